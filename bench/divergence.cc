@@ -1,4 +1,4 @@
-// Measures how far the default precision moves the next-token distributions from those of float32.
+// Measures how far a device's default precision moves the next-token distributions from those of cpu at float32.
 
 #include <algorithm>
 #include <array>
@@ -73,11 +73,11 @@ void compare_window(Stages& exact, Stages& rough, std::vector<Token> tokens, int
   }
 }
 
-Totals measure(const std::filesystem::path& path, const std::filesystem::path& speech, int threads) {
+Totals measure(const std::filesystem::path& path, const std::filesystem::path& speech, const DeviceOptions& device) {
   std::array sources = {DenseWindows(speech / "clean.tsv", "en"), DenseWindows(speech / "other.tsv", "en"),
                         DenseWindows(speech / "languages.tsv", "nl"), DenseWindows(speech / "meetings.tsv", "en")};
-  const Model model(path, {.device = {.precision = Precision::float32, .threads = threads}});
-  const Model default_model(path, {.device = {.threads = threads}});
+  const Model model(path, {.device = {"cpu", Precision::float32, device.threads}});
+  const Model default_model(path, {.device = device});
   Stages exact(model);
   Stages rough(default_model);
 
@@ -101,12 +101,13 @@ Totals measure(const std::filesystem::path& path, const std::filesystem::path& s
 
 int main(int argc, char** argv) {
   int threads = 0;
-  if (argc < 3 || argc > 4 || (argc == 4 && !(std::istringstream(argv[3]) >> threads))) {
-    std::cerr << "Usage: fluister-divergence MODEL SPEECH_FOLDER [THREADS]\n";
+  if (argc != 5 || !(std::istringstream(argv[4]) >> threads)) {
+    std::cerr << "Usage: fluister-divergence MODEL SPEECH_FOLDER DEVICE THREADS\n";
     return 2;
   }
   try {
-    const auto totals = fluister::bench::measure(fluister::resolve_model(argv[1]), argv[2], threads);
+    const auto totals =
+        fluister::bench::measure(fluister::resolve_model(argv[1]), argv[2], {.name = argv[3], .threads = threads});
     std::cout << R"({"millinats": )" << 1000 * totals.nats / totals.tokens << R"(, "tokens": )" << totals.tokens
               << R"(, "changed": )" << totals.changed << "}\n";
   } catch (const std::exception& error) {

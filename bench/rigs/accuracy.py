@@ -12,7 +12,7 @@ from rigs.cache import ResultCache, file_hash
 from rigs.manifest import Clip, read_manifests
 from rigs.options import add_helpers_option, add_program_options, add_work_option, built, flags, positive
 from rigs.process import run
-from rigs.program import FLOAT32_FLAGS, Fluister, Settings, frozen
+from rigs.program import FLOAT32_FLAGS, Fluister, Settings, frozen, modules_of
 from rigs.scoring import word_error_rate
 from rigs.table import print_table
 
@@ -64,6 +64,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--model", nargs="+", choices=MAX_MILLINATS, default=list(MAX_MILLINATS))
     parser.add_argument("--part", nargs="+", choices=[DIVERGENCE, *PARTS], default=[DIVERGENCE, *PARTS])
     parser.add_argument("--side", choices=SIDES, help="transcribe only this one, and skip the divergence")
+    parser.add_argument("--device", default="cpu", help="that of the default side (default: %(default)s)")
     parser.add_argument("--flags", type=flags, default=(), help="added to the default side: --flags='--stretch 4'")
     parser.add_argument("--beam-size", type=positive, default=5)
     parser.add_argument("--no-fallback", action="store_true", help="decode at temperature 0 only")
@@ -88,8 +89,7 @@ def main(options: Namespace) -> bool:
             checks += [_check_divergence(model, options) for model in options.model]
         for model in options.model:
             checks += [_check_part(fluister, model, name, clips[name], options) for name in clips]
-    if options.flags:
-        print(f"The default side's error rates are with {shlex.join(options.flags)}\n")
+    print(f"The default side's error rates are with {shlex.join(['--device', options.device, *options.flags])}\n")
     print_table(
         ["Model", "Part", "Measure", "float32", "Default", "Limit", "Verdict"], [check.row() for check in checks]
     )
@@ -98,7 +98,7 @@ def main(options: Namespace) -> bool:
 
 def _check_divergence(model: str, options: Namespace) -> Check:
     helper = built(options.helpers / "fluister-divergence", "test")
-    result = json.loads(run([helper, model, options.speech, str(options.threads)]))
+    result = json.loads(run([helper, model, options.speech, options.device, str(options.threads)]))
     return Check(model, DIVERGENCE, None, Fraction(result["millinats"]), Fraction(MAX_MILLINATS[model]))
 
 
@@ -112,7 +112,8 @@ def _rate(fluister: Fluister, model: str, side: str, clips: Sequence[Clip], opti
         # These results are slow to make and change only with the search, so they outlive the program.
         version, side_flags = side, FLOAT32_FLAGS
     else:
-        version, side_flags = shlex.join([f"program-{file_hash(fluister.path)}", *options.flags]), options.flags
+        side_flags = ("--device", options.device, *options.flags)
+        version = shlex.join([f"program-{file_hash(fluister.path, *modules_of(fluister.path))}", *side_flags])
     settings = Settings(model, options.beam_size, fallback=not options.no_fallback, flags=side_flags)
     cache = ResultCache(options.work, "accuracy", model, version, settings.search_key())
     if options.side in (None, side):

@@ -16,7 +16,7 @@ from rigs.process import Command, run, staged
 # Enough to keep the program's batches full, and not too much to lose when a run is killed.
 CLIPS_PER_PROCESS = 200
 # openai/whisper's algorithm, without any short cut.
-FLOAT32_FLAGS = ("--precision", "float32", "--sequential", "--no-vad", "--padding", "full")
+FLOAT32_FLAGS = ("--device", "cpu", "--precision", "float32", "--sequential", "--no-vad", "--padding", "full")
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,14 @@ def read_result(file: Path) -> Json:
     return result
 
 
+def modules_of(program: Path) -> list[Path]:
+    return sorted(program.parent.glob("fluister-*.so"))
+
+
 @contextmanager
 def frozen(path: Path, threads: int) -> Iterator[Fluister]:
     """A copy of the program, so that a build during a long run cannot mix two programs' results."""
     with tempfile.TemporaryDirectory() as folder:
+        for module in modules_of(path):
+            shutil.copy2(module, folder)
         yield Fluister(Path(shutil.copy2(path, folder)), threads)

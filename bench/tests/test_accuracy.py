@@ -59,6 +59,8 @@ def test_results_are_kept_until_they_are_stale(workshop):
     assert processes() == []
     workshop.build("second")
     assert processes() == ["default 2"]
+    (workshop.folder / "fluister-ruy.so").write_text("a new module")
+    assert processes() == ["default 2"]
     assert processes("--discard-float32") == ["float32 2"]
     assert processes("--beam-size", 1) == ["float32 2", "default 2"]
     assert processes("--no-fallback") == ["float32 2", "default 2"]
@@ -73,10 +75,11 @@ def test_flags_reach_the_default_side_alone_and_have_their_own_results(workshop)
         return workshop.processes("flags")
 
     chapters(workshop, "a b|a b")
-    assert flags("--flags=--stretch 4") == ["--precision float32 --sequential --no-vad --padding full", "--stretch 4"]
+    float32 = "--device cpu --precision float32 --sequential --no-vad --padding full"
+    assert flags("--flags=--stretch 4") == [float32, "--device cpu --stretch 4"]
     assert flags("--flags=--stretch  4") == []
-    assert flags("--flags=--stretch 2") == ["--stretch 2"]
-    assert flags() == [""]
+    assert flags("--flags=--stretch 2") == ["--device cpu --stretch 2"]
+    assert flags("--device", "cpu:ruy") == ["--device cpu:ruy"]
     assert len(list(workshop.folder.glob("work/accuracy/tiny/float32/beam-5/*-en.json"))) == 1
 
 

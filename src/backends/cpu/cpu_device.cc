@@ -21,6 +21,8 @@ constexpr int kLayoutVersion = 1;
 // long enough to repay reading all of the stage's weights.
 constexpr int kMostSliceTiles = 8;
 constexpr int kLeastSliceTiles = 4;
+// A library packs the weights again for each slice.
+constexpr int kMostProvidedSliceTiles = 64;
 
 // Values with this many rows are an audio window's, which fills them.
 constexpr int kRowsForLargePages = 1024;
@@ -109,7 +111,8 @@ class CpuProgram final : public Program {
       for (const auto& step : stage.row_steps) step->run(frame);
       return;
     }
-    const int slices = round_up(divide_up(tiles, kMostSliceTiles), threads);
+    const int most_tiles = workers_.provider ? kMostProvidedSliceTiles : kMostSliceTiles;
+    const int slices = round_up(divide_up(tiles, most_tiles), threads);
     const int longest = divide_up(tiles, slices) * kTileRows;
     workers_.pool.for_each(slices, [&](int index, int thread) {
       const Range part = Range{0, tiles}.part(index, slices);

@@ -40,14 +40,20 @@ class ProvidedFloats final : public ProvidedMatrix {
   }
 
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
-    const int first = panels.begin * kPanelColumns;
-    const int count = panels.size() * kPanelColumns;
-    for (int row = 0; row < rows; ++row) std::copy_n(bias + first, count, out[row] + first);
-    provider.multiply_floats({reinterpret_cast<const float*>(prepared), weights_ + panels.begin * panel_size(), rows,
-                              count, depth(), depth(), out.data + first, static_cast<int>(out.stride)});
+    const int panels_at_once = rows <= kFewRows ? 1 : panels.size();
+    const int count = panels_at_once * kPanelColumns;
+    for (int panel = panels.begin; panel < panels.end; panel += panels_at_once) {
+      const int first = panel * kPanelColumns;
+      for (int row = 0; row < rows; ++row) std::copy_n(bias + first, count, out[row] + first);
+      provider.multiply_floats({reinterpret_cast<const float*>(prepared), weights_ + panel * panel_size(), rows, count,
+                                depth(), depth(), out.data + first, static_cast<int>(out.stride)});
+    }
   }
 
  private:
+  // These do not repay packing the weights, which a BLAS skips for small products.
+  static constexpr int kFewRows = 20;
+
   std::size_t panel_size() const { return static_cast<std::size_t>(depth()) * kPanelColumns; }
 
   const float* weights_;
