@@ -37,6 +37,18 @@ function(fluister_library name)
   target_link_libraries(fluister_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# The file fluister-NAME.so beside the program, which is loaded only for a device that needs it.
+function(fluister_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(fluister_${name} MODULE ${arg_SOURCES})
+  target_include_directories(fluister_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(fluister_${name} PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(fluister_${name} PRIVATE ${arg_LIBRARIES})
+  set_target_properties(fluister_${name} PROPERTIES
+    OUTPUT_NAME fluister-${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+    CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
 # Honours `#pragma omp simd` in `source`, and links no OpenMP runtime. Clang warns of each loop that it leaves scalar,
 # as it must under a sanitizer.
 function(fluister_simd_loops source)

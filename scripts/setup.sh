@@ -8,7 +8,7 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxbyak-dev libxxhash-dev
-  libopenblas-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
+  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg)

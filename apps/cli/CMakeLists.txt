@@ -15,3 +15,8 @@ target_link_libraries(fluister PRIVATE fluister_cli_parts fluister_engine fluist
 # Optimizing CLI11 and the reports would take longer than compiling all the rest, and gain nothing.
 set_source_files_properties(arguments.cc bench_command.cc device_commands.cc device_report.cc parser.cc
                             PROPERTIES COMPILE_OPTIONS -O0)
+foreach(module onednn openblas ruy)
+  if(TARGET fluister_${module})
+    add_dependencies(fluister fluister_${module})
+  endif()
+endforeach()

@@ -10,9 +10,13 @@
 namespace fluister::cli {
 namespace {
 
-Json json_of(const std::string& model, const DeviceInfo& device, const Timings& timings,
+Json json_of(const std::string& name, const Model& model, const Timings& timings,
              const std::optional<Ceilings>& ceilings) {
-  Json result = {{"model", model}, {"device", cli::json_of(device)}, {"ceilings", nullptr}, {"stages", Json::array()}};
+  Json result = {
+      {"model", name},
+      {"placement", {{"encode", cli::json_of(model.encode_device())}, {"decode", cli::json_of(model.decode_device())}}},
+      {"ceilings", nullptr},
+      {"stages", Json::array()}};
   if (ceilings) {
     result["ceilings"] = {{"multiply_adds_per_second", ceilings->multiply_adds_per_second},
                           {"bytes_per_second", ceilings->bytes_per_second}};
@@ -53,13 +57,13 @@ void add_columns(const DeviceInfo& device, const std::vector<OpTiming>& timings,
 }  // namespace
 
 void run(const BenchCommand& command, Console& console) {
-  show_banner(command.model, command.model_options.device, console);
+  probe_device(command.model_options.device, &interruption());  // To fail before any download.
   const Model model = load_model(command.model, command.model_options, command.verbose, console);
   console.begin({.label = "Measuring"});
   const Timings timings = model.benchmark(&interruption());
   const std::optional<Ceilings> ceilings = model.measure_ceilings();
   console.end();
-  if (command.json) return print_json(json_of(command.model, model.device(), timings, ceilings), console);
+  if (command.json) return print_json(json_of(command.model, model, timings, ceilings), console);
   console.print(format_timing_table(timings, ceilings));
 }
 
@@ -67,7 +71,7 @@ void run(const BenchOpCommand& command, Console& console) {
   Json results = Json::array();
   std::vector<TableRow> rows = {{"Op", "Shape"}};
   for_each_device(command.devices, console, [&](const DeviceOptions& options) {
-    const DeviceInfo device = probe_device(options);
+    const DeviceInfo device = probe_device(options, &interruption());
     console.begin({.label = "Measuring " + device.name});
     const std::vector<OpTiming> timings = benchmark_ops(options, command.op, &interruption());
     console.end();

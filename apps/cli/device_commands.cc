@@ -57,7 +57,7 @@ std::string format_report(const Verification& result) {
 void run(const DevicesCommand& command, Console& console) {
   Json devices = Json::array();
   std::string lines;
-  for (const DeviceStatus& device : list_devices(command.options)) {
+  for (const DeviceStatus& device : list_devices(command.options, &interruption())) {
     devices.push_back(json_of(device));
     lines += device.usable() ? fmt::format("usable    {}\n", describe(device.info))
                              : fmt::format("unusable  {}: {}\n", device.info.name, plain_line(device.reason));

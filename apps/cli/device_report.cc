@@ -11,6 +11,7 @@ Json json_of(const DeviceInfo& device) {
   return {{"name", device.name},
           {"hardware", device.hardware},
           {"library", device.library},
+          {"driver", device.driver},
           {"instruction_set", device.instruction_set},
           {"precision", precision_name(device.precision)},
           {"threads", device.threads}};

@@ -73,10 +73,10 @@ Task parse_task(std::string_view text) {
 }
 
 Precision parse_precision(std::string_view text) {
-  for (const Precision precision : {Precision::int8, Precision::float32}) {
+  for (const Precision precision : kPrecisions) {
     if (text == precision_name(precision)) return precision;
   }
-  fail_usage("Unknown precision '{}'. Use int8 or float32.", text);
+  fail_usage("Unknown precision '{}'. Use int8, float16, bfloat16 or float32.", text);
 }
 
 std::vector<double> temperature_schedule(double first, double increment) {

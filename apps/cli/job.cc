@@ -48,6 +48,7 @@ Transcript run_job(const Model& model, Input& input, TranscribeOptions options, 
   };
   options.on_segment = [&](const Segment& segment) { tell(segment); };
   options.on_progress = [&](double seconds) { tell(Advanced{seconds}); };
+  options.on_note = [&](std::string_view text) { tell(Note{std::string(text)}); };
   options.on_warning = [&](std::string_view text) { tell(Warning{fmt::format("{}: {}", input.name(), text)}); };
   return model.transcribe(audio, options);
 }

@@ -26,11 +26,15 @@ struct Advanced {
   double seconds = 0;
 };
 
+struct Note {
+  std::string message;
+};
+
 struct Warning {
   std::string message;
 };
 
-using JobEvent = std::variant<Opened, LanguageDetected, Segment, Advanced, Warning>;
+using JobEvent = std::variant<Opened, LanguageDetected, Segment, Advanced, Note, Warning>;
 
 // Both may be called on any thread.
 struct JobListener {

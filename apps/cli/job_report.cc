@@ -33,7 +33,8 @@ void JobReport::finish(const Transcript& transcript) {
   print_whole(transcript);
 }
 
-void JobReport::keep_finished_segments() {
+void JobReport::keep_finished_segments(const Placement& placement) {
+  so_far_.placement = placement;
   console_.end();
   if (so_far_.segments.empty()) return;
   if (subject_.folder != nullptr) subject_.folder->save_partial(subject_.stem, so_far_);

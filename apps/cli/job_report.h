@@ -25,13 +25,14 @@ class JobReport {
 
   // One of these two comes last.
   void finish(const Transcript& transcript);
-  void keep_finished_segments();
+  void keep_finished_segments(const Placement& placement);
 
  private:
   void handle(const Opened& opened);
   void handle(const LanguageDetected& language);
   void handle(const Segment& segment);
   void handle(const Advanced& advanced) { console_.advance(advanced.seconds); }
+  void handle(const Note& note) { console_.note(note.message); }
   void handle(const Warning& warning) { console_.warn(warning.message); }
 
   bool prints_segments() const { return command_.destination != Destination::standard_output; }

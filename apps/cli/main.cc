@@ -3,6 +3,7 @@
 
 #include "arguments.h"
 #include "console.h"
+#include "fluister/devices.h"
 #include "fluister/error.h"
 #include "process.h"
 
@@ -13,6 +14,7 @@ void run(const PrintCommand& command, Console& console) { console.print(command.
 
 int run_reporting_errors(int argument_count, char** arguments, Console& console) {
   try {
+    if (argument_count == 2 && arguments[1] == kDeviceHelperFlag) return run_device_helper();
     const Invocation invocation = parse_arguments({arguments + 1, arguments + argument_count});
     if (invocation.quiet) console.be_quiet();
     std::visit([&](const auto& command) { run(command, console); }, invocation.command);

@@ -6,17 +6,22 @@
 #include "process.h"
 
 namespace fluister::cli {
+namespace {
+
+void show_banner(const std::string& model, const DeviceInfo& encoder, const DeviceInfo& decoder, Console& console) {
+  if (encoder.name == decoder.name) return console.note(fmt::format("Model {} on {}", model, describe(encoder)));
+  console.note(fmt::format("Model {} encodes on {}", model, describe(encoder)));
+  console.note(fmt::format("Model {} decodes on {}", model, describe(decoder)));
+}
+
+}  // namespace
 
 std::string describe(const DeviceInfo& device) {
   const std::string hardware = device.hardware.empty() ? "" : fmt::format(" ({})", device.hardware);
   const auto listed = [](const std::string& part) { return part.empty() ? "" : part + ", "; };
-  return fmt::format("{}{}: {}{}{}, {} thread{}", device.name, hardware, listed(device.library),
-                     listed(device.instruction_set), precision_name(device.precision), device.threads,
-                     device.threads == 1 ? "" : "s");
-}
-
-void show_banner(const std::string& model, const DeviceOptions& options, Console& console) {
-  console.note(fmt::format("Model {} on {}", model, describe(probe_device(options))));
+  return fmt::format("{}{}: {}{}{}{}, {} thread{}", device.name, hardware, listed(device.library),
+                     listed(device.driver.empty() ? "" : "driver " + device.driver), listed(device.instruction_set),
+                     precision_name(device.precision), device.threads, device.threads == 1 ? "" : "s");
 }
 
 ModelOptions with_console(ModelOptions options, Console& console) {
@@ -32,6 +37,7 @@ Model load_model(const std::string& model, ModelOptions options, bool verbose, C
   console.begin({.label = "Loading " + model});
   Model loaded(path, with_console(options, console));
   console.end();
+  show_banner(model, loaded.encode_device(), loaded.decode_device(), console);
   return loaded;
 }
 

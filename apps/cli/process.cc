@@ -97,6 +97,8 @@ std::error_code try_writing_in(const std::filesystem::path& folder) {
   return error;
 }
 
+std::filesystem::path own_program() { return "/proc/self/exe"; }
+
 std::filesystem::path standard_input_path() { return "/dev/stdin"; }
 
 }  // namespace fluister::cli

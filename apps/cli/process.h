@@ -35,4 +35,7 @@ std::error_code try_writing_in(const std::filesystem::path& folder);
 // A path that leads to the file behind standard input, if there is one.
 std::filesystem::path standard_input_path();
 
+// It stays this very program, even if its file is replaced.
+std::filesystem::path own_program();
+
 }  // namespace fluister::cli

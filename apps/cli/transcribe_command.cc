@@ -47,7 +47,7 @@ class Transcriptions {
   void run(const Model& model) {
     const Clock::time_point start = Clock::now();
     JobQueue queue(plan_jobs(model, inputs_, command_.options));
-    for (std::size_t job = 0; has_reader() && queue.has_job(); ++job) follow(job, queue);
+    for (std::size_t job = 0; has_reader() && queue.has_job(); ++job) follow(job, queue, model);
     if (failure_) std::rethrow_exception(failure_);
     if (inputs_.size() == 1 || finished_ == 0 || !has_reader() || interruption().requested()) return;
     console_.note(fmt::format("In all, {} input{}: {}", finished_, finished_ == 1 ? "" : "s",
@@ -57,7 +57,7 @@ class Transcriptions {
  private:
   bool has_reader() const { return folder_ != nullptr || !console_.output_failed(); }
 
-  void follow(std::size_t job, JobQueue& queue) {
+  void follow(std::size_t job, JobQueue& queue, const Model& model) {
     const std::string name = inputs_[job].name();
     JobReport report(command_, console_,
                      {.name = name, .folder = folder_, .stem = stems_[job], .runs_alone = inputs_.size() == 1});
@@ -69,7 +69,7 @@ class Transcriptions {
     try {
       transcript = queue.take_result();
     } catch (...) {
-      report.keep_finished_segments();
+      report.keep_finished_segments({model.encode_device().name, model.decode_device().name});
       return handle_current_exception(name);
     }
     report.finish(transcript);
@@ -116,7 +116,7 @@ void show_timings(const Model& model, Console& console) {
 
 void run(const TranscribeCommand& command, Console& console) {
   validate(command.options);
-  show_banner(command.model, command.model_options.device, console);
+  probe_device(command.model_options.device, &interruption());  // To fail before any download.
   std::optional<OutputFolder> folder;
   if (command.destination == Destination::folder) folder.emplace(command.folder, command.formats, console);
   std::vector<Input> inputs = check_inputs(command.inputs, console);

@@ -24,7 +24,7 @@ struct DeviceStatus {
 };
 
 // Probes each device with `options`, whose name is ignored.
-std::vector<DeviceStatus> list_devices(const DeviceOptions& options = {});
+std::vector<DeviceStatus> list_devices(const DeviceOptions& options = {}, const Cancellation* cancellation = nullptr);
 
 // One comparison with the reference device.
 struct Check {
@@ -49,7 +49,7 @@ struct Verification {
 };
 
 // Takes seconds, and with a large model minutes. It throws if the device cannot be started or the model cannot be
-// read; a device that computes wrongly or fails later gives checks that do not pass.
+// read; a device that computes wrongly, fails later, or crashes or hangs in a helper gives checks that do not pass.
 Verification verify_device(const DeviceOptions& device, const VerifyOptions& options = {});
 
 struct OpTiming {
@@ -63,5 +63,9 @@ struct OpTiming {
 // Times `op`, or every op if that is empty, at the shapes of whisper-small. Takes a second or so for each shape.
 std::vector<OpTiming> benchmark_ops(const DeviceOptions& device, std::string_view op = {},
                                     const Cancellation* cancellation = nullptr);
+
+// A program whose only argument is this flag must call the function at once, and exit with its result.
+inline constexpr std::string_view kDeviceHelperFlag = "--device-helper";
+int run_device_helper();
 
 }  // namespace fluister

@@ -37,11 +37,14 @@ std::filesystem::path default_cache_folder();
 
 struct ModelOptions {
   DeviceOptions device;
+  // With "auto": tests the devices now, whatever is remembered of them. Otherwise one is tested only if nothing is, and
+  // once the model has been given more than 30 s of audio.
+  bool retest_devices = false;
   // In bytes, for the whole process. The batch is made to fit the least of this, free memory and a container's limit,
   // and a model that cannot fit is refused before it is read. 0: no limit of its own.
   std::uint64_t max_memory = 0;
-  // Where 8-bit weights are kept once they are prepared. None: default_cache_folder(). Empty: nowhere.
-  // Those in the model's own folder come first.
+  // Where prepared weights and verdicts on devices are kept. None: default_cache_folder(). Empty: nowhere.
+  // Weights in the model's own folder come first.
   std::optional<std::filesystem::path> cache_folder;
 
   // Callbacks run on the calling thread, while the model is loaded.
@@ -59,7 +62,9 @@ class Model {
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
 
   const ModelInfo& info() const;
-  const DeviceInfo& device() const;
+  // With "auto" these can change while it transcribes.
+  DeviceInfo encode_device() const;
+  DeviceInfo decode_device() const;
 
   // Reads `audio` to its end, one read at a time but not always on this thread.
   // If it throws, the segments given to `on_segment` so far are final.
@@ -69,7 +74,7 @@ class Model {
   Timings timings() const;
   // Runs each stage on full windows of built-in speech. Takes as long as transcribing a minute or two.
   Timings benchmark(const Cancellation* cancellation = nullptr) const;
-  // Takes about half a second. None for a device that cannot tell.
+  // Takes about half a second. None for a device that cannot tell, or for two.
   std::optional<Ceilings> measure_ceilings() const;
 
   std::vector<Token> tokenize(std::string_view text) const;

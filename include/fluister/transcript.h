@@ -22,12 +22,19 @@ struct Segment {
   double no_speech_probability = 0;
 };
 
+// The names of devices. Where one took over from another, both, in that order: "onednn:gpu+cpu".
+struct Placement {
+  std::string encode;
+  std::string decode;
+};
+
 struct Transcript {
   std::string text;
   std::vector<Segment> segments;
   std::string language;  // A code such as "nl".
   double duration = 0;   // Seconds of audio.
   double skipped = 0;    // Seconds of those in which voice detection heard no speech, and the model did not listen.
+  Placement placement;   // What the text was made on.
 };
 
 }  // namespace fluister

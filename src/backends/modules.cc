@@ -13,16 +13,25 @@ namespace {
 std::filesystem::path module_folder() {
   const char* chosen = std::getenv("FLUISTER_MODULES");
   if (chosen != nullptr && *chosen != '\0') return chosen;
+  // Without /proc no module is found, which must not keep our own devices from running.
   std::error_code error;
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
-  if (error) fail(ErrorKind::device, "Cannot find the program's folder: {}. Set FLUISTER_MODULES.", error.message());
-  return program.parent_path();
+  return error ? "/proc/self/exe" : program.parent_path();
 }
 
 }  // namespace
 
+std::filesystem::path module_file(const Module& module) {
+  return module_folder() / fmt::format("fluister-{}.so", module.name);
+}
+
+void fail_of_another_release(const Module& module) {
+  fail(ErrorKind::device, "{} belongs to another release of fluister. Install both from one.",
+       module_file(module).string());
+}
+
 void* load_symbol(const Module& module, const char* symbol) {
-  const std::filesystem::path file = module_folder() / fmt::format("fluister-{}.so", module.name);
+  const std::filesystem::path file = module_file(module);
   std::error_code ignored;
   if (!std::filesystem::exists(file, ignored)) {
     fail(ErrorKind::device, "{} is missing. Build fluister with {} installed (Debian: {}), or set FLUISTER_MODULES.",
@@ -34,9 +43,7 @@ void* load_symbol(const Module& module, const char* symbol) {
          module.library, module.build_package);
   }
   void* address = dlsym(handle, symbol);
-  if (address == nullptr) {
-    fail(ErrorKind::device, "{} belongs to another release of fluister. Install both from one.", file.string());
-  }
+  if (address == nullptr) fail_of_another_release(module);
   return address;
 }
 

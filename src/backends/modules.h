@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
 namespace fluister {
@@ -11,8 +12,12 @@ struct Module {
   std::string_view build_package;  // Debian's.
 };
 
-// Loads fluister-NAME.so for good, from FLUISTER_MODULES or else from beside the program, and finds `symbol` in it.
-// Its errors give the cause and the cure.
+// fluister-NAME.so, in FLUISTER_MODULES or else beside the program.
+std::filesystem::path module_file(const Module& module);
+
+// Loads that for good, and finds `symbol` in it. Its errors give the cause and the cure.
 void* load_symbol(const Module& module, const char* symbol);
+
+[[noreturn]] void fail_of_another_release(const Module& module);
 
 }  // namespace fluister

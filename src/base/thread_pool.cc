@@ -31,7 +31,8 @@ bool spin(const Condition& condition) {
 
 }  // namespace
 
-ThreadPool::ThreadPool(int threads) {
+ThreadPool::ThreadPool(int threads, Team team) : size_(threads), team_(std::move(team)) {
+  if (team_) return;
   try {
     for (int thread = 1; thread < threads; ++thread) {
       workers_.emplace_back([this, thread] {
@@ -66,7 +67,7 @@ void ThreadPool::run(const Loop& loop) {
     const std::lock_guard lock(mutex_);
     wake_.notify_all();
   }
-  work_on_loop(0);
+  team_ ? team_(size_, [this](int thread) { work_on_loop(thread); }) : work_on_loop(0);
   while (!spin([this] { return unfinished_.load(std::memory_order_acquire) == 0; })) {
   }
   if (failed_) {

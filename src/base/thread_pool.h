@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -15,18 +16,22 @@ namespace fluister {
 // and a worker that has no CPU holds nobody up.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads);
+  // Lends a library's threads: calls `work(thread)` on up to `threads` of them, and waits for those.
+  using Team = std::function<void(int threads, const std::function<void(int)>& work)>;
+
+  // With a `team`, it starts no threads of its own.
+  explicit ThreadPool(int threads, Team team = nullptr);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  int size() const { return static_cast<int>(workers_.size()) + 1; }
+  int size() const { return size_; }
 
   // Calls `task(index, thread)` for each index below `count`; `thread` is below size().
   // If a task throws, those not yet begun are skipped and the exception is thrown here.
   template <typename Task>
   void for_each(int count, const Task& task) {
-    if (count == 1 || workers_.empty()) {
+    if (count == 1 || size_ == 1) {
       for (int index = 0; index < count; ++index) task(index, 0);
       return;
     }
@@ -46,6 +51,8 @@ class ThreadPool {
   bool wait_for_loop();
   void stop();
 
+  int size_;
+  Team team_;
   alignas(64) std::atomic<int> unclaimed_ = 0;
   Loop loop_;  // Read only while holding a claim, which keeps it from changing.
   alignas(64) std::atomic<int> unfinished_ = 0;

@@ -5,11 +5,15 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 fluister_library(engine
   SOURCES
     benchmark.cc convert.cc loaded_model.cc model.cc stages.cc transcribe_options.cc
-    devices.cc format_cases.cc graph_checks.cc verify.cc
-    batch_size.cc model_costs.cc network.cc scheduler.cc timing_sheet.cc
+    devices/device_choice.cc devices/devices.cc devices/format_cases.cc devices/graph_checks.cc
+    devices/helper_process.cc devices/isolation.cc devices/trial.cc devices/verdict_store.cc devices/verify.cc
+    batch_size.cc dispatcher.cc model_costs.cc network.cc scheduler.cc station.cc timing_sheet.cc
     fallback.cc passage.cc speech_tap.cc transcription.cc window_borders.cc window_reader.cc window_task.cc
     checksum.cc model_folder.cc model_identity.cc padding_trial.cc prepared_file.cc weight_cache.cc
   PUBLIC fluister_audio fluister_backends fluister_model fluister_search
   PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_include_directories(fluister_engine SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-set_source_files_properties(weight_cache.cc PROPERTIES COMPILE_DEFINITIONS FLUISTER_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(weight_cache.cc devices/isolation.cc devices/verdict_store.cc PROPERTIES
+  COMPILE_DEFINITIONS FLUISTER_VERSION="${PROJECT_VERSION}")
+# Optimizing their JSON would take long, and gain nothing.
+set_source_files_properties(devices/isolation.cc devices/verdict_store.cc PROPERTIES COMPILE_OPTIONS -O0)

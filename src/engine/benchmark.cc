@@ -5,6 +5,8 @@
 
 #include "audio/built_in_clips.h"
 #include "audio/mel_stream.h"
+#include "base/errors.h"
+#include "engine/dispatcher.h"
 #include "fluister/stages.h"
 
 namespace fluister {
@@ -25,17 +27,6 @@ std::vector<float> full_window_of_speech() {
   return samples;
 }
 
-// Beams that never fork: each sees the slots of its own earlier rows.
-DecoderRows beam_rows(int step, Token token) {
-  DecoderRows rows = {.tokens = std::vector(kBeams, token), .positions = std::vector(kBeams, step)};
-  for (int beam = 0; beam < kBeams; ++beam) {
-    rows.slots.push_back(step * kBeams + beam);
-    rows.taken.push_back(beam);
-    for (int slot = 0; slot < (step + 1) * kBeams; ++slot) rows.visible.push_back(slot % kBeams == beam ? 1 : 0);
-  }
-  return rows;
-}
-
 void append_stages(const TimingSheet& sheet, std::string_view suffix, Timings& to) {
   Timings more = sheet.totals();
   for (StageTiming& stage : more.stages) {
@@ -48,7 +39,7 @@ void append_stages(const TimingSheet& sheet, std::string_view suffix, Timings& t
 }  // namespace
 
 Timings run_benchmark(const LoadedModel& model, const Cancellation* cancellation) {
-  Network& network = *model.network;
+  Dispatcher& dispatcher = *model.dispatcher;
   TimingSheet sheet;
   const std::vector<float> samples = full_window_of_speech();
   Stopwatch watch;
@@ -57,8 +48,7 @@ Timings run_benchmark(const LoadedModel& model, const Cancellation* cancellation
 
   std::vector<WindowCaches> caches(std::min(kMostWindows, model.info.batch_windows));
   for (WindowCaches& window : caches) {
-    window = network.make_caches(kBeams);
-    network.encode(mel, model.dimensions.encoder.positions, window, {sheet, cancellation});
+    dispatcher.encode(mel, model.dimensions.encoder.positions, kBeams, window, {sheet, cancellation});
   }
   Timings timings = sheet.totals();
 
@@ -67,10 +57,12 @@ Timings run_benchmark(const LoadedModel& model, const Cancellation* cancellation
   for (std::size_t count = 1; count <= caches.size(); count += kMostWindows - 1) {
     TimingSheet decoding;
     for (int step = 0; step < steps; ++step) {
-      const DecoderRows rows = beam_rows(step, model.tokenizer.special().start_of_transcript);
+      const DecoderRows rows = unforked_beam_rows(kBeams, step, model.tokenizer.special().start_of_transcript);
       std::vector<WindowRows> windows(count);
       for (std::size_t window = 0; window < count; ++window) windows[window] = {&rows, &caches[window]};
-      network.decode(windows, logits, {decoding, cancellation});
+      if (dispatcher.decode(windows, logits, {decoding, cancellation}).empty()) {
+        fail(ErrorKind::device, "The decoder's device was lost while it was timed. Name it, to see why.");
+      }
     }
     append_stages(decoding, count == 1 ? "" : ", " + std::to_string(count) + " windows", timings);
   }

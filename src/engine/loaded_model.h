@@ -1,12 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <string_view>
 #include <vector>
 
-#include "engine/network.h"
-#include "engine/prepared_file.h"
 #include "engine/timing_sheet.h"
 #include "fluister/model.h"
 #include "model/checkpoint.h"
@@ -15,9 +12,10 @@
 
 namespace fluister {
 
+class Dispatcher;
 class Scheduler;
 
-// A model's tokenizer, its graphs compiled on a device, and the scheduler that runs them.
+// A model's tokenizer, its graphs on their devices, and the scheduler that runs them.
 struct LoadedModel {
   LoadedModel(Checkpoint checkpoint, const ModelOptions& options);
   ~LoadedModel();
@@ -31,12 +29,9 @@ struct LoadedModel {
   Tokenizer tokenizer;
   LogitRules rules;
   TimingSheet timings;
-  std::filesystem::path prepared_path;  // Empty if the prepared weights are in no file.
 
   // Each needs those before it.
-  std::unique_ptr<Device> device;
-  std::unique_ptr<PreparedFile> prepared_file;
-  std::unique_ptr<Network> network;
+  std::unique_ptr<Dispatcher> dispatcher;
   std::unique_ptr<Scheduler> scheduler;
 };
 

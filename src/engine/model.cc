@@ -2,6 +2,7 @@
 
 #include "base/guarded.h"
 #include "engine/benchmark.h"
+#include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
 #include "engine/transcription.h"
 
@@ -15,7 +16,9 @@ Model::Model(const std::filesystem::path& path, const ModelOptions& options) {
 
 const ModelInfo& Model::info() const { return loaded_->info; }
 
-const DeviceInfo& Model::device() const { return loaded_->device->info(); }
+DeviceInfo Model::encode_device() const { return loaded_->dispatcher->status().encoder; }
+
+DeviceInfo Model::decode_device() const { return loaded_->dispatcher->status().decoder; }
 
 Transcript Model::transcribe(AudioSource& audio, const TranscribeOptions& options) const {
   validate(options);
@@ -28,7 +31,7 @@ Timings Model::benchmark(const Cancellation* cancellation) const {
   return guarded([&] { return run_benchmark(*loaded_, cancellation); });
 }
 
-std::optional<Ceilings> Model::measure_ceilings() const { return loaded_->network->measure_ceilings(); }
+std::optional<Ceilings> Model::measure_ceilings() const { return loaded_->dispatcher->measure_ceilings(); }
 
 std::vector<Token> Model::tokenize(std::string_view text) const { return loaded_->tokenizer.encode(text); }
 

@@ -1,5 +1,7 @@
 #include "engine/model_costs.h"
 
+#include <cmath>
+
 #include "graph/constants.h"
 #include "search/window_search.h"
 
@@ -10,15 +12,13 @@ namespace {
 constexpr double kProgramBytes = 50e6;
 // The buffers of the encoder and of the projection, each as large as a window's features.
 constexpr double kFeatureBuffers = 11;
-// Keys and values in 8 bits, with their scales and whole blocks.
-constexpr double kByteCacheFactor = 1.1;
 
 double squared_width(const StackDimensions& stack) { return static_cast<double>(stack.width) * stack.width; }
 
 }  // namespace
 
-ModelCosts::ModelCosts(const Dimensions& dimensions, Precision precision)
-    : dimensions_(dimensions), int8_(precision == Precision::int8), value_bytes_(int8_ ? 1 : sizeof(float)) {}
+ModelCosts::ModelCosts(const Dimensions& dimensions, const ValueSizes& sizes)
+    : dimensions_(dimensions), sizes_(sizes) {}
 
 double ModelCosts::encoder_weights() const {
   const StackDimensions& stack = dimensions_.encoder;
@@ -43,41 +43,41 @@ Work ModelCosts::encode(int rows) const {
   const StackDimensions& stack = dimensions_.encoder;
   const double first_convolution = 2.0 * kConvolutionTaps * dimensions_.mel_bins * stack.width;
   return {rows * (first_convolution + encoder_weights() + keys_and_values(stack, stack.positions)),
-          encoder_weights() * value_bytes_};
+          encoder_weights() * sizes_.weight};
 }
 
-Work ModelCosts::project(int rows) const { return {rows * cross_weights(), cross_weights() * value_bytes_}; }
+Work ModelCosts::project(int rows) const { return {rows * cross_weights(), cross_weights() * sizes_.weight}; }
 
-Work ModelCosts::decoder_weights() const { return {0, (decoder_layer_weights() + embeddings()) * value_bytes_}; }
+Work ModelCosts::decoder_weights() const { return {0, (decoder_layer_weights() + embeddings()) * sizes_.weight}; }
 
 Work ModelCosts::decode(const DecoderRows& rows) const {
   const auto count = static_cast<double>(rows.tokens.size());
   const double cross = keys_and_values(dimensions_.decoder, dimensions_.encoder.positions);
   const double self = keys_and_values(dimensions_.decoder, static_cast<int>(rows.visible.size() / rows.tokens.size()));
   return {count * (decoder_layer_weights() + cross + self) + static_cast<double>(rows.taken.size()) * embeddings(),
-          cross * value_bytes_ + self * (int8_ ? 2 : value_bytes_)};
+          cross * std::floor(sizes_.cross) + self * sizes_.self};
 }
 
 double ModelCosts::fixed_memory() const {
   const StackDimensions& encoder = dimensions_.encoder;
   const double weights = encoder_weights() + cross_weights() + decoder_layer_weights() + embeddings();
-  const double embedding_table = embeddings() * (int8_ ? 2 : value_bytes_);
+  const bool int8 = sizes_.weight == 1;
+  const double embedding_table = embeddings() * (int8 ? 2 : sizeof(float));
   const double padding =
       keys_and_values(encoder, encoder.positions) + keys_and_values(dimensions_.decoder, encoder.positions);
   const double buffers = kFeatureBuffers * encoder.positions * encoder.width * sizeof(float);
-  return kProgramBytes + weights * value_bytes_ + embedding_table + (int8_ ? padding * kByteCacheFactor : 0) + buffers;
+  return kProgramBytes + weights * sizes_.held_weight + embedding_table + (int8 ? padding * sizes_.cross : 0) + buffers;
 }
 
 double ModelCosts::window_memory(int hypotheses) const {
   const StackDimensions& stack = dimensions_.decoder;
-  const double self = keys_and_values(stack, slots_needed(hypotheses, stack.positions)) * (int8_ ? 2 : value_bytes_);
+  const double self = keys_and_values(stack, slots_needed(hypotheses, stack.positions)) * sizes_.self;
   const double logits = 2.0 * hypotheses * dimensions_.vocabulary_size * sizeof(float);
   return cross_memory() + self + logits;
 }
 
 double ModelCosts::cross_memory() const {
-  return keys_and_values(dimensions_.decoder, dimensions_.encoder.positions) *
-         (int8_ ? kByteCacheFactor : value_bytes_);
+  return keys_and_values(dimensions_.decoder, dimensions_.encoder.positions) * sizes_.cross;
 }
 
 }  // namespace fluister

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/timing_sheet.h"
-#include "fluister/device_options.h"
+#include "graph/device.h"
 #include "model/checkpoint.h"
 #include "search/decoder_rows.h"
 
@@ -10,7 +10,7 @@ namespace fluister {
 // The arithmetic and the memory that a model needs, from its dimensions alone.
 class ModelCosts {
  public:
-  ModelCosts(const Dimensions& dimensions, Precision precision);
+  ModelCosts(const Dimensions& dimensions, const ValueSizes& sizes);
 
   Work encode(int rows) const;
   Work project(int rows) const;
@@ -31,8 +31,7 @@ class ModelCosts {
   double keys_and_values(const StackDimensions& stack, int slots) const;
 
   Dimensions dimensions_;
-  bool int8_;
-  double value_bytes_;
+  ValueSizes sizes_;
 };
 
 }  // namespace fluister

@@ -3,6 +3,7 @@
 
 #include "base/errors.h"
 #include "base/guarded.h"
+#include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
 #include "engine/model_identity.h"
 #include "engine/weight_cache.h"
@@ -56,7 +57,8 @@ void copy_into(const fs::path& folder, const fs::path& source, const Cancellatio
 
 fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, const ModelOptions& options) {
   return guarded([&] {
-    if (options.device.precision == Precision::float32 || options.device.name != "cpu") {
+    if (options.device.precision.value_or(Precision::int8) != Precision::int8 ||
+        (options.device.name != kOwnDevice && options.device.name != kAutomaticDevice)) {
       fail(ErrorKind::invalid_argument, "Only the cpu device at int8 has weights to prepare.");
     }
     const Checkpoint source = open_checkpoint(path);
@@ -69,8 +71,9 @@ fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, cons
 
     // The prepared file comes first, so that a folder that is left unfinished is known as ours.
     ModelOptions loading = options;
+    loading.device.name = kOwnDevice;
     loading.cache_folder = folder;
-    const fs::path prepared = LoadedModel(source, loading).prepared_path;
+    const fs::path prepared = LoadedModel(source, loading).dispatcher->status().prepared_path;
     if (prepared.empty()) fail(ErrorKind::file, "Cannot write the prepared weights into {}.", folder.string());
     copy_into(folder, prepared, options.cancellation);
     for (const fs::path& file : source.files) copy_into(folder, file, options.cancellation);

@@ -8,7 +8,6 @@
 
 #include "audio/built_in_clips.h"
 #include "audio/mel_stream.h"
-#include "model/whisper_graphs.h"
 #include "search/window_search.h"
 
 namespace fluister {
@@ -34,27 +33,27 @@ void append(std::vector<Element>& to, const std::vector<Element>& more) {
 
 }  // namespace
 
+int rows_with_frozen_padding(int frames, const Dimensions& dimensions) {
+  return std::min(divide_up(frames, 2) + kLivePaddingRows, dimensions.encoder.positions);
+}
+
 Network::Network(const Checkpoint& checkpoint, Device& device, PreparedParts& prepared,
                  const Cancellation* cancellation)
     : dimensions_(checkpoint.dimensions),
-      costs_(dimensions_, device.info().precision),
+      costs_(dimensions_, device.value_sizes()),
       device_(device),
-      graphs_{encode_graph(checkpoint), project_graph(checkpoint), decode_graph(checkpoint), freeze_graph(checkpoint)},
+      graphs_(checkpoint),
       features_(sizeof(float) * dimensions_.encoder.positions * dimensions_.encoder.width) {
-  weights_ = device.load(graphs_, prepared, cancellation);
-  encode_ = device.compile(graphs_[0], weights_);
-  project_ = device.compile(graphs_[1], weights_);
-  decode_ = device.compile(graphs_[2], weights_);
-  most_decoder_rows_ = graphs_[2].nodes.front().shape.rows;
+  weights_ = device.load(graphs_.all(), prepared, cancellation);
+  encode_ = device.compile(graphs_.encode(), weights_);
+  project_ = device.compile(graphs_.project(), weights_);
+  decode_ = device.compile(graphs_.decode(), weights_);
+  most_decoder_rows_ = graphs_.decode().nodes.front().shape.rows;
 
   if (prepared.contains(kEncoderPadding) && prepared.contains(kCrossPadding)) {
     encoder_padding_ = device.view_cache(cross_shape(dimensions_.encoder), prepared[kEncoderPadding].bytes);
     cross_padding_ = device.view_cache(cross_shape(dimensions_.decoder), prepared[kCrossPadding].bytes);
   }
-}
-
-int Network::rows_with_frozen_padding(int frames) const {
-  return std::min(divide_up(frames, 2) + kLivePaddingRows, dimensions_.encoder.positions);
 }
 
 CacheShape Network::cross_shape(const StackDimensions& stack) const {
@@ -74,7 +73,7 @@ void Network::freeze_padding(const Cancellation* cancellation) {
   auto encoder = device_.make_cache(cross_shape(dimensions_.encoder));
   auto cross = device_.make_cache(cross_shape(dimensions_.decoder));
   RowGroup group = {.rows = rows, .cross = encoder.get()};
-  device_.compile(graphs_[3], weights_)
+  device_.compile(graphs_.freeze(), weights_)
       ->run({.input = padded(donor_mel(dimensions_.mel_bins), rows),
              .groups = {&group, 1},
              .output = features,
@@ -86,7 +85,6 @@ void Network::freeze_padding(const Cancellation* cancellation) {
 }
 
 void Network::keep_frozen_padding(PreparedParts& prepared, const Cancellation* cancellation) {
-  const std::lock_guard lock(mutex_);
   freeze_padding(cancellation);
   prepared[kEncoderPadding] = {encoder_padding_->image()};
   prepared[kCrossPadding] = {cross_padding_->image()};
@@ -94,28 +92,32 @@ void Network::keep_frozen_padding(PreparedParts& prepared, const Cancellation* c
 
 WindowCaches Network::make_caches(int hypotheses) {
   const auto [positions, width, heads, layers] = dimensions_.decoder;
-  const std::lock_guard lock(mutex_);
-  return {hypotheses, device_.make_cache({CacheRole::self, layers, heads, slots_needed(hypotheses, positions)}),
+  return {this, hypotheses, device_.make_cache({CacheRole::self, layers, heads, slots_needed(hypotheses, positions)}),
           device_.make_cache(cross_shape(dimensions_.decoder))};
 }
 
-void Network::encode(std::span<const float> mel, int rows, WindowCaches& caches, const Caller& caller) {
-  const std::lock_guard lock(mutex_);
+std::span<const float> Network::encode(std::span<const float> mel, int rows, const Caller& caller) {
   if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);
   const std::span features(features_.as<float>(), static_cast<std::size_t>(rows) * dimensions_.encoder.width);
-  const RowGroup group = {.rows = rows, .cross = caches.cross.get()};
   Stopwatch watch;
   encode_->run({.input = padded(mel, rows),
                 .padding = encoder_padding_.get(),
                 .output = features,
                 .cancellation = caller.cancellation});
   caller.timings.add(Stage::encode, watch.lap(), costs_.encode(rows));
+  return features;
+}
+
+void Network::project(std::span<const float> features, WindowCaches& caches, const Caller& caller) {
+  const int rows = static_cast<int>(features.size()) / dimensions_.encoder.width;
+  if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);
+  const RowGroup group = {.rows = rows, .cross = caches.cross.get()};
+  Stopwatch watch;
   project_->run({.input = features, .groups = {&group, 1}, .cancellation = caller.cancellation});
   caller.timings.add(Stage::project, watch.lap(), costs_.project(rows));
 }
 
 std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) {
-  const std::lock_guard lock(mutex_);
   Stopwatch watch;
   Work work = costs_.decoder_weights();
   for (auto* column : {&joined_.tokens, &joined_.positions, &joined_.slots, &joined_.taken}) column->clear();
@@ -157,15 +159,10 @@ std::vector<std::string> Network::trace() const {
       lines.push_back(fmt::format("{}: {} x {} on {}: {}", name, count, kind.first, device_.info().name, kind.second));
     }
   };
-  describe("encode", graphs_[0], *encode_);
-  describe("project", graphs_[1], *project_);
-  describe("decode", graphs_[2], *decode_);
+  describe("encode", graphs_.encode(), *encode_);
+  describe("project", graphs_.project(), *project_);
+  describe("decode", graphs_.decode(), *decode_);
   return lines;
-}
-
-std::optional<Ceilings> Network::measure_ceilings() {
-  const std::lock_guard lock(mutex_);
-  return device_.measure_ceilings();
 }
 
 }  // namespace fluister

@@ -16,14 +16,15 @@ namespace {
 constexpr std::array<std::uint64_t, 3> kGatedModels = {0x255b01b91364b143, 0xcd074b57546e7242, 0x77b811d4babe75af};
 
 // Empty if frozen padding gave a result that looks wrong.
-std::string transcribe(const LoadedModel& model, WindowOrder order, WindowCaches& caches, const Caller& caller) {
+std::string transcribe(const LoadedModel& model, Network& network, WindowOrder order, WindowCaches& caches,
+                       const Caller& caller) {
   WindowTask task(model, std::move(order));
-  model.network->encode(task.mel(), task.encoder_rows(), caches, caller);
+  network.project(network.encode(task.mel(), task.encoder_rows(), caller), caches, caller);
   task.accept_encoding();
   Buffer logits;
   while (task.need() == WindowTask::Need::decoding) {
     const WindowRows rows = {&task.rows(), &caches};
-    task.accept_logits(model.network->decode({&rows, 1}, logits, caller));
+    task.accept_logits(network.decode({&rows, 1}, logits, caller));
   }
   return task.result().redone_in_full ? "" : letters_of(model.tokenizer.decode(task.result().attempt.tokens));
 }
@@ -34,10 +35,10 @@ bool has_passed_the_gate(std::uint64_t fingerprint) {
   return std::find(kGatedModels.begin(), kGatedModels.end(), fingerprint) != kGatedModels.end();
 }
 
-bool passes_padding_trial(const LoadedModel& model, const Cancellation* cancellation) {
+bool passes_padding_trial(const LoadedModel& model, Network& network, const Cancellation* cancellation) {
   TimingSheet unused;
   const Caller caller = {unused, cancellation};
-  WindowCaches caches = model.network->make_caches(1);
+  WindowCaches caches = network.make_caches(1);
   // The padding itself comes from the first clip.
   for (int clip = 1; clip < kBuiltInClips; ++clip) {
     WindowOrder order = {
@@ -46,9 +47,9 @@ bool passes_padding_trial(const LoadedModel& model, const Cancellation* cancella
         .frozen_padding = true,
         .options = {.beam_size = 1, .best_of = 1, .temperatures = {0}},
     };
-    const std::string frozen = transcribe(model, order, caches, caller);
+    const std::string frozen = transcribe(model, network, order, caches, caller);
     order.frozen_padding = false;
-    if (frozen.empty() || frozen != transcribe(model, order, caches, caller)) return false;
+    if (frozen.empty() || frozen != transcribe(model, network, order, caches, caller)) return false;
   }
   return true;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "engine/loaded_model.h"
+#include "engine/network.h"
 
 // Which models may use frozen padding by default.
 namespace fluister {
@@ -11,6 +12,6 @@ namespace fluister {
 bool has_passed_the_gate(std::uint64_t fingerprint);
 
 // Whether `model` gives the same words with frozen and with full padding, on built-in clips.
-bool passes_padding_trial(const LoadedModel& model, const Cancellation* cancellation);
+bool passes_padding_trial(const LoadedModel& model, Network& network, const Cancellation* cancellation);
 
 }  // namespace fluister

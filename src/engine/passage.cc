@@ -48,6 +48,7 @@ WindowOrder Passage::next_window() const {
   order.options.on_language = {};
   order.options.on_segment = {};
   order.options.on_progress = {};
+  order.options.on_note = {};
   order.options.on_warning = {};
   return order;
 }

@@ -45,13 +45,16 @@ void Client::wait_for_news(std::chrono::milliseconds longest) {
   has_news = false;
 }
 
-Scheduler::Scheduler(Network& network, int seats, TimingSheet& timings)
-    : network_(network), seats_(seats), timings_(timings) {
+Scheduler::Scheduler(Dispatcher& dispatcher, TimingSheet& timings)
+    : dispatcher_(dispatcher),
+      seats_(dispatcher.status().batch_windows),
+      most_rows_(dispatcher.status().most_decoder_rows),
+      timings_(timings) {
   // So that the worker's own bookkeeping cannot fail.
-  batch_.reserve(seats);
-  spare_caches_.reserve(seats);
-  step_rows_.reserve(seats);
-  step_turns_.reserve(seats);
+  batch_.reserve(seats_);
+  spare_caches_.reserve(seats_);
+  step_rows_.reserve(seats_);
+  step_turns_.reserve(seats_);
   try {
     worker_ = std::thread([this] { work(); });
   } catch (const std::system_error& error) {
@@ -106,22 +109,23 @@ bool Scheduler::wait_and_admit() {
 
 void Scheduler::encode(Seated& window) {
   WindowTask& task = window.ticket->task;
-  while (window.caches.hypotheses != task.hypotheses()) {
-    if (spare_caches_.empty()) {
-      window.caches = network_.make_caches(task.hypotheses());
-    } else {
-      window.caches = std::move(spare_caches_.back());
-      spare_caches_.pop_back();
-    }
+  const Caller caller = {timings_, &window.ticket->client->stop};
+  if (!window.caches.self && !spare_caches_.empty()) {
+    window.caches = std::move(spare_caches_.back());
+    spare_caches_.pop_back();
   }
-  network_.encode(task.mel(), task.encoder_rows(), window.caches, {timings_, &window.ticket->client->stop});
+  dispatcher_.consider_other_devices(task.encoder_rows(), caller.cancellation);
+  window.ticket->placement =
+      dispatcher_.encode(task.mel(), task.encoder_rows(), task.hypotheses(), window.caches, caller);
+  // A device that has taken over may need more memory for each window.
+  seats_ = std::min(seats_, dispatcher_.status().batch_windows);
   task.accept_encoding();
 }
 
 void Scheduler::decode_step() {
   step_rows_.clear();
   step_turns_.clear();
-  std::size_t room = network_.most_decoder_rows();
+  std::size_t room = most_rows_;
   std::size_t logit_rows = 0;
   // A step may be cut short only if that harms nobody else.
   const Cancellation* stop = &batch_.back().ticket->client->stop;
@@ -138,10 +142,11 @@ void Scheduler::decode_step() {
   }
 
   try {
-    const std::span logits = network_.decode(step_rows_, logits_, {timings_, stop});
+    const std::span logits = dispatcher_.decode(step_rows_, logits_, {timings_, stop});
+    if (logits.empty()) return restart_stranded();
     const std::size_t vocabulary = logits.size() / logit_rows;
     Stopwatch watch;
-    network_.for_each(static_cast<int>(step_turns_.size()), [&](int index) {
+    dispatcher_.for_each(static_cast<int>(step_turns_.size()), [&](int index) {
       const Turn& turn = step_turns_[index];
       const std::size_t rows = step_rows_[index].rows->taken.size();
       const std::span own = logits.subspan(turn.first_logit_row * vocabulary, rows * vocabulary);
@@ -150,6 +155,15 @@ void Scheduler::decode_step() {
     timings_.add(Stage::search, watch.lap());
   } catch (...) {
     for (const Turn& turn : step_turns_) turn.ticket->failure = std::current_exception();
+  }
+}
+
+void Scheduler::restart_stranded() {
+  spare_caches_.clear();
+  for (Seated& window : batch_) {
+    if (dispatcher_.is_on_decoder(window.caches)) continue;
+    window.caches = {};
+    window.ticket->task.lose_encoding();
   }
 }
 

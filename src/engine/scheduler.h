@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "engine/network.h"
+#include "engine/dispatcher.h"
 #include "engine/window_task.h"
 
 namespace fluister {
@@ -26,13 +26,14 @@ struct Client {
   void wait_for_news(std::chrono::milliseconds longest);
 };
 
-// Only the scheduler touches `task` and `failure` until it is finished.
+// Only the scheduler touches `task`, `placement` and `failure` until it is finished.
 struct Ticket {
   Ticket(const LoadedModel& model, WindowOrder order, std::shared_ptr<Client> owner)
       : task(model, std::move(order)), client(std::move(owner)) {}
 
   WindowTask task;
   std::shared_ptr<Client> client;
+  Placement placement;
   std::exception_ptr failure;
   std::atomic<bool> finished = false;
 };
@@ -41,8 +42,7 @@ struct Ticket {
 // makes one decoder step for the whole batch, which then reads the weights only once.
 class Scheduler {
  public:
-  // `seats` is the size of the batch, in windows of kHypothesesPerSeat.
-  Scheduler(Network& network, int seats, TimingSheet& timings);
+  Scheduler(Dispatcher& dispatcher, TimingSheet& timings);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler();
@@ -64,10 +64,12 @@ class Scheduler {
   int free_seats() const;
   void encode(Seated& window);
   void decode_step();
+  void restart_stranded();
   void release_finished();
 
-  Network& network_;
-  int seats_;
+  Dispatcher& dispatcher_;
+  int seats_;  // The size of the batch, in windows of kHypothesesPerSeat.
+  int most_rows_;
   TimingSheet& timings_;
 
   // Only the worker uses these.

@@ -8,21 +8,34 @@
 #include "audio/mel_stream.h"
 #include "base/errors.h"
 #include "base/guarded.h"
+#include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
 
 namespace fluister {
 
 struct Stages::State {
-  explicit State(std::shared_ptr<LoadedModel> loaded)
-      : model(std::move(loaded)), caches(model->network->make_caches(1)) {}
+  explicit State(std::shared_ptr<LoadedModel> loaded) : model(std::move(loaded)) {}
 
-  Caller caller() const { return {model->timings, nullptr}; }
+  void encode() {
+    model->dispatcher->encode(encoded_mel, model->dimensions.encoder.positions, 1, caches, {model->timings, nullptr});
+  }
+
+  // Empty if the device was lost.
+  std::span<float> decode_from(int position, std::size_t taken) {
+    DecoderRows rows = sequence_rows(std::span(*tokens).subspan(position), position);
+    rows.taken.resize(taken);
+    std::iota(rows.taken.begin(), rows.taken.end(), static_cast<int>(rows.tokens.size() - taken));
+    const WindowRows window = {&rows, &caches};
+    return model->dispatcher->decode({&window, 1}, logits, {model->timings, nullptr});
+  }
 
   std::shared_ptr<LoadedModel> model;
   WindowCaches caches;
   std::vector<float> mel;
   Buffer logits;
-  std::optional<int> decoded;  // The number of positions, once a window is encoded.
+  // What another device needs to take over.
+  std::vector<float> encoded_mel;
+  std::optional<std::vector<Token>> tokens;  // Those that are decoded, once a window is encoded.
 };
 
 Stages::Stages(const Model& model) : state_(guarded([&] { return std::make_unique<State>(model.loaded_); })) {}
@@ -50,32 +63,40 @@ void Stages::set_mel(std::span<const float> mel) {
 }
 
 void Stages::encode() {
-  state_->decoded.reset();
-  const int rows = state_->model->dimensions.encoder.positions;
-  guarded([&] { state_->model->network->encode(state_->mel, rows, state_->caches, state_->caller()); });
-  state_->decoded = 0;
+  state_->tokens.reset();
+  guarded([&] {
+    state_->encoded_mel = state_->mel;
+    state_->encode();
+  });
+  state_->tokens.emplace();
 }
 
 std::span<const float> Stages::decode(std::span<const Token> tokens, int position) {
-  if (!state_->decoded) fail(ErrorKind::invalid_argument, "Encode a window before decoding.");
-  if (position < 0 || position > *state_->decoded) {
-    fail(ErrorKind::invalid_argument, "Cannot decode at position {}: {} are decoded.", position, *state_->decoded);
+  if (!state_->tokens) fail(ErrorKind::invalid_argument, "Encode a window before decoding.");
+  std::vector<Token>& decoded = *state_->tokens;
+  if (position < 0 || position > std::ssize(decoded)) {
+    fail(ErrorKind::invalid_argument, "Cannot decode at position {}: {} are decoded.", position, decoded.size());
   }
   const int room = state_->model->dimensions.decoder.positions - position;
   if (tokens.empty() || std::ssize(tokens) > room) {
     fail(ErrorKind::invalid_argument, "Cannot decode {} tokens at position {}: 1 to {} fit.", tokens.size(), position,
          room);
   }
-  DecoderRows rows = sequence_rows(tokens, position);
-  rows.taken.resize(tokens.size());
-  std::iota(rows.taken.begin(), rows.taken.end(), 0);
-  state_->decoded = position;
-  const WindowRows window = {&rows, &state_->caches};
-  const std::span logits = guarded([&] {
-    return state_->model->network->decode({&window, 1}, state_->logits, state_->caller());
-  });
-  state_->decoded = position + static_cast<int>(tokens.size());
-  return logits;
+  decoded.resize(position);
+  try {
+    return guarded([&] {
+      decoded.insert(decoded.end(), tokens.begin(), tokens.end());
+      std::span<float> logits = state_->decode_from(position, tokens.size());
+      while (logits.empty()) {
+        state_->encode();
+        logits = state_->decode_from(0, tokens.size());
+      }
+      return logits;
+    });
+  } catch (...) {
+    decoded.resize(position);
+    throw;
+  }
 }
 
 }  // namespace fluister

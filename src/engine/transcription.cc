@@ -17,6 +17,11 @@ namespace {
 
 constexpr std::chrono::milliseconds kTimeBetweenCancellationChecks{20};
 
+// Appends `device` to names that are joined by '+', unless it is among them.
+void add_name(std::string& names, const std::string& device) {
+  if (('+' + names + '+').find('+' + device + '+') == std::string::npos) names += (names.empty() ? "" : "+") + device;
+}
+
 class Transcription {
  public:
   Transcription(LoadedModel& model, AudioSource& audio, const TranscribeOptions& options)
@@ -42,10 +47,12 @@ class Transcription {
     while (!entries_.empty() || is_reading()) {
       throw_if_cancelled(options_.cancellation);
       wants_audio() ? read() : client_->wait_for_news(kTimeBetweenCancellationChecks);
+      pass_on_notices();
       collect();
       submit();
       publish();
     }
+    pass_on_notices();
     if (read_failure_) std::rethrow_exception(read_failure_);
     return finish();
   }
@@ -58,6 +65,12 @@ class Transcription {
 
   void warn(std::string_view message) const {
     if (options_.on_warning) options_.on_warning(message);
+  }
+
+  void pass_on_notices() const {
+    for (const auto& [text, is_warning] : model_.dispatcher->take_notices()) {
+      if (const auto& callback = is_warning ? options_.on_warning : options_.on_note) callback(text);
+    }
   }
 
   void set_language(int language) {
@@ -126,6 +139,8 @@ class Transcription {
       }
       model_.timings.count(&Timings::padding_retries, result.redone_in_full ? 1 : 0);
       model_.timings.count(&Timings::temperature_retries, result.temperature_retries);
+      add_name(transcript_.placement.encode, ticket->placement.encode);
+      add_name(transcript_.placement.decode, ticket->placement.decode);
       passage.accept(result.attempt);
       if (reader_.borders() == Borders::at_timestamps) reader_.resume_at(passage.position());
       ticket.reset();
@@ -172,6 +187,10 @@ class Transcription {
   Transcript finish() {
     if (!left_out_.empty()) {
       warn(fmt::format("Text that the model placed after the end of the audio is left out: {}", trim(left_out_)));
+    }
+    if (!has_result_) {
+      const Dispatcher::Status status = model_.dispatcher->status();
+      transcript_.placement = {status.encoder.name, status.decoder.name};
     }
     transcript_.duration = static_cast<double>(reader_.samples_read()) / kSampleRate;
     transcript_.skipped =

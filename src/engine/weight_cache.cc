@@ -52,7 +52,10 @@ WeightCache::WeightCache(const Checkpoint& checkpoint, Device& device, const Mod
                       device.prepared_format(), kPreparedExtension);
   if (!checkpoint.files.empty() && try_to_open(checkpoint.files.front().parent_path() / name_)) return;
   if (!folder_.empty() && try_to_open(folder_ / name_)) return;
-  if (options.on_note) options.on_note("Preparing this model's weights for this CPU. Later runs will start at once.");
+  if (options.on_note) {
+    options.on_note(
+        fmt::format("Preparing this model's weights for {}. Later runs will start at once.", device.info().name));
+  }
 }
 
 bool WeightCache::try_to_open(const fs::path& path) {

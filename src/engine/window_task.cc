@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/loaded_model.h"
+#include "engine/network.h"
 #include "search/logits.h"
 #include "search/timed_spans.h"
 #include "text/trim.h"
@@ -14,7 +15,7 @@ namespace fluister {
 WindowTask::WindowTask(const LoadedModel& model, WindowOrder order)
     : model_(model),
       order_(std::move(order)),
-      encoder_rows_(order_.frozen_padding ? model.network->rows_with_frozen_padding(frames())
+      encoder_rows_(order_.frozen_padding ? rows_with_frozen_padding(frames(), model.dimensions)
                                           : model.dimensions.encoder.positions),
       language_rows_(sequence_rows({&model.tokenizer.special().start_of_transcript, 1}, 0)) {
   language_rows_.taken = {0};
@@ -29,6 +30,11 @@ void WindowTask::accept_encoding() {
   if (!order_.language) return;
   result_.language = *order_.language;
   start_search();
+}
+
+void WindowTask::lose_encoding() {
+  search_.reset();
+  need_ = Need::encoding;
 }
 
 void WindowTask::accept_logits(std::span<float> logits) {

@@ -48,6 +48,8 @@ class WindowTask {
   // While it needs decoding. `logits` is [taken rows][vocabulary], and is changed.
   const DecoderRows& rows() const { return search_ ? search_->rows() : language_rows_; }
   void accept_logits(std::span<float> logits);
+  // Its device is gone. The attempt that was under way starts again.
+  void lose_encoding();
 
   const WindowResult& result() const { return result_; }
 

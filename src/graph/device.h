@@ -32,6 +32,19 @@ class Program {
   virtual std::vector<std::string> kernels() const = 0;
 };
 
+// Bytes for each value.
+struct ValueSizes {
+  double weight;       // As a run reads it.
+  double held_weight;  // With all its copies.
+  double cross;        // A key or value in such a cache.
+  double self;
+};
+
+// Those of the cpu device. Bytes in its cache come with scales, and in whole blocks.
+constexpr ValueSizes usual_value_sizes(Precision precision) {
+  return precision == Precision::int8 ? ValueSizes{1, 1, 1.1, 2} : ValueSizes{4, 4, 4, 4};
+}
+
 // A device and all that it makes are used by one thread at a time. It must outlive its programs and caches.
 class Device {
  public:
@@ -40,6 +53,8 @@ class Device {
 
   // The host's work between runs goes here too, so that no second pool competes for the cores.
   virtual ThreadPool& threads() = 0;
+
+  virtual ValueSizes value_sizes() const { return usual_value_sizes(info().precision); }
 
   virtual std::optional<Ceilings> measure_ceilings() { return std::nullopt; }
 

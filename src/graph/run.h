@@ -15,6 +15,8 @@ struct CacheShape {
   int layers = 0;
   int heads = 0;
   int slots = 0;
+
+  bool operator==(const CacheShape&) const = default;
 };
 
 // Keys and values that outlast a run, in the form of the device that made it.

@@ -4,5 +4,6 @@ fluister_library(model
     ctranslate2_reader.cc ggml_blocks.cc ggml_reader.cc ggml_writer.cc
     hugging_face_json.cc hugging_face_reader.cc vocabulary.cc
     whisper_graphs.cc
+          random_weights.cc
   PUBLIC fluister_graph
   PRIVATE nlohmann_json::nlohmann_json)

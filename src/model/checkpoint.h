@@ -27,13 +27,15 @@ struct Dimensions {
 
 // A model file's contents, the same for every format. Tensors are read from the file when they are asked for.
 struct Checkpoint {
+  using Tensors = std::map<std::string, TensorPointer, std::less<>>;
+
   std::string format;  // For people, such as "ggml q5_0".
   Dimensions dimensions;
   // The bytes of each ordinary token, by id. The first special token, end of text, has the next id.
   std::vector<std::string> vocabulary;
   // By openai/whisper's names, such as "decoder.blocks.3.cross_attn.key.weight". Keys have no bias.
   // "decoder.output_projection.weight" is there only if it differs from the token embedding.
-  std::map<std::string, TensorPointer, std::less<>> tensors;
+  Tensors tensors;
   std::vector<std::filesystem::path> files;  // All that it is read from.
 
   // Throws if there is none.

@@ -69,12 +69,6 @@ Graph encoder_graph(const Checkpoint& model, KeysAndValuesAre fate) {
   return g.finish();
 }
 
-}  // namespace
-
-Graph encode_graph(const Checkpoint& model) { return encoder_graph(model, KeysAndValuesAre::dropped); }
-
-Graph freeze_graph(const Checkpoint& model) { return encoder_graph(model, KeysAndValuesAre::stored); }
-
 Graph project_graph(const Checkpoint& model) {
   const Module decoder = {model, "decoder"};
   GraphBuilder g;
@@ -96,5 +90,11 @@ Graph decode_graph(const Checkpoint& model) {
   g.linear(g.layer_norm(g.take_rows(x), decoder.affine("ln")), {output}, {.activation = Activation::logits});
   return g.finish();
 }
+
+}  // namespace
+
+WhisperGraphs::WhisperGraphs(const Checkpoint& model)
+    : graphs_{encoder_graph(model, KeysAndValuesAre::dropped), project_graph(model), decode_graph(model),
+              encoder_graph(model, KeysAndValuesAre::stored)} {}
 
 }  // namespace fluister

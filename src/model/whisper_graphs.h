@@ -1,21 +1,31 @@
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "graph/graph.h"
 #include "model/checkpoint.h"
 
 // Whisper's forward pass.
 namespace fluister {
 
-// Mel [frames][mel_bins] to features [frames / 2][width].
-Graph encode_graph(const Checkpoint& model);
+class WhisperGraphs {
+ public:
+  explicit WhisperGraphs(const Checkpoint& model);
 
-// Like that, and stores each layer's keys and values in the cross cache of the run's group, to serve as padding.
-Graph freeze_graph(const Checkpoint& model);
+  // Mel [frames][mel_bins] to features [frames / 2][width].
+  const Graph& encode() const { return graphs_[0]; }
+  // Features into the cross cache of the run's group.
+  const Graph& project() const { return graphs_[1]; }
+  // Tokens to the logits of the taken rows, through each group's self and cross caches.
+  const Graph& decode() const { return graphs_[2]; }
+  // Like encode(), and stores each layer's keys and values in the cross cache of the run's group, to serve as padding.
+  const Graph& freeze() const { return graphs_[3]; }
 
-// Features into the cross cache of the run's group.
-Graph project_graph(const Checkpoint& model);
+  std::span<const Graph> all() const { return graphs_; }
 
-// Tokens to the logits of the taken rows, through each group's self and cross caches.
-Graph decode_graph(const Checkpoint& model);
+ private:
+  std::array<Graph, 4> graphs_;
+};
 
 }  // namespace fluister

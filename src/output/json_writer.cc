@@ -11,7 +11,8 @@ std::string format_json(const Transcript& transcript) {
   Json json = {{"text", transcript.text},
                {"segments", Json::array()},
                {"language", transcript.language},
-               {"duration", transcript.duration}};
+               {"duration", transcript.duration},
+               {"placement", {{"encode", transcript.placement.encode}, {"decode", transcript.placement.decode}}}};
   for (const Segment& segment : transcript.segments) {
     json["segments"].push_back({{"id", segment.id},
                                 {"seek", segment.seek},

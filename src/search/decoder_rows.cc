@@ -14,4 +14,14 @@ DecoderRows sequence_rows(std::span<const Token> tokens, int position) {
   return rows;
 }
 
+DecoderRows unforked_beam_rows(int beams, int position, Token token) {
+  DecoderRows rows = {.tokens = std::vector(beams, token), .positions = std::vector(beams, position)};
+  for (int beam = 0; beam < beams; ++beam) {
+    rows.slots.push_back(position * beams + beam);
+    rows.taken.push_back(beam);
+    for (int slot = 0; slot < (position + 1) * beams; ++slot) rows.visible.push_back(slot % beams == beam ? 1 : 0);
+  }
+  return rows;
+}
+
 }  // namespace fluister

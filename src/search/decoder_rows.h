@@ -20,4 +20,7 @@ struct DecoderRows {
 // Consecutive tokens from `position` on, each in the slot of its position and seeing all before it. None is taken.
 DecoderRows sequence_rows(std::span<const Token> tokens, int position);
 
+// For timing: one step of beams that never fork, so that each sees the slots of its own earlier rows.
+DecoderRows unforked_beam_rows(int beams, int position, Token token);
+
 }  // namespace fluister

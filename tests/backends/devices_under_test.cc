@@ -6,7 +6,9 @@
 
 #include "backends/cpu/cpu_device.h"
 #include "backends/cpu/instruction_sets.h"
+#include "backends/devices.h"
 #include "backends/emulated_vnni.h"
+#include "fluister/error.h"
 
 namespace fluister {
 namespace {
@@ -43,6 +45,18 @@ std::vector<DeviceUnderTest> devices_under_test() {
     devices.push_back({std::string("emulated_provider_of_") + provider->name,
                        [=](int threads) { return make_cpu_device(cpu::choose_kernels(""), *provider, threads); }});
   }
+#if defined(FLUISTER_HAS_ONEDNN)
+  for (const Precision precision : kPrecisions) {
+    const auto make = [=](int threads) { return make_device({"onednn:cpu", precision, threads}); };
+    try {
+      make(1);
+      devices.push_back({"onednn_" + std::string(precision_name(precision)), make, /*same_bits=*/false});
+    } catch (const Error&) {
+      // Not every CPU has 16-bit floats.
+      if (precision == Precision::int8 || precision == Precision::float32) throw;
+    }
+  }
+#endif
   return devices;
 }
 

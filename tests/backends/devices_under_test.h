@@ -21,6 +21,7 @@ std::string test_name(std::string name);
 struct DeviceUnderTest {
   std::string name;
   std::function<std::unique_ptr<Device>(int threads)> make;
+  bool same_bits = true;  // Whatever the threads and the other rows.
 };
 
 void PrintTo(const DeviceUnderTest& device, std::ostream* stream);

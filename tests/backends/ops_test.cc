@@ -49,6 +49,7 @@ Trial encoder_blocks_trial(Device& device) {
 TEST_P(EveryDevice, EncoderBlocksDoNotDependOnThreads) {
   const Judge judge = evenly_within(2 * product_error(device->info().precision, 128));
   EXPECT_TRUE(passes({.prepare = encoder_blocks_trial, .judge = judge}, *device));
+  if (!GetParam().same_bits) return;
   // Three threads divide the rows, and four the columns.
   const Values expected = encoder_blocks_trial(*device).run();
   for (const int threads : {1, 4}) EXPECT_EQ(encoder_blocks_trial(*GetParam().make(threads)).run(), expected);
@@ -58,7 +59,8 @@ TEST_P(EveryDevice, ARowsAttentionDoesNotDependOnOtherRows) {
   Values together = cross_attention_trial(*device, {.rows = 12, .slots = 1500, .heads = 2}).run();
   const Values alone = cross_attention_trial(*device, {.rows = 2, .slots = 1500, .heads = 2}).run();
   together.resize(alone.size());
-  EXPECT_EQ(alone, together);
+  const double allowed = GetParam().same_bits ? 0 : product_error(Precision::float32, 1500);
+  EXPECT_LE(evenly_within(allowed)(alone, together).error, allowed);
 }
 
 TEST_P(EveryDevice, AViewOfPaddingServesLikeThePadding) {

@@ -9,7 +9,10 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-using Devices = CommandLine;
+class Devices : public CommandLine {
+ protected:
+  Outcome run(const std::string& command) const { return CommandLine::run("unset FLUISTER_MODULES; " + command); }
+};
 
 const std::string kFaulty = "FLUISTER_MODULES='" FLUISTER_FAULTY_MODULES "' ";
 
@@ -53,12 +56,34 @@ TEST_F(Devices, OpenBlasTranscribesAndSaysSo) {
                                     ContainsRegex("encode: 24 x linear on cpu:openblas: OpenBLAS [^\n]*cblas_sgemm")));
 }
 
+TEST_F(Devices, OneDnnTranscribesAndItsOwnLogShowsIt) {
+  const Outcome outcome = run("ONEDNN_VERBOSE=1 " + kQuick + "--device onednn:cpu --verbose -f json word.opus");
+  EXPECT_THAT(contents("word.json"),
+              AllOf(HasSubstr("Yes"), HasSubstr(R"("encode":"onednn:cpu","decode":"onednn:cpu")")));
+  EXPECT_THAT(outcome.errors, ContainsRegex("decode: 33 x linear on onednn:cpu: oneDNN [^\n]*convolution"));
+  EXPECT_THAT(outcome.output, AllOf(HasSubstr("oc51865"), HasSubstr("softmax")));
+}
+
+TEST_F(Devices, AGpuWithoutADriverIsRefusedWithACure) {
+  const Outcome outcome = run("OCL_ICD_VENDORS=none fluister --device onednn:gpu word.opus");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.errors, ContainsRegex("intel-opencl-icd|group 'render'|without its OpenCL runtime"));
+}
+
+TEST_F(Devices, TheRealOnesSurviveTheirTrial) {
+  const Outcome outcome = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices --verbose word.opus");
+  EXPECT_THAT(outcome.output, HasSubstr("Yes"));
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("auto: onednn:cpu encodes "), HasSubstr("cpu:openblas is left out"),
+                                    Not(HasSubstr("warning"))));
+}
+
 TEST_F(Devices, AllThatStartPassVerify) {
   const Outcome outcome = run("fluister verify -m tiny");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.output << outcome.errors;
-  EXPECT_THAT(outcome.output, AllOf(HasSubstr("checks passed on cpu.\n"), HasSubstr("checks passed on cpu:openblas.\n"),
-                                    HasSubstr("weights in q4_K"), HasSubstr("| project, decode"),
-                                    HasSubstr("the words of a built-in clip"), Not(HasSubstr("MISS"))));
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr("checks passed on cpu.\n"), HasSubstr("checks passed on cpu:openblas.\n"),
+                    HasSubstr("checks passed on onednn:cpu.\n"), HasSubstr("weights in q4_K"),
+                    HasSubstr("| project, decode"), HasSubstr("the words of a built-in clip"), Not(HasSubstr("MISS"))));
 }
 
 TEST_F(Devices, VerifyFindsAFaultThatTheSelfCheckMisses) {

@@ -1,3 +1,4 @@
 fluister_test(engine
-  SOURCES batching_test.cc random_model_test.cc real_model_test.cc weight_cache_test.cc window_borders_test.cc
+  SOURCES batching_test.cc device_loss_test.cc random_model_test.cc real_model_test.cc weight_cache_test.cc
+          window_borders_test.cc
   LIBRARIES fluister_engine fluister_hub fluister_test_models)

@@ -6,6 +6,7 @@
 
 #include "audio/mel_stream.h"
 #include "engine/batch_size.h"
+#include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
 #include "engine/tiny_model.h"
 #include "engine/window_task.h"
@@ -53,7 +54,7 @@ Samples joined(std::initializer_list<Samples> parts) {
 Samples silence(std::size_t seconds) { return Samples(seconds * kSampleRate); }
 
 TEST(Batching, AResultDependsOnNeitherThreadsNorCompany) {
-  const ModelCosts costs(open_checkpoint(resolve_model("tiny")).dimensions, Precision::int8);
+  const ModelCosts costs(open_checkpoint(resolve_model("tiny")).dimensions, usual_value_sizes(Precision::int8));
   const auto least = static_cast<std::uint64_t>(costs.fixed_memory() + costs.window_memory(kHypothesesPerSeat)) + 1;
   const Model alone(resolve_model("tiny"), {.device = {.threads = 1}, .max_memory = least});
   const Model shared = tiny({.threads = 3});
@@ -129,15 +130,15 @@ TEST(Batching, AStreamThatStallsHoldsBackNoText) {
 TEST(Batching, AStepAllocatesNothing) {
   const LoadedModel model(open_checkpoint(resolve_model("tiny")), {});
   WindowTask task(model, {.mel = mel_of(samples_of("sample.opus"), 80), .language = 0, .frozen_padding = true});
-  WindowCaches caches = model.network->make_caches(task.hypotheses());
+  WindowCaches caches;
   TimingSheet timings;
   Buffer logits;
-  model.network->encode(task.mel(), task.encoder_rows(), caches, {timings, nullptr});
+  model.dispatcher->encode(task.mel(), task.encoder_rows(), task.hypotheses(), caches, {timings, nullptr});
   task.accept_encoding();
   const auto step = [&](int count) {
     for (; count > 0; --count) {
       const WindowRows rows = {&task.rows(), &caches};
-      task.accept_logits(model.network->decode({&rows, 1}, logits, {timings, nullptr}));
+      task.accept_logits(model.dispatcher->decode({&rows, 1}, logits, {timings, nullptr}));
     }
   };
   step(15);
@@ -147,7 +148,7 @@ TEST(Batching, AStepAllocatesNothing) {
 }
 
 TEST(BatchSize, FitsTheTightestLimitOrRefusesTheModel) {
-  const ModelCosts costs(kLargeV3TurboDimensions, Precision::int8);
+  const ModelCosts costs(kLargeV3TurboDimensions, usual_value_sizes(Precision::int8));
   const auto room_for = [&](double windows) {
     return static_cast<std::uint64_t>(costs.fixed_memory() + windows * costs.window_memory(kHypothesesPerSeat));
   };

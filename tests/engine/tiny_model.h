@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cctype>
+#include <cstdlib>
 #include <iterator>
 #include <sstream>
 
@@ -9,6 +10,9 @@
 
 // whisper-tiny, from the standard cache or downloaded into it, and the clips of tests/data.
 namespace fluister {
+
+// No result may depend on which device wins a timing.
+inline const int kWithoutModules = setenv("FLUISTER_MODULES", "none", 1);
 
 using Words = std::vector<std::string>;
 using Samples = std::vector<float>;

@@ -172,8 +172,9 @@ std::vector<OpCase> ragged_cases(Precision precision) {
   // Spread over 128 values the outlier adds 8.8 to each, and so makes the steps that much larger.
   list.add("linear", "outliers", outlier_trial, evenly_within(list.product_error(768) * 100 / std::sqrt(2 * 128.0)));
   list.add("linear", "zeros", zeros_trial, exactly());
+  // Far below zero, the rounding of 1 + erf() is multiplied by half the input.
   list.add("linear", "the whole range of GELU", gelu_range_trial,
-           each_within([](double expected, double) { return kFloatError * (1 + std::abs(expected)); }));
+           each_within([](double expected, double) { return kFloatError * (4 + std::abs(expected)); }));
 
   for (const int rows : {1, 5, 64, 65, 200}) list.attention_among_rows({rows, rows, 1});
   list.attention_among_rows({21, 21, 2, 100});
@@ -185,6 +186,19 @@ std::vector<OpCase> ragged_cases(Precision precision) {
   list.self_attention({29, 139, 2});
   list.add(
       "take_rows", "4 of 9 x 64", [](Device& on) { return take_rows_trial(on, 9, 64); }, exactly());
+  return list.finish();
+}
+
+std::vector<OpCase> short_cases(Precision precision) {
+  CaseList list(precision);
+  list.conv1d({31, 80, 70}, 2);
+  list.embed(4, 37, 64);
+  list.linear({5, 1280, 384}, Epilogue::gelu);
+  list.linear({75, 384, 384}, Epilogue::residual);
+  list.linear({1, 128, 1003}, Epilogue::logits);
+  list.attention_among_rows({21, 21, 2, 100});
+  list.cross_attention({5, 1500, 1});
+  list.self_attention({5, 70, 2});
   return list.finish();
 }
 

@@ -28,7 +28,7 @@ PreparedPart load_rows(const Tensor& tensor, Loader& loader) {
 RowTable::RowTable(const Tensor& tensor, Loader& loader)
     : rows_(tensor.rows()),
       width_(tensor.columns()),
-      has_halves_(loader.workers.precision == Precision::int8 || loader.fits_halves(tensor)),
+      has_halves_(loader.workers.precision != Precision::float32 || loader.fits_halves(tensor)),
       part_(has_halves_ ? load_rows<Half>(tensor, loader) : load_rows<float>(tensor, loader)) {}
 
 const Half* RowTable::halves(int row, Scratch& scratch) const {

@@ -4,7 +4,7 @@
 
 namespace fluister::cpu {
 
-// A tensor whose single rows are looked up: embeddings and positions. At int8 precision it holds halves.
+// A tensor whose single rows are looked up: embeddings and positions. Below float32 it holds halves.
 class RowTable {
  public:
   RowTable(const Tensor& tensor, Loader& loader);
@@ -12,7 +12,7 @@ class RowTable {
   void add_row(int row, float* to, Scratch& scratch) const;
   void find_mean_row(float* mean, Scratch& scratch) const;
 
-  // Only at int8 precision. It lasts until `scratch.rows` is used again.
+  // Only below float32. It lasts until `scratch.rows` is used again.
   const Half* halves(int row, Scratch& scratch) const;
 
  private:

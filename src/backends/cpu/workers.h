@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "backends/cpu/kernels/kernels.h"
@@ -57,8 +58,9 @@ struct alignas(64) Scratch {
 
 // What all parts of one cpu device compute with.
 struct Workers {
-  Workers(const Kernels& table, Precision format, int threads, const MatrixProvider* library)
-      : kernels(table), provider(library), precision(format), pool(threads), scratch(threads) {}
+  Workers(const Kernels& table, Precision format, int threads, const MatrixProvider* library,
+          ThreadPool::Team team = nullptr)
+      : kernels(table), provider(library), precision(format), pool(threads, std::move(team)), scratch(threads) {}
 
   const Kernels& kernels;
   const MatrixProvider* provider;  // Or null.

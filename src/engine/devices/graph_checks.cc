@@ -1,4 +1,4 @@
-#include "engine/graph_checks.h"
+#include "engine/devices/graph_checks.h"
 
 #include <algorithm>
 #include <array>
@@ -29,17 +29,17 @@ class Graphs {
       : dimensions_(model.dimensions),
         device_(device),
         cancellation_(cancellation),
-        graphs_{encode_graph(model), freeze_graph(model), project_graph(model), decode_graph(model)},
-        weights_(device.load(graphs_, prepared_, cancellation)) {}
+        graphs_(model),
+        weights_(device.load(graphs_.all(), prepared_, cancellation)) {}
 
   Values encode(std::span<const float> mel, int rows, const Cache* padding = nullptr) {
-    return run(kEncode, {.input = frames_of(mel, rows), .padding = padding}, rows * dimensions_.encoder.width);
+    return run(graphs_.encode(), {.input = frames_of(mel, rows), .padding = padding}, rows * dimensions_.encoder.width);
   }
 
   Values freeze_and_encode(std::span<const float> mel) {
     const auto padding = make_cache(CacheRole::cross, dimensions_.encoder);
     const RowGroup group = {.rows = kRows, .cross = padding.get()};
-    run(kFreeze, {.input = frames_of(mel, kRows), .groups = {&group, 1}}, kRows * dimensions_.encoder.width);
+    run(graphs_.freeze(), {.input = frames_of(mel, kRows), .groups = {&group, 1}}, kRows * dimensions_.encoder.width);
     return encode(mel, kRowsBeforePadding, padding.get());
   }
 
@@ -48,13 +48,13 @@ class Graphs {
     const auto self = make_cache(CacheRole::self, dimensions_.decoder);
     const auto cross = make_cache(CacheRole::cross, dimensions_.decoder);
     RowGroup group = {kRows, self.get(), cross.get()};
-    run(kProject, {.input = features, .groups = {&group, 1}}, 0);
+    run(graphs_.project(), {.input = features, .groups = {&group, 1}}, 0);
 
     DecoderRows rows = sequence_rows(tokens, 0);
     group.rows = static_cast<int>(tokens.size());
     group.visible = rows.visible;
     const int vocabulary = dimensions_.vocabulary_size;
-    Values logits = run(kDecode, {{}, rows.tokens, rows.positions, rows.slots, rows.positions, {&group, 1}},
+    Values logits = run(graphs_.decode(), {{}, rows.tokens, rows.positions, rows.slots, rows.positions, {&group, 1}},
                         group.rows * vocabulary);
     for (auto row = logits.begin(); row != logits.end(); row += vocabulary) {
       const auto mean = static_cast<float>(std::accumulate(row, row + vocabulary, 0.0) / vocabulary);
@@ -64,8 +64,6 @@ class Graphs {
   }
 
  private:
-  enum Index { kEncode, kFreeze, kProject, kDecode };
-
   std::span<const float> frames_of(std::span<const float> mel, int rows) const {
     return mel.first(std::size_t{2} * rows * dimensions_.mel_bins);
   }
@@ -74,18 +72,18 @@ class Graphs {
     return device_.make_cache({role, stack.layers, stack.heads, stack.positions});
   }
 
-  Values run(Index graph, Run arguments, int results) {
+  Values run(const Graph& graph, Run arguments, int results) {
     Values output(results);
     arguments.output = output;
     arguments.cancellation = cancellation_;
-    device_.compile(graphs_[graph], weights_)->run(arguments);
+    device_.compile(graph, weights_)->run(arguments);
     return output;
   }
 
   Dimensions dimensions_;
   Device& device_;
   const Cancellation* cancellation_;
-  std::array<Graph, 4> graphs_;
+  WhisperGraphs graphs_;
   PreparedParts prepared_;
   std::shared_ptr<const DeviceWeights> weights_;
 };

@@ -1,4 +1,4 @@
-#include "engine/format_cases.h"
+#include "engine/devices/format_cases.h"
 
 #include <fmt/core.h>
 
@@ -14,11 +14,12 @@
 namespace fluister {
 namespace {
 
-constexpr ProductShape kShape = {7, 256, 33};
+// Random blocks share a large mean, so it takes many rows for the results to have their typical size.
+constexpr ProductShape kShape = {61, 256, 33};
 
 // Blocks of random bytes reach every code of a type, also of one that we cannot write. Those are kept whose largest
 // value lies between half of `magnitude` and all of it.
-TensorPointer random_weights(const StoredType& type, float magnitude) {
+TensorPointer random_blocks(const StoredType& type, float magnitude) {
   std::minstd_rand engine;
   std::vector<std::uint8_t> bytes(type.block_bytes);
   std::vector<float> values(kShape.columns * kShape.depth);
@@ -40,7 +41,7 @@ std::vector<OpCase> format_cases(Precision precision) {
   std::vector<OpCase> cases;
   const auto add = [&](const StoredType* type, float magnitude) {
     const auto prepare = [=](Device& device) {
-      return linear_trial(device, Sampler().values(kShape.rows * kShape.depth), {random_weights(*type, magnitude)});
+      return linear_trial(device, Sampler().values(kShape.rows * kShape.depth), {random_blocks(*type, magnitude)});
     };
     cases.push_back({"linear", fmt::format("weights in {}", type->name), prepare,
                      evenly_within(product_error(precision, kShape.depth))});

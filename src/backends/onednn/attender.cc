@@ -1,0 +1,110 @@
+#include "backends/onednn/attender.h"
+
+#include <algorithm>
+
+#include "base/errors.h"
+
+namespace fluister::onednn {
+namespace {
+
+constexpr float kHidden = -1e30f;
+
+int slots_read(const RowGroup& group) { return round_up(group.masked_slots(), KeyValueCache::kSlotStep); }
+
+Stack some_heads(Stack stack, int first, int count) {
+  stack.data += first * stack.strides[0];
+  stack.size[0] = count;
+  return stack;
+}
+
+Stack transposed(Stack stack) {
+  std::swap(stack.size[1], stack.size[2]);
+  std::swap(stack.strides[1], stack.strides[2]);
+  return stack;
+}
+
+}  // namespace
+
+Attender::Attender(Primitives& primitives)
+    : primitives_(primitives),
+      engine_(primitives.engine()),
+      scaled_queries_(engine_),
+      scores_(engine_),
+      weighed_(engine_),
+      masks_(engine_) {}
+
+std::size_t Attender::mask_size(const RowGroup& group) const {
+  return static_cast<std::size_t>(group.rows + engine_.spare_rows(group.rows)) * slots_read(group);
+}
+
+void Attender::upload_masks(std::span<const RowGroup> groups) {
+  std::size_t size = 0;
+  for (const RowGroup& group : groups) size += mask_size(group);
+  uploaded_masks_ = masks_.reserve<float>(size);
+  const Mapped host(engine_, uploaded_masks_, size * sizeof(float));
+  float* mask = host.as<float>();
+  std::fill_n(mask, size, kHidden);
+  for (const RowGroup& group : groups) {
+    const int slots = group.masked_slots();
+    for (int row = 0; row < group.rows; ++row) {
+      const std::span visible = group.visible.subspan(row * slots, slots);
+      std::transform(visible.begin(), visible.end(), mask + row * slots_read(group),
+                     [](std::uint8_t seen) { return seen != 0 ? 0 : kHidden; });
+    }
+    mask += mask_size(group);
+  }
+}
+
+void Attender::attend(const Attention& op, CacheLayer source, std::span<const RowGroup> groups, const Run& run,
+                      const float* queries, float* out) {
+  const int width = groups.front().cache(source.role)->shape().heads * kHeadSize;
+  int rows = 0;
+  for (const RowGroup& group : groups) rows += group.rows;
+  auto* scaled = scaled_queries_.reserve<float>((rows + engine_.spare_rows(rows)) * width);
+  primitives_.scale_for_scores(queries, engine_.rounded_rows(rows) * width, scaled);
+
+  const auto* padding = static_cast<const KeyValueCache*>(op.padding_layer ? run.padding : nullptr);
+  const float* mask = source.role == CacheRole::self ? uploaded_masks_ : nullptr;
+  // In order, since a group's spare rows are the first of the next.
+  for (const RowGroup& group : groups) {
+    auto& cache = static_cast<KeyValueCache&>(*group.cache(source.role));
+    const int slots = mask ? slots_read(group) : cache.extend(source.layer, padding, op.padding_layer.value_or(0));
+    if (mask) cache.initialize(slots);
+    attend({scaled, cache.keys(source.layer, 0, slots), cache.values(source.layer, 0, slots), mask, out}, group.rows,
+           run.cancellation);
+    scaled += group.rows * width;
+    out += group.rows * width;
+    if (mask) mask += mask_size(group);
+  }
+}
+
+void Attender::attend(const Operands& operands, int rows, const Cancellation* cancellation) {
+  const int heads = operands.keys.size[0];
+  const int slots = operands.keys.size[1];
+  const int width = heads * kHeadSize;
+  const int most_rows = engine_.rounded_rows(std::min(rows, engine_.traits().attention_rows));
+  const int most_heads = std::clamp(engine_.traits().attention_scores / (most_rows * slots), 1, heads);
+  auto* scores = scores_.reserve<float>(static_cast<std::size_t>(most_heads) * most_rows * slots);
+  auto* weighed = weighed_.reserve<float>(most_heads * most_rows * kHeadSize);
+
+  for (int head = 0; head < heads; head += most_heads) {
+    const int count = std::min(most_heads, heads - head);
+    for (int first = 0; first < rows; first += most_rows) {
+      throw_if_cancelled(cancellation);
+      const int height = engine_.rounded_rows(std::min(most_rows, rows - first));
+      const auto part = [&](const float* all) {
+        return Stack{all + first * width + head * kHeadSize, {count, height, kHeadSize}, {kHeadSize, width, 1}};
+      };
+      const Stack weights = Stack::dense(scores, {count, height, slots});
+      primitives_.multiply(part(operands.queries), transposed(some_heads(operands.keys, head, count)), weights);
+      if (operands.mask) primitives_.add(scores, count, height * slots, operands.mask + first * slots);
+      primitives_.softmax(scores, count * height, slots);
+      // Version 2.6 has its faster kernel for a dense result only.
+      const Stack result = Stack::dense(weighed, {count, height, kHeadSize});
+      primitives_.multiply(weights, some_heads(operands.values, head, count), result);
+      primitives_.copy(result, part(operands.out));
+    }
+  }
+}
+
+}  // namespace fluister::onednn

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "backends/onednn/cache.h"
+
+namespace fluister::onednn {
+
+// Attention, as a matmul, a softmax and a matmul.
+class Attender {
+ public:
+  explicit Attender(Primitives& primitives);
+
+  // Before a run's first attention to self caches.
+  void upload_masks(std::span<const RowGroup> groups);
+
+  // `queries` and `out` have spare rows, and the groups divide their live ones. Only `run.padding` and
+  // `run.cancellation` are used.
+  void attend(const Attention& op, CacheLayer source, std::span<const RowGroup> groups, const Run& run,
+              const float* queries, float* out);
+
+ private:
+  struct Operands {
+    const float* queries;
+    Stack keys;
+    Stack values;
+    const float* mask;  // [rows][slots], to add to the scores; or null.
+    float* out;
+  };
+
+  void attend(const Operands& operands, int rows, const Cancellation* cancellation);
+  std::size_t mask_size(const RowGroup& group) const;
+
+  Primitives& primitives_;
+  Engine& engine_;
+  DeviceScratch scaled_queries_;
+  DeviceScratch scores_;
+  DeviceScratch weighed_;
+  DeviceScratch masks_;
+  const float* uploaded_masks_ = nullptr;
+};
+
+}  // namespace fluister::onednn

@@ -1,0 +1,124 @@
+#include "backends/onednn/cache.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "base/errors.h"
+
+namespace fluister::onednn {
+namespace {
+
+std::uint64_t new_contents() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+int capacity_of(const CacheShape& shape) {
+  return shape.role == CacheRole::self ? round_up(shape.slots, KeyValueCache::kSlotStep) : shape.slots;
+}
+
+std::size_t bytes_of(const CacheShape& shape) {
+  return 2 * sizeof(float) * shape.layers * shape.heads * kHeadSize * capacity_of(shape);
+}
+
+}  // namespace
+
+KeyValueCache::KeyValueCache(const CacheShape& shape, Primitives& primitives)
+    : KeyValueCache(
+          shape, primitives,
+          primitives.engine().allocate(bytes_of(shape), shape.role == CacheRole::cross ? Pages::large : Pages::small)) {
+}
+
+KeyValueCache::KeyValueCache(const CacheShape& shape, Primitives& primitives, DeviceMemory memory)
+    : Cache(shape),
+      primitives_(primitives),
+      capacity_(capacity_of(shape)),
+      memory_(std::move(memory)),
+      layers_(shape.layers) {}
+
+std::unique_ptr<KeyValueCache> KeyValueCache::view(const CacheShape& shape, Primitives& primitives,
+                                                   std::span<const std::byte> image) {
+  if (image.size() != bytes_of(shape)) return nullptr;
+  std::unique_ptr<KeyValueCache> cache(new KeyValueCache(shape, primitives, primitives.engine().borrow(image)));
+  for (Layer& layer : cache->layers_) layer = {shape.slots, new_contents()};
+  return cache;
+}
+
+std::span<const std::byte> KeyValueCache::image() const {
+  const std::span bytes(image_.reserve<std::byte>(bytes_of(shape())), bytes_of(shape()));
+  primitives_.engine().download(memory_.get(), bytes);
+  return bytes;
+}
+
+// Each layer has two: keys, then values.
+float* KeyValueCache::half(int index) const {
+  return floats_of(memory_) + static_cast<std::size_t>(index) * capacity_ * width();
+}
+
+// A self cache has a row for each slot, which is cheap to store. A cross cache is stored once and read many times, so
+// it has each head apart, and the keys transposed.
+Stack KeyValueCache::keys(int layer, int first_slot, int slots) const {
+  const Stack::Three strides = shape().role == CacheRole::self ? Stack::Three{kHeadSize, width(), 1}
+                                                               : Stack::Three{kHeadSize * capacity_, 1, capacity_};
+  return {half(2 * layer) + first_slot * strides[1], {shape().heads, slots, kHeadSize}, strides};
+}
+
+Stack KeyValueCache::values(int layer, int first_slot, int slots) const {
+  const Stack::Three strides = shape().role == CacheRole::self ? Stack::Three{kHeadSize, width(), 1}
+                                                               : Stack::Three{kHeadSize * capacity_, kHeadSize, 1};
+  return {half(2 * layer + 1) + first_slot * strides[1], {shape().heads, slots, kHeadSize}, strides};
+}
+
+void KeyValueCache::store(int layer, const float* keys, const float* values, int rows,
+                          std::span<const std::int32_t> slots) {
+  const auto put = [&](int first_row, int first_slot, int count) {
+    const auto source = [&](const float* all) {
+      return Stack{all + first_row * width(), {shape().heads, count, kHeadSize}, {kHeadSize, width(), 1}};
+    };
+    primitives_.copy_rows(source(keys), this->keys(layer, first_slot, count));
+    primitives_.copy_rows(source(values), this->values(layer, first_slot, count));
+  };
+  if (shape().role == CacheRole::cross) {
+    layers_[layer] = {};
+    put(0, 0, rows);
+    layers_[layer] = {rows, new_contents()};
+    return;
+  }
+  initialize(*std::max_element(slots.begin(), slots.end()) + 1);
+  for (int first = 0, end = 1; first < rows; first = end++) {
+    while (end < rows && slots[end] == slots[end - 1] + 1) ++end;
+    put(first, slots[first], end - first);
+  }
+}
+
+// A hidden slot is still multiplied, by a probability of zero.
+void KeyValueCache::initialize(int slots) {
+  const int more = round_up(slots, kSlotStep) - initialized_slots_;
+  if (more <= 0) return;
+  for (int index = 0; index < 2 * shape().layers; ++index) {
+    primitives_.engine().clear(half(index) + initialized_slots_ * width(), sizeof(float) * more * width());
+  }
+  initialized_slots_ += more;
+}
+
+// Copied rather than attended to in place, so that windows of every length use the same primitives.
+int KeyValueCache::extend(int layer, const KeyValueCache* padding, int padding_layer) {
+  Layer& own = layers_[layer];
+  if (own.slots == 0) fail(ErrorKind::invalid_argument, "attention: a row sees no stored slot.");
+  if (padding == nullptr || padding->layers_[padding_layer].slots <= own.slots) return own.slots;
+  const Layer& other = padding->layers_[padding_layer];
+  if (other.slots > capacity_) {
+    fail(ErrorKind::invalid_argument, "attention: {} slots of padding do not fit a cache of {}.", other.slots,
+         capacity_);
+  }
+  if (own.padding != other.contents) {
+    const int count = other.slots - own.slots;
+    primitives_.copy_rows(padding->keys(padding_layer, own.slots, count), keys(layer, own.slots, count));
+    primitives_.copy_rows(padding->values(padding_layer, own.slots, count), values(layer, own.slots, count));
+    own.padding = other.contents;
+  }
+  return other.slots;
+}
+
+}  // namespace fluister::onednn

@@ -1,0 +1,104 @@
+#include "backends/onednn/engine.h"
+#include "base/errors.h"
+
+#if DNNL_GPU_RUNTIME == DNNL_RUNTIME_OCL
+
+#include <unistd.h>
+
+#include <dnnl_ocl.hpp>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+namespace fluister::onednn {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kDriver = "Intel's OpenCL driver (Debian: intel-opencl-icd)";
+
+std::string property(cl_device_id device, cl_device_info name) {
+  std::size_t size = 0;
+  clGetDeviceInfo(device, name, 0, nullptr, &size);
+  std::vector<char> text(size + 1);
+  clGetDeviceInfo(device, name, size, text.data(), nullptr);
+  return text.data();
+}
+
+// oneDNN says only that it has no GPU. The kernel knows whether there is one.
+[[noreturn]] void explain_absence() {
+  std::error_code ignored;
+  for (fs::directory_iterator entry("/sys/class/drm", ignored), end; entry != end; entry.increment(ignored)) {
+    const std::string name = entry->path().filename().string();
+    std::string vendor;
+    std::ifstream(entry->path() / "device/vendor") >> vendor;
+    if (!name.starts_with("renderD") || vendor != "0x8086") continue;
+    const std::string node = "/dev/dri/" + name;
+    if (::access(node.c_str(), R_OK | W_OK) != 0) {
+      fail(ErrorKind::device,
+           "There is an Intel GPU, but {} cannot be opened. Join the group 'render'; give a container --device "
+           "/dev/dri.",
+           node);
+    }
+    fail(ErrorKind::device, "There is an Intel GPU, but OpenCL does not offer it. Install or update {}.", kDriver);
+  }
+  fail(ErrorKind::device,
+       "oneDNN finds no Intel GPU, and the system shows none. It needs Intel graphics that are turned on in the "
+       "firmware, and {}. On this machine, leave out --device.",
+       kDriver);
+}
+
+EngineTraits traits_of(cl_device_id device) {
+  if (property(device, CL_DEVICE_EXTENSIONS).find("cl_intel_unified_shared_memory") == std::string::npos) {
+    fail(ErrorKind::device, "The driver of {} lacks unified shared memory, which oneDNN needs. Update {}.",
+         property(device, CL_DEVICE_NAME), kDriver);
+  }
+  return {.hardware = property(device, CL_DEVICE_NAME),
+          .driver = property(device, CL_DRIVER_VERSION),
+          .features = property(device, CL_DEVICE_VERSION),
+          .default_precision = Precision::float16,  // oneDNN's 8-bit kernels need Xe; these run from Gen9 on.
+          .sizes_per_octave = 2,
+          .attention_rows = 1536,
+          .attention_scores = 4 * 1536 * 1536};
+}
+
+// Unified shared memory, because an OpenCL buffer cannot be given to a primitive at an offset.
+class GpuEngine final : public Engine {
+ public:
+  explicit GpuEngine(const dnnl::engine& engine) : Engine(engine, traits_of(dnnl::ocl_interop::get_device(engine))) {}
+
+  DeviceMemory allocate(std::size_t bytes, Pages) override {
+    const dnnl::memory::desc layout({static_cast<dnnl::memory::dim>(bytes)}, dnnl::memory::data_type::u8,
+                                    dnnl::memory::format_tag::a);
+    const dnnl::memory owner = dnnl::ocl_interop::make_memory(layout, handle(), dnnl::ocl_interop::memory_kind::usm);
+    // Freeing does not wait for the primitives that still use it.
+    return {static_cast<std::byte*>(owner.get_data_handle()),
+            [this, owner](std::byte*) { dnnl_stream_wait(stream().get()); }};
+  }
+
+  DeviceMemory borrow(std::span<const std::byte> bytes) override { return copy_of(bytes); }
+
+  dnnl::memory view(const dnnl::memory::desc& layout, const void* address) override {
+    return dnnl::ocl_interop::make_memory(layout, handle(), dnnl::ocl_interop::memory_kind::usm,
+                                          const_cast<void*>(address));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_gpu_engine() {
+  if (dnnl::engine::get_count(dnnl::engine::kind::gpu) == 0) explain_absence();
+  return std::make_unique<GpuEngine>(dnnl::engine(dnnl::engine::kind::gpu, 0));
+}
+
+}  // namespace fluister::onednn
+
+#else
+
+std::unique_ptr<fluister::onednn::Engine> fluister::onednn::make_gpu_engine() {
+  fail(ErrorKind::device,
+       "This oneDNN was built without its OpenCL runtime, so it cannot use a GPU. Build fluister against one that has "
+       "it (Debian 12: libdnnl-dev).");
+}
+
+#endif

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/devices.h"
+#include "engine/devices/jobs.h"
+#include "engine/devices/verdict_store.h"
+#include "fluister/model.h"
+
+namespace fluister {
+
+// Which device each graph should run on: the one that is named, or for "auto" the fastest that is known to be correct.
+class DeviceChoice {
+ public:
+  // It keeps `options`, and uses the callbacks and the cancellation that those have at each call.
+  DeviceChoice(const ModelOptions& options, const Dimensions& dimensions);
+
+  Placement best() const;
+
+  bool has_untried_devices() const;
+  // Takes seconds. A device's faults are no error, but its verdict.
+  void try_devices();
+
+  // Whether another can take over if `device` fails.
+  bool may_retire(const std::string& device) const;
+  // For as long as this model is loaded.
+  void retire(const std::string& device);
+
+ private:
+  struct Rival {
+    ModuleDevice device;
+    std::optional<Verdict> verdict;
+  };
+
+  void try_device(Rival& rival);
+  TrialResult run_trial(const ModuleDevice& device, bool& started) const;
+  const TrialResult& baseline();
+  void report(const Rival& rival, const std::function<void(std::string_view)>& on_fault) const;
+
+  const ModelOptions& options_;
+  Dimensions dimensions_;
+  VerdictStore store_;
+  std::vector<Rival> rivals_;  // None unless the choice is ours.
+  std::optional<TrialResult> baseline_;
+};
+
+}  // namespace fluister

@@ -1,0 +1,67 @@
+#include "fluister/devices.h"
+
+#include <limits>
+
+#include "backends/checks/op_benchmark.h"
+#include "backends/devices.h"
+#include "base/guarded.h"
+#include "base/overloaded.h"
+#include "engine/devices/jobs.h"
+
+namespace fluister {
+
+DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation) {
+  DeviceJob job = {DeviceJob::Kind::probe, options};
+  // Starting a helper takes longer than our own devices do.
+  if (!is_installed_module_device(options.name)) job.device.helper.clear();
+  DeviceInfo info;
+  run_isolated(
+      job, [&](const JobMessage& message) { info = std::get<DeviceInfo>(message); }, cancellation);
+  return info;
+}
+
+std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cancellation* cancellation) {
+  std::vector<DeviceStatus> devices;
+  DeviceOptions named = options;
+  for (const std::string& name : device_names()) {
+    named.name = name;
+    DeviceStatus& status = devices.emplace_back();
+    status.info.name = name;
+    try {
+      status.info = probe_device(named, cancellation);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::cancelled) throw;
+      status.reason = error.what();
+    }
+  }
+  return devices;
+}
+
+Verification verify_device(const DeviceOptions& device, const VerifyOptions& options) {
+  Verification result = {{device.name}};
+  JobStep step = {"device", "start"};
+  const Overloaded listen = {
+      [&](const DeviceInfo& info) { result.device = info; },
+      [&](const Check& check) { result.checks.push_back(check); },
+      [&](const JobStep& next) {
+        step = next;
+        if (options.on_progress) options.on_progress(step.done);
+      },
+      [](const TrialResult&) {},
+  };
+  try {
+    run_isolated(
+        {DeviceJob::Kind::verify, device, options.model},
+        [&](const JobMessage& message) { std::visit(listen, message); }, options.cancellation);
+  } catch (const HelperLost& error) {
+    result.checks.push_back({step.subject, step.name, std::numeric_limits<double>::infinity(), 0, error.what()});
+  }
+  return result;
+}
+
+std::vector<OpTiming> benchmark_ops(const DeviceOptions& device, std::string_view op,
+                                    const Cancellation* cancellation) {
+  return guarded([&] { return time_ops(*open_device(device), op, cancellation); });
+}
+
+}  // namespace fluister

@@ -1,0 +1,129 @@
+#include "engine/devices/helper_process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include "base/errors.h"
+#include "fluister/devices.h"
+
+namespace fluister {
+namespace {
+
+constexpr int kHelpersSocket = 3;
+constexpr int kPollMilliseconds = 20;
+constexpr std::size_t kLargestPacket = std::size_t{1} << 16;
+
+// A peer that is gone shows when its answer does not come.
+void send_on(int socket, const Packet& packet) {
+  while (::send(socket, packet.data(), packet.size(), MSG_NOSIGNAL) < 0 && errno == EINTR) {
+  }
+}
+
+Packet receive_on(int socket) {
+  Packet packet(kLargestPacket);
+  ssize_t size = 0;
+  do {
+    size = ::recv(socket, packet.data(), packet.size(), 0);
+  } while (size < 0 && errno == EINTR);
+  packet.resize(std::max<ssize_t>(size, 0));
+  return packet;
+}
+
+// Returns an errno.
+int spawn(const std::filesystem::path& program, int socket, pid_t& child) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, kHelpersSocket);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  // In a group of its own, so that Ctrl-C does not look like a crash.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  std::string name = "fluister";
+  std::string flag(kDeviceHelperFlag);
+  const std::array<char*, 3> arguments = {name.data(), flag.data(), nullptr};
+  const int error = posix_spawn(&child, program.c_str(), &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+}  // namespace
+
+HelperProcess::HelperProcess(const std::filesystem::path& program) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category());
+  }
+  const int error = spawn(program, ends[1], child_);
+  ::close(ends[1]);
+  if (error != 0) {
+    ::close(ends[0]);
+    throw std::system_error(error, std::generic_category());
+  }
+  socket_ = ends[0];
+}
+
+HelperProcess::~HelperProcess() {
+  if (child_ != 0 && ::waitpid(child_, nullptr, WNOHANG) == 0) {
+    ::kill(child_, SIGKILL);
+    wait_briefly();
+  }
+  ::close(socket_);
+}
+
+void HelperProcess::send(const Packet& packet) const { send_on(socket_, packet); }
+
+std::optional<Packet> HelperProcess::receive(double seconds, const Cancellation* cancellation) const {
+  // Polls are counted, not timed: while a laptop sleeps, the helper can do nothing.
+  for (std::int64_t polls = 0; static_cast<double>(polls * kPollMilliseconds) < 1000 * seconds; ++polls) {
+    throw_if_cancelled(cancellation);
+    pollfd waiting = {.fd = socket_, .events = POLLIN};
+    if (::poll(&waiting, 1, kPollMilliseconds) > 0) return receive_on(socket_);
+  }
+  return std::nullopt;
+}
+
+// A process that hangs inside a driver may not even die when it is killed.
+std::optional<int> HelperProcess::wait_briefly() {
+  for (int milliseconds = 0; milliseconds < 1000; ++milliseconds) {
+    int status = 0;
+    const pid_t ended = ::waitpid(child_, &status, WNOHANG);
+    if (ended != 0) {
+      child_ = 0;
+      return ended > 0 ? std::optional(status) : std::nullopt;
+    }
+    ::usleep(1000);
+  }
+  return std::nullopt;
+}
+
+std::string HelperProcess::ending() {
+  const std::optional<int> status = wait_briefly();
+  if (!status) return "crashed";
+  if (WIFSIGNALED(*status)) return fmt::format("crashed ({})", ::strsignal(WTERMSIG(*status)));
+  return fmt::format("ended its process (exit code {})", WEXITSTATUS(*status));
+}
+
+Packet receive_from_parent() {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ::fcntl(kHelpersSocket, F_SETFD, FD_CLOEXEC);
+  return receive_on(kHelpersSocket);
+}
+
+void send_to_parent(const Packet& packet) { send_on(kHelpersSocket, packet); }
+
+}  // namespace fluister

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fluister/cancellation.h"
+
+// A child process, and the packets that it exchanges with its parent.
+namespace fluister {
+
+using Packet = std::vector<std::uint8_t>;
+
+class HelperProcess {
+ public:
+  // Starts `program` with kDeviceHelperFlag. What it prints goes to our standard error. Throws std::system_error.
+  explicit HelperProcess(const std::filesystem::path& program);
+  HelperProcess(const HelperProcess&) = delete;
+  HelperProcess& operator=(const HelperProcess&) = delete;
+  ~HelperProcess();
+
+  void send(const Packet& packet) const;
+
+  // None if nothing came in time. Empty once the helper has ended.
+  std::optional<Packet> receive(double seconds, const Cancellation* cancellation) const;
+
+  // How it ended, such as "crashed (Segmentation fault)".
+  std::string ending();
+
+ private:
+  std::optional<int> wait_briefly();
+
+  int socket_ = -1;
+  pid_t child_ = 0;
+};
+
+// The helper's side. The first also ties its life to the parent's, and gives an empty packet if there is no parent.
+Packet receive_from_parent();
+void send_to_parent(const Packet& packet);
+
+}  // namespace fluister

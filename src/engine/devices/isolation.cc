@@ -1,0 +1,122 @@
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "backends/devices.h"
+#include "base/errors.h"
+#include "base/guarded.h"
+#include "engine/devices/helper_process.h"
+#include "engine/devices/jobs.h"
+
+namespace fluister {
+
+// Packets are CBOR, which unlike JSON text keeps infinities, and paths that are not UTF-8.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackDimensions, positions, width, heads, layers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimensions, vocabulary_size, mel_bins, encoder, decoder)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, patience)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, hardware, instruction_set, precision, threads, library, driver)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, subject, name, error, allowed, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialResult, encode_seconds, decode_seconds, libraries)
+
+namespace {
+
+using Json = nlohmann::json;
+
+Json json_of(const DeviceJob& job) {
+  const DeviceOptions& device = job.device;
+  Json json = {{"release", FLUISTER_VERSION},
+               {"kind", job.kind},
+               {"name", device.name},
+               {"threads", device.threads},
+               {"instruction_set", device.instruction_set},
+               {"dimensions", job.dimensions}};
+  if (device.precision) json["precision"] = *device.precision;
+  if (job.model) json["model"] = job.model->string();
+  return json;
+}
+
+DeviceJob job_of(const Json& json) {
+  if (json.at("release") != FLUISTER_VERSION) {
+    fail(ErrorKind::invalid_argument, "The device helper belongs to another release of fluister.");
+  }
+  DeviceJob job = {
+      .kind = json.at("kind"),
+      .device = {.name = json.at("name"), .threads = json.at("threads"), .instruction_set = json.at("instruction_set")},
+      .dimensions = json.at("dimensions")};
+  if (json.contains("precision")) job.device.precision = json["precision"].get<Precision>();
+  if (json.contains("model")) job.model = json["model"].get<std::string>();
+  return job;
+}
+
+Json json_of(const JobMessage& message) {
+  return {{"type", message.index()}, {"body", std::visit([](const auto& body) { return Json(body); }, message)}};
+}
+
+template <std::size_t Type = 0>
+JobMessage message_of(const Json& json) {
+  if constexpr (Type + 1 < std::variant_size_v<JobMessage>) {
+    if (json.at("type") != Type) return message_of<Type + 1>(json);
+  }
+  return json.at("body").get<std::variant_alternative_t<Type, JobMessage>>();
+}
+
+void run_here(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
+  guarded([&] {
+    switch (job.kind) {
+      case DeviceJob::Kind::probe:
+        return tell(open_device(job.device)->info());
+      case DeviceJob::Kind::verify:
+        return run_verify_job(job, tell, cancellation);
+      case DeviceJob::Kind::trial:
+        return run_trial_job(job, tell, cancellation);
+    }
+  });
+}
+
+void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
+  helper.send(Json::to_cbor(json_of(job)));
+  for (double seconds = job.device.timeout_seconds;;) {
+    const std::optional<Packet> packet = helper.receive(seconds, cancellation);
+    const Json json = Json::from_cbor(packet.value_or(Packet()), /*strict=*/true, /*allow_exceptions=*/false);
+    if (!json.is_object()) {
+      const std::string fate = packet ? helper.ending() : fmt::format("hung: it gave no answer in {} s", seconds);
+      throw HelperLost(fmt::format("{} {}. Update its library or driver.", job.device.name, fate));
+    }
+    if (json.contains("error")) throw Error(json.at("kind"), json.at("error"));
+    if (json.contains("finished")) return;
+    const JobMessage message = message_of(json);
+    if (const auto* step = std::get_if<JobStep>(&message)) seconds = step->patience * job.device.timeout_seconds;
+    tell(message);
+  }
+}
+
+}  // namespace
+
+void run_isolated(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation,
+                  const std::function<void()>& before_risk) {
+  validate(job.device);
+  std::optional<HelperProcess> helper;
+  try {
+    if (!job.device.helper.empty()) helper.emplace(job.device.helper);
+  } catch (const std::system_error&) {
+    helper.reset();  // A sandbox may forbid it.
+  }
+  if (helper) return follow(*helper, job, tell, cancellation);
+  if (before_risk) before_risk();
+  run_here(job, tell, cancellation);
+}
+
+int run_device_helper() {
+  const Json request = Json::from_cbor(receive_from_parent(), /*strict=*/true, /*allow_exceptions=*/false);
+  if (!request.is_object()) fail(ErrorKind::invalid_argument, "{} is for fluister's own use.", kDeviceHelperFlag);
+  const auto answer = [](const Json& json) { send_to_parent(Json::to_cbor(json)); };
+  try {
+    run_here(
+        job_of(request), [&](const JobMessage& message) { answer(json_of(message)); }, nullptr);
+    answer({{"finished", true}});
+  } catch (const Error& error) {
+    answer({{"kind", error.kind()}, {"error", error.what()}});
+  }
+  return 0;
+}
+
+}  // namespace fluister

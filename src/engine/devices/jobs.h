@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "fluister/devices.h"
+#include "fluister/error.h"
+#include "model/checkpoint.h"
+
+// Work with a device that is not trusted yet, and what that work tells as it goes.
+namespace fluister {
+
+struct DeviceJob {
+  enum class Kind { probe, verify, trial };
+
+  Kind kind;
+  DeviceOptions device;
+  std::optional<std::filesystem::path> model;  // Of verify.
+  Dimensions dimensions;                       // Of a trial.
+};
+
+// What it is about to do, so that a crash can be blamed on that.
+struct JobStep {
+  std::string subject;
+  std::string name;
+  double done = 0;      // The share of the job before it.
+  double patience = 1;  // As a multiple of the device's time-out.
+};
+
+struct TrialResult {
+  // Only good for comparing devices.
+  double encode_seconds = 0;
+  double decode_seconds = 0;
+  std::vector<std::string> libraries;  // Those that the device loaded, its driver among them.
+};
+
+// The DeviceInfo comes once the device has started.
+using JobMessage = std::variant<JobStep, DeviceInfo, Check, TrialResult>;
+using JobListener = std::function<void(JobMessage)>;
+
+void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation);
+// A short self-test, and a timing at the model's width. Throws if the device computes wrongly.
+void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation);
+
+// The helper crashed or hung.
+struct HelperLost : Error {
+  explicit HelperLost(const std::string& message) : Error(ErrorKind::device, message) {}
+};
+
+// Runs `job` in the helper that its options name, where a crash or a hang becomes HelperLost. If there is none, or
+// it cannot be started, `before_risk` is called and the job runs in this process.
+void run_isolated(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation,
+                  const std::function<void()>& before_risk = {});
+
+}  // namespace fluister

@@ -1,0 +1,113 @@
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "backends/checks/op_cases.h"
+#include "backends/devices.h"
+#include "base/errors.h"
+#include "engine/batch_size.h"
+#include "engine/devices/jobs.h"
+#include "engine/network.h"
+#include "model/random_weights.h"
+
+namespace fluister {
+namespace {
+
+constexpr int kDecoderLayers = 2;
+constexpr int kWindows = 2;
+constexpr int kStepsForEachWindow = 100;
+constexpr int kPosition = 24;
+constexpr double kSecondsForEachGraph = 0.15;
+
+std::set<std::string> loaded_libraries() {
+  std::set<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* to) {
+        static_cast<std::set<std::string>*>(to)->insert(library->dlpi_name);
+        return 0;
+      },
+      &paths);
+  return paths;
+}
+
+// As wide as the model, and as shallow as keeps the shares of its ops.
+Checkpoint slice_of(Dimensions dimensions) {
+  const int layers = std::min(kDecoderLayers, dimensions.decoder.layers);
+  dimensions.vocabulary_size = dimensions.vocabulary_size * layers / dimensions.decoder.layers;
+  dimensions.decoder.layers = layers;
+  dimensions.encoder.layers = 1;
+  return {.dimensions = dimensions, .tensors = random_weights(dimensions, 1)};
+}
+
+// The first run may have to compile.
+template <typename Action>
+double best_seconds(const Action& action) {
+  std::vector<double> times;
+  for (double total = 0; times.size() < 2 || total < kSecondsForEachGraph; total += times.back()) {
+    Stopwatch watch;
+    action();
+    times.push_back(watch.lap());
+  }
+  return *std::min_element(times.begin(), times.end());
+}
+
+TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobListener& tell,
+                        const Cancellation* cancellation) {
+  TimingSheet unused;
+  const Caller caller = {unused, cancellation};
+  PreparedParts parts;
+  tell(JobStep{"load"});
+  Network network(slice_of(dimensions), device, parts, cancellation);
+
+  tell(JobStep{"encode"});
+  std::span<const float> features;
+  const double encode = best_seconds([&] { features = network.encode({}, dimensions.encoder.positions, caller); });
+
+  tell(JobStep{"decode"});
+  std::array<WindowCaches, kWindows> caches;
+  for (WindowCaches& window : caches) window = network.make_caches(kHypothesesPerSeat);
+  network.project(features, caches[1], caller);
+  const double project = best_seconds([&] { network.project(features, caches[0], caller); });
+
+  Buffer logits;
+  DecoderRows rows;
+  const std::array<WindowRows, kWindows> windows = {{{&rows, &caches[0]}, {&rows, &caches[1]}}};
+  for (int position = 0; position < std::min(kPosition, dimensions.decoder.positions / 2); ++position) {
+    rows = unforked_beam_rows(kHypothesesPerSeat, position, 0);
+    network.decode(windows, logits, caller);
+  }
+  const double step = best_seconds([&] { network.decode(windows, logits, caller); });
+  return {encode, project + step * kStepsForEachWindow / kWindows};
+}
+
+}  // namespace
+
+void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
+  const std::set<std::string> earlier = loaded_libraries();
+  const std::unique_ptr<Device> device = make_device(job.device);
+  const DeviceInfo& info = device->info();
+  if (!job.device.precision && info.precision == Precision::float32) {
+    fail(ErrorKind::device, "{} computes at float32 only, which was not asked for.", info.name);
+  }
+  tell(info);
+
+  for (const OpCase& one : short_cases(info.precision)) {
+    tell(JobStep{one.op, one.name});
+    const Deviation deviation = one.check(*device, cancellation);
+    if (deviation.acceptable()) continue;
+    fail(ErrorKind::device,
+         "{} computes wrongly: {} ({}) is off by {:.2g}, where {:.2g} is allowed. Please report what 'fluister verify' "
+         "prints.",
+         info.name, one.op, one.name, deviation.error, deviation.allowed);
+  }
+
+  TrialResult result = time_graphs(*device, job.dimensions, tell, cancellation);
+  for (const std::string& path : loaded_libraries()) {
+    if (!earlier.contains(path)) result.libraries.push_back(path);
+  }
+  tell(result);
+}
+
+}  // namespace fluister

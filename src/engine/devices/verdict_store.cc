@@ -1,0 +1,89 @@
+#include "engine/devices/verdict_store.h"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "backends/cpu/instruction_sets.h"
+#include "backends/devices.h"
+#include "base/errors.h"
+#include "base/files.h"
+#include "engine/checksum.h"
+
+namespace fluister {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Verdict::Kind, {{Verdict::Kind::absent, "absent"},
+                                             {Verdict::Kind::faulty, "faulty"},
+                                             {Verdict::Kind::correct, "correct"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, kind, reason, encode_speed, decode_speed)
+
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr std::uint64_t kLargestFile = 1 << 20;
+
+// Half of a GPU's driver is in the kernel.
+std::string maker() {
+  utsname system{};
+  ::uname(&system);
+  return fmt::format("fluister {} on {}", FLUISTER_VERSION, system.release);
+}
+
+std::string stamp_of_file(const std::string& path) {
+  std::error_code missing;  // Both then give a value that no file has.
+  return fmt::format("{} {}", fs::file_size(path, missing),
+                     fs::last_write_time(path, missing).time_since_epoch().count());
+}
+
+}  // namespace
+
+VerdictStore::VerdictStore(const fs::path& cache_folder, const DeviceOptions& options, const Dimensions& dimensions)
+    : folder_(cache_folder.empty() ? fs::path() : cache_folder / "devices"),
+      circumstances_(fmt::format("{}, {}, {}, {} threads, {} wide, {} + {} layers", cpu::processor_name(),
+                                 options.instruction_set, options.precision ? precision_name(*options.precision) : "",
+                                 thread_count(options), dimensions.encoder.width, dimensions.encoder.layers,
+                                 dimensions.decoder.layers)) {}
+
+fs::path VerdictStore::file_of(std::string device) const {
+  std::replace(device.begin(), device.end(), ':', '-');
+  return folder_ / fmt::format("{}-{:016x}.json", device, checksum(std::as_bytes(std::span(circumstances_))));
+}
+
+std::optional<Verdict> VerdictStore::find(const std::string& device) const {
+  if (folder_.empty()) return std::nullopt;
+  try {
+    const Json json = Json::parse(read_file(file_of(device), kLargestFile));
+    if (json.at("maker") != maker()) return std::nullopt;
+    for (const auto& [path, stamp] : json.at("witnesses").items()) {
+      if (stamp != stamp_of_file(path)) return std::nullopt;
+    }
+    return json.at("verdict").get<Verdict>();
+  } catch (const Error&) {
+    return std::nullopt;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+void VerdictStore::keep(const std::string& device, const Verdict& verdict,
+                        const std::vector<std::string>& witnesses) const {
+  if (folder_.empty()) fail(ErrorKind::file, "There is no cache folder.");
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error) fail(ErrorKind::file, "Cannot create {}: {}.", folder_.string(), error.message());
+  Json json = {{"maker", maker()}, {"for", circumstances_}, {"verdict", verdict}, {"witnesses", Json::object()}};
+  for (const std::string& path : witnesses) json["witnesses"][path] = stamp_of_file(path);
+  AtomicFile file(file_of(device));
+  file.write(json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
+  file.commit();
+}
+
+void VerdictStore::forget(const std::string& device) const {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove(file_of(device), ignored);
+}
+
+}  // namespace fluister

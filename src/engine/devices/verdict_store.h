@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fluister/device_options.h"
+#include "model/checkpoint.h"
+
+namespace fluister {
+
+// What a trial found out about a device.
+struct Verdict {
+  enum class Kind { absent, faulty, correct };
+
+  Kind kind = Kind::absent;
+  std::string reason;  // Unless it is correct.
+  // As multiples of the cpu device's.
+  double encode_speed = 0;
+  double decode_speed = 0;
+};
+
+// A file for each device, size of model, CPU and choice of options. Finding one takes no call into a driver.
+class VerdictStore {
+ public:
+  // With an empty `cache_folder`, nothing is kept.
+  VerdictStore(const std::filesystem::path& cache_folder, const DeviceOptions& options, const Dimensions& dimensions);
+
+  // None also if it is damaged, another release made it, or one of its witnesses has changed.
+  std::optional<Verdict> find(const std::string& device) const;
+  // It holds as long as the files `witnesses` stay as they are, or stay missing. Throws if it cannot be written.
+  void keep(const std::string& device, const Verdict& verdict, const std::vector<std::string>& witnesses) const;
+  void forget(const std::string& device) const;
+
+ private:
+  std::filesystem::path file_of(std::string device) const;
+
+  std::filesystem::path folder_;
+  std::string circumstances_;
+};
+
+}  // namespace fluister

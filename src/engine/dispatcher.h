@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "engine/devices/device_choice.h"
+#include "engine/station.h"
+
+namespace fluister {
+
+// Gives each graph to its device, and finds another when that one fails. Threads that share it take turns.
+class Dispatcher {
+ public:
+  // What is true of the devices now.
+  struct Status {
+    DeviceInfo encoder;
+    DeviceInfo decoder;
+    int batch_windows = 1;
+    bool may_freeze_padding = false;
+    int most_decoder_rows = 0;
+    std::filesystem::path prepared_path;
+  };
+  struct Notice {
+    std::string text;
+    bool is_warning;
+  };
+
+  // The callbacks of `options` are used only here. What would go to them later is for take_notices().
+  Dispatcher(const LoadedModel& model, Checkpoint checkpoint, const ModelOptions& options);
+
+  // These two never wait for a device.
+  Status status() const;
+  std::vector<Notice> take_notices();
+
+  // Before a window of so many rows: once there has been more work than a short clip, tries the untried devices.
+  void consider_other_devices(int rows, const Cancellation* cancellation);
+
+  // As Network::encode() and project(). `caches` are made anew unless they suit `hypotheses` and the decoder.
+  // Returns the devices that the window is on.
+  Placement encode(std::span<const float> mel, int rows, int hypotheses, WindowCaches& caches, const Caller& caller);
+
+  // As Network::decode(). Empty if a window's device is no longer the decoder: it must then be encoded again.
+  std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);
+  bool is_on_decoder(const WindowCaches& caches);
+
+  // Calls `task(index)` on the decoder's threads.
+  template <typename Task>
+  void for_each(int count, const Task& task) {
+    const std::lock_guard lock(mutex_);
+    ThreadPool& threads = decoder_ ? decoder_->device->threads() : this_thread_;
+    threads.for_each(count, [&](int index, int) { task(index); });
+  }
+
+  // None if the graphs are on two devices.
+  std::optional<Ceilings> measure_ceilings();
+
+ private:
+  void queue_later_messages();
+  void place(const Cancellation* cancellation);
+  void publish_status();
+  template <typename Action>
+  bool survives(const std::string& device, const Action& action);
+
+  const LoadedModel& model_;
+  const Checkpoint checkpoint_;
+  ThreadPool this_thread_{1};
+
+  mutable std::mutex news_mutex_;  // Guards the next two.
+  Status status_;
+  std::vector<Notice> notices_;
+
+  std::mutex mutex_;  // Guards all that follows.
+  ModelOptions options_;
+  DeviceChoice choice_;
+  // They may be one. Null from a device's failure until the next window.
+  std::shared_ptr<Station> encoder_;
+  std::shared_ptr<Station> decoder_;
+  std::int64_t rows_so_far_ = 0;
+};
+
+}  // namespace fluister

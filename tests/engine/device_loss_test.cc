@@ -1,0 +1,68 @@
+#include <gmock/gmock.h>
+#include <sys/resource.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "engine/tiny_model.h"
+#include "fluister/stages.h"
+#include "support/temporary_folder.h"
+
+namespace fluister {
+namespace {
+
+// As in an application: there is no helper, and onednn:gpu is tests/support/faulty_device.cc.
+class DeviceInProcess : public testing::Test {
+ protected:
+  DeviceInProcess() {
+    setenv("FLUISTER_MODULES", std::filesystem::path(FLUISTER_FAULTY_DEVICE).parent_path().c_str(), 1);
+    options.cache_folder = folder.path();
+    options.on_note = options.on_warning = [this](std::string_view text) { messages += text; };
+  }
+  ~DeviceInProcess() override { setenv("FLUISTER_MODULES", "none", 1); }
+
+  Model load(const char* fault, bool retest) {
+    setenv("FAULT", fault, 1);
+    options.retest_devices = retest;
+    return Model(resolve_model("tiny"), options);
+  }
+
+  TemporaryFolder folder;
+  ModelOptions options;
+  std::string messages;
+};
+
+TEST_F(DeviceInProcess, ACrashHappensOnlyOnce) {
+  const rlimit no_core_file = {};
+  setrlimit(RLIMIT_CORE, &no_core_file);
+  EXPECT_DEATH(load("crash", true), "");
+  const Transcript transcript = transcribe(load("crash", false), "list.opus", {.beam_size = 1, .temperatures = {0}});
+  EXPECT_THAT(messages, testing::HasSubstr("Not using onednn:gpu: The program crashed"));
+  EXPECT_EQ(transcript.placement.encode, "cpu");
+}
+
+TEST_F(DeviceInProcess, NothingIsRiskedIfACrashCouldNotBeRemembered) {
+  options.cache_folder = folder.write("a file", "") / "cache";
+  options.device.helper = "no such program";
+  EXPECT_EQ(load("crash", true).encode_device().name, "cpu");
+  EXPECT_THAT(messages, testing::HasSubstr("onednn:gpu is not tested"));
+}
+
+TEST_F(DeviceInProcess, StagesGoOnWhereTheyWere) {
+  const auto last_logits = [](const Model& model) {
+    Stages stages(model);
+    stages.set_samples(samples_of("word.opus"));
+    stages.encode();
+    std::span<const float> logits;
+    for (Token token = 0; token < 50; ++token) logits = stages.decode({&token, 1}, token);
+    return std::vector(logits.begin(), logits.end());
+  };
+  const Model model = load("vanish", true);
+  ASSERT_EQ(model.decode_device().name, "onednn:gpu");
+  const std::vector<float> found = last_logits(model);
+  EXPECT_EQ(model.decode_device().name, "cpu");
+  EXPECT_EQ(found, last_logits(model));
+}
+
+}  // namespace
+}  // namespace fluister

@@ -1,0 +1,124 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "backends/cpu/cpu_device.h"
+#include "backends/device_module.h"
+#include "base/errors.h"
+
+// Stands in for oneDNN's module. Its onednn:gpu is the cpu device, with the fault that FAULT names. In a trial's timing
+// it takes no time for the graphs that FAST names, and much longer than cpu for the others.
+namespace fluister {
+namespace {
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : otherwise;
+}
+
+struct Health {
+  std::string fault = setting("FAULT", "");
+  int runs_left = std::stoi(setting("RUNS", "40"));  // Until "vanish" or "nan" sets in.
+};
+
+// A trial's model has one encoder layer.
+bool is_for_timing(std::span<const Graph> graphs) { return graphs.size() > 1 && graphs.front().nodes.size() < 20; }
+
+struct FaultyWeights : DeviceWeights {
+  std::shared_ptr<const DeviceWeights> real;
+  bool for_timing = false;
+};
+
+class TimedProgram final : public Program {
+ public:
+  explicit TimedProgram(const Graph& graph) {
+    const bool encodes = std::holds_alternative<LayerNorm>(graph.nodes.back().op);
+    fast_ = setting("FAST", "encode decode").find(encodes ? "encode" : "decode") != std::string::npos;
+    microseconds_ = encodes ? 2'000'000 : 60'000;
+  }
+
+  void run(const Run&) override {
+    if (!fast_) ::usleep(microseconds_);
+  }
+  std::vector<std::string> kernels() const override { return {}; }
+
+ private:
+  bool fast_;
+  int microseconds_;
+};
+
+class FaultyProgram final : public Program {
+ public:
+  FaultyProgram(std::unique_ptr<Program> real, Health& health) : real_(std::move(real)), health_(health) {}
+
+  void run(const Run& run) override {
+    const std::string& fault = health_.fault;
+    const bool worn_out = health_.runs_left-- <= 0;
+    if (fault == "crash") std::raise(SIGSEGV);
+    while (fault == "hang") ::pause();
+    if (fault == "vanish" && worn_out) fail(ErrorKind::device, "The device was lost.");
+    real_->run(run);
+    if (run.output.empty()) return;
+    if (fault == "wrong") std::reverse(run.output.begin(), run.output.end());
+    if (fault == "nan" && worn_out) run.output.back() = std::numeric_limits<float>::quiet_NaN();
+  }
+  std::vector<std::string> kernels() const override { return real_->kernels(); }
+
+ private:
+  std::unique_ptr<Program> real_;
+  Health& health_;
+};
+
+class FaultyDevice final : public Device {
+ public:
+  explicit FaultyDevice(const DeviceRequest& request)
+      : real_(make_cpu_device(request.kernels, Precision::int8, request.threads)), info_(real_->info()) {
+    info_.name = request.name;
+    if (health_.fault == "crash at start") std::raise(SIGSEGV);
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  ThreadPool& threads() override { return real_->threads(); }
+  std::string prepared_format() const override { return real_->prepared_format(); }
+  std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return real_->make_cache(shape); }
+
+  std::unique_ptr<const Cache> view_cache(const CacheShape& shape, std::span<const std::byte> image) override {
+    return real_->view_cache(shape, image);
+  }
+
+  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
+                                            const Cancellation* cancellation) override {
+    auto weights = std::make_shared<FaultyWeights>();
+    weights->for_timing = is_for_timing(graphs);
+    if (weights->for_timing) return weights;
+    if (health_.fault == "memory" && graphs.size() > 1) throw std::bad_alloc();
+    weights->real = real_->load(graphs, prepared, cancellation);
+    return weights;
+  }
+
+  std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
+    const auto& own = static_cast<const FaultyWeights&>(*weights);
+    if (own.for_timing) return std::make_unique<TimedProgram>(graph);
+    return std::make_unique<FaultyProgram>(real_->compile(graph, own.real), health_);
+  }
+
+ private:
+  std::unique_ptr<Device> real_;
+  DeviceInfo info_;
+  Health health_;
+};
+
+std::unique_ptr<Device> make_faulty_device(const DeviceRequest& request) {
+  if (request.name != "onednn:gpu") fail(ErrorKind::device, "This module has no {}.", request.name);
+  return std::make_unique<FaultyDevice>(request);
+}
+
+}  // namespace
+}  // namespace fluister
+
+const fluister::DeviceModule fluister_device_module = {FLUISTER_VERSION, fluister::make_faulty_device};
