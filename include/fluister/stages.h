@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "fluister/model.h"
 
@@ -12,7 +14,10 @@ inline constexpr int kWindowFrames = 3000;  // Mel frames in the model's window 
 // The single stages under Model::transcribe(), for one window. Used by one thread at a time.
 class Stages {
  public:
-  explicit Stages(const Model& model);
+  using Listener = std::function<void(std::string_view)>;
+
+  // `on_warning` hears if a device is lost. Another then takes over where it was.
+  explicit Stages(const Model& model, Listener on_warning = {});
   Stages(Stages&&) noexcept;
   Stages& operator=(Stages&&) noexcept;
   ~Stages();

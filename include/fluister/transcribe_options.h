@@ -53,7 +53,8 @@ struct TranscribeOptions {
   std::function<void(std::string_view code, double probability)> on_language;  // Only after detection.
   std::function<void(const Segment&)> on_segment;
   std::function<void(double seconds_done)> on_progress;
-  std::function<void(std::string_view)> on_note;  // That devices are being tested, or another takes over.
+  std::function<void(std::string_view)>
+      on_note;  // That devices are being tested, or another takes over. Needs on_warning.
   std::function<void(std::string_view)> on_warning;
   const Cancellation* cancellation = nullptr;
 };

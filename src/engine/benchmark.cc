@@ -27,6 +27,12 @@ std::vector<float> full_window_of_speech() {
   return samples;
 }
 
+// Timings of two devices must not pass for one's.
+[[noreturn]] void fail_of_loss(Dispatcher& dispatcher) {
+  const std::vector<Dispatcher::Notice> notices = dispatcher.take_notices();
+  fail(ErrorKind::device, "A device was replaced while it was timed. {}", notices.empty() ? "" : notices.back().text);
+}
+
 void append_stages(const TimingSheet& sheet, std::string_view suffix, Timings& to) {
   Timings more = sheet.totals();
   for (StageTiming& stage : more.stages) {
@@ -48,7 +54,8 @@ Timings run_benchmark(const LoadedModel& model, const Cancellation* cancellation
 
   std::vector<WindowCaches> caches(std::min(kMostWindows, model.info.batch_windows));
   for (WindowCaches& window : caches) {
-    dispatcher.encode(mel, model.dimensions.encoder.positions, kBeams, window, {sheet, cancellation});
+    if (!dispatcher.encode(mel, model.dimensions.encoder.positions, kBeams, window, {sheet, cancellation}))
+      fail_of_loss(dispatcher);
   }
   Timings timings = sheet.totals();
 
@@ -60,9 +67,7 @@ Timings run_benchmark(const LoadedModel& model, const Cancellation* cancellation
       const DecoderRows rows = unforked_beam_rows(kBeams, step, model.tokenizer.special().start_of_transcript);
       std::vector<WindowRows> windows(count);
       for (std::size_t window = 0; window < count; ++window) windows[window] = {&rows, &caches[window]};
-      if (dispatcher.decode(windows, logits, {decoding, cancellation}).empty()) {
-        fail(ErrorKind::device, "The decoder's device was lost while it was timed. Name it, to see why.");
-      }
+      if (dispatcher.decode(windows, logits, {decoding, cancellation}).empty()) fail_of_loss(dispatcher);
     }
     append_stages(decoding, count == 1 ? "" : ", " + std::to_string(count) + " windows", timings);
   }

@@ -20,6 +20,10 @@ void expect_numbers(std::span<const float> values, const Station& station) {
   if (misses != 0) fail(ErrorKind::device, "{} returned values that are not finite numbers.", station.name());
 }
 
+bool is_on(const std::shared_ptr<Station>& station, const std::string& device) {
+  return station && station->name() == device;
+}
+
 // They keep their device alive, which may be retired before them.
 WindowCaches make_caches(const std::shared_ptr<Station>& station, int hypotheses) {
   WindowCaches caches = station->network->make_caches(hypotheses);
@@ -61,49 +65,57 @@ std::vector<Dispatcher::Notice> Dispatcher::take_notices() {
   return std::exchange(notices_, {});
 }
 
+void Dispatcher::retire(const std::string& device, const char* reason) {
+  if (options_.on_warning) {
+    options_.on_warning(fmt::format("Giving up {}; its work is done elsewhere. {}", device, reason));
+  }
+  choice_.retire(device);
+  // Last and at once, since `device` may be that station's own name.
+  const auto take_if_retired = [&](std::shared_ptr<Station>& station) {
+    return is_on(station, device) ? std::exchange(station, nullptr) : nullptr;
+  };
+  const std::array retired = {take_if_retired(encoder_), take_if_retired(decoder_)};
+}
+
 template <typename Action>
 bool Dispatcher::survives(const std::string& device, const Action& action) {
   try {
     guarded(action);
     return true;
   } catch (const Error& error) {
-    const bool devices_fault = error.kind() == ErrorKind::device || error.kind() == ErrorKind::out_of_memory;
-    if (!devices_fault || !choice_.may_retire(device)) throw;
-    if (options_.on_warning) {
-      options_.on_warning(fmt::format("Giving up {}; its work is done elsewhere. {}", device, error.what()));
+    const bool lacks_memory = error.kind() == ErrorKind::out_of_memory;
+    if ((lacks_memory || error.kind() == ErrorKind::device) && choice_.may_retire(device)) {
+      retire(device, error.what());
+    } else if (lacks_memory && encoder_ && choice_.may_retire(encoder_->name())) {
+      retire(encoder_->name(), "There is not enough memory for the model on two devices.");
+    } else if (lacks_memory && decoder_ && choice_.may_retire(decoder_->name())) {
+      retire(decoder_->name(), "There is not enough memory for the model on two devices.");
+    } else {
+      throw;
     }
+    return false;
   }
-  choice_.retire(device);
-  // Last and at once, since `device` may be that station's own name.
-  const auto take_if_retired = [&](std::shared_ptr<Station>& station) {
-    return station && station->name() == device ? std::exchange(station, nullptr) : nullptr;
-  };
-  const std::array retired = {take_if_retired(encoder_), take_if_retired(decoder_)};
-  return false;
+}
+
+// Null if a device had to be retired instead.
+std::shared_ptr<Station> Dispatcher::station_on(const std::string& device) {
+  if (is_on(encoder_, device)) return encoder_;
+  if (is_on(decoder_, device)) return decoder_;
+  ModelOptions named = options_;
+  named.device.name = device;
+  std::shared_ptr<Station> station;
+  survives(device, [&] { station = std::make_shared<Station>(model_, checkpoint_, named); });
+  return station;
 }
 
 void Dispatcher::place(const Cancellation* cancellation) {
   options_.cancellation = cancellation;
-  const auto is_on = [](const std::shared_ptr<Station>& station, const std::string& name) {
-    return station && station->name() == name;
-  };
-  const auto station_on = [&](const std::string& name) {
-    if (is_on(encoder_, name)) return encoder_;
-    if (is_on(decoder_, name)) return decoder_;
-    ModelOptions named = options_;
-    named.device.name = name;
-    std::shared_ptr<Station> station;
-    survives(name, [&] { station = std::make_shared<Station>(model_, checkpoint_, named); });
-    return station;
-  };
   for (Placement best = choice_.best(); !is_on(encoder_, best.encode) || !is_on(decoder_, best.decode);
        best = choice_.best()) {
-    std::shared_ptr<Station> encoder = station_on(best.encode);
-    if (!encoder) continue;
-    std::shared_ptr<Station> decoder = best.decode == best.encode ? encoder : station_on(best.decode);
-    encoder_ = std::move(encoder);
-    if (!decoder) continue;
-    decoder_ = std::move(decoder);
+    const bool moves_encoder = !is_on(encoder_, best.encode);
+    if (std::shared_ptr<Station> station = station_on(moves_encoder ? best.encode : best.decode)) {
+      (moves_encoder ? encoder_ : decoder_) = std::move(station);
+    }
   }
   publish_status();
 }
@@ -123,36 +135,33 @@ void Dispatcher::publish_status() {
              decoder_->prepared_path};
 }
 
-void Dispatcher::consider_other_devices(int rows, const Cancellation* cancellation) {
+void Dispatcher::consider_other_devices(int frames, const Cancellation* cancellation) {
   const std::lock_guard lock(mutex_);
-  const bool past_a_short_clip = rows_so_far_ > checkpoint_.dimensions.encoder.positions;
-  rows_so_far_ += rows;
+  const bool past_a_short_clip = frames_so_far_ > 2 * checkpoint_.dimensions.encoder.positions;
+  frames_so_far_ += frames;
   if (!past_a_short_clip) return;
   options_.cancellation = cancellation;
   choice_.try_devices();
 }
 
-Placement Dispatcher::encode(std::span<const float> mel, int rows, int hypotheses, WindowCaches& caches,
-                             const Caller& caller) {
+std::optional<Placement> Dispatcher::encode(std::span<const float> mel, int rows, int hypotheses, WindowCaches& caches,
+                                            const Caller& caller) {
   const std::lock_guard lock(mutex_);
-  for (;;) {
-    place(caller.cancellation);
-    std::span<const float> features;
-    const auto run_encoder = [&] {
-      features = encoder_->network->encode(mel, rows, caller);
-      expect_numbers(features, *encoder_);
-    };
-    const auto run_projection = [&] {
-      if (caches.network != decoder_->network.get() || caches.hypotheses != hypotheses) {
-        caches = {};
-        caches = make_caches(decoder_, hypotheses);
-      }
-      decoder_->network->project(features, caches, caller);
-    };
-    if (survives(encoder_->name(), run_encoder) && survives(decoder_->name(), run_projection)) {
-      return {encoder_->name(), decoder_->name()};
+  place(caller.cancellation);
+  std::span<const float> features;
+  const auto run_encoder = [&] {
+    features = encoder_->network->encode(mel, rows, caller);
+    expect_numbers(features, *encoder_);
+  };
+  const auto run_projection = [&] {
+    if (caches.network != decoder_->network.get() || caches.hypotheses != hypotheses) {
+      caches = {};
+      caches = make_caches(decoder_, hypotheses);
     }
-  }
+    decoder_->network->project(features, caches, caller);
+  };
+  if (!survives(encoder_->name(), run_encoder) || !survives(decoder_->name(), run_projection)) return std::nullopt;
+  return Placement{encoder_->name(), decoder_->name()};
 }
 
 std::span<float> Dispatcher::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) {

@@ -34,12 +34,14 @@ class Dispatcher {
   Status status() const;
   std::vector<Notice> take_notices();
 
-  // Before a window of so many rows: once there has been more work than a short clip, tries the untried devices.
-  void consider_other_devices(int rows, const Cancellation* cancellation);
+  // Before a window of so many mel frames: once there has been more work than a short clip, tries the untried devices.
+  void consider_other_devices(int frames, const Cancellation* cancellation);
 
   // As Network::encode() and project(). `caches` are made anew unless they suit `hypotheses` and the decoder.
-  // Returns the devices that the window is on.
-  Placement encode(std::span<const float> mel, int rows, int hypotheses, WindowCaches& caches, const Caller& caller);
+  // Returns the devices that the window is on. None if one was lost: drop its caches, so that the next has room, and
+  // call again.
+  std::optional<Placement> encode(std::span<const float> mel, int rows, int hypotheses, WindowCaches& caches,
+                                  const Caller& caller);
 
   // As Network::decode(). Empty if a window's device is no longer the decoder: it must then be encoded again.
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);
@@ -59,7 +61,9 @@ class Dispatcher {
  private:
   void queue_later_messages();
   void place(const Cancellation* cancellation);
+  std::shared_ptr<Station> station_on(const std::string& device);
   void publish_status();
+  void retire(const std::string& device, const char* reason);
   template <typename Action>
   bool survives(const std::string& device, const Action& action);
 
@@ -77,7 +81,7 @@ class Dispatcher {
   // They may be one. Null from a device's failure until the next window.
   std::shared_ptr<Station> encoder_;
   std::shared_ptr<Station> decoder_;
-  std::int64_t rows_so_far_ = 0;
+  std::int64_t frames_so_far_ = 0;
 };
 
 }  // namespace fluister

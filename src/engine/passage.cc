@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/dispatcher.h"
 #include "search/timed_spans.h"
 #include "text/trim.h"
 
@@ -17,7 +18,7 @@ constexpr int kLeastSegmentSpeech = 50;
 
 bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options) {
   if (options.padding != Padding::automatic) return options.padding == Padding::frozen;
-  return model.info.frozen_padding && !options.sequential;
+  return model.dispatcher->status().may_freeze_padding && !options.sequential;
 }
 
 }  // namespace

@@ -114,9 +114,10 @@ void Scheduler::encode(Seated& window) {
     window.caches = std::move(spare_caches_.back());
     spare_caches_.pop_back();
   }
-  dispatcher_.consider_other_devices(task.encoder_rows(), caller.cancellation);
-  window.ticket->placement =
-      dispatcher_.encode(task.mel(), task.encoder_rows(), task.hypotheses(), window.caches, caller);
+  dispatcher_.consider_other_devices(task.result().redone_in_full ? 0 : task.frames(), caller.cancellation);
+  const auto placement = dispatcher_.encode(task.mel(), task.encoder_rows(), task.hypotheses(), window.caches, caller);
+  if (!placement) return restart_stranded();
+  window.ticket->placement = *placement;
   // A device that has taken over may need more memory for each window.
   seats_ = std::min(seats_, dispatcher_.status().batch_windows);
   task.accept_encoding();

@@ -14,10 +14,14 @@
 namespace fluister {
 
 struct Stages::State {
-  explicit State(std::shared_ptr<LoadedModel> loaded) : model(std::move(loaded)) {}
+  State(std::shared_ptr<LoadedModel> loaded, Listener listener)
+      : model(std::move(loaded)), on_warning(std::move(listener)) {}
 
   void encode() {
-    model->dispatcher->encode(encoded_mel, model->dimensions.encoder.positions, 1, caches, {model->timings, nullptr});
+    const int rows = model->dimensions.encoder.positions;
+    while (!model->dispatcher->encode(encoded_mel, rows, 1, caches, {model->timings, nullptr})) caches = {};
+    if (!on_warning) return;
+    for (const Dispatcher::Notice& notice : model->dispatcher->take_notices()) on_warning(notice.text);
   }
 
   // Empty if the device was lost.
@@ -30,6 +34,7 @@ struct Stages::State {
   }
 
   std::shared_ptr<LoadedModel> model;
+  Listener on_warning;
   WindowCaches caches;
   std::vector<float> mel;
   Buffer logits;
@@ -38,7 +43,8 @@ struct Stages::State {
   std::optional<std::vector<Token>> tokens;  // Those that are decoded, once a window is encoded.
 };
 
-Stages::Stages(const Model& model) : state_(guarded([&] { return std::make_unique<State>(model.loaded_); })) {}
+Stages::Stages(const Model& model, Listener on_warning)
+    : state_(guarded([&] { return std::make_unique<State>(model.loaded_, std::move(on_warning)); })) {}
 Stages::Stages(Stages&&) noexcept = default;
 Stages& Stages::operator=(Stages&&) noexcept = default;
 Stages::~Stages() = default;
@@ -88,6 +94,7 @@ std::span<const float> Stages::decode(std::span<const Token> tokens, int positio
       decoded.insert(decoded.end(), tokens.begin(), tokens.end());
       std::span<float> logits = state_->decode_from(position, tokens.size());
       while (logits.empty()) {
+        state_->caches = {};
         state_->encode();
         logits = state_->decode_from(0, tokens.size());
       }

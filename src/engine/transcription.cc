@@ -68,6 +68,7 @@ class Transcription {
   }
 
   void pass_on_notices() const {
+    if (!options_.on_warning) return;  // They wait for a caller who listens.
     for (const auto& [text, is_warning] : model_.dispatcher->take_notices()) {
       if (const auto& callback = is_warning ? options_.on_warning : options_.on_note) callback(text);
     }

@@ -39,6 +39,7 @@ class WindowTask {
 
   Need need() const { return need_; }
   int hypotheses() const;
+  int frames() const;
 
   // While it needs encoding.
   std::span<const float> mel() const { return order_.mel; }
@@ -54,7 +55,6 @@ class WindowTask {
   const WindowResult& result() const { return result_; }
 
  private:
-  int frames() const;
   void detect_language(std::span<float> logits);
   void start_search();
   void judge(const SearchResult& found);

@@ -73,6 +73,7 @@ TEST_F(AutomaticDevice, AVerdictHoldsOnlyForWhatWasTested) {
   EXPECT_STREQ(encoder("-t 2"), "cpu");
   run("cp -a verdicts/* cache/devices/");
   EXPECT_STREQ(encoder("-t 2"), "gpu");
+  EXPECT_STREQ(encoder("-t 2 --max-memory 2G"), "cpu");
   run("touch -d yesterday modules/*");
   EXPECT_STREQ(encoder("-t 2"), "cpu");
 }
@@ -80,14 +81,14 @@ TEST_F(AutomaticDevice, AVerdictHoldsOnlyForWhatWasTested) {
 TEST_F(AutomaticDevice, EachGraphGoesToItsFastestDevice) {
   const Outcome mixed = transcribe("FAST=encode", "--retest-devices --verbose $CLIPS/sample.opus");
   EXPECT_THAT(mixed.errors, AllOf(HasSubstr("encodes on onednn:gpu "), HasSubstr("decodes on cpu "),
-                                  HasSubstr("auto: onednn:cpu is left out")));
+                                  HasSubstr("Left out onednn:cpu")));
   EXPECT_THAT(mixed.output, HasSubstr(placement("onednn:gpu", "cpu")));
   expect_the_text_of_cpu(mixed, "$CLIPS/sample.opus");
 
   // The self-check is its first run.
-  const Outcome lost = transcribe("FAULT=nan RUNS=2", "$CLIPS/list.opus");
+  const Outcome lost = transcribe("FAULT=nan RUNS=2", "--padding full $CLIPS/list.opus");
   EXPECT_THAT(lost.output, HasSubstr(placement("onednn:gpu+cpu", "cpu")));
-  expect_the_text_of_cpu(lost, "$CLIPS/list.opus");
+  expect_the_text_of_cpu(lost, "--padding full $CLIPS/list.opus");
 }
 
 TEST_F(AutomaticDevice, CtrlCDuringATestCondemnsNothing) {
@@ -95,6 +96,13 @@ TEST_F(AutomaticDevice, CtrlCDuringATestCondemnsNothing) {
   ASSERT_TRUE(shell.wait_until([&] { return std::filesystem::exists(folder / "cache/devices"); }));
   shell.send(SIGINT);
   EXPECT_EQ(shell.finish().exit_code, 128 + SIGINT);
+  EXPECT_THAT(transcribe("", "--verbose word.opus").errors, HasSubstr("onednn:gpu has not been tested yet"));
+}
+
+TEST_F(AutomaticDevice, AHelperThatIsKilledCondemnsNothing) {
+  const Outcome outcome = transcribe("FAULT=killed", "--retest-devices word.opus");
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("No verdict on onednn:gpu for now"));
   EXPECT_THAT(transcribe("", "--verbose word.opus").errors, HasSubstr("onednn:gpu has not been tested yet"));
 }
 
@@ -119,6 +127,7 @@ TEST_F(AutomaticDevice, ACrashIsListedAsTheCause) {
 struct Fault {
   const char* name;
   const char* message;
+  const char* clip;
   const char* flags = "";
   const char* verify_flags = "";
 };
@@ -128,12 +137,12 @@ void PrintTo(const Fault& fault, std::ostream* stream) { *stream << fault.name; 
 class FaultyDevice : public AutomaticDevice, public testing::WithParamInterface<Fault> {};
 
 TEST_P(FaultyDevice, CostsAMessageButNoTextAndFailsVerify) {
-  const auto [name, message, flags, verify_flags] = GetParam();
+  const auto [name, message, clip, flags, verify_flags] = GetParam();
   const std::string setting = fmt::format("FAULT={}", name);
-  const Outcome outcome = transcribe(setting, fmt::format("--retest-devices {} $CLIPS/list.opus", flags));
+  const Outcome outcome = transcribe(setting, fmt::format("--retest-devices {} {}", flags, clip));
   EXPECT_THAT(outcome.errors, AllOf(HasSubstr("warning"), HasSubstr(message)));
   EXPECT_THAT(outcome.output, HasSubstr(R"(cpu"})"));
-  expect_the_text_of_cpu(outcome, "$CLIPS/list.opus");
+  expect_the_text_of_cpu(outcome, clip);
 
   const Outcome verified =
       run(with(setting) + fmt::format("fluister verify --device onednn:gpu {} {}", flags, verify_flags));
@@ -142,11 +151,13 @@ TEST_P(FaultyDevice, CostsAMessageButNoTextAndFailsVerify) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, FaultyDevice,
-                         testing::Values(Fault{"wrong", "Not using onednn:gpu: onednn:gpu computes wrongly"},
-                                         Fault{"crash", "Not using onednn:gpu: onednn:gpu crashed"},
-                                         Fault{"hang", "onednn:gpu hung", "--device-timeout 3"},
-                                         Fault{"memory", "Giving up onednn:gpu", "", "-m tiny"},
-                                         Fault{"vanish", "The device was lost."}, Fault{"nan", "not finite"}),
+                         testing::Values(Fault{"wrong", "Not using onednn:gpu: onednn:gpu computes wrongly",
+                                               "word.opus"},
+                                         Fault{"crash", "Not using onednn:gpu: onednn:gpu crashed", "word.opus"},
+                                         Fault{"hang", "onednn:gpu hung", "word.opus", "--device-timeout 3"},
+                                         Fault{"memory", "Giving up onednn:gpu", "word.opus", "", "-m tiny"},
+                                         Fault{"vanish", "The device was lost.", "$CLIPS/list.opus"},
+                                         Fault{"nan", "not finite", "$CLIPS/sample.opus"}),
                          testing::PrintToStringParamName());
 
 }  // namespace

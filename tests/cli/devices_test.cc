@@ -73,7 +73,7 @@ TEST_F(Devices, AGpuWithoutADriverIsRefusedWithACure) {
 TEST_F(Devices, TheRealOnesSurviveTheirTrial) {
   const Outcome outcome = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices --verbose word.opus");
   EXPECT_THAT(outcome.output, HasSubstr("Yes"));
-  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("auto: onednn:cpu encodes "), HasSubstr("cpu:openblas is left out"),
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("auto: onednn:cpu encodes "), HasSubstr("Left out cpu:openblas"),
                                     Not(HasSubstr("warning"))));
 }
 

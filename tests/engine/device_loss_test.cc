@@ -45,12 +45,12 @@ TEST_F(DeviceInProcess, NothingIsRiskedIfACrashCouldNotBeRemembered) {
   options.cache_folder = folder.write("a file", "") / "cache";
   options.device.helper = "no such program";
   EXPECT_EQ(load("crash", true).encode_device().name, "cpu");
-  EXPECT_THAT(messages, testing::HasSubstr("onednn:gpu is not tested"));
+  EXPECT_THAT(messages, testing::HasSubstr("No verdict on onednn:gpu"));
 }
 
 TEST_F(DeviceInProcess, StagesGoOnWhereTheyWere) {
-  const auto last_logits = [](const Model& model) {
-    Stages stages(model);
+  const auto last_logits = [&](const Model& model) {
+    Stages stages(model, options.on_warning);
     stages.set_samples(samples_of("word.opus"));
     stages.encode();
     std::span<const float> logits;
@@ -61,6 +61,7 @@ TEST_F(DeviceInProcess, StagesGoOnWhereTheyWere) {
   ASSERT_EQ(model.decode_device().name, "onednn:gpu");
   const std::vector<float> found = last_logits(model);
   EXPECT_EQ(model.decode_device().name, "cpu");
+  EXPECT_THAT(messages, testing::HasSubstr("Giving up onednn:gpu"));
   EXPECT_EQ(found, last_logits(model));
 }
 

@@ -23,7 +23,7 @@ std::string setting(const char* name, const char* otherwise) {
 
 struct Health {
   std::string fault = setting("FAULT", "");
-  int runs_left = std::stoi(setting("RUNS", "40"));  // Until "vanish" or "nan" sets in.
+  int runs_left = std::stoi(setting("RUNS", "25"));  // Until "vanish" or "nan" sets in.
 };
 
 // A trial's model has one encoder layer.
@@ -60,6 +60,7 @@ class FaultyProgram final : public Program {
     const std::string& fault = health_.fault;
     const bool worn_out = health_.runs_left-- <= 0;
     if (fault == "crash") std::raise(SIGSEGV);
+    if (fault == "killed") std::raise(SIGKILL);
     while (fault == "hang") ::pause();
     if (fault == "vanish" && worn_out) fail(ErrorKind::device, "The device was lost.");
     real_->run(run);

@@ -7,8 +7,8 @@
 namespace fluister {
 namespace {
 
-// Two full tiles and a ragged one; two heads.
-constexpr Shape kShape = {17, 2 * kHeadSize};
+// Three full tiles and a ragged one; two heads.
+constexpr Shape kShape = {21, 2 * kHeadSize};
 
 Trial block_trial(Device& device) {
   Sampler sample;

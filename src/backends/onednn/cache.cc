@@ -47,7 +47,7 @@ std::unique_ptr<KeyValueCache> KeyValueCache::view(const CacheShape& shape, Prim
 
 std::span<const std::byte> KeyValueCache::image() const {
   const std::span bytes(image_.reserve<std::byte>(bytes_of(shape())), bytes_of(shape()));
-  primitives_.engine().download(memory_.get(), bytes);
+  translate_errors("The device", [&] { primitives_.engine().download(memory_.get(), bytes); });
   return bytes;
 }
 
@@ -57,10 +57,11 @@ float* KeyValueCache::half(int index) const {
 }
 
 // A self cache has a row for each slot, which is cheap to store. A cross cache is stored once and read many times, so
-// it has each head apart, and the keys transposed.
+// it has each head apart.
 Stack KeyValueCache::keys(int layer, int first_slot, int slots) const {
-  const Stack::Three strides = shape().role == CacheRole::self ? Stack::Three{kHeadSize, width(), 1}
-                                                               : Stack::Three{kHeadSize * capacity_, 1, capacity_};
+  Stack::Three strides = values(layer, 0, slots).strides;
+  if (shape().role == CacheRole::cross && primitives_.engine().traits().transposes_keys)
+    strides = {strides[0], 1, capacity_};
   return {half(2 * layer) + first_slot * strides[1], {shape().heads, slots, kHeadSize}, strides};
 }
 

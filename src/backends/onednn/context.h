@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <string>
 
 #include "backends/cpu/workers.h"
 #include "backends/device_module.h"
@@ -11,9 +10,6 @@
 #include "backends/onednn/products.h"
 
 namespace fluister::onednn {
-
-// Gives oneDNN's errors our type, and the name of the device.
-void translate_errors(const std::string& device, const std::function<void()>& action);
 
 // All that the programs of one device share.
 struct Context {

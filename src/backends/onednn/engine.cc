@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/errors.h"
+
 namespace fluister::onednn {
 namespace {
 
@@ -25,10 +27,11 @@ class CpuEngine final : public Engine {
   CpuEngine(const std::string& processor, int threads)
       : Engine({dnnl::engine::kind::cpu, 0}, {.hardware = processor,
                                               .features = instruction_set_in_use(),
-                                              .default_precision = Precision::int8,
+                                              .preferred_precision = Precision::int8,
                                               .sizes_per_octave = 8,
                                               .attention_rows = kAttentionRowsPerThread,
-                                              .attention_scores = threads * kAttentionRowsPerThread * 1536}) {}
+                                              .attention_scores = threads * kAttentionRowsPerThread * 1536,
+                                              .transposes_keys = true}) {}
 
   DeviceMemory allocate(std::size_t bytes, Pages pages) override {
     const auto buffer = std::make_shared<Buffer>(bytes, pages);
@@ -48,6 +51,11 @@ class CpuEngine final : public Engine {
 
 Engine::Engine(dnnl::engine engine, EngineTraits traits)
     : engine_(std::move(engine)), stream_(engine_), traits_(std::move(traits)) {}
+
+void Engine::wait() {
+  stream_.wait();
+  dnnl::error::wrap_c_api(unmapping_, "could not copy to the device");
+}
 
 DeviceMemory Engine::copy_of(std::span<const std::byte> bytes) {
   DeviceMemory memory = allocate(bytes.size(), Pages::large);
@@ -79,15 +87,30 @@ std::unique_ptr<Engine> make_cpu_engine(const std::string& processor, int thread
   return std::make_unique<CpuEngine>(processor, threads);
 }
 
+void translate_errors(const std::string& device, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const dnnl::error& error) {
+    if (error.status == dnnl_out_of_memory) {
+      fail(ErrorKind::out_of_memory, "{} is out of memory. Use a smaller model or another device.", device);
+    }
+    fail(ErrorKind::device, "{} failed: oneDNN {} (status {}). ONEDNN_VERBOSE=1 shows where.", device, error.what(),
+         static_cast<int>(error.status));
+  }
+}
+
 Mapped::Mapped(Engine& engine, const void* address, std::size_t bytes)
-    : memory_(engine.view(
+    : engine_(engine),
+      memory_(engine.view(
           {{static_cast<dnnl::memory::dim>(bytes)}, dnnl::memory::data_type::u8, dnnl::memory::format_tag::a},
           address)) {
-  engine.stream().wait();
+  engine.wait();
   host_ = memory_.map_data();
 }
 
-// The C function does not throw. A device that fails here fails its next primitive too.
-Mapped::~Mapped() { dnnl_memory_unmap_data(memory_.get(), host_); }
+Mapped::~Mapped() {
+  const dnnl_status_t status = dnnl_memory_unmap_data(memory_.get(), host_);
+  if (engine_.unmapping_ == dnnl_success) engine_.unmapping_ = status;
+}
 
 }  // namespace fluister::onednn

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <dnnl.hpp>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,12 +19,14 @@ struct EngineTraits {
   std::string hardware;
   std::string driver;
   std::string features;
-  Precision default_precision;
+  Precision preferred_precision;
   // A primitive is made for one number of rows, so those are rounded up. More sizes waste less, and compile longer.
   int sizes_per_octave;
   // Attention takes so many rows at a time, and as many heads as keep its scores within so many values.
   int attention_rows;
   int attention_scores;
+  // Faster on the CPU. A GPU needs addresses aligned to 64 bytes, and version 2.6's transposes there ignore strides.
+  bool transposes_keys;
 };
 
 // Where primitives run, one after the other. The CPU and a GPU differ in nothing but their memory.
@@ -35,6 +38,8 @@ class Engine {
 
   const dnnl::engine& handle() const { return engine_; }
   dnnl::stream& stream() { return stream_; }
+  // For all primitives so far. Throws if one of them failed, or a copy to the device.
+  void wait();
   const EngineTraits& traits() const { return traits_; }
 
   // Uninitialized. It must not outlive the engine.
@@ -56,6 +61,9 @@ class Engine {
   Engine(dnnl::engine engine, EngineTraits traits);
 
  private:
+  friend class Mapped;
+
+  dnnl_status_t unmapping_ = dnnl_success;  // The first failure, which a destructor could not throw.
   dnnl::engine engine_;
   dnnl::stream stream_;
   EngineTraits traits_;
@@ -65,6 +73,9 @@ std::unique_ptr<Engine> make_cpu_engine(const std::string& processor, int thread
 
 // Its errors say what is missing and how to get it.
 std::unique_ptr<Engine> make_gpu_engine();
+
+// Gives oneDNN's errors our type, and the name of the device.
+void translate_errors(const std::string& device, const std::function<void()>& action);
 
 // Lets the host read and write device memory, once all primitives so far have run.
 class Mapped {
@@ -80,6 +91,7 @@ class Mapped {
   }
 
  private:
+  Engine& engine_;
   dnnl::memory memory_;
   void* host_;
 };

@@ -56,10 +56,11 @@ EngineTraits traits_of(cl_device_id device) {
   return {.hardware = property(device, CL_DEVICE_NAME),
           .driver = property(device, CL_DRIVER_VERSION),
           .features = property(device, CL_DEVICE_VERSION),
-          .default_precision = Precision::float16,  // oneDNN's 8-bit kernels need Xe; these run from Gen9 on.
+          .preferred_precision = Precision::float16,  // oneDNN's 8-bit kernels need Xe or later.
           .sizes_per_octave = 2,
           .attention_rows = 1536,
-          .attention_scores = 4 * 1536 * 1536};
+          .attention_scores = 4 * 1536 * 1536,
+          .transposes_keys = false};
 }
 
 // Unified shared memory, because an OpenCL buffer cannot be given to a primitive at an offset.
@@ -73,7 +74,7 @@ class GpuEngine final : public Engine {
     const dnnl::memory owner = dnnl::ocl_interop::make_memory(layout, handle(), dnnl::ocl_interop::memory_kind::usm);
     // Freeing does not wait for the primitives that still use it.
     return {static_cast<std::byte*>(owner.get_data_handle()),
-            [this, owner](std::byte*) { dnnl_stream_wait(stream().get()); }};
+            [queue = stream(), owner](std::byte*) { dnnl_stream_wait(queue.get()); }};
   }
 
   DeviceMemory borrow(std::span<const std::byte> bytes) override { return copy_of(bytes); }

@@ -24,7 +24,8 @@ class OneDnnDevice final : public Device {
   }
 
   std::string prepared_format() const override {
-    return info().precision == Precision::int8 ? fmt::format("onednn-{}", kLayoutVersion) : "";
+    if (info().precision != Precision::int8) return "";
+    return fmt::format("onednn-{}-{}", context_.engine->traits().transposes_keys ? "cpu" : "gpu", kLayoutVersion);
   }
 
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {

@@ -97,7 +97,7 @@ Kernel& Primitives::convolution(const ConvolutionShape& shape) {
 void Primitives::reorder(const Layout& from_layout, const void* from, const Layout& to_layout, void* to) {
   Kernel(describe_reorder(engine_.handle(), from_layout, to_layout), engine_, scratchpad_)
       .run({{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
-  engine_.stream().wait();
+  engine_.wait();
 }
 
 void Primitives::multiply(const Stack& first, const Stack& second, const Stack& product) {

@@ -40,9 +40,9 @@ class OneDnnProgram final : public Program {
       for (std::size_t node = 0; node < graph_.nodes.size(); ++node) {
         throw_if_cancelled(run.cancellation);
         std::visit([&](const auto& op) { compute(op, static_cast<Value>(node)); }, graph_.nodes[node].op);
-        if (live_rows_[node] >= kRowsWorthWaitingFor) engine_.stream().wait();
+        if (live_rows_[node] >= kRowsWorthWaitingFor) engine_.wait();
       }
-      engine_.stream().wait();
+      engine_.wait();
       if (!run.output.empty()) engine_.download(places_.back(), std::as_writable_bytes(run.output));
     });
   }

@@ -12,21 +12,17 @@ namespace {
 // Timings are noisy, and a second device costs memory and a slower start.
 constexpr double kLeastGain = 1.25;
 
+constexpr double kUnbeaten = 1e6;
+
 constexpr std::uint64_t kMemoryForTrials = 1'000'000'000;
 
 void say(const std::function<void(std::string_view)>& callback, std::string_view text) {
   if (callback) callback(text);
 }
 
-// For a device that did not say which libraries it loads: what changes when one, or a GPU, is installed.
+// For a device that did not say which libraries it loads: what changes when one is installed.
 std::vector<std::string> system_witnesses(const ModuleDevice& device) {
-  return {device.file.string(), "/etc/ld.so.cache", "/etc/OpenCL/vendors", "/dev/dri"};
-}
-
-bool has_memory_for_trials() {
-  const FreeMemory free = free_memory();
-  return std::min(free.container.value_or(kMemoryForTrials), free.system.value_or(kMemoryForTrials)) >=
-         kMemoryForTrials;
+  return {device.file.string(), "/etc/ld.so.cache", "/etc/OpenCL/vendors"};
 }
 
 }  // namespace
@@ -36,21 +32,27 @@ DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimens
       dimensions_(dimensions),
       store_(options.cache_folder.value_or(default_cache_folder()), options.device, dimensions) {
   if (options.device.name != kAutomaticDevice) return;
+  // A move holds the model twice for a while, and so does each graph on another device.
+  if (options.max_memory != 0) {
+    say(options.on_trace, "auto: with a limit on memory, only cpu is used");
+    return;
+  }
   for (const ModuleDevice& device : installed_module_devices()) {
-    rivals_.push_back({device, options.retest_devices ? std::nullopt : store_.find(device.name)});
-    report(rivals_.back(), options.on_note);
+    rivals_.push_back({device, options.retest_devices ? std::nullopt : store_.find(device)});
+    report(rivals_.back(), options.on_trace, options.on_note);
   }
 }
 
-void DeviceChoice::report(const Rival& rival, const std::function<void(std::string_view)>& on_fault) const {
+void DeviceChoice::report(const Rival& rival, const Listener& on_absence, const Listener& on_fault) const {
   const std::string& name = rival.device.name;
   if (!rival.verdict) return say(options_.on_trace, fmt::format("auto: {} has not been tested yet", name));
   const auto& [kind, reason, encode_speed, decode_speed] = *rival.verdict;
-  if (kind == Verdict::Kind::faulty) return say(on_fault, fmt::format("Not using {}: {}", name, reason));
-  say(options_.on_trace, kind == Verdict::Kind::absent
-                             ? fmt::format("auto: {} is left out: {}", name, reason)
-                             : fmt::format("auto: {} encodes {:.2f} and decodes {:.2f} times as fast as cpu", name,
-                                           encode_speed, decode_speed));
+  if (kind == Verdict::Kind::absent) return say(on_absence, fmt::format("Left out {}: {}", name, reason));
+  if (kind == Verdict::Kind::faulty) {
+    return say(on_fault, fmt::format("Not using {}: {} --retest-devices tests it again.", name, reason));
+  }
+  say(options_.on_trace,
+      fmt::format("auto: {} encodes {:.2f} and decodes {:.2f} times as fast as cpu", name, encode_speed, decode_speed));
 }
 
 Placement DeviceChoice::best() const {
@@ -68,54 +70,73 @@ Placement DeviceChoice::best() const {
   return {fastest(&Verdict::encode_speed), fastest(&Verdict::decode_speed)};
 }
 
-bool DeviceChoice::has_untried_devices() const {
-  return std::any_of(rivals_.begin(), rivals_.end(), [](const Rival& rival) { return !rival.verdict; });
+void DeviceChoice::expect_good_conditions() const {
+  const FreeMemory free = free_memory();
+  for (const std::optional<std::uint64_t>& bytes : {free.container, free.system}) {
+    if (bytes && *bytes < kMemoryForTrials) fail(ErrorKind::out_of_memory, "Less than 1 GB of memory is free.");
+  }
+  // Or else every run would pay for the tests.
+  if (!options_.retest_devices) store_.expect_writable();
 }
 
 void DeviceChoice::try_devices() {
-  if (!has_untried_devices()) return;
-  if (!has_memory_for_trials()) {
-    std::erase_if(rivals_, [](const Rival& rival) { return !rival.verdict; });
-    return say(options_.on_note, "Less than 1 GB of memory is free, so other devices are not tested now.");
+  const auto untried = [](const Rival& rival) { return !rival.verdict; };
+  if (std::none_of(rivals_.begin(), rivals_.end(), untried)) return;
+  const auto attempt = [&](const std::string& subject, const auto& action) {
+    try {
+      action();
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      say(options_.on_note, fmt::format("No verdict on {} for now. {}", subject, error.what()));
+      return false;
+    }
+  };
+  if (attempt("other devices", [&] { expect_good_conditions(); })) {
+    say(options_.on_note, "Testing which device is fastest for this size of model. Later runs will know.");
+    for (Rival& rival : rivals_) {
+      if (untried(rival)) attempt(rival.device.name, [&] { try_device(rival); });
+    }
   }
-  say(options_.on_note, "Testing which device is fastest for this size of model. Later runs will know.");
-  for (Rival& rival : rivals_) {
-    if (!rival.verdict) try_device(rival);
-  }
+  std::erase_if(rivals_, untried);
 }
 
 void DeviceChoice::try_device(Rival& rival) {
-  const std::string& name = rival.device.name;
   std::vector<std::string> witnesses = system_witnesses(rival.device);
-  std::optional<TrialResult> result;
-  bool started = false;
-  try {
-    result = run_trial(rival.device, started);
-  } catch (const Error& error) {
-    store_.forget(name);
-    if (error.kind() == ErrorKind::file) {
-      rival.verdict.emplace();
-      return say(options_.on_warning,
-                 fmt::format("{} is not tested, since a crash could not be remembered. {}", name, error.what()));
+  rival.verdict = judge(rival.device, witnesses);
+  report(rival, options_.on_note, options_.on_warning);
+  store_.keep(rival.device, *rival.verdict, witnesses);
+}
+
+// Throws for what says nothing about the device, such as a lack of memory.
+Verdict DeviceChoice::judge(const ModuleDevice& device, std::vector<std::string>& witnesses) {
+  Verdict verdict = {Verdict::Kind::correct, "", kUnbeaten, kUnbeaten};
+  // Other work on the machine can fake one win, but hardly two.
+  for (int round = 0; round < 2 && std::max(verdict.encode_speed, verdict.decode_speed) > kLeastGain; ++round) {
+    TrialResult own;
+    bool started = false;
+    try {
+      own = run_trial(device, started);
+    } catch (const HelperLost& error) {
+      if (error.kind() != ErrorKind::device) throw;
+      return {Verdict::Kind::faulty, error.what()};
+    } catch (const Error& error) {
+      store_.forget(device);
+      if (error.kind() != ErrorKind::device) throw;
+      // This one is made anew at each boot, after which there may be a GPU, or the right to use it.
+      if (!started) witnesses.emplace_back("/dev/dri");
+      return {started ? Verdict::Kind::faulty : Verdict::Kind::absent, error.what()};
     }
-    if (error.kind() != ErrorKind::device && error.kind() != ErrorKind::out_of_memory) throw;
-    const bool faulty = started || dynamic_cast<const HelperLost*>(&error) != nullptr;
-    rival.verdict = {faulty ? Verdict::Kind::faulty : Verdict::Kind::absent, error.what()};
+    store_.forget(device);
+    const TrialResult cpu = run_trial({std::string(kOwnDevice)}, started);
+    verdict.encode_speed = std::min(verdict.encode_speed, cpu.encode_seconds / own.encode_seconds);
+    verdict.decode_speed = std::min(verdict.decode_speed, cpu.decode_seconds / own.decode_seconds);
+    // In this process, they may all have been loaded before.
+    if (own.libraries.empty()) continue;
+    witnesses = own.libraries;
+    witnesses.push_back(device.file.string());
   }
-  if (result) {
-    store_.forget(name);
-    rival.verdict = {Verdict::Kind::correct, "", baseline().encode_seconds / result->encode_seconds,
-                     baseline().decode_seconds / result->decode_seconds};
-    // In this process they may have been loaded before.
-    if (!result->libraries.empty()) witnesses = result->libraries;
-    witnesses.push_back(rival.device.file.string());
-  }
-  report(rival, options_.on_warning);
-  try {
-    store_.keep(name, *rival.verdict, witnesses);
-  } catch (const Error& error) {
-    say(options_.on_warning, fmt::format("{} will be tested again by the next run. {}", name, error.what()));
-  }
+  return verdict;
 }
 
 TrialResult DeviceChoice::run_trial(const ModuleDevice& device, bool& started) const {
@@ -130,18 +151,15 @@ TrialResult DeviceChoice::run_trial(const ModuleDevice& device, bool& started) c
   // If the process does not survive, this is what the next one finds.
   const auto leave_crash_marker = [&] {
     if (device.name == kOwnDevice) return;
-    store_.keep(device.name, {Verdict::Kind::faulty, "The program crashed or was stopped while it tested this device."},
+    if (!job.device.helper.empty()) {
+      say(options_.on_note, fmt::format("No helper can be started, so {} is tested in this process.", device.name));
+    }
+    store_.keep(device, {Verdict::Kind::faulty, "The program crashed or was stopped while it tested this device."},
                 system_witnesses(device));
   };
   run_isolated(
       job, [&](const JobMessage& message) { std::visit(listen, message); }, options_.cancellation, leave_crash_marker);
   return result;
-}
-
-const TrialResult& DeviceChoice::baseline() {
-  bool started = false;
-  if (!baseline_) baseline_ = run_trial({std::string(kOwnDevice)}, started);
-  return *baseline_;
 }
 
 bool DeviceChoice::may_retire(const std::string& device) const {

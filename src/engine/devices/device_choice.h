@@ -19,8 +19,7 @@ class DeviceChoice {
 
   Placement best() const;
 
-  bool has_untried_devices() const;
-  // Takes seconds. A device's faults are no error, but its verdict.
+  // Tests those without a verdict, which takes seconds. It throws only if it is cancelled.
   void try_devices();
 
   // Whether another can take over if `device` fails.
@@ -29,21 +28,22 @@ class DeviceChoice {
   void retire(const std::string& device);
 
  private:
+  using Listener = std::function<void(std::string_view)>;
   struct Rival {
     ModuleDevice device;
     std::optional<Verdict> verdict;
   };
 
+  void expect_good_conditions() const;
   void try_device(Rival& rival);
+  Verdict judge(const ModuleDevice& device, std::vector<std::string>& witnesses);
   TrialResult run_trial(const ModuleDevice& device, bool& started) const;
-  const TrialResult& baseline();
-  void report(const Rival& rival, const std::function<void(std::string_view)>& on_fault) const;
+  void report(const Rival& rival, const Listener& on_absence, const Listener& on_fault) const;
 
   const ModelOptions& options_;
   Dimensions dimensions_;
   VerdictStore store_;
   std::vector<Rival> rivals_;  // None unless the choice is ours.
-  std::optional<TrialResult> baseline_;
 };
 
 }  // namespace fluister

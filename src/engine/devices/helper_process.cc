@@ -111,11 +111,11 @@ std::optional<int> HelperProcess::wait_briefly() {
   return std::nullopt;
 }
 
-std::string HelperProcess::ending() {
+Ending HelperProcess::ending() {
   const std::optional<int> status = wait_briefly();
-  if (!status) return "crashed";
-  if (WIFSIGNALED(*status)) return fmt::format("crashed ({})", ::strsignal(WTERMSIG(*status)));
-  return fmt::format("ended its process (exit code {})", WEXITSTATUS(*status));
+  if (!status) return {"crashed"};
+  if (!WIFSIGNALED(*status)) return {fmt::format("ended its process (exit code {})", WEXITSTATUS(*status))};
+  return {fmt::format("crashed ({})", ::strsignal(WTERMSIG(*status))), WTERMSIG(*status) == SIGKILL};
 }
 
 Packet receive_from_parent() {

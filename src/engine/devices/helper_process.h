@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +14,11 @@
 namespace fluister {
 
 using Packet = std::vector<std::uint8_t>;
+
+struct Ending {
+  std::string words;  // Such as "crashed (Segmentation fault)".
+  bool killed = false;
+};
 
 class HelperProcess {
  public:
@@ -29,8 +33,7 @@ class HelperProcess {
   // None if nothing came in time. Empty once the helper has ended.
   std::optional<Packet> receive(double seconds, const Cancellation* cancellation) const;
 
-  // How it ended, such as "crashed (Segmentation fault)".
-  std::string ending();
+  Ending ending();
 
  private:
   std::optional<int> wait_briefly();

@@ -1,3 +1,4 @@
+#include <cerrno>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -72,15 +73,21 @@ void run_here(const DeviceJob& job, const JobListener& tell, const Cancellation*
   });
 }
 
+Ending hang(double seconds) { return {fmt::format("hung: it gave no answer in {} s", seconds)}; }
+
+[[noreturn]] void fail_of_loss(const std::string& device, const Ending& ending) {
+  if (ending.killed) {
+    throw HelperLost(ErrorKind::out_of_memory, fmt::format("{} was killed, perhaps for lack of memory.", device));
+  }
+  throw HelperLost(ErrorKind::device, fmt::format("{} {}. Update its library or driver.", device, ending.words));
+}
+
 void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
   helper.send(Json::to_cbor(json_of(job)));
   for (double seconds = job.device.timeout_seconds;;) {
     const std::optional<Packet> packet = helper.receive(seconds, cancellation);
     const Json json = Json::from_cbor(packet.value_or(Packet()), /*strict=*/true, /*allow_exceptions=*/false);
-    if (!json.is_object()) {
-      const std::string fate = packet ? helper.ending() : fmt::format("hung: it gave no answer in {} s", seconds);
-      throw HelperLost(fmt::format("{} {}. Update its library or driver.", job.device.name, fate));
-    }
+    if (!json.is_object()) fail_of_loss(job.device.name, packet ? helper.ending() : hang(seconds));
     if (json.contains("error")) throw Error(json.at("kind"), json.at("error"));
     if (json.contains("finished")) return;
     const JobMessage message = message_of(json);
@@ -97,8 +104,11 @@ void run_isolated(const DeviceJob& job, const JobListener& tell, const Cancellat
   std::optional<HelperProcess> helper;
   try {
     if (!job.device.helper.empty()) helper.emplace(job.device.helper);
-  } catch (const std::system_error&) {
-    helper.reset();  // A sandbox may forbid it.
+  } catch (const std::system_error& error) {
+    // Anything else is for good, as in a sandbox.
+    for (const int shortage : {EAGAIN, ENOMEM, EMFILE, ENFILE}) {
+      if (error.code().value() == shortage) fail(ErrorKind::out_of_memory, "Cannot start a helper: {}.", error.what());
+    }
   }
   if (helper) return follow(*helper, job, tell, cancellation);
   if (before_risk) before_risk();

@@ -46,9 +46,9 @@ void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancell
 // A short self-test, and a timing at the model's width. Throws if the device computes wrongly.
 void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation);
 
-// The helper crashed or hung.
+// The helper crashed or hung; or it was killed, which counts as running out of memory.
 struct HelperLost : Error {
-  explicit HelperLost(const std::string& message) : Error(ErrorKind::device, message) {}
+  using Error::Error;
 };
 
 // Runs `job` in the helper that its options name, where a crash or a hang becomes HelperLost. If there is none, or

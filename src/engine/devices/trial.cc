@@ -88,7 +88,8 @@ void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancella
   const std::set<std::string> earlier = loaded_libraries();
   const std::unique_ptr<Device> device = make_device(job.device);
   const DeviceInfo& info = device->info();
-  if (!job.device.precision && info.precision == Precision::float32) {
+  // It would take seconds to learn that a library's floats lose to our 8 bits, on the same cores.
+  if (!job.device.precision && info.precision == Precision::float32 && info.name.starts_with("cpu:")) {
     fail(ErrorKind::device, "{} computes at float32 only, which was not asked for.", info.name);
   }
   tell(info);

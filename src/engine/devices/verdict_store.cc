@@ -3,10 +3,10 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "backends/cpu/instruction_sets.h"
-#include "backends/devices.h"
 #include "base/errors.h"
 #include "base/files.h"
 #include "engine/checksum.h"
@@ -47,12 +47,26 @@ VerdictStore::VerdictStore(const fs::path& cache_folder, const DeviceOptions& op
                                  thread_count(options), dimensions.encoder.width, dimensions.encoder.layers,
                                  dimensions.decoder.layers)) {}
 
-fs::path VerdictStore::file_of(std::string device) const {
-  std::replace(device.begin(), device.end(), ':', '-');
-  return folder_ / fmt::format("{}-{:016x}.json", device, checksum(std::as_bytes(std::span(circumstances_))));
+fs::path VerdictStore::file_of(const ModuleDevice& device) const {
+  std::string key = circumstances_ + device.file.string();
+  // These decide which library and driver a module gets.
+  for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS"}) {
+    if (const char* value = std::getenv(variable)) key += fmt::format(" {}={}", variable, value);
+  }
+  std::string name = device.name;
+  std::replace(name.begin(), name.end(), ':', '-');
+  return folder_ / fmt::format("{}-{:016x}.json", name, checksum(std::as_bytes(std::span(key))));
 }
 
-std::optional<Verdict> VerdictStore::find(const std::string& device) const {
+void VerdictStore::expect_writable() const {
+  if (folder_.empty()) fail(ErrorKind::file, "There is no cache folder.");
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error) fail(ErrorKind::file, "Cannot create {}: {}.", folder_.string(), error.message());
+  const AtomicFile never_committed(folder_ / "verdict.json");
+}
+
+std::optional<Verdict> VerdictStore::find(const ModuleDevice& device) const {
   if (folder_.empty()) return std::nullopt;
   try {
     const Json json = Json::parse(read_file(file_of(device), kLargestFile));
@@ -68,12 +82,9 @@ std::optional<Verdict> VerdictStore::find(const std::string& device) const {
   }
 }
 
-void VerdictStore::keep(const std::string& device, const Verdict& verdict,
+void VerdictStore::keep(const ModuleDevice& device, const Verdict& verdict,
                         const std::vector<std::string>& witnesses) const {
-  if (folder_.empty()) fail(ErrorKind::file, "There is no cache folder.");
-  std::error_code error;
-  fs::create_directories(folder_, error);
-  if (error) fail(ErrorKind::file, "Cannot create {}: {}.", folder_.string(), error.message());
+  expect_writable();
   Json json = {{"maker", maker()}, {"for", circumstances_}, {"verdict", verdict}, {"witnesses", Json::object()}};
   for (const std::string& path : witnesses) json["witnesses"][path] = stamp_of_file(path);
   AtomicFile file(file_of(device));
@@ -81,7 +92,7 @@ void VerdictStore::keep(const std::string& device, const Verdict& verdict,
   file.commit();
 }
 
-void VerdictStore::forget(const std::string& device) const {
+void VerdictStore::forget(const ModuleDevice& device) const {
   std::error_code ignored;
   if (!folder_.empty()) fs::remove(file_of(device), ignored);
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fluister/device_options.h"
+#include "backends/devices.h"
 #include "model/checkpoint.h"
 
 namespace fluister {
@@ -21,20 +21,23 @@ struct Verdict {
   double decode_speed = 0;
 };
 
-// A file for each device, size of model, CPU and choice of options. Finding one takes no call into a driver.
+// A file for each device, module, size of model, CPU and choice of options. Finding one takes no call into a driver.
 class VerdictStore {
  public:
   // With an empty `cache_folder`, nothing is kept.
   VerdictStore(const std::filesystem::path& cache_folder, const DeviceOptions& options, const Dimensions& dimensions);
 
+  // Throws if nothing could be kept.
+  void expect_writable() const;
+
   // None also if it is damaged, another release made it, or one of its witnesses has changed.
-  std::optional<Verdict> find(const std::string& device) const;
+  std::optional<Verdict> find(const ModuleDevice& device) const;
   // It holds as long as the files `witnesses` stay as they are, or stay missing. Throws if it cannot be written.
-  void keep(const std::string& device, const Verdict& verdict, const std::vector<std::string>& witnesses) const;
-  void forget(const std::string& device) const;
+  void keep(const ModuleDevice& device, const Verdict& verdict, const std::vector<std::string>& witnesses) const;
+  void forget(const ModuleDevice& device) const;
 
  private:
-  std::filesystem::path file_of(std::string device) const;
+  std::filesystem::path file_of(const ModuleDevice& device) const;
 
   std::filesystem::path folder_;
   std::string circumstances_;
