@@ -43,8 +43,9 @@ TEST_F(DeviceInProcess, ACrashHappensOnlyOnce) {
 
 TEST_F(DeviceInProcess, NothingIsRiskedIfACrashCouldNotBeRemembered) {
   options.cache_folder = folder.write("a file", "") / "cache";
-  options.device.helper = "no such program";
+  options.device.helper = "/bin/true";
   EXPECT_EQ(load("crash", true).encode_device().name, "cpu");
+  EXPECT_THAT(messages, testing::HasSubstr("No helper can be started"));
   EXPECT_THAT(messages, testing::HasSubstr("No verdict on onednn:gpu"));
 }
 

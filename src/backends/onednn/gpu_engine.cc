@@ -99,7 +99,7 @@ std::unique_ptr<Engine> make_gpu_engine() {
 std::unique_ptr<fluister::onednn::Engine> fluister::onednn::make_gpu_engine() {
   fail(ErrorKind::device,
        "This oneDNN was built without its OpenCL runtime, so it cannot use a GPU. Build fluister against one that has "
-       "it (Debian 12: libdnnl-dev).");
+       "it: Debian 12's libdnnl-dev, or one made with -DONEDNN_GPU_RUNTIME=OCL.");
 }
 
 #endif

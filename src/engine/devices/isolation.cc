@@ -1,4 +1,5 @@
 #include <cerrno>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -24,8 +25,7 @@ using Json = nlohmann::json;
 
 Json json_of(const DeviceJob& job) {
   const DeviceOptions& device = job.device;
-  Json json = {{"release", FLUISTER_VERSION},
-               {"kind", job.kind},
+  Json json = {{"kind", job.kind},
                {"name", device.name},
                {"threads", device.threads},
                {"instruction_set", device.instruction_set},
@@ -36,9 +36,6 @@ Json json_of(const DeviceJob& job) {
 }
 
 DeviceJob job_of(const Json& json) {
-  if (json.at("release") != FLUISTER_VERSION) {
-    fail(ErrorKind::invalid_argument, "The device helper belongs to another release of fluister.");
-  }
   DeviceJob job = {
       .kind = json.at("kind"),
       .device = {.name = json.at("name"), .threads = json.at("threads"), .instruction_set = json.at("instruction_set")},
@@ -82,6 +79,24 @@ Ending hang(double seconds) { return {fmt::format("hung: it gave no answer in {}
   throw HelperLost(ErrorKind::device, fmt::format("{} {}. Update its library or driver.", device, ending.words));
 }
 
+Packet greeting() { return Json::to_cbor("fluister " FLUISTER_VERSION); }
+
+// Null if there will never be one: none is named, a sandbox forbids it, or it is another program or release.
+std::unique_ptr<HelperProcess> start_helper(const DeviceOptions& device, const Cancellation* cancellation) {
+  if (device.helper.empty()) return nullptr;
+  try {
+    auto helper = std::make_unique<HelperProcess>(device.helper);
+    const std::optional<Packet> answer = helper->receive(device.timeout_seconds, cancellation);
+    if (!answer) throw std::system_error(ETIMEDOUT, std::generic_category());
+    return *answer == greeting() ? std::move(helper) : nullptr;
+  } catch (const std::system_error& error) {
+    for (const int shortage : {EAGAIN, ENOMEM, EMFILE, ENFILE, ETIMEDOUT}) {
+      if (error.code().value() == shortage) fail(ErrorKind::out_of_memory, "Cannot start a helper: {}.", error.what());
+    }
+    return nullptr;
+  }
+}
+
 void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
   helper.send(Json::to_cbor(json_of(job)));
   for (double seconds = job.device.timeout_seconds;;) {
@@ -101,21 +116,13 @@ void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell
 void run_isolated(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation,
                   const std::function<void()>& before_risk) {
   validate(job.device);
-  std::optional<HelperProcess> helper;
-  try {
-    if (!job.device.helper.empty()) helper.emplace(job.device.helper);
-  } catch (const std::system_error& error) {
-    // Anything else is for good, as in a sandbox.
-    for (const int shortage : {EAGAIN, ENOMEM, EMFILE, ENFILE}) {
-      if (error.code().value() == shortage) fail(ErrorKind::out_of_memory, "Cannot start a helper: {}.", error.what());
-    }
-  }
-  if (helper) return follow(*helper, job, tell, cancellation);
+  if (const auto helper = start_helper(job.device, cancellation)) return follow(*helper, job, tell, cancellation);
   if (before_risk) before_risk();
   run_here(job, tell, cancellation);
 }
 
 int run_device_helper() {
+  send_to_parent(greeting());
   const Json request = Json::from_cbor(receive_from_parent(), /*strict=*/true, /*allow_exceptions=*/false);
   if (!request.is_object()) fail(ErrorKind::invalid_argument, "{} is for fluister's own use.", kDeviceHelperFlag);
   const auto answer = [](const Json& json) { send_to_parent(Json::to_cbor(json)); };
