@@ -189,6 +189,12 @@ std::vector<OpCase> ragged_cases(Precision precision) {
   return list.finish();
 }
 
+OpCase padding_case(Precision precision) {
+  CaseList list(precision);
+  list.attention_among_rows({21, 21, 2, 100});
+  return list.finish().front();
+}
+
 std::vector<OpCase> short_cases(Precision precision) {
   CaseList list(precision);
   list.conv1d({31, 80, 70}, 2);

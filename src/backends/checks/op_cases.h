@@ -26,6 +26,9 @@ std::vector<OpCase> ragged_cases(Precision precision);
 // The widths and lengths of real models, with few rows. The reference device takes seconds for them.
 std::vector<OpCase> real_cases(Precision precision);
 
+// Attention to a few rows, and to frozen padding after them.
+OpCase padding_case(Precision precision);
+
 // One of each kind, for a self-test: a GPU may take a second to compile each.
 std::vector<OpCase> short_cases(Precision precision);
 

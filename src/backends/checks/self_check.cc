@@ -29,7 +29,9 @@ void self_check(Device& device) {
   // Six products feed each result.
   const OpCase block = {.prepare = block_trial,
                         .judge = typically_within(std::sqrt(6) * product_error(info.precision, kShape.width))};
-  const Deviation deviation = block.check(device);
+  Deviation deviation = block.check(device);
+  // Short clips alone use it, so a fault in it would pass for poor hearing.
+  if (deviation.acceptable()) deviation = padding_case(info.precision).check(device);
   if (deviation.acceptable()) return;
   fail(ErrorKind::device,
        "The {} device computes wrongly with {}: its self-check is off by {:.2g}, where {:.2g} is allowed. Choose "

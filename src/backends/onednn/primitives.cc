@@ -1,5 +1,6 @@
 #include "backends/onednn/primitives.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -20,6 +21,11 @@ constexpr float kSmallestScale = 1e-18f;  // A row of zeros must not divide by z
 Layout layout_of(const Stack& stack) {
   const auto& [data, size, strides] = stack;
   return {{size[0], size[1], size[2]}, Type::f32, Dimensions{strides[0], strides[1], strides[2]}};
+}
+
+int extent_of(const Stack& stack) {
+  const auto& [data, size, strides] = stack;
+  return std::max({size[0] * strides[0], size[1] * strides[1], size[2] * strides[2]});
 }
 
 Layout flat(int count, Type type = Type::f32) { return {{count}, type, Order::a}; }
@@ -125,7 +131,15 @@ void Primitives::copy(const Stack& from, const Stack& to) {
   const Key key = {kCopy,           from.size[0],    from.size[1],  from.size[2],  from.strides[0],
                    from.strides[1], from.strides[2], to.strides[0], to.strides[1], to.strides[2]};
   cached(key, [&](const dnnl::engine& engine) {
-    return describe_reorder(engine, layout_of(from), layout_of(to));
+    if (from.strides != to.strides || from.size[0] * from.size[1] * from.size[2] == extent_of(from)) {
+      return describe_reorder(engine, layout_of(from), layout_of(to));
+    }
+    // Version 3.7 copies between equal layouts as if they had no gaps. So they get a dimension of one that differs.
+    const auto disguised = [&](int stride) {
+      return Layout({1, from.size[0], from.size[1], from.size[2]}, Type::f32,
+                    Dimensions{stride, from.strides[0], from.strides[1], from.strides[2]});
+    };
+    return describe_reorder(engine, disguised(extent_of(from)), disguised(2 * extent_of(from)));
   }).run({{DNNL_ARG_FROM, from.data}, {DNNL_ARG_TO, to.data}});
 }
 
