@@ -16,7 +16,16 @@ from rigs.process import Command, run, staged
 # Enough to keep the program's batches full, and not too much to lose when a run is killed.
 CLIPS_PER_PROCESS = 200
 # openai/whisper's algorithm, without any short cut.
-FLOAT32_FLAGS = ("--device", "cpu", "--precision", "float32", "--sequential", "--no-vad", "--padding", "full")
+FLOAT32_FLAGS: tuple[str, ...] = (
+    "--device",
+    "cpu",
+    "--precision",
+    "float32",
+    "--sequential",
+    "--no-vad",
+    "--padding",
+    "full",
+)
 
 
 @dataclass(frozen=True)

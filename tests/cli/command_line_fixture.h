@@ -20,7 +20,7 @@ class CommandLine : public testing::Test {
  protected:
   CommandLine() { folder.write("word.opus", clip("word.opus")); }
 
-  Outcome run(const std::string& command) const { return Shell(folder.path(), command).finish(); }
+  Outcome run(const std::string& command) const { return Shell(folder.path(), prelude + command).finish(); }
 
   static std::string clip(const std::string& name) {
     return read_file(FLUISTER_SOURCE_DIR "/tests/data/" + name, 1 << 20);
@@ -37,6 +37,7 @@ class CommandLine : public testing::Test {
   }
 
   TemporaryFolder folder;
+  std::string prelude;  // Comes before each command.
 };
 
 // The quickest settings.

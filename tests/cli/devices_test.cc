@@ -11,7 +11,7 @@ using testing::StartsWith;
 
 class Devices : public CommandLine {
  protected:
-  Outcome run(const std::string& command) const { return CommandLine::run("unset FLUISTER_MODULES; " + command); }
+  Devices() { prelude = "unset FLUISTER_MODULES; "; }
 };
 
 const std::string kFaulty = "FLUISTER_MODULES='" FLUISTER_FAULTY_MODULES "' ";

@@ -103,13 +103,14 @@ Mapped::Mapped(Engine& engine, const void* address, std::size_t bytes)
     : engine_(engine),
       memory_(engine.view(
           {{static_cast<dnnl::memory::dim>(bytes)}, dnnl::memory::data_type::u8, dnnl::memory::format_tag::a},
-          address)) {
+          address)),
+      handle_(memory_.get()) {
   engine.wait();
   host_ = memory_.map_data();
 }
 
 Mapped::~Mapped() {
-  const dnnl_status_t status = dnnl_memory_unmap_data(memory_.get(), host_);
+  const dnnl_status_t status = dnnl_memory_unmap_data(handle_, host_);
   if (engine_.unmapping_ == dnnl_success) engine_.unmapping_ = status;
 }
 

@@ -93,6 +93,7 @@ class Mapped {
  private:
   Engine& engine_;
   dnnl::memory memory_;
+  dnnl_memory_t handle_;  // Asking for it may throw.
   void* host_;
 };
 

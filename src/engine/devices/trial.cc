@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <set>
 
 #include "backends/checks/op_cases.h"
@@ -44,13 +45,16 @@ Checkpoint slice_of(Dimensions dimensions) {
 // The first run may have to compile.
 template <typename Action>
 double best_seconds(const Action& action) {
-  std::vector<double> times;
-  for (double total = 0; times.size() < 2 || total < kSecondsForEachGraph; total += times.back()) {
+  double best = std::numeric_limits<double>::infinity();
+  double total = 0;
+  for (int runs = 0; runs < 2 || total < kSecondsForEachGraph; ++runs) {
     Stopwatch watch;
     action();
-    times.push_back(watch.lap());
+    const double seconds = watch.lap();
+    best = std::min(best, seconds);
+    total += seconds;
   }
-  return *std::min_element(times.begin(), times.end());
+  return best;
 }
 
 TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobListener& tell,
