@@ -1,7 +1,5 @@
 #include "engine/model_costs.h"
 
-#include <cmath>
-
 #include "graph/constants.h"
 #include "search/window_search.h"
 
@@ -55,7 +53,7 @@ Work ModelCosts::decode(const DecoderRows& rows) const {
   const double cross = keys_and_values(dimensions_.decoder, dimensions_.encoder.positions);
   const double self = keys_and_values(dimensions_.decoder, static_cast<int>(rows.visible.size() / rows.tokens.size()));
   return {count * (decoder_layer_weights() + cross + self) + static_cast<double>(rows.taken.size()) * embeddings(),
-          cross * std::floor(sizes_.cross) + self * sizes_.self};
+          cross * sizes_.cross + self * sizes_.self};
 }
 
 double ModelCosts::fixed_memory() const {
@@ -66,7 +64,8 @@ double ModelCosts::fixed_memory() const {
   const double padding =
       keys_and_values(encoder, encoder.positions) + keys_and_values(dimensions_.decoder, encoder.positions);
   const double buffers = kFeatureBuffers * encoder.positions * encoder.width * sizeof(float);
-  return kProgramBytes + weights * sizes_.held_weight + embedding_table + (int8 ? padding * sizes_.cross : 0) + buffers;
+  return kProgramBytes + weights * sizes_.held_weight + embedding_table + (int8 ? padding * sizes_.held_cross : 0) +
+         buffers;
 }
 
 double ModelCosts::window_memory(int hypotheses) const {
@@ -77,7 +76,7 @@ double ModelCosts::window_memory(int hypotheses) const {
 }
 
 double ModelCosts::cross_memory() const {
-  return keys_and_values(dimensions_.decoder, dimensions_.encoder.positions) * sizes_.cross;
+  return keys_and_values(dimensions_.decoder, dimensions_.encoder.positions) * sizes_.held_cross;
 }
 
 }  // namespace fluister

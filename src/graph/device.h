@@ -37,12 +37,13 @@ struct ValueSizes {
   double weight;       // As a run reads it.
   double held_weight;  // With all its copies.
   double cross;        // A key or value in such a cache.
+  double held_cross;
   double self;
 };
 
 // Those of the cpu device. Bytes in its cache come with scales, and in whole blocks.
 constexpr ValueSizes usual_value_sizes(Precision precision) {
-  return precision == Precision::int8 ? ValueSizes{1, 1, 1.1, 2} : ValueSizes{4, 4, 4, 4};
+  return precision == Precision::int8 ? ValueSizes{1, 1, 1, 1.1, 2} : ValueSizes{4, 4, 4, 4, 4};
 }
 
 // A device and all that it makes are used by one thread at a time. It must outlive its programs and caches.

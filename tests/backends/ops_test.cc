@@ -63,6 +63,17 @@ TEST_P(EveryDevice, ARowsAttentionDoesNotDependOnOtherRows) {
   EXPECT_LE(evenly_within(allowed)(alone, together).error, allowed);
 }
 
+TEST_P(EveryDevice, ACacheThatWasReadServesTheNextWindow) {
+  const auto prepare = [](Device& target) {
+    Trial trial = cross_attention_trial(target, {4, 150, 2, 150});
+    trial.run();
+    store_trial(target, *trial.caches.front(), Sampler().values(70 * 2 * kHeadSize, 0.5f)).run();
+    return trial;
+  };
+  const Judge judge = evenly_within(2.5 * product_error(device->info().precision, kHeadSize + 150));
+  EXPECT_TRUE(passes({.prepare = prepare, .judge = judge}, *device));
+}
+
 TEST_P(EveryDevice, AViewOfPaddingServesLikeThePadding) {
   Trial trial = cross_attention_trial(*device, {7, 37, 2, 150});
   const Values expected = trial.run();

@@ -9,6 +9,10 @@ namespace {
 
 constexpr float kHidden = -1e30f;
 
+// A step of a beam search waits for the keys to come from memory, which they do faster in the kernel's own order.
+constexpr int kLeastBeams = 2;
+constexpr int kMostBeams = 8;
+
 int slots_read(const RowGroup& group) { return round_up(group.masked_slots(), KeyValueCache::kSlotStep); }
 
 Stack some_heads(Stack stack, int first, int count) {
@@ -70,12 +74,26 @@ void Attender::attend(const Attention& op, CacheLayer source, std::span<const Ro
     auto& cache = static_cast<KeyValueCache&>(*group.cache(source.role));
     const int slots = mask ? slots_read(group) : cache.extend(source.layer, padding, op.padding_layer.value_or(0));
     if (mask) cache.initialize(slots);
-    attend({scaled, cache.keys(source.layer, 0, slots), cache.values(source.layer, 0, slots), mask, out}, group.rows,
-           run.cancellation);
+    const bool reorders =
+        !mask && engine_.traits().transposes_keys && group.rows >= kLeastBeams && group.rows <= kMostBeams;
+    attend({scaled, cache.keys(source.layer, 0, slots), cache.values(source.layer, 0, slots), mask, out,
+            reorders ? &cache : nullptr, source.layer},
+           group.rows, run.cancellation);
     scaled += group.rows * width;
     out += group.rows * width;
     if (mask) mask += mask_size(group);
   }
+}
+
+void Attender::score(const Operands& operands, const Stack& queries, const Stack& keys, const Stack& scores) {
+  if (operands.cross != nullptr && keys.size[0] == operands.keys.size[0]) {
+    Kernel& kernel = primitives_.multiplication(queries, scores);
+    if (const void* reordered =
+            operands.cross->reordered_keys(operands.layer, keys, kernel.layout_of(DNNL_ARG_WEIGHTS))) {
+      return kernel.run({{DNNL_ARG_SRC, queries.data}, {DNNL_ARG_WEIGHTS, reordered}, {DNNL_ARG_DST, scores.data}});
+    }
+  }
+  primitives_.multiply(queries, keys, scores);
 }
 
 void Attender::attend(const Operands& operands, int rows, const Cancellation* cancellation) {
@@ -96,7 +114,7 @@ void Attender::attend(const Operands& operands, int rows, const Cancellation* ca
         return Stack{all + first * width + head * kHeadSize, {count, height, kHeadSize}, {kHeadSize, width, 1}};
       };
       const Stack weights = Stack::dense(scores, {count, height, slots});
-      primitives_.multiply(part(operands.queries), transposed(some_heads(operands.keys, head, count)), weights);
+      score(operands, part(operands.queries), transposed(some_heads(operands.keys, head, count)), weights);
       if (operands.mask) primitives_.add(scores, count, height * slots, operands.mask + first * slots);
       primitives_.softmax(scores, count * height, slots);
       // Version 2.6 has its faster kernel for a dense result only.

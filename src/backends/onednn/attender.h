@@ -26,9 +26,12 @@ class Attender {
     Stack values;
     const float* mask;  // [rows][slots], to add to the scores; or null.
     float* out;
+    KeyValueCache* cross;  // Whose keys may be reordered; or null.
+    int layer;
   };
 
   void attend(const Operands& operands, int rows, const Cancellation* cancellation);
+  void score(const Operands& operands, const Stack& queries, const Stack& keys, const Stack& scores);
   std::size_t mask_size(const RowGroup& group) const;
 
   Primitives& primitives_;

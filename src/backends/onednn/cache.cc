@@ -35,7 +35,8 @@ KeyValueCache::KeyValueCache(const CacheShape& shape, Primitives& primitives, De
       primitives_(primitives),
       capacity_(capacity_of(shape)),
       memory_(std::move(memory)),
-      layers_(shape.layers) {}
+      layers_(shape.layers),
+      reordered_(shape.layers) {}
 
 std::unique_ptr<KeyValueCache> KeyValueCache::view(const CacheShape& shape, Primitives& primitives,
                                                    std::span<const std::byte> image) {
@@ -120,6 +121,18 @@ int KeyValueCache::extend(int layer, const KeyValueCache* padding, int padding_l
     own.padding = other.contents;
   }
   return other.slots;
+}
+
+const void* KeyValueCache::reordered_keys(int layer, const Stack& keys, const dnnl::memory::desc& layout) {
+  ReorderedKeys& own = reordered_[layer];
+  if (own.source == layers_[layer]) return own.layout == layout ? own.memory.get() : nullptr;
+  if (layout == layout_of(keys)) return nullptr;
+  own.source = {};
+  if (!own.memory || own.layout != layout) own.memory = primitives_.engine().allocate(layout.get_size(), Pages::large);
+  own.layout = layout;
+  primitives_.reorder(layout_of(keys), keys.data, layout, own.memory.get());
+  own.source = layers_[layer];
+  return own.memory.get();
 }
 
 }  // namespace fluister::onednn

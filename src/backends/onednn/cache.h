@@ -31,6 +31,9 @@ class KeyValueCache final : public Cache {
   // Puts the later slots of `padding`, if any, behind those of a cross cache. Returns how many there are in all.
   int extend(int layer, const KeyValueCache* padding, int padding_layer);
 
+  // `keys`, which are this cross layer's, in `layout`. Null if they are so already, or are kept in another.
+  const void* reordered_keys(int layer, const Stack& keys, const dnnl::memory::desc& layout);
+
   Stack keys(int layer, int first_slot, int slots) const;
   Stack values(int layer, int first_slot, int slots) const;
 
@@ -39,6 +42,13 @@ class KeyValueCache final : public Cache {
     int slots = 0;
     std::uint64_t contents = 0;  // Differs after every store, in any cache.
     std::uint64_t padding = 0;   // The contents of the padding that follows the slots.
+
+    bool operator==(const Layer&) const = default;
+  };
+  struct ReorderedKeys {
+    dnnl::memory::desc layout;
+    DeviceMemory memory;
+    Layer source;
   };
 
   KeyValueCache(const CacheShape& shape, Primitives& primitives, DeviceMemory memory);
@@ -49,6 +59,7 @@ class KeyValueCache final : public Cache {
   int capacity_;
   DeviceMemory memory_;
   std::vector<Layer> layers_;
+  std::vector<ReorderedKeys> reordered_;
   int initialized_slots_ = 0;
   mutable Buffer image_;
 };

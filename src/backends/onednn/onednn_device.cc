@@ -18,9 +18,13 @@ class OneDnnDevice final : public Device {
 
   ValueSizes value_sizes() const override {
     const Precision precision = info().precision;
-    // 8-bit weights are held both plain and reordered.
+    // 8-bit weights and cross keys are held both plain and reordered.
     const double weight = precision == Precision::float32 ? 4 : 2;
-    return {.weight = precision == Precision::int8 ? 1 : weight, .held_weight = weight, .cross = 4, .self = 4};
+    return {.weight = precision == Precision::int8 ? 1 : weight,
+            .held_weight = weight,
+            .cross = 4,
+            .held_cross = 6,
+            .self = 4};
   }
 
   std::string prepared_format() const override {

@@ -18,11 +18,6 @@ using Order = dnnl::memory::format_tag;
 
 constexpr float kSmallestScale = 1e-18f;  // A row of zeros must not divide by zero.
 
-Layout layout_of(const Stack& stack) {
-  const auto& [data, size, strides] = stack;
-  return {{size[0], size[1], size[2]}, Type::f32, Dimensions{strides[0], strides[1], strides[2]}};
-}
-
 int extent_of(const Stack& stack) {
   const auto& [data, size, strides] = stack;
   return std::max({size[0] * strides[0], size[1] * strides[1], size[2] * strides[2]});
@@ -49,6 +44,11 @@ dnnl::primitive_desc_base describe_reorder(const dnnl::engine& engine, const Lay
 }
 
 }  // namespace
+
+Layout layout_of(const Stack& stack) {
+  const auto& [data, size, strides] = stack;
+  return {{size[0], size[1], size[2]}, Type::f32, Dimensions{strides[0], strides[1], strides[2]}};
+}
 
 Kernel::Kernel(const dnnl::primitive_desc_base& description, Engine& engine, DeviceScratch& scratchpad)
     : description_(description),
@@ -125,6 +125,16 @@ void Primitives::multiply(const Stack& first, const Stack& second, const Stack& 
   cached(key, [&](const dnnl::engine& engine) {
     return describe<dnnl::matmul>(engine, attributes(), layout_of(first), layout_of(second), layout_of(product));
   }).run({{DNNL_ARG_SRC, first.data}, {DNNL_ARG_WEIGHTS, second.data}, {DNNL_ARG_DST, product.data}});
+}
+
+Kernel& Primitives::multiplication(const Stack& first, const Stack& product) {
+  const Key key = {kMultiplyReordered, first.size[0],      first.size[1],     first.size[2],
+                   product.size[2],    first.strides[0],   first.strides[1],  first.strides[2],
+                   product.strides[0], product.strides[1], product.strides[2]};
+  return cached(key, [&](const dnnl::engine& engine) {
+    const Layout second({first.size[0], first.size[2], product.size[2]}, Type::f32, Order::any);
+    return describe<dnnl::matmul>(engine, attributes(), layout_of(first), second, layout_of(product));
+  });
 }
 
 void Primitives::copy(const Stack& from, const Stack& to) {

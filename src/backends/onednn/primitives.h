@@ -24,6 +24,8 @@ struct Stack {
   static Stack dense(const float* data, Three size) { return {data, size, {size[1] * size[2], size[2], 1}}; }
 };
 
+dnnl::memory::desc layout_of(const Stack& stack);
+
 struct ConvolutionShape {
   Type type;  // Of the input.
   int rows;   // Likewise.
@@ -70,10 +72,12 @@ class Primitives {
 
   // It takes a bias.
   Kernel& convolution(const ConvolutionShape& shape);
-  // For weights. It is not kept.
+  // For what is done once and used often. It is not kept.
   void reorder(const dnnl::memory::desc& from_layout, const void* from, const dnnl::memory::desc& to_layout, void* to);
 
   void multiply(const Stack& first, const Stack& second, const Stack& product);
+  // Like that, for a second factor in the layout that the kernel chooses.
+  Kernel& multiplication(const Stack& first, const Stack& product);
   void copy(const Stack& from, const Stack& to);
   // For any number of rows: it goes by powers of two, so that few primitives serve all.
   void copy_rows(Stack from, Stack to);
@@ -94,6 +98,7 @@ class Primitives {
   enum Kind {
     kConvolution,
     kMultiply,
+    kMultiplyReordered,
     kCopy,
     kNarrow,
     kNormalize,
