@@ -57,7 +57,7 @@ void add_columns(const DeviceInfo& device, const std::vector<OpTiming>& timings,
 }  // namespace
 
 void run(const BenchCommand& command, Console& console) {
-  probe_device(command.model_options.device, &interruption());  // To fail before any download.
+  check_device(command.model, command.model_options.device, console);
   const Model model = load_model(command.model, command.model_options, command.verbose, console);
   console.begin({.label = "Measuring"});
   const Timings timings = model.benchmark(&interruption());

@@ -24,6 +24,11 @@ std::string describe(const DeviceInfo& device) {
                      precision_name(device.precision), device.threads, device.threads == 1 ? "" : "s");
 }
 
+void check_device(const std::string& model, const DeviceOptions& options, Console& console) {
+  const DeviceInfo device = probe_device(options, &interruption());
+  if (options.name != kAutomaticDevice) show_banner(model, device, device, console);
+}
+
 ModelOptions with_console(ModelOptions options, Console& console) {
   options.on_note = [&console](std::string_view message) { console.note(message); };
   options.on_warning = [&console](std::string_view message) { console.warn(message); };
@@ -37,7 +42,8 @@ Model load_model(const std::string& model, ModelOptions options, bool verbose, C
   console.begin({.label = "Loading " + model});
   Model loaded(path, with_console(options, console));
   console.end();
-  show_banner(model, loaded.encode_device(), loaded.decode_device(), console);
+  if (options.device.name == kAutomaticDevice)
+    show_banner(model, loaded.encode_device(), loaded.decode_device(), console);
   return loaded;
 }
 

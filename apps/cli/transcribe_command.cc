@@ -116,7 +116,7 @@ void show_timings(const Model& model, Console& console) {
 
 void run(const TranscribeCommand& command, Console& console) {
   validate(command.options);
-  probe_device(command.model_options.device, &interruption());  // To fail before any download.
+  check_device(command.model, command.model_options.device, console);
   std::optional<OutputFolder> folder;
   if (command.destination == Destination::folder) folder.emplace(command.folder, command.formats, console);
   std::vector<Input> inputs = check_inputs(command.inputs, console);

@@ -85,8 +85,8 @@ TEST_F(AutomaticDevice, EachGraphGoesToItsFastestDevice) {
   EXPECT_THAT(mixed.output, HasSubstr(placement("onednn:gpu", "cpu")));
   expect_the_text_of_cpu(mixed, "$CLIPS/sample.opus");
 
-  // The self-check is its first run.
-  const Outcome lost = transcribe("FAULT=nan RUNS=2", "--padding full $CLIPS/list.opus");
+  // The self-check takes three runs.
+  const Outcome lost = transcribe("FAULT=nan RUNS=4", "--padding full $CLIPS/list.opus");
   EXPECT_THAT(lost.output, HasSubstr(placement("onednn:gpu+cpu", "cpu")));
   expect_the_text_of_cpu(lost, "--padding full $CLIPS/list.opus");
 }
@@ -107,8 +107,8 @@ TEST_F(AutomaticDevice, AHelperThatIsKilledCondemnsNothing) {
 }
 
 TEST_F(AutomaticDevice, OneThatIsNamedIsNeverReplaced) {
-  for (const auto& [settings, cause] : {std::pair("FAULT=vanish RUNS=5", "The device was lost."),
-                                        {"FAULT=nan RUNS=5", "not finite"},
+  for (const auto& [settings, cause] : {std::pair("FAULT=vanish RUNS=8", "The device was lost."),
+                                        {"FAULT=nan RUNS=8", "not finite"},
                                         {"FAULT=memory", "Out of memory"},
                                         {"FAULT='crash at start'", "onednn:gpu crashed"}}) {
     const Outcome outcome = transcribe(settings, "--device onednn:gpu $CLIPS/sample.opus");

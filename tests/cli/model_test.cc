@@ -51,7 +51,7 @@ TEST_F(Models, ACacheThatCannotBeWrittenGivesAWarningAndTheText) {
 TEST_F(Models, TooLittleMemoryIsRefusedBeforeAnythingIsPrepared) {
   const Outcome outcome = run(kOwnCache + kQuick + "--max-memory 20M word.opus");
   EXPECT_EQ(outcome.exit_code, 1);
-  EXPECT_THAT(outcome.errors, MatchesRegex("Model tiny[^\n]*\nfluister: error: [^\n]*20 MB[^\n]*\n"));
+  EXPECT_THAT(outcome.errors, MatchesRegex("fluister: error: [^\n]*20 MB[^\n]*\n"));
   EXPECT_THAT(inventory("cache"), IsEmpty());
   EXPECT_THAT(run(kQuick + "--max-memory 0.5GiB word.opus").output, HasSubstr("] Yes"));
 }
@@ -121,7 +121,7 @@ TEST_F(Models, BenchPrintsJson) {
   const std::string number = "[0-9.]*[1-9][0-9.e+-]*";
   EXPECT_THAT(outcome.output,
               MatchesRegex(fmt::format(
-                  R"(\{{"model":"tiny","device":\{{"name":"cpu",.*"precision":"int8","threads":1\}},)"
+                  R"(\{{"model":"tiny","placement":\{{"encode":\{{"name":"cpu",.*"int8","threads":1\}}\}},)"
                   R"("ceilings":\{{"multiply_adds_per_second":{0},"bytes_per_second":{0}\}},"stages":\[.*)"
                   R"(\{{"name":"encode","seconds":{0},"runs":{0},"multiply_adds":{0},"bytes":{0}\}}.*\]\}}{1})",
                   number, '\n')));

@@ -22,7 +22,7 @@ TEST_F(CommandLine, PrintsSegmentsAndWritesNoFileUnlessAsked) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
   EXPECT_THAT(outcome.output, MatchesRegex("(\\[00:[0-9.]{6} --> 00:[0-9.]{6}\\] [^ \n][^\n]*\n)+"));
   EXPECT_THAT(outcome.output, ContainsRegex("morning train.*bread"));
-  EXPECT_THAT(outcome.errors, AllOf(StartsWith("Model tiny on cpu"), HasSubstr("Detected language: en"),
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("Model tiny on cpu"), HasSubstr("Detected language: en"),
                                     HasSubstr("x real time"), Not(ContainsRegex("[\r\033]"))));
   EXPECT_THAT(files_in("."), ElementsAre("word.opus"));
 }

@@ -79,7 +79,7 @@ TEST_F(Usage, ABadFlagIsOneLineAndExitCode2) {
                                      {"--temperature-increment 1e-9", "--temperature-increment"},
                                      {"--logprob-threshold 0,5", "--log-probability-threshold"},
                                      {"--threads -1", "-1"},
-                                     {"--precision int4", "int8 or float32"},
+                                     {"--precision int4", "bfloat16 or float32"},
                                      {"--device abacus", "abacus"},
                                      {"--instruction-set mmx", "mmx"},
                                      {"--max-memory 600", "--max-memory: '600' is not a size with a unit"},
@@ -133,8 +133,9 @@ TEST_F(Usage, BadInputsAndFoldersFailBeforeTheDownload) {
   expect_refusal("fluister convert tiny --to ggml:f16 -o text.wav/a.bin", 1, "text.wav");
 }
 
-TEST_F(Usage, TheBannerComesBeforeTheDownload) {
-  const Outcome outcome = run(with_hub("fluister -m someone/model -t 1 --instruction-set portable word.opus"));
+TEST_F(Usage, TheBannerOfANamedDeviceComesBeforeTheDownload) {
+  const Outcome outcome =
+      run(with_hub("fluister -m someone/model --device cpu -t 1 --instruction-set portable word.opus"));
   EXPECT_THAT(outcome.errors, ContainsRegex("^Model someone/model on cpu.*portable, int8, 1 thread\n"
                                             "Downloading someone/model into home/hub\n.*fluister: error: "));
   EXPECT_EQ(outcome.exit_code, 1);  // The repository holds no real weights.

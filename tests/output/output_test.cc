@@ -54,10 +54,13 @@ TEST(Output, JsonHasWhispersKeysAndRawUtf8) {
                            .compression_ratio = 1.5,
                            .no_speech_probability = 0.125};
   EXPECT_EQ(
-      format_transcript({.text = "é", .segments = {segment}, .language = "zh", .duration = 32}, OutputFormat::json),
+      format_transcript(
+          {.text = "é", .segments = {segment}, .language = "zh", .duration = 32, .placement = {"onednn:gpu", "cpu"}},
+          OutputFormat::json),
       R"({"text":"é","segments":[{"id":1,"seek":3000,"start":30.0,"end":31.5,"text":" \"世界\"\n",)"
       R"("tokens":[50364,7],"temperature":0.2,"avg_logprob":-0.25,"compression_ratio":1.5,)"
-      R"("no_speech_prob":0.125}],"language":"zh","duration":32.0})"
+      R"("no_speech_prob":0.125}],"language":"zh","duration":32.0,)"
+      R"("placement":{"encode":"onednn:gpu","decode":"cpu"}})"
       "\n");
 }
 
@@ -73,7 +76,8 @@ TEST(Output, AnEmptyTranscriptGivesValidFiles) {
   EXPECT_EQ(format_transcript({}, OutputFormat::vtt), "WEBVTT\n\n");
   EXPECT_EQ(format_transcript({}, OutputFormat::tsv), "start\tend\ttext\n");
   EXPECT_EQ(format_transcript({}, OutputFormat::json),
-            "{\"text\":\"\",\"segments\":[],\"language\":\"\",\"duration\":0.0}\n");
+            R"({"text":"","segments":[],"language":"","duration":0.0,"placement":{"encode":"","decode":""}})"
+            "\n");
 }
 
 TEST(Output, MarkupInTextStaysText) {
