@@ -15,5 +15,3 @@ fluister_library(engine
 target_include_directories(fluister_engine SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 set_source_files_properties(weight_cache.cc devices/isolation.cc devices/verdict_store.cc PROPERTIES
   COMPILE_DEFINITIONS FLUISTER_VERSION="${PROJECT_VERSION}")
-# Optimizing their JSON would take long, and gain nothing.
-set_source_files_properties(devices/isolation.cc devices/verdict_store.cc PROPERTIES COMPILE_OPTIONS -O0)

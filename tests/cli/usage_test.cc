@@ -168,9 +168,9 @@ TEST_F(Usage, CtrlCEndsADownload) {
 TEST_F(Usage, ASecondInterruptionEndsAProgramThatIsStuck) {
   ASSERT_EQ(::mkfifo((folder / "pipe").c_str(), 0600), 0);
   const int pipe = ::open((folder / "pipe").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
-  Shell shell(folder.path(), with_hub("exec fluister - 2>pipe"));
+  Shell shell(folder.path(), with_hub("exec fluister --device cpu - 2>pipe"));
   char byte = 0;
-  ASSERT_TRUE(shell.wait_until([&] { return ::read(pipe, &byte, 1) == 1; }));
+  ASSERT_TRUE(shell.wait_until([&] { return ::read(pipe, &byte, 1) == 1; }));  // Of the banner.
   // With the pipe full, the program cannot say that it was interrupted.
   while (::write(pipe, &byte, 1) == 1) continue;
   shell.send(SIGTERM);
@@ -186,7 +186,8 @@ TEST_F(Usage, ASecondInterruptionEndsAProgramThatIsStuck) {
 TEST_F(Usage, ATerminalIsRedrawnWhileNothingAdvances) {
   const int terminal = ::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
   if (terminal < 0 || ::unlockpt(terminal) != 0) GTEST_SKIP() << "This system has no pseudo-terminals.";
-  Shell shell(folder.path(), with_hub(fmt::format("export TERM=xterm; exec fluister - 2>{}", ::ptsname(terminal))));
+  Shell shell(folder.path(),
+              with_hub(fmt::format("export TERM=xterm; exec fluister --device cpu - 2>{}", ::ptsname(terminal))));
   std::string screen;
   EXPECT_TRUE(shell.wait_until([&] {
     std::array<char, 256> bytes{};
