@@ -86,14 +86,14 @@ bool Dispatcher::survives(const std::string& device, const Action& action) {
     const bool lacks_memory = error.kind() == ErrorKind::out_of_memory;
     if ((lacks_memory || error.kind() == ErrorKind::device) && choice_.may_retire(device)) {
       retire(device, error.what());
-    } else if (lacks_memory && encoder_ && choice_.may_retire(encoder_->name())) {
-      retire(encoder_->name(), "There is not enough memory for the model on two devices.");
-    } else if (lacks_memory && decoder_ && choice_.may_retire(decoder_->name())) {
-      retire(decoder_->name(), "There is not enough memory for the model on two devices.");
-    } else {
-      throw;
+      return false;
     }
-    return false;
+    for (const Station* other : {encoder_.get(), decoder_.get()}) {
+      if (!lacks_memory || other == nullptr || !choice_.may_retire(other->name())) continue;
+      retire(other->name(), "There is not enough memory for the model on two devices.");
+      return false;
+    }
+    throw;
   }
 }
 

@@ -36,6 +36,13 @@ fs::path default_cache_folder() {
   return {};
 }
 
+void create_cache_folder(const fs::path& folder) {
+  if (folder.empty()) fail(ErrorKind::file, "There is no cache folder.");
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail(ErrorKind::file, "Cannot create {}: {}.", folder.string(), error.message());
+}
+
 std::string prepared_name_prefix(std::uint64_t fingerprint) { return fmt::format("{:016x}-", fingerprint); }
 
 WeightCache::WeightCache(const Checkpoint& checkpoint, Device& device, const ModelOptions& options)
@@ -83,10 +90,7 @@ bool WeightCache::try_to_open(const fs::path& path) {
 void WeightCache::keep() {
   if (name_.empty() || !path_.empty()) return;
   try {
-    if (folder_.empty()) fail(ErrorKind::file, "There is no cache folder.");
-    std::error_code error;
-    fs::create_directories(folder_, error);
-    if (error) fail(ErrorKind::file, "Cannot create {}: {}.", folder_.string(), error.message());
+    create_cache_folder(folder_);
     remove_abandoned_files(folder_);
     const PreparedOrigin origin = {kMaker, stamp_, contents_of(checkpoint_, device_.threads(), options_.cancellation)};
     if (stamp_of(checkpoint_) != stamp_) fail(ErrorKind::file, "The model changed while it was read.");

@@ -10,6 +10,7 @@
 #include "base/errors.h"
 #include "base/files.h"
 #include "engine/checksum.h"
+#include "engine/weight_cache.h"
 
 namespace fluister {
 
@@ -59,10 +60,7 @@ fs::path VerdictStore::file_of(const ModuleDevice& device) const {
 }
 
 void VerdictStore::expect_writable() const {
-  if (folder_.empty()) fail(ErrorKind::file, "There is no cache folder.");
-  std::error_code error;
-  fs::create_directories(folder_, error);
-  if (error) fail(ErrorKind::file, "Cannot create {}: {}.", folder_.string(), error.message());
+  create_cache_folder(folder_);
   const AtomicFile never_committed(folder_ / "verdict.json");
 }
 
@@ -84,7 +82,7 @@ std::optional<Verdict> VerdictStore::find(const ModuleDevice& device) const {
 
 void VerdictStore::keep(const ModuleDevice& device, const Verdict& verdict,
                         const std::vector<std::string>& witnesses) const {
-  expect_writable();
+  create_cache_folder(folder_);
   Json json = {{"maker", maker()}, {"for", circumstances_}, {"verdict", verdict}, {"witnesses", Json::object()}};
   for (const std::string& path : witnesses) json["witnesses"][path] = stamp_of_file(path);
   AtomicFile file(file_of(device));
