@@ -22,13 +22,20 @@ inline constexpr const char* kDefaultModel = "openai/whisper-small";
 enum class Destination { none, folder, standard_output };
 
 struct TranscribeCommand {
-  std::vector<std::string> inputs;
+  std::vector<std::string> inputs;  // Files and folders.
+  std::string input_list;           // A file that names more, or empty.
+  AudioOptions audio;
+  bool split_channels = false;
   std::string model = kDefaultModel;
   ModelOptions model_options;
   TranscribeOptions options;
   Destination destination = Destination::none;
   std::filesystem::path folder = ".";
   std::vector<OutputFormat> formats;
+  SubtitleOptions subtitles;
+  bool skip_existing = false;
+  bool resume = false;
+  std::string status;  // A file, "-" or empty.
   bool timings = false;
   bool verbose = false;
 };

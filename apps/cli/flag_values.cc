@@ -36,7 +36,47 @@ std::optional<double> bytes_in_unit(std::string unit) {
 
 }  // namespace
 
+std::string any_text(const std::string& text) { return text; }
+
+std::string some_text(const std::string& text) {
+  if (text.empty()) fail_usage("The value is empty.");
+  return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = text.find(separator, start);
+    parts.push_back(text.substr(start, end - start));
+  }
+  return parts;
+}
+
 int parse_integer(std::string_view text) { return parse<int>(text, "a whole number"); }
+
+int parse_index(std::string_view text) {
+  const int index = parse_integer(text);
+  if (index < 0) fail_usage("{} is out of range. Count from 0.", text);
+  return index;
+}
+
+double parse_time(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ':');
+  if (parts.size() > 3 || text.find('-') != std::string_view::npos)
+    fail_usage("'{}' is not a time such as 90.5 or 1:30.", text);
+  double seconds = 0;
+  for (const std::string_view part : parts) seconds = 60 * seconds + parse<double>(part, "a time such as 90.5 or 1:30");
+  return seconds;
+}
+
+std::vector<TimeRange> parse_clips(std::string_view text) {
+  const std::vector<std::string_view> times = split(text, ',');
+  std::vector<TimeRange> clips;
+  for (std::size_t i = 0; i < times.size(); i += 2) {
+    clips.push_back({parse_time(times[i]), i + 1 < times.size() ? parse_time(times[i + 1]) : HUGE_VAL});
+  }
+  return clips;
+}
 
 double parse_number(std::string_view text) { return parse<double>(text, "a number such as 0.5"); }
 

@@ -7,6 +7,14 @@
 
 namespace fluister::cli {
 
+Input::Input(const std::string& argument, AudioOptions sound)
+    : output_stem(argument == "-" ? "stdin" : std::filesystem::path(argument).stem()),
+      argument_(argument),
+      is_standard_input_(argument == "-"),
+      sound_(std::move(sound)) {
+  sound_.cancellation = &interruption();
+}
+
 std::filesystem::path Input::path() const {
   return is_standard_input_ ? standard_input_path() : std::filesystem::path(argument_);
 }
@@ -16,12 +24,12 @@ bool Input::is_stream() const {
   return is_standard_input_ || std::filesystem::is_other(argument_, ignored);
 }
 
-void Input::check() const { open_audio(argument_, {.cancellation = &interruption()}); }
+void Input::check() const { open_audio(argument_, sound_); }
 
 void Input::open(WarningHandler on_warning) {
   on_warning_ = std::make_shared<WarningHandler>(std::move(on_warning));
-  const AudioOptions options = {.on_warning = [handler = on_warning_](std::string_view text) { (*handler)(text); },
-                                .cancellation = &interruption()};
+  AudioOptions options = sound_;
+  options.on_warning = [handler = on_warning_](std::string_view text) { (*handler)(text); };
   audio_ = is_standard_input_ ? open_standard_input(options) : open_audio(argument_, options);
 }
 
@@ -34,11 +42,15 @@ std::unique_ptr<AudioSource> Input::take_audio(WarningHandler on_warning) {
   return std::move(audio_);
 }
 
-std::vector<Input> check_inputs(const std::vector<std::string>& arguments, Console& console) {
+std::unique_ptr<AudioSource> Input::open_channel(int channel, WarningHandler on_warning) const {
+  return open_audio(argument_, {sound_.track, channel, std::move(on_warning), sound_.cancellation});
+}
+
+std::vector<Input> check_inputs(std::vector<Input> candidates, Console& console,
+                                const std::function<void(const Input&, std::string_view message)>& on_bad) {
   std::vector<Input> inputs;
   bool has_open_stream = false;
-  for (const std::string& argument : arguments) {
-    Input input(argument);
+  for (Input& input : candidates) {
     console.begin({.label = "Opening " + input.name()});
     try {
       const bool is_stream = input.is_stream();
@@ -51,7 +63,7 @@ std::vector<Input> check_inputs(const std::vector<std::string>& arguments, Conso
       inputs.push_back(std::move(input));
     } catch (const Error& error) {
       if (interruption().requested()) throw;
-      console.error(error.what());
+      on_bad(input, error.what());
     }
   }
   console.end();

@@ -16,11 +16,10 @@ class Input {
  public:
   using WarningHandler = std::function<void(std::string_view)>;
 
-  // `argument` is a path, or "-" for standard input.
-  explicit Input(const std::string& argument) : argument_(argument), is_standard_input_(argument == "-") {}
+  // `argument` is a path, or "-" for standard input. Of `sound`, the track and the channel are used.
+  Input(const std::string& argument, AudioOptions sound);
 
   std::string name() const { return is_standard_input_ ? "standard input" : argument_; }
-  std::string stem() const { return is_standard_input_ ? "stdin" : path().stem().string(); }
   std::filesystem::path path() const;
 
   // Whether it can be read only once, as a pipe.
@@ -33,16 +32,23 @@ class Input {
   void open(WarningHandler on_warning);
   // Later warnings go to `on_warning`, also if it is open already.
   std::unique_ptr<AudioSource> take_audio(WarningHandler on_warning);
+  // Opens a file again.
+  std::unique_ptr<AudioSource> open_channel(int channel, WarningHandler on_warning) const;
+
+  // Its output files' path in their folder, without an extension.
+  std::filesystem::path output_stem;
 
  private:
   std::string argument_;
   bool is_standard_input_;
+  AudioOptions sound_;
   std::shared_ptr<WarningHandler> on_warning_;  // Shared with the audio.
   std::unique_ptr<AudioSource> audio_;
 };
 
-// Reports the bad inputs and returns the others, of which the first stays open. Of the streams it tries only the
-// first: the writer of a later one may be waiting until that is read.
-std::vector<Input> check_inputs(const std::vector<std::string>& arguments, Console& console);
+// Gives the bad inputs to `on_bad` and returns the others, of which the first stays open. Of the streams it tries only
+// the first: the writer of a later one may be waiting until that is read.
+std::vector<Input> check_inputs(std::vector<Input> candidates, Console& console,
+                                const std::function<void(const Input&, std::string_view message)>& on_bad);
 
 }  // namespace fluister::cli

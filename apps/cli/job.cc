@@ -34,23 +34,50 @@ class WatchedAudio : public AudioSource {
   std::function<void()> on_end_;
 };
 
-}  // namespace
+Input::WarningHandler tell_warnings(const JobListener& listener) {
+  return [&listener](std::string_view text) { listener.on_event(Warning{std::string(text)}); };
+}
 
-Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener) {
+void connect(TranscribeOptions& options, const Input& input, const JobListener& listener) {
   const auto& tell = listener.on_event;
-  WatchedAudio audio(input.take_audio([&](std::string_view text) { tell(Warning{std::string(text)}); }),
-                     listener.on_read_to_end);
-  tell(Opened{audio.expected_seconds()});
-
   options.cancellation = &interruption();
   options.on_language = [&](std::string_view code, double probability) {
     tell(LanguageDetected{std::string(code), probability});
   };
-  options.on_segment = [&](const Segment& segment) { tell(segment); };
-  options.on_progress = [&](double seconds) { tell(Advanced{seconds}); };
   options.on_note = [&](std::string_view text) { tell(Note{std::string(text)}); };
   options.on_warning = [&](std::string_view text) { tell(Warning{fmt::format("{}: {}", input.name(), text)}); };
+}
+
+}  // namespace
+
+Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener) {
+  WatchedAudio audio(input.take_audio(tell_warnings(listener)), listener.on_read_to_end);
+  listener.on_event(Opened{audio.expected_seconds()});
+  connect(options, input, listener);
+  options.on_segment = [&](const Segment& segment) { listener.on_event(segment); };
+  options.on_progress = [&](double seconds) { listener.on_event(Advanced{seconds}); };
   return model.transcribe(audio, options);
+}
+
+Transcript run_job_by_channel(const Model& model, Input& input, TranscribeOptions options,
+                              const JobListener& listener) {
+  std::unique_ptr<AudioSource> mixed = input.take_audio(tell_warnings(listener));
+  const int count = mixed->channels();
+  listener.on_event(Opened{mixed->expected_seconds()});
+  mixed.reset();
+  connect(options, input, listener);
+  if (count == 1) options.on_warning("There is only one channel.");
+
+  std::vector<Transcript> channels;
+  double seconds_before = 0;
+  options.on_progress = [&](double seconds) { listener.on_event(Advanced{(seconds_before + seconds) / count}); };
+  for (int channel = 0; channel < count; ++channel) {
+    channels.push_back(model.transcribe(*input.open_channel(channel, tell_warnings(listener)), options));
+    seconds_before += channels.back().duration;
+  }
+  Transcript merged = merge_channels(std::move(channels));
+  for (const Segment& segment : merged.segments) listener.on_event(segment);
+  return merged;
 }
 
 }  // namespace fluister::cli

@@ -44,5 +44,7 @@ struct JobListener {
 
 // Stopped by interruption(). The input is closed when it returns.
 Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener);
+// Likewise, for a file's channels one after the other. It tells the segments at the end, when their order is known.
+Transcript run_job_by_channel(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener);
 
 }  // namespace fluister::cli

@@ -13,7 +13,7 @@ JobReport::JobReport(const TranscribeCommand& command, Console& console, Subject
     : command_(command),
       console_(console),
       subject_(std::move(subject)),
-      needs_heading_(command.inputs.size() > 1 && prints_segments()) {
+      needs_heading_(subject_.is_one_of_many && prints_segments()) {
   // Unless it is detected, and so replaced.
   so_far_.language = command.options.language.empty() ? "en" : find_language_code(command.options.language);
   console_.begin({.label = "Opening " + subject_.name});
@@ -23,14 +23,14 @@ void JobReport::show(const JobEvent& event) {
   std::visit([this](const auto& each) { this->handle(each); }, event);
 }
 
-void JobReport::finish(const Transcript& transcript) {
+std::string JobReport::finish(const Transcript& transcript) {
   console_.end();
   print_heading_once();
   std::optional<double> seconds;
   if (subject_.runs_alone) seconds = seconds_between(opened_, Clock::now());
   console_.note(fmt::format("{}: {}", subject_.name, summarize(transcript, seconds)));
-  if (subject_.folder != nullptr) subject_.folder->save(subject_.stem, transcript);
   print_whole(transcript);
+  return subject_.folder != nullptr ? subject_.folder->save(subject_.stem, transcript) : "";
 }
 
 void JobReport::keep_finished_segments(const Placement& placement) {
@@ -70,7 +70,8 @@ void JobReport::print_heading_once() {
 }
 
 void JobReport::print_whole(const Transcript& transcript) {
-  if (!prints_segments()) console_.print(format_transcript(transcript, command_.formats.front()));
+  if (command_.destination != Destination::standard_output) return;
+  console_.print(format_transcript(transcript, command_.formats.front(), command_.subtitles));
 }
 
 }  // namespace fluister::cli

@@ -15,16 +15,17 @@ class JobReport {
   struct Subject {
     std::string name;
     OutputFolder* folder = nullptr;  // Null if no files are wanted.
-    std::string stem;
-    bool runs_alone = true;  // Or else it shares its time with others, and has no speed of its own.
+    OutputFolder::Stem stem;
+    bool is_one_of_many = false;  // Of the inputs that were asked for.
+    bool runs_alone = true;       // Or else it shares its time with others, and has no speed of its own.
   };
 
   JobReport(const TranscribeCommand& command, Console& console, Subject subject);
 
   void show(const JobEvent& event);
 
-  // One of these two comes last.
-  void finish(const Transcript& transcript);
+  // One of these two comes last. The first returns why a file was not written, if so.
+  std::string finish(const Transcript& transcript);
   void keep_finished_segments(const Placement& placement);
 
  private:
@@ -35,7 +36,9 @@ class JobReport {
   void handle(const Note& note) { console_.note(note.message); }
   void handle(const Warning& warning) { console_.warn(warning.message); }
 
-  bool prints_segments() const { return command_.destination != Destination::standard_output; }
+  bool prints_segments() const {
+    return command_.destination != Destination::standard_output && command_.status != "-";
+  }
   void print_heading_once();
   void print_whole(const Transcript& transcript);
 

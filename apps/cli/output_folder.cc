@@ -18,17 +18,18 @@ constexpr const char* kPartial = ".partial";
 // Of a name's 255 bytes, this leaves room for "-99999.partial.json".
 constexpr std::size_t kLongestStem = 236;
 
-std::string shortened(std::string stem) {
+fs::path shortened(const fs::path& path) {
+  std::string stem = path.filename().string();
   std::size_t size = std::min(stem.size(), kLongestStem);
   while (size > 0 && (static_cast<unsigned char>(stem[size]) & 0xc0) == 0x80) --size;  // Inside a character.
   stem.resize(size);
-  return stem;
+  return path.parent_path() / stem;
 }
 
 // Equal for all spellings of one place in a folder. Ignores ASCII case, as memory cards and network drives do.
 std::string identity(const fs::path& path) {
   std::error_code ignored;
-  const fs::path folder = fs::canonical(fs::absolute(path, ignored).parent_path(), ignored);
+  const fs::path folder = fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
   std::string name = path.filename().string();
   std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) { return std::tolower(c); });
   return (folder / name).string();
@@ -43,64 +44,93 @@ void prepare_folder(const fs::path& folder) {
   if (error) fail_file("Cannot write in the folder {}: {}. Choose another with -o.", folder.string(), error.message());
 }
 
-OutputFolder::OutputFolder(fs::path folder, std::vector<OutputFormat> formats, Console& console)
-    : folder_(std::move(folder)), formats_(std::move(formats)), console_(console) {
-  prepare_folder(folder_);
+OutputFolder::OutputFolder(const TranscribeCommand& command, Console& console) : command_(command), console_(console) {
+  prepare_folder(command.folder);
 }
 
-std::vector<std::string> OutputFolder::choose_stems(const std::vector<Input>& inputs,
-                                                    const std::vector<std::string>& arguments) {
-  for (const std::string& argument : arguments) {
-    const fs::path path = Input(argument).path();
+void OutputFolder::choose_stems(std::vector<Input>& inputs) {
+  std::vector<fs::path> kept = {command_.input_list, command_.status};
+  for (const Input& input : inputs) kept.push_back(input.path());
+  for (const fs::path& path : kept) {
     std::error_code ignored;
     taken_.insert(identity(path));
     taken_.insert(identity(fs::canonical(path, ignored)));
   }
   // All get a chance at their own stem first, so that a numbered one never displaces "talk-2.mp3".
-  std::vector<std::string> stems(inputs.size());
+  std::vector<Stem> stems(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (const std::string stem = shortened(inputs[i].stem()); claim(stem)) stems[i] = stem;
+    if (const Stem stem = shortened(inputs[i].output_stem); claim(stem)) stems[i] = stem;
   }
   std::map<std::string, int> numbers_tried;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const std::string base = shortened(inputs[i].stem());
+    Stem& own = inputs[i].output_stem;
+    const std::string base = shortened(own).string();
     while (stems[i].empty()) {
-      if (const std::string stem = fmt::format("{}-{}", base, 2 + numbers_tried[base]++); claim(stem)) stems[i] = stem;
+      if (const Stem stem = fmt::format("{}-{}", base, 2 + numbers_tried[base]++); claim(stem)) stems[i] = stem;
     }
-    if (stems[i] == inputs[i].stem()) continue;
+    if (stems[i] == own) continue;
     console_.warn(fmt::format("The transcript of {} is named {}, because its own name is {}.", inputs[i].name(),
-                              file(stems[i], formats_.front()).string(),
-                              inputs[i].stem().size() > kLongestStem ? "too long" : "taken"));
+                              files(stems[i]).front().string(), base != own.string() ? "too long" : "taken"));
+    own = stems[i];
   }
-  return stems;
 }
 
-void OutputFolder::save(const std::string& stem, const Transcript& transcript) {
-  for (const OutputFormat format : formats_) {
-    if (!write(transcript, format, file(stem, format))) continue;
+std::vector<fs::path> OutputFolder::files(const Stem& stem) const {
+  std::vector<fs::path> paths;
+  paths.reserve(command_.formats.size());
+  for (const OutputFormat format : command_.formats) paths.push_back(file(stem, format));
+  return paths;
+}
+
+bool OutputFolder::is_complete(const Stem& stem) const {
+  std::error_code ignored;
+  // Then the files are those of a run before the one that stopped.
+  if (command_.resume && fs::exists(journal(stem), ignored)) return false;
+  const std::vector<fs::path> paths = files(stem);
+  return std::all_of(paths.begin(), paths.end(),
+                     [&](const fs::path& path) { return fs::is_regular_file(path, ignored); });
+}
+
+fs::path OutputFolder::journal(const Stem& stem) const {
+  return command_.folder / stem.parent_path() / fmt::format(".{}.journal", stem.filename().string());
+}
+
+void OutputFolder::prepare(const Stem& stem) {
+  if (stem.has_parent_path() && prepared_.insert(stem.parent_path()).second)
+    prepare_folder(command_.folder / stem.parent_path());
+  if (!command_.resume) remove_outdated(journal(stem));
+}
+
+std::string OutputFolder::save(const Stem& stem, const Transcript& transcript) {
+  std::string last_error;
+  for (const OutputFormat format : command_.formats) {
+    if (std::string error = write(transcript, format, file(stem, format)); !error.empty()) {
+      last_error = std::move(error);
+      continue;
+    }
     console_.note(fmt::format("Wrote {}", file(stem, format).string()));
-    const fs::path partial = file(stem + kPartial, format);
-    std::error_code error;
-    fs::remove(partial, error);
-    if (error) console_.warn(fmt::format("Cannot remove the outdated {}: {}.", partial.string(), error.message()));
+    remove_outdated(file(stem, format, kPartial));
+  }
+  if (last_error.empty()) remove_outdated(journal(stem));
+  return last_error;
+}
+
+void OutputFolder::save_partial(const Stem& stem, const Transcript& transcript) {
+  for (const OutputFormat format : command_.formats) {
+    const fs::path path = file(stem, format, kPartial);
+    if (write(transcript, format, path).empty())
+      console_.warn(fmt::format("What is finished is in {}.", path.string()));
   }
 }
 
-void OutputFolder::save_partial(const std::string& stem, const Transcript& transcript) {
-  for (const OutputFormat format : formats_) {
-    const fs::path path = file(stem + kPartial, format);
-    if (write(transcript, format, path)) console_.warn(fmt::format("What is finished is in {}.", path.string()));
-  }
+fs::path OutputFolder::file(const Stem& stem, OutputFormat format, std::string_view infix) const {
+  return command_.folder / fmt::format("{}{}.{}", stem.string(), infix, output_format_name(format));
 }
 
-fs::path OutputFolder::file(const std::string& stem, OutputFormat format) const {
-  return folder_ / fmt::format("{}.{}", stem, output_format_name(format));
-}
-
-bool OutputFolder::claim(const std::string& stem) {
+bool OutputFolder::claim(const Stem& stem) {
   std::set<std::string> wanted;
-  for (const OutputFormat format : formats_) {
-    for (const fs::path& path : {file(stem, format), file(stem + kPartial, format)}) {
+  for (const OutputFormat format : command_.formats) {
+    for (const fs::path& path : {file(stem, format), file(stem, format, kPartial)}) {
       std::error_code ignored;
       if (taken_.contains(*wanted.insert(identity(path)).first) || fs::is_directory(path, ignored)) return false;
     }
@@ -109,14 +139,20 @@ bool OutputFolder::claim(const std::string& stem) {
   return true;
 }
 
-bool OutputFolder::write(const Transcript& transcript, OutputFormat format, const fs::path& path) {
+std::string OutputFolder::write(const Transcript& transcript, OutputFormat format, const fs::path& path) {
   try {
-    write_transcript(transcript, format, path);
-    return true;
+    write_transcript(transcript, format, path, command_.subtitles);
+    return {};
   } catch (const Error& error) {
     console_.error(error.what());
-    return false;
+    return error.what();
   }
+}
+
+void OutputFolder::remove_outdated(const fs::path& path) {
+  std::error_code error;
+  fs::remove(path, error);
+  if (error) console_.warn(fmt::format("Cannot remove the outdated {}: {}.", path.string(), error.message()));
 }
 
 }  // namespace fluister::cli

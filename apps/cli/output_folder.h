@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "command.h"
 #include "console.h"
-#include "fluister/output.h"
 #include "inputs.h"
 
 namespace fluister::cli {
@@ -14,25 +14,35 @@ namespace fluister::cli {
 // Creates `folder` if it is missing, and throws unless files can be written in it.
 void prepare_folder(const std::filesystem::path& folder);
 
-// The files FOLDER/<stem>.<format> of one run.
+// The files FOLDER/<stem>.<format> of one run. A stem may have subfolders.
 class OutputFolder {
  public:
-  OutputFolder(std::filesystem::path folder, std::vector<OutputFormat> formats, Console& console);
+  using Stem = std::filesystem::path;
 
-  // A stem for each input: its own, unless that would overwrite a folder, another's output or one of `arguments`.
-  std::vector<std::string> choose_stems(const std::vector<Input>& inputs, const std::vector<std::string>& arguments);
+  OutputFolder(const TranscribeCommand& command, Console& console);
 
-  // Both report a file that cannot be written, and go on with the next.
-  void save(const std::string& stem, const Transcript& transcript);
-  void save_partial(const std::string& stem, const Transcript& transcript);
+  // Changes the stem of an input whose own would overwrite a folder, another's output or an input.
+  void choose_stems(std::vector<Input>& inputs);
+
+  std::vector<std::filesystem::path> files(const Stem& stem) const;
+  bool is_complete(const Stem& stem) const;
+  // Where the finished windows are kept until save() succeeds.
+  std::filesystem::path journal(const Stem& stem) const;
+  // Makes its subfolders, and unless the run resumes, forgets an earlier run's windows.
+  void prepare(const Stem& stem);
+
+  // Both report a file that cannot be written, and go on with the next. save() returns the last such error, if any.
+  std::string save(const Stem& stem, const Transcript& transcript);
+  void save_partial(const Stem& stem, const Transcript& transcript);
 
  private:
-  std::filesystem::path file(const std::string& stem, OutputFormat format) const;
-  bool claim(const std::string& stem);
-  bool write(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path);
+  std::filesystem::path file(const Stem& stem, OutputFormat format, std::string_view infix = "") const;
+  bool claim(const Stem& stem);
+  std::string write(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path);
+  void remove_outdated(const std::filesystem::path& path);
 
-  std::filesystem::path folder_;
-  std::vector<OutputFormat> formats_;
+  const TranscribeCommand& command_;
+  std::set<std::filesystem::path> prepared_;
   Console& console_;
   std::set<std::string> taken_;
 };

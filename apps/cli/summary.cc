@@ -33,6 +33,10 @@ std::string summarize(const Transcript& transcript, std::optional<double> second
   } else if (transcript.skipped >= std::max(kLeastNotableSeconds, kLeastNotableShare * transcript.duration)) {
     line += fmt::format("; {} without speech skipped", time_span(transcript.skipped));
   }
+  if (const std::size_t count = transcript.doubts.size(); count > 0) {
+    line += fmt::format("; {} doubtful span{}, from {}", count, count == 1 ? "" : "s",
+                        format_duration(transcript.doubts.front().start));
+  }
   return line;
 }
 

@@ -1,53 +1,55 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <exception>
 #include <optional>
 #include <utility>
 
 #include "command.h"
 #include "console.h"
-#include "fluister/error.h"
+#include "failure.h"
+#include "input_list.h"
 #include "job_queue.h"
 #include "job_report.h"
 #include "model_loading.h"
 #include "process.h"
+#include "status_log.h"
 #include "summary.h"
 #include "timing_table.h"
 
 namespace fluister::cli {
 namespace {
 
-JobQueue::Plan plan_jobs(const Model& model, std::vector<Input>& inputs, const TranscribeOptions& options) {
-  const auto batch = static_cast<std::size_t>(model.info().batch_windows);
-  const bool one_window_each = options.sequential || !options.voice_detection;
-  return {.job_count = inputs.size(),
-          .run = [&](std::size_t job,
-                     const JobListener& listener) { return run_job(model, inputs[job], options, listener); },
-          // While one batch is decoded, the next is read.
-          .most_running = 2 * batch,
-          .may_start_early =
-              [&inputs, batch, one_window_each](std::size_t job, std::size_t running) {
-                return one_window_each && running < batch && !inputs[job].is_stream();
-              }};
-}
+using Fate = InputStatus::Kind;
 
 // Follows the jobs in the order of the inputs.
 class Transcriptions {
  public:
-  // `folder` is null if no files are wanted.
-  Transcriptions(const TranscribeCommand& command, Console& console, OutputFolder* folder, std::vector<Input> inputs)
-      : command_(command),
-        console_(console),
-        folder_(folder),
-        inputs_(std::move(inputs)),
-        stems_(folder != nullptr ? folder->choose_stems(inputs_, command.inputs)
-                                 : std::vector<std::string>(inputs_.size())) {}
+  // Does all that can fail before the model is needed.
+  Transcriptions(const TranscribeCommand& command, Console& console)
+      : command_(command), console_(console), inputs_(list_inputs(command, console)), has_many_(inputs_.size() > 1) {
+    refuse_what_cannot_work();
+    if (command.destination == Destination::folder) folder_.emplace(command, console).choose_stems(inputs_);
+    status_.emplace(command.status, console);
+    if (command.skip_existing || command.resume) skip_complete_inputs();
+    inputs_ = check_inputs(std::move(inputs_), console, [&](const Input& input, std::string_view message) {
+      console.error(message);
+      status_->add({input.name(), Fate::failed, std::string(message)});
+    });
+    for (const Input& input : inputs_) {
+      if (folder_) folder_->prepare(input.output_stem);
+    }
+  }
+
+  bool has_work() const { return !inputs_.empty(); }
 
   // A failure that ends the run is thrown only after the work of the other jobs is kept.
   void run(const Model& model) {
     const Clock::time_point start = Clock::now();
-    JobQueue queue(plan_jobs(model, inputs_, command_.options));
-    for (std::size_t job = 0; has_reader() && queue.has_job(); ++job) follow(job, queue, model);
+    JobQueue queue(plan_jobs(model));
+    std::size_t job = 0;
+    for (; has_reader() && queue.has_job(); ++job) follow(inputs_[job], queue, model);
+    for (; job < inputs_.size(); ++job) status_->add({inputs_[job].name(), Fate::interrupted});
     if (failure_) std::rethrow_exception(failure_);
     if (inputs_.size() == 1 || finished_ == 0 || !has_reader() || interruption().requested()) return;
     console_.note(fmt::format("In all, {} input{}: {}", finished_, finished_ == 1 ? "" : "s",
@@ -55,12 +57,53 @@ class Transcriptions {
   }
 
  private:
-  bool has_reader() const { return folder_ != nullptr || !console_.output_failed(); }
+  bool has_reader() const { return folder_ || !console_.output_failed(); }
 
-  void follow(std::size_t job, JobQueue& queue, const Model& model) {
-    const std::string name = inputs_[job].name();
+  void refuse_what_cannot_work() const {
+    const OutputFormat format = command_.formats.front();
+    if (command_.destination == Destination::standard_output && has_many_ && format != OutputFormat::txt &&
+        format != OutputFormat::json) {
+      fail_usage("Standard output takes {} of one input only. Give --output-dir a folder.", output_format_name(format));
+    }
+    for (const Input& input : inputs_) {
+      if (command_.split_channels && input.is_stream()) {
+        fail_usage("--split-channels reads an input once for each channel. Save {} to a file first.", input.name());
+      }
+    }
+  }
+
+  void skip_complete_inputs() {
+    const std::size_t count = std::erase_if(inputs_, [&](const Input& input) {
+      if (input.is_stream() || !folder_->is_complete(input.output_stem)) return false;
+      status_->add({.input = input.name(), .kind = Fate::skipped, .outputs = folder_->files(input.output_stem)});
+      return true;
+    });
+    if (count > 0)
+      console_.note(fmt::format("Skipping {} input{} whose files are there", count, count == 1 ? "" : "s"));
+  }
+
+  JobQueue::Plan plan_jobs(const Model& model) {
+    const auto batch = static_cast<std::size_t>(model.info().batch_windows);
+    const bool one_window_each = command_.options.sequential || !command_.options.voice_detection;
+    const auto run_one = [this, &model](std::size_t job, const JobListener& listener) {
+      TranscribeOptions options = command_.options;
+      if (folder_) options.journal = folder_->journal(inputs_[job].output_stem);
+      return (command_.split_channels ? run_job_by_channel : run_job)(model, inputs_[job], std::move(options),
+                                                                      listener);
+    };
+    return {.job_count = inputs_.size(),
+            .run = run_one,
+            // While one batch is decoded, the next is read.
+            .most_running = 2 * batch,
+            .may_start_early = [this, batch, one_window_each](std::size_t job, std::size_t running) {
+              return one_window_each && running < batch && !inputs_[job].is_stream();
+            }};
+  }
+
+  void follow(const Input& input, JobQueue& queue, const Model& model) {
+    const std::string name = input.name();
     JobReport report(command_, console_,
-                     {.name = name, .folder = folder_, .stem = stems_[job], .runs_alone = inputs_.size() == 1});
+                     {name, folder_ ? &*folder_ : nullptr, input.output_stem, has_many_, inputs_.size() == 1});
     for (auto events = queue.take_events(); !events.empty(); events = queue.take_events()) {
       for (const JobEvent& event : events) report.show(event);
       if (!has_reader()) return console_.end();
@@ -70,25 +113,32 @@ class Transcriptions {
       transcript = queue.take_result();
     } catch (...) {
       report.keep_finished_segments({model.encode_device().name, model.decode_device().name});
-      return handle_current_exception(name);
+      return status_->add(handle_current_exception(name));
     }
-    report.finish(transcript);
+    InputStatus status = {name, Fate::done, report.finish(transcript), {}, &transcript};
+    if (!status.error.empty()) status.kind = Fate::failed;
+    if (status.error.empty() && folder_) status.outputs = folder_->files(input.output_stem);
+    status_->add(status);
     ++finished_;
     audio_seconds_ += transcript.duration;
   }
 
-  void handle_current_exception(const std::string& name) {
+  InputStatus handle_current_exception(const std::string& name) {
     try {
       throw;
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::cancelled) return;
+      if (error.kind() == ErrorKind::cancelled) return {name, Fate::interrupted};
+      const std::string message = error.what();
       // Any other kind of failure would meet the next input too.
-      if (error.kind() != ErrorKind::bad_audio && error.kind() != ErrorKind::file) return end_with_current_exception();
-      const std::string_view message = error.what();
-      const bool names_input = message.find(name) != std::string_view::npos;
-      console_.error(names_input ? std::string(message) : fmt::format("{}: {}", name, message));
-    } catch (...) {
+      if (error.kind() != ErrorKind::bad_audio && error.kind() != ErrorKind::file) {
+        end_with_current_exception();
+      } else {
+        console_.error(message.find(name) != std::string::npos ? message : fmt::format("{}: {}", name, message));
+      }
+      return {name, Fate::failed, message};
+    } catch (const std::exception& error) {
       end_with_current_exception();
+      return {name, Fate::failed, error.what()};
     }
   }
 
@@ -99,9 +149,10 @@ class Transcriptions {
 
   const TranscribeCommand& command_;
   Console& console_;
-  OutputFolder* folder_;
   std::vector<Input> inputs_;
-  std::vector<std::string> stems_;
+  bool has_many_;
+  std::optional<OutputFolder> folder_;  // None if no files are wanted.
+  std::optional<StatusLog> status_;     // Opened after the folder is made, since it may lie there.
   int finished_ = 0;
   double audio_seconds_ = 0;
   std::exception_ptr failure_;
@@ -116,12 +167,10 @@ void show_timings(const Model& model, Console& console) {
 
 void run(const TranscribeCommand& command, Console& console) {
   validate(command.options);
+  validate(command.subtitles);
   check_device(command.model, command.model_options.device, console);
-  std::optional<OutputFolder> folder;
-  if (command.destination == Destination::folder) folder.emplace(command.folder, command.formats, console);
-  std::vector<Input> inputs = check_inputs(command.inputs, console);
-  if (inputs.empty()) return;
-  Transcriptions transcriptions(command, console, folder ? &*folder : nullptr, std::move(inputs));
+  Transcriptions transcriptions(command, console);
+  if (!transcriptions.has_work()) return;
   const Model model = load_model(command.model, command.model_options, command.verbose, console);
   transcriptions.run(model);
   if (command.timings && !interruption().requested()) show_timings(model, console);

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from rigs import accuracy, chart, compare, encoder, formats, parity, scaling, tokenizer
+from rigs import accuracy, chart, compare, encoder, formats, parity, scaling, tokenizer, trust, word_times
 from rigs.errors import RigError
 
 RIGS = {
@@ -12,6 +12,8 @@ RIGS = {
     "scaling": scaling,
     "chart": chart,
     "accuracy": accuracy,
+    "trust": trust,
+    "word-times": word_times,
     "parity": parity,
     "tokenizer": tokenizer,
     "formats": formats,

@@ -37,13 +37,11 @@ def choose_engines(options: Namespace) -> list[Engine]:
         peers = [peer for peer in PEERS if peer != "whisper.cpp" or wants_whisper_cpp]
     engines = [_fluister(flags, options) for flags in dict.fromkeys([(), *options.flags])]
     if "whisper.cpp" in peers:
-        if not (options.whisper_cpp and options.whisper_cpp_model):
-            raise RigError("whisper.cpp needs both --whisper-cpp and --whisper-cpp-model.")
-        engines += [_whisper_cpp(model, options) for model in options.whisper_cpp_model]
+        engines += [whisper_cpp(model, options) for model in options.whisper_cpp_model or [None]]
     if "faster-whisper-batched" in peers:
-        engines.append(_faster_whisper(BATCH_SIZE, options))
+        engines.append(faster_whisper(BATCH_SIZE, options))
     if "faster-whisper" in peers:
-        engines.append(_faster_whisper(1, options))
+        engines.append(faster_whisper(1, options))
     return engines
 
 
@@ -69,7 +67,9 @@ def _fluister(flags: tuple[str, ...], options: Namespace) -> Engine:
     )
 
 
-def _whisper_cpp(model: Path, options: Namespace) -> Engine:
+def whisper_cpp(model: Path | None, options: Namespace) -> Engine:
+    if not (options.whisper_cpp and model):
+        raise RigError("whisper.cpp needs both --whisper-cpp and --whisper-cpp-model.")
     program = options.whisper_cpp.absolute()
     command = [program, "--model", model, "--threads", str(options.threads), "--beam-size", str(options.beam_size)]
     return Engine(
@@ -80,7 +80,7 @@ def _whisper_cpp(model: Path, options: Namespace) -> Engine:
     )
 
 
-def _faster_whisper(batch_size: int, options: Namespace) -> Engine:
+def faster_whisper(batch_size: int, options: Namespace) -> Engine:
     command = [
         *(sys.executable, "-P", Path(__file__).with_name("faster_whisper_peer.py")),
         *("--model", options.ctranslate2_model or convert_for_ctranslate2(options.model, options.model, options.work)),

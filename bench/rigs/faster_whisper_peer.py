@@ -13,10 +13,13 @@ def main() -> None:
         parser.add_argument(name, required=True)
     for name in ("--beam-size", "--batch-size", "--threads"):
         parser.add_argument(name, type=int, required=True)
+    parser.add_argument("--vad", action="store_true")
     options = parser.parse_args()
 
     engine = WhisperModel(options.model, device="cpu", compute_type="int8", cpu_threads=options.threads)
     settings = {"language": options.language, "beam_size": options.beam_size}
+    if options.vad:
+        settings["vad_filter"] = True
     if options.batch_size > 1:
         engine = BatchedInferencePipeline(engine)
         settings["batch_size"] = options.batch_size

@@ -143,6 +143,17 @@ class OpenAiWhisper:
         return result
 
 
+def time_words(folder: Path, name: str, clip: Clip, threads: int) -> Json:
+    """With the defaults of its command line, and its own alignment heads for the model `name`."""
+    torch.set_num_threads(threads)
+    model = _load(folder)
+    model.set_alignment_heads(whisper._ALIGNMENT_HEADS[name])
+    result: Json = model.transcribe(
+        str(clip.path), language=clip.language, fp16=False, beam_size=5, best_of=5, word_timestamps=True
+    )
+    return result
+
+
 def _load(folder: Path) -> Any:
     config = json.loads((folder / "config.json").read_bytes())
     dimensions = whisper.ModelDimensions(

@@ -25,10 +25,17 @@ class AudioSource {
 
   // The length that the container claims. Good for a progress bar only: headers can be wrong.
   virtual std::optional<double> expected_seconds() const { return std::nullopt; }
+
+  // How many the sound had before it became mono.
+  virtual int channels() const { return 1; }
 };
 
 struct AudioOptions {
-  // Told of damage that decoding continues past.
+  // Both count from 0.
+  std::optional<int> track;    // Among the sound tracks. None: the file's main one.
+  std::optional<int> channel;  // None: all, mixed; but only the first while a stereo pair would cancel.
+
+  // Told of damage that decoding continues past, and of channels that cancel.
   std::function<void(std::string_view)> on_warning;
   const Cancellation* cancellation = nullptr;
 };
@@ -37,6 +44,9 @@ struct AudioOptions {
 // Limits: 64 channels, 1 to 3072 kHz. The first call turns off FFmpeg's log, for the whole process.
 std::unique_ptr<AudioSource> open_audio(const std::filesystem::path& path, const AudioOptions& options = {});
 std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options = {});
+// Like a pipe that gives `bytes`, which must outlive the result. `name` is for messages.
+std::unique_ptr<AudioSource> open_audio_bytes(std::span<const std::byte> bytes, std::string_view name,
+                                              const AudioOptions& options = {});
 std::unique_ptr<AudioSource> audio_from_samples(std::vector<float> samples);
 
 }  // namespace fluister

@@ -8,9 +8,21 @@
 
 namespace fluister {
 
-enum class ConvertTarget { ggml_f16, ggml_q8_0, ggml_q5_0 };
+enum class ConvertTarget {
+  ggml_f16,
+  ggml_q8_0,
+  ggml_q5_0,
+  ggml_q5_1,
+  ggml_q4_0,
+  ggml_q4_1,
+  ggml_q2_k,
+  ggml_q3_k,
+  ggml_q4_k,
+  ggml_q5_k,
+  ggml_q6_k
+};
 
-// Reads "ggml:f16", "ggml:q8_0" or "ggml:q5_0".
+// Reads such as "ggml:q5_0". The k types need a width that is a multiple of 256, which tiny's is not.
 ConvertTarget parse_convert_target(std::string_view name);
 
 struct ConvertOptions {

@@ -26,6 +26,9 @@ struct ModelInfo {
   int encoder_layers = 0;
   int decoder_layers = 0;
   int width = 0;
+  int heads = 0;
+  int encoder_positions = 0;
+  int decoder_positions = 0;
   int vocabulary_size = 0;
   bool multilingual = false;
   bool frozen_padding = false;  // Whether this model, on this device, is known to keep its accuracy with it.
@@ -80,6 +83,8 @@ class Model {
   std::vector<Token> tokenize(std::string_view text) const;
   // Leaves out timestamps and other special tokens. The result is valid UTF-8.
   std::string detokenize(std::span<const Token> tokens) const;
+  // Such as "<|en|>" or "<|1.20|>". Empty for a text token.
+  std::string special_token_name(Token token) const;
   // The tokens that make the decoder start a transcript with timestamps.
   std::vector<Token> start_tokens(std::string_view language, Task task) const;
 

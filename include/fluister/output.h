@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8,23 +9,45 @@
 
 namespace fluister {
 
-enum class OutputFormat { txt, srt, vtt, tsv, json };
+enum class OutputFormat { txt, srt, vtt, tsv, json, lrc, csv };
 
 // A format's name is also the extension of its files.
 OutputFormat parse_output_format(std::string_view name);
 std::string_view output_format_name(OutputFormat format);
 
+// These are cut into cues. Without TranscribeOptions::word_timestamps, times inside a segment are only estimated.
+constexpr bool is_subtitle_format(OutputFormat format) {
+  return format == OutputFormat::srt || format == OutputFormat::vtt || format == OutputFormat::lrc;
+}
+
+// A cue also ends with its sentence, and at a pause.
+struct SubtitleOptions {
+  int max_line_width = 42;  // In code points. A longer word gets a line of its own.
+  int max_line_count = 2;
+  std::optional<int> max_words;
+  double max_seconds = 7;
+  bool highlight_words = false;  // Marks each word as it is spoken.
+};
+
+// Throws unless all limits are above zero.
+void validate(const SubtitleOptions& options);
+
 // UTF-8, shaped as openai/whisper writes it. JSON holds every segment as it is. The other formats leave out
 // segments without text, and escape what their readers would take for markup.
-std::string format_transcript(const Transcript& transcript, OutputFormat format);
+std::string format_transcript(const Transcript& transcript, OutputFormat format, const SubtitleOptions& options = {});
 
 // `path` appears whole or not at all.
-void write_transcript(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path);
+void write_transcript(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path,
+                      const SubtitleOptions& options = {});
+void write_file(const std::filesystem::path& path, std::string_view contents);
 
 // "[00:00.000 --> 00:04.000] text" and a newline, or nothing for a segment without text.
 std::string format_segment(const Segment& segment);
 
 // `text` with a space for each line break or other control character, and none at its ends. Safe on a terminal.
 std::string plain_line(std::string_view text);
+
+// A plain_line() as `format` holds it, so that its readers take it for nothing but text. JSON's has its quotes.
+std::string escape_text(std::string_view line, OutputFormat format);
 
 }  // namespace fluister

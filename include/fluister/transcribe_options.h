@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -25,9 +26,20 @@ inline constexpr int kMaxStretchWindows = 16;
 
 // The defaults of the search are those of openai/whisper's command line.
 struct TranscribeOptions {
-  std::string language;  // A code or an English name. Empty: detect it.
+  std::string language;              // A code or an English name. Empty: detect it.
+  bool language_per_window = false;  // Detects it anew in each window, which then gets no previous text.
   Task task = Task::transcribe;
-  std::string prompt;  // Text that is taken to precede the audio, in UTF-8.
+  std::vector<TimeRange> clips;  // The only parts to listen to, in order. An end may be infinite. Empty: all.
+
+  // All in UTF-8. What the decoder has no room for is cut off, with a warning.
+  std::string prompt;                     // Text that is taken to precede the audio.
+  std::string hotwords;                   // Names and terms that every window is told of.
+  std::string prefix;                     // The first words of the transcript.
+  std::optional<int> max_context_tokens;  // For hotwords, prompt and previous text. None: all that fit, 223.
+
+  bool timestamps = true;        // Whether the model is asked for them. Without, a segment spans its window.
+  bool word_timestamps = false;  // Aligns each word with the audio. It changes times, but no text.
+  bool speaker_turns = false;    // Only for tinydiarize models, which mark them.
 
   int beam_size = 5;  // At temperature 0; 1 is greedy search. At most kMaxBeams.
   int best_of = 5;    // Samples drawn at a higher temperature. At most kMaxBeams.
@@ -35,7 +47,18 @@ struct TranscribeOptions {
   std::optional<double> length_penalty;  // In [0, 1]. None: rank by the mean log probability.
   bool condition_on_previous_text = true;
 
-  // openai/whisper's algorithm: one window at a time, each prompted with the text so far, and every beam kept.
+  double repetition_penalty = 1;         // Above 1, tokens that a window already has become less likely.
+  int no_repeat_ngram_size = 0;          // No run of so many tokens comes twice in a window. 0: no limit.
+  bool suppress_non_speech = true;       // Forbids the tokens of speaker tags, sound annotations and music notes.
+  std::vector<Token> suppressed_tokens;  // Text tokens only.
+  std::string suppressed_pattern;        // A regular expression (PCRE2). Forbids the tokens that it matches whole.
+
+  std::string grammar;           // In GBNF. Each window's text is led to follow it.
+  std::string grammar_rule;      // Where it starts. Empty: "root", or else its first rule.
+  double grammar_penalty = 100;  // Taken off the logits of the tokens that it does not allow.
+
+  // openai/whisper's algorithm: one window at a time, each prompted with the text so far, every beam kept, and
+  // nothing done about loops or missed speech but the temperature fallback.
   bool sequential = false;
   // Skips long silences and, unless `sequential`, fixes the windows' borders at pauses so that they can be batched.
   bool voice_detection = true;
@@ -48,6 +71,10 @@ struct TranscribeOptions {
   std::optional<double> compression_ratio_threshold = 2.4;
   std::optional<double> log_probability_threshold = -1;
   std::optional<double> no_speech_threshold = 0.6;
+
+  // A file to which finished windows are added. Those that it has from an earlier call with the same audio, model and
+  // options are not computed again. The caller removes it when the transcript is safe.
+  std::filesystem::path journal;
 
   // Callbacks run on the calling thread.
   std::function<void(std::string_view code, double probability)> on_language;  // Only after detection.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,21 @@ namespace fluister {
 
 using Token = std::int32_t;
 
-// The fields of an openai/whisper segment. Times are seconds on the file's timeline.
+// All times are seconds on the file's timeline.
+struct TimeRange {
+  double start = 0;
+  double end = 0;
+};
+
+// A word, with the space before it and the punctuation around it; or one token.
+struct TimedText {
+  std::string text;  // Valid UTF-8.
+  double start = 0;
+  double end = 0;
+  double probability = 0;  // In the search that chose it. A word has the mean of its tokens.
+};
+
+// The first fields are those of an openai/whisper segment.
 struct Segment {
   int id = 0;
   std::int64_t seek = 0;  // Where its window starts, in units of 10 ms.
@@ -20,6 +35,30 @@ struct Segment {
   double average_log_probability = 0;
   double compression_ratio = 0;
   double no_speech_probability = 0;
+
+  // One for each token. A character belongs to the token with its first byte, and special tokens have no text.
+  // Without word times, all have the segment's times.
+  std::vector<TimedText> token_details;
+  std::vector<TimedText> words;  // With word times. Together they are `text`, from `start` to `end`.
+  std::string language;          // A code.
+  bool speaker_turn = false;     // Whether someone else speaks next. See TranscribeOptions::speaker_turns.
+  std::optional<int> channel;    // Set by merge_channels().
+};
+
+// A part of a transcript that someone should check.
+struct Doubt {
+  enum class Reason {
+    no_words,         // Speech was heard, and two tries gave no sure words.
+    no_speech,        // The model gave words where no speech was heard.
+    repetition,       // Every try gave text that repeats itself.
+    low_probability,  // Every try gave improbable text.
+  };
+
+  double start = 0;
+  double end = 0;
+  Reason reason = Reason::no_words;
+  std::string left_out;  // Text that the model gave here, but that is in no segment.
+  std::optional<int> channel;
 };
 
 // The names of devices. Where one took over from another, both, in that order: "onednn:gpu+cpu".
@@ -32,9 +71,13 @@ struct Transcript {
   std::string text;
   std::vector<Segment> segments;
   std::string language;  // A code such as "nl".
-  double duration = 0;   // Seconds of audio.
+  double duration = 0;   // Seconds of audio; with clips, up to the end of the last.
   double skipped = 0;    // Seconds of those in which voice detection heard no speech, and the model did not listen.
   Placement placement;   // What the text was made on.
+  std::vector<Doubt> doubts;  // In order of time.
 };
+
+// The transcripts of a recording's channels as one, in order of time. Segments and doubts get their channel's number.
+Transcript merge_channels(std::vector<Transcript> channels);
 
 }  // namespace fluister

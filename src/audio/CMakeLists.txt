@@ -5,7 +5,7 @@ pkg_check_modules(KISSFFT REQUIRED IMPORTED_TARGET kissfft-float)
 
 fluister_library(audio
   SOURCES built_in_clips.cc byte_stream.cc decoded_audio.cc demuxer.cc mel_filters.cc mel_stream.cc memory_audio.cc
-          resampler.cc voice_detector.cc voice_layers.cc
+          resampler.cc stereo_watch.cc voice_detector.cc voice_layers.cc
   PUBLIC fluister_base
   PRIVATE PkgConfig::FFMPEG PkgConfig::KISSFFT)
 fluister_simd_loops(voice_layers.cc)

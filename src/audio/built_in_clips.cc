@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "audio/decoded_audio.h"
 #include "base/errors.h"
+#include "fluister/audio.h"
 
 namespace fluister {
 namespace embedded {
@@ -20,7 +20,7 @@ std::vector<float> built_in_clip(int index) {
       embedded::short_clip(), embedded::medium_clip(), embedded::long_clip()};
   constexpr int kMostSeconds = 10;
   std::vector<float> samples(kMostSeconds * kSampleRate);
-  samples.resize(open_embedded_audio(files[index])->read(samples));
+  samples.resize(open_audio_bytes(std::as_bytes(files[index]), "A built-in clip")->read(samples));
   return samples;
 }
 

@@ -27,7 +27,7 @@ ByteStream::Descriptor::~Descriptor() {
 ByteStream::ByteStream(const ByteSource& source, const Cancellation* cancellation)
     : cancellation_(cancellation), embedded_(source.embedded) {
   if (embedded_) {
-    name_ = "A built-in clip";
+    name_ = source.embedded_name;
     return;
   }
   const std::optional<std::filesystem::path>& path = source.path;

@@ -16,6 +16,7 @@ namespace fluister {
 struct ByteSource {
   std::optional<std::filesystem::path> path;
   std::optional<std::span<const std::uint8_t>> embedded;
+  std::string_view embedded_name;
 };
 
 // The bytes of a file, a pipe or memory. FFmpeg's own readers would take a name for an address, and could not

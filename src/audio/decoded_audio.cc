@@ -1,5 +1,3 @@
-#include "audio/decoded_audio.h"
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -8,6 +6,7 @@
 #include "audio/demuxer.h"
 #include "audio/ffmpeg.h"
 #include "audio/resampler.h"
+#include "audio/stereo_watch.h"
 #include "fluister/audio.h"
 
 namespace fluister {
@@ -49,7 +48,7 @@ class DecodedAudio final : public AudioSource {
  public:
   DecodedAudio(const ByteSource& source, AudioOptions options)
       : options_(std::move(options)),
-        demuxer_(source, options_.cancellation),
+        demuxer_(source, options_.track, options_.cancellation),
         decoder_(open_decoder(demuxer_)),
         resampler_(demuxer_.name()) {
     refill();
@@ -69,10 +68,12 @@ class DecodedAudio final : public AudioSource {
       taken_ += count;
     }
     warn_once_of_damage();
+    warn_once_of_cancelling();
     return filled;
   }
 
   std::optional<double> expected_seconds() const override { return demuxer_.expected_seconds(); }
+  int channels() const override { return decoder_->ch_layout.nb_channels; }
 
  private:
   // Replaces ready_ with the next samples. Returns false at the end.
@@ -86,13 +87,21 @@ class DecodedAudio final : public AudioSource {
       if (ended_) {
         resampler_.flush(ready_);
       } else if (has_only_numbers(*frame_)) {
-        resampler_.append(*frame_, ready_);
+        resampler_.append(*frame_, choose_channel(), ready_);
       } else {
         fail(ErrorKind::bad_audio, "{} has samples that are not finite numbers, near {:.1f} s. Export it again.",
              demuxer_.name(), seconds());
       }
     }
     return !ready_.empty();
+  }
+
+  std::optional<int> choose_channel() {
+    if (options_.channel) return options_.channel;
+    stereo_.listen(*frame_);
+    if (!stereo_.cancels()) return std::nullopt;
+    if (!first_cancelling_seconds_) first_cancelling_seconds_ = seconds();
+    return 0;
   }
 
   bool decode_frame() {
@@ -115,14 +124,22 @@ class DecodedAudio final : public AudioSource {
   double seconds() const { return static_cast<double>(samples_before_) / kSampleRate; }
 
   void warn_once_of_damage() {
-    if (!first_damage_seconds_ || std::exchange(warned_, true) || !options_.on_warning) return;
+    if (!first_damage_seconds_ || std::exchange(warned_of_damage_, true) || !options_.on_warning) return;
     options_.on_warning(fmt::format("{} is damaged or cut short near {:.1f} s. What cannot be decoded is left out.",
                                     demuxer_.name(), *first_damage_seconds_));
+  }
+
+  void warn_once_of_cancelling() {
+    if (!first_cancelling_seconds_ || std::exchange(warned_of_cancelling_, true) || !options_.on_warning) return;
+    options_.on_warning(fmt::format(
+        "The two channels of {} cancel when they are mixed, from {:.1f} s. Only the first is used while they do.",
+        demuxer_.name(), *first_cancelling_seconds_));
   }
 
   AudioOptions options_;
   Demuxer demuxer_;
   FfmpegPointer<AVCodecContext> decoder_;
+  StereoWatch stereo_;
   Resampler resampler_;
   FfmpegPointer<AVPacket> packet_{allocated(av_packet_alloc())};
   FfmpegPointer<AVFrame> frame_{allocated(av_frame_alloc())};
@@ -131,8 +148,10 @@ class DecodedAudio final : public AudioSource {
   std::size_t taken_ = 0;
   std::int64_t samples_before_ = 0;  // The position of ready_[0].
   std::optional<double> first_damage_seconds_;
+  std::optional<double> first_cancelling_seconds_;
   bool bad_packet_ = false;
-  bool warned_ = false;
+  bool warned_of_damage_ = false;
+  bool warned_of_cancelling_ = false;
   bool draining_ = false;
   bool ended_ = false;
 };
@@ -147,8 +166,10 @@ std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options) {
   return std::make_unique<DecodedAudio>(ByteSource{}, options);
 }
 
-std::unique_ptr<AudioSource> open_embedded_audio(std::span<const std::uint8_t> bytes) {
-  return std::make_unique<DecodedAudio>(ByteSource{.embedded = bytes}, AudioOptions{});
+std::unique_ptr<AudioSource> open_audio_bytes(std::span<const std::byte> bytes, std::string_view name,
+                                              const AudioOptions& options) {
+  const std::span embedded(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  return std::make_unique<DecodedAudio>(ByteSource{.embedded = embedded, .embedded_name = name}, options);
 }
 
 }  // namespace fluister

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 namespace fluister {
 namespace {
@@ -23,17 +24,18 @@ bool is_placeholder_size(std::uint32_t size) {
 
 }  // namespace
 
-Demuxer::Demuxer(const ByteSource& source, const Cancellation* cancellation)
+Demuxer::Demuxer(const ByteSource& source, std::optional<int> track, const Cancellation* cancellation)
     : bytes_(source, cancellation), cancellation_(cancellation) {
   static std::once_flag silenced;
   std::call_once(silenced, av_log_set_level, AV_LOG_QUIET);
 
   open_container(source.path);
   ignore_placeholder_length();
-  // This can fail over a track that we do not need, so choose_track() judges the result.
+  // This can fail over a track that we do not need, so find_track() judges the result.
   avformat_find_stream_info(format_.get(), nullptr);
   throw_if_interrupted();
-  choose_track();
+  track_ = find_track(track);
+  discard_other_tracks();
 }
 
 void Demuxer::open_container(const std::optional<std::filesystem::path>& path) {
@@ -73,19 +75,29 @@ void Demuxer::ignore_placeholder_length() {
   if (open_ended_) av_opt_set_int(format_->priv_data, "ignore_length", 1, 0);
 }
 
-void Demuxer::choose_track() {
-  const std::span<AVStream*> streams(format_->streams, format_->nb_streams);
-  const int best = av_find_best_stream(format_.get(), AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
-  if (best < 0) {
-    const auto is_sound = [](const AVStream* stream) { return stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO; };
-    if (std::any_of(streams.begin(), streams.end(), is_sound)) fail_as_unreadable();
-    fail(ErrorKind::bad_audio, "{} has no sound track. Give a file with sound.", name());
+AVStream* Demuxer::find_track(std::optional<int> number) const {
+  std::vector<AVStream*> sounds(format_->streams, format_->streams + format_->nb_streams);
+  std::erase_if(sounds, [](const AVStream* stream) { return stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO; });
+  if (sounds.empty()) fail(ErrorKind::bad_audio, "{} has no sound track. Give a file with sound.", name());
+  if (!number) {
+    const int best = av_find_best_stream(format_.get(), AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
+    if (best < 0) fail_as_unreadable();
+    return format_->streams[best];
   }
-  track_ = streams[best];
+  if (*number >= 0 && *number < std::ssize(sounds)) return sounds[*number];
+  std::string known;
+  for (std::size_t i = 0; i < sounds.size(); ++i) {
+    const AVDictionaryEntry* language = av_dict_get(sounds[i]->metadata, "language", nullptr, 0);
+    known += fmt::format("{}{}{}", i == 0 ? "" : ", ", i, language ? fmt::format(" ({})", language->value) : "");
+  }
+  fail(ErrorKind::bad_audio, "{} has no sound track {}. Choose from: {}.", name(), *number, known);
+}
+
+void Demuxer::discard_other_tracks() {
   // Where the only length is the whole file's, a video's pictures must show whether it was reached.
   // ASF gives that length to every track.
   if (track_->duration <= 0 || std::string_view(format_->iformat->name) == "asf") return;
-  for (AVStream* stream : streams) {
+  for (AVStream* stream : std::span(format_->streams, format_->nb_streams)) {
     if (stream != track_) stream->discard = AVDISCARD_ALL;
   }
 }

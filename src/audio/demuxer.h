@@ -11,11 +11,11 @@
 
 namespace fluister {
 
-// Takes the packets of the main sound track out of a container.
+// Takes the packets of one sound track out of a container.
 class Demuxer {
  public:
-  // Throws if there is no sound track.
-  Demuxer(const ByteSource& source, const Cancellation* cancellation);
+  // `track` is as in AudioOptions. Throws if there is no such one.
+  Demuxer(const ByteSource& source, std::optional<int> track, const Cancellation* cancellation);
 
   const std::string& name() const { return bytes_.name(); }
   const AVStream& track() const { return *track_; }
@@ -34,7 +34,8 @@ class Demuxer {
 
   void open_container(const std::optional<std::filesystem::path>& path);
   void ignore_placeholder_length();
-  void choose_track();
+  AVStream* find_track(std::optional<int> number) const;
+  void discard_other_tracks();
   void note_time(const AVPacket& packet);
   bool ended_early() const;
   void throw_if_interrupted() const;

@@ -17,9 +17,10 @@ constexpr int kMostChannels = 64;
 
 Resampler::Resampler(std::string name) : name_(std::move(name)), input_(allocated(av_frame_alloc())) {}
 
-void Resampler::append(const AVFrame& frame, std::vector<std::int16_t>& samples) {
-  if (!is_set_up_for(frame)) {
+void Resampler::append(const AVFrame& frame, std::optional<int> channel, std::vector<std::int16_t>& samples) {
+  if (!is_set_up_for(frame) || channel != channel_) {
     flush(samples);
+    channel_ = channel;
     set_up(frame);
   }
   convert(const_cast<const std::uint8_t**>(frame.extended_data), frame.nb_samples, samples);
@@ -49,6 +50,9 @@ void Resampler::set_up(const AVFrame& frame) {
   if (channels > kMostChannels) {
     fail(ErrorKind::bad_audio, "{} has {} channels. Use a file with at most {}.", name_, channels, kMostChannels);
   }
+  if (channel_ && (*channel_ < 0 || *channel_ >= channels)) {
+    fail(ErrorKind::bad_audio, "{} has no channel {}: it has {}, counted from 0.", name_, *channel_, channels);
+  }
   AVChannelLayout layout = {.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = channels};
   if (frame.ch_layout.order == AV_CHANNEL_ORDER_NATIVE) layout = frame.ch_layout;
   if (frame.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC) av_channel_layout_default(&layout, channels);
@@ -59,9 +63,10 @@ void Resampler::set_up(const AVFrame& frame) {
   check(swr_alloc_set_opts2(&context, &mono, AV_SAMPLE_FMT_S16, kSampleRate, &layout,
                             static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0, nullptr));
   FfmpegPointer<SwrContext> owned(context);
-  if (layout.order != AV_CHANNEL_ORDER_NATIVE) {
+  if (channel_ || layout.order != AV_CHANNEL_ORDER_NATIVE) {
     // Channels that belong to no known loudspeakers, such as a field recorder's tracks, count alike.
-    const std::vector<double> weights(channels, 1.0 / channels);
+    std::vector<double> weights(channels, channel_ ? 0 : 1.0 / channels);
+    if (channel_) weights[*channel_] = 1;
     check(swr_set_matrix(context, weights.data(), channels));
   }
   check(swr_init(context));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,9 @@ class Resampler {
   // `name` is the input's, for messages.
   explicit Resampler(std::string name);
 
-  // Each frame may have another rate, layout or sample format than the one before.
-  void append(const AVFrame& frame, std::vector<std::int16_t>& samples);
+  // Each frame may have another rate, layout or sample format than the one before. With a `channel`, only that is
+  // heard.
+  void append(const AVFrame& frame, std::optional<int> channel, std::vector<std::int16_t>& samples);
   // Appends what the filter still holds.
   void flush(std::vector<std::int16_t>& samples);
 
@@ -29,6 +31,7 @@ class Resampler {
   std::string name_;
   FfmpegPointer<SwrContext> context_;
   FfmpegPointer<AVFrame> input_;  // Holds only the rate, layout and format that context_ takes.
+  std::optional<int> channel_;
 };
 
 }  // namespace fluister

@@ -8,10 +8,11 @@ fluister_library(engine
     devices/device_choice.cc devices/devices.cc devices/format_cases.cc devices/graph_checks.cc
     devices/helper_process.cc devices/isolation.cc devices/trial.cc devices/verdict_store.cc devices/verify.cc
     batch_size.cc dispatcher.cc model_costs.cc network.cc scheduler.cc station.cc timing_sheet.cc
-    fallback.cc passage.cc speech_tap.cc transcription.cc window_borders.cc window_reader.cc window_task.cc
+    fallback.cc journal.cc merge_channels.cc passage.cc prompting.cc speech_tap.cc transcription.cc window_borders.cc
+    window_reader.cc window_task.cc window_text.cc word_times.cc
     checksum.cc model_folder.cc model_identity.cc padding_trial.cc prepared_file.cc weight_cache.cc
   PUBLIC fluister_audio fluister_backends fluister_model fluister_search
   PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_include_directories(fluister_engine SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-set_source_files_properties(weight_cache.cc devices/isolation.cc devices/verdict_store.cc PROPERTIES
+set_source_files_properties(journal.cc weight_cache.cc devices/isolation.cc devices/verdict_store.cc PROPERTIES
   COMPILE_DEFINITIONS FLUISTER_VERSION="${PROJECT_VERSION}")

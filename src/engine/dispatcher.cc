@@ -164,16 +164,25 @@ std::optional<Placement> Dispatcher::encode(std::span<const float> mel, int rows
   return Placement{encoder_->name(), decoder_->name()};
 }
 
-std::span<float> Dispatcher::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) {
+template <typename Action>
+std::span<float> Dispatcher::run_on_decoder(std::span<const WindowRows> windows, const Action& action) {
   const std::lock_guard lock(mutex_);
   const auto is_here = [&](const WindowRows& window) { return window.caches->network == decoder_->network.get(); };
   if (!decoder_ || !std::all_of(windows.begin(), windows.end(), is_here)) return {};
   std::span<float> result;
   const bool survived = survives(decoder_->name(), [&] {
-    result = decoder_->network->decode(windows, logits, caller);
+    result = action(*decoder_->network);
     expect_numbers(result, *decoder_);
   });
   return survived ? result : std::span<float>();
+}
+
+std::span<float> Dispatcher::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) {
+  return run_on_decoder(windows, [&](Network& network) { return network.decode(windows, logits, caller); });
+}
+
+std::span<float> Dispatcher::align(const WindowRows& window, Buffer& scores, const Caller& caller) {
+  return run_on_decoder({&window, 1}, [&](Network& network) { return network.align(window, scores, caller); });
 }
 
 bool Dispatcher::is_on_decoder(const WindowCaches& caches) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/devices/device_choice.h"
+#include "engine/model_identity.h"
 #include "engine/station.h"
 
 namespace fluister {
@@ -30,7 +31,8 @@ class Dispatcher {
   // The callbacks of `options` are used only here. What would go to them later is for take_notices().
   Dispatcher(const LoadedModel& model, Checkpoint checkpoint, const ModelOptions& options);
 
-  // These two never wait for a device.
+  // These never wait for a device.
+  std::uint64_t model_fingerprint() const { return fingerprint_; }
   Status status() const;
   std::vector<Notice> take_notices();
 
@@ -45,6 +47,8 @@ class Dispatcher {
 
   // As Network::decode(). Empty if a window's device is no longer the decoder: it must then be encoded again.
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);
+  // Likewise, as Network::align().
+  std::span<float> align(const WindowRows& window, Buffer& scores, const Caller& caller);
   bool is_on_decoder(const WindowCaches& caches);
 
   // Calls `task(index)` on the decoder's threads.
@@ -66,9 +70,12 @@ class Dispatcher {
   void retire(const std::string& device, const char* reason);
   template <typename Action>
   bool survives(const std::string& device, const Action& action);
+  template <typename Action>
+  std::span<float> run_on_decoder(std::span<const WindowRows> windows, const Action& action);
 
   const LoadedModel& model_;
   const Checkpoint checkpoint_;
+  const std::uint64_t fingerprint_ = fingerprint_of(checkpoint_);
   ThreadPool this_thread_{1};
 
   mutable std::mutex news_mutex_;  // Guards the next two.

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <tuple>
 #include <vector>
 
 #include "base/errors.h"
@@ -13,10 +14,6 @@ namespace {
 // Chosen by the accuracy gate.
 constexpr float kBeamMargin = 3;
 constexpr int kSameTokens = 4;
-
-bool sounds_empty(const Attempt& attempt, const TranscribeOptions& options) {
-  return options.no_speech_threshold && attempt.no_speech_probability > *options.no_speech_threshold;
-}
 
 }  // namespace
 
@@ -39,17 +36,35 @@ std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double
                           options.sequential ? Pruning{} : pruning);
 }
 
+bool repeats_itself(const Attempt& attempt, const TranscribeOptions& options) {
+  return attempt.ending == Ending::loop ||
+         (options.compression_ratio_threshold && attempt.compression_ratio > *options.compression_ratio_threshold);
+}
+
+bool is_improbable(const Attempt& attempt, const TranscribeOptions& options) {
+  return options.log_probability_threshold && attempt.average_log_probability < *options.log_probability_threshold;
+}
+
+bool sounds_empty(const Attempt& attempt, const TranscribeOptions& options) {
+  return options.no_speech_threshold && attempt.no_speech_probability > *options.no_speech_threshold;
+}
+
 bool needs_higher_temperature(const Attempt& attempt, const TranscribeOptions& options) {
-  if (options.log_probability_threshold && attempt.average_log_probability < *options.log_probability_threshold) {
-    return !sounds_empty(attempt, options);
-  }
-  return options.compression_ratio_threshold && attempt.compression_ratio > *options.compression_ratio_threshold;
+  return is_improbable(attempt, options) ? !sounds_empty(attempt, options) : repeats_itself(attempt, options);
 }
 
 bool is_silence(const Attempt& attempt, const TranscribeOptions& options) {
   const bool confident =
       options.log_probability_threshold && attempt.average_log_probability > *options.log_probability_threshold;
   return sounds_empty(attempt, options) && !confident;
+}
+
+bool is_better(const Attempt& first, const Attempt& second, const TranscribeOptions& options) {
+  const auto merit = [&](const Attempt& attempt) {
+    return std::tuple(!needs_higher_temperature(attempt, options), !repeats_itself(attempt, options),
+                      attempt.average_log_probability);
+  };
+  return merit(first) > merit(second);
 }
 
 }  // namespace fluister

@@ -7,7 +7,7 @@
 #include "fluister/transcribe_options.h"
 #include "search/window_search.h"
 
-// openai/whisper's judgement of an attempt at a window.
+// The judgement of an attempt at a window.
 namespace fluister {
 
 struct Attempt : SearchResult {
@@ -22,7 +22,14 @@ double compression_ratio(std::string_view text);
 std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature,
                                         const SpecialTokens& special, std::uint64_t seed);
 
+bool repeats_itself(const Attempt& attempt, const TranscribeOptions& options);
+bool is_improbable(const Attempt& attempt, const TranscribeOptions& options);
+bool sounds_empty(const Attempt& attempt, const TranscribeOptions& options);
+
+// These two are openai/whisper's.
 bool needs_higher_temperature(const Attempt& attempt, const TranscribeOptions& options);
 bool is_silence(const Attempt& attempt, const TranscribeOptions& options);
+
+bool is_better(const Attempt& first, const Attempt& second, const TranscribeOptions& options);
 
 }  // namespace fluister

@@ -10,15 +10,16 @@
 namespace fluister {
 
 LoadedModel::LoadedModel(Checkpoint checkpoint, const ModelOptions& options)
-    : dimensions(checkpoint.dimensions),
-      tokenizer(std::move(checkpoint.vocabulary), dimensions.vocabulary_size),
-      rules(tokenizer) {
+    : dimensions(checkpoint.dimensions), tokenizer(std::move(checkpoint.vocabulary), dimensions.vocabulary_size) {
   info = {
       .format = checkpoint.format,
       .mel_bins = dimensions.mel_bins,
       .encoder_layers = dimensions.encoder.layers,
       .decoder_layers = dimensions.decoder.layers,
       .width = dimensions.encoder.width,
+      .heads = dimensions.encoder.heads,
+      .encoder_positions = dimensions.encoder.positions,
+      .decoder_positions = dimensions.decoder.positions,
       .vocabulary_size = dimensions.vocabulary_size,
       .multilingual = tokenizer.multilingual(),
   };

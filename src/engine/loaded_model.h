@@ -7,7 +7,6 @@
 #include "engine/timing_sheet.h"
 #include "fluister/model.h"
 #include "model/checkpoint.h"
-#include "search/logit_rules.h"
 #include "text/tokenizer.h"
 
 namespace fluister {
@@ -27,7 +26,6 @@ struct LoadedModel {
   ModelInfo info;
   Dimensions dimensions;
   Tokenizer tokenizer;
-  LogitRules rules;
   TimingSheet timings;
 
   // Each needs those before it.

@@ -37,6 +37,8 @@ std::vector<Token> Model::tokenize(std::string_view text) const { return loaded_
 
 std::string Model::detokenize(std::span<const Token> tokens) const { return loaded_->tokenizer.decode(tokens); }
 
+std::string Model::special_token_name(Token token) const { return loaded_->tokenizer.special_name(token); }
+
 std::vector<Token> Model::start_tokens(std::string_view language, Task task) const {
   return loaded_->start_tokens(loaded_->language_number(language), task);
 }

@@ -149,6 +149,25 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
   return output;
 }
 
+std::span<float> Network::align(const WindowRows& window, Buffer& scores, const Caller& caller) {
+  Stopwatch watch;
+  if (!align_) align_ = device_.compile(graphs_.align(), weights_);
+  const DecoderRows& rows = *window.rows;
+  const RowGroup group = {static_cast<int>(rows.tokens.size()), window.caches->self.get(), window.caches->cross.get(),
+                          rows.visible};
+  const std::size_t size = rows.tokens.size() * graphs_.align().nodes.back().shape.width;
+  const std::span output(scores.reserve<float>(size), size);
+  align_->run({.tokens = rows.tokens,
+               .positions = rows.positions,
+               .slots = rows.slots,
+               .groups = {&group, 1},
+               .padding = cross_padding_.get(),
+               .output = output,
+               .cancellation = caller.cancellation});
+  caller.timings.add(Stage::align, watch.lap());
+  return output;
+}
+
 std::vector<std::string> Network::trace() const {
   std::vector<std::string> lines;
   const auto describe = [&](const char* name, const Graph& graph, const Program& program) {

@@ -58,6 +58,9 @@ class Network {
   // One step for all `windows`. `logits` becomes [their taken rows][vocabulary].
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);
 
+  // The attention scores of the alignment heads, [rows][heads][encoder positions]. It overwrites the self cache.
+  std::span<float> align(const WindowRows& window, Buffer& scores, const Caller& caller);
+
   // A line for each graph, op and kernel.
   std::vector<std::string> trace() const;
 
@@ -75,6 +78,7 @@ class Network {
   std::unique_ptr<Program> encode_;
   std::unique_ptr<Program> project_;
   std::unique_ptr<Program> decode_;
+  std::unique_ptr<Program> align_;  // Compiled when it is first needed.
   std::unique_ptr<const Cache> encoder_padding_;
   std::unique_ptr<const Cache> cross_padding_;
   std::vector<float> mel_;

@@ -39,13 +39,15 @@ bool passes_padding_trial(const LoadedModel& model, Network& network, const Canc
   TimingSheet unused;
   const Caller caller = {unused, cancellation};
   WindowCaches caches = network.make_caches(1);
+  const auto decoding = std::make_shared<const Decoding>(
+      model.tokenizer, TranscribeOptions{.beam_size = 1, .best_of = 1, .temperatures = {0}});
   // The padding itself comes from the first clip.
   for (int clip = 1; clip < kBuiltInClips; ++clip) {
     WindowOrder order = {
+        .decoding = decoding,
         .mel = mel_of(built_in_clip(clip), model.dimensions.mel_bins),
         .language = find_language("en"),
         .frozen_padding = true,
-        .options = {.beam_size = 1, .best_of = 1, .temperatures = {0}},
     };
     const std::string frozen = transcribe(model, network, order, caches, caller);
     order.frozen_padding = false;

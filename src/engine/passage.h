@@ -1,63 +1,72 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "engine/loaded_model.h"
+#include "engine/prompting.h"
 #include "engine/window_reader.h"
-#include "engine/window_task.h"
+#include "engine/window_text.h"
 
 namespace fluister {
 
-// The text that the windows of one stretch pass on.
-class PreviousText {
- public:
-  explicit PreviousText(int decoder_positions) : most_tokens_(decoder_positions / 2 - 1) {}
-
-  std::size_t most_tokens() const { return most_tokens_; }
-  const std::vector<Token>& tokens() const { return tokens_; }
-  void append(std::span<const Token> tokens);
-  void clear() { tokens_.clear(); }
-
- private:
-  std::size_t most_tokens_;
-  std::vector<Token> tokens_;
-};
-
-// An excerpt on its way to text. If the model leaves a segment unfinished, the rest takes another window.
+// An excerpt on its way to text. It takes more windows for a segment that the model left unfinished, for the halves of
+// one that repeated itself, and for speech that got no words.
 class Passage {
  public:
-  Passage(const LoadedModel& model, const TranscribeOptions& options, Borders borders, Excerpt excerpt,
-          std::shared_ptr<PreviousText> previous);
+  // `prefix` is text that it must start with.
+  Passage(const LoadedModel& model, std::shared_ptr<const Decoding> decoding, Borders borders, Excerpt excerpt,
+          std::shared_ptr<PreviousText> previous, std::vector<Token> prefix);
 
   const PreviousText* stretch() const { return previous_.get(); }
-  bool finished() const { return finished_; }
+  bool finished() const { return ahead_.empty(); }
 
   // The first frame that is not transcribed yet. With borders at timestamps, the next passage starts there.
-  std::int64_t position() const { return excerpt_.first_frame + done_; }
+  std::int64_t position() const { return excerpt_.first_frame + (finished() ? end_ : next_part().frames.begin); }
 
   WindowOrder next_window() const;
-  void accept(const Attempt& attempt);
+  void accept(const WindowResult& result);
 
   // Those since the last call, without their ids.
   std::vector<Segment> take_segments();
+  const std::vector<Doubt>& doubts() const { return doubts_; }
   // Words that the model placed after the end of the audio.
   const std::string& left_out() const { return left_out_; }
 
  private:
-  int frames_left() const { return excerpt_.frames() - done_; }
-  int last_speech(int frames) const;
-  int add_segments(const Attempt& attempt);
+  // Frames that need a window. Only a first look is told of the text before it.
+  struct Part {
+    enum class Look { first, half, second };
+    FrameRange frames;
+    Look look = Look::first;
+  };
+  using Item = std::variant<Part, Segment>;
+
+  const TranscribeOptions& options() const { return decoding_->options; }
+  const Part& next_part() const { return std::get<Part>(ahead_.front()); }
+  std::span<const float> speech_of(FrameRange frames) const;
+  OnRepetition cure_for_repetition(const Part& part) const;
+
+  std::vector<Item> halves_of(const Part& part) const;
+  std::vector<Item> accept_text(const Part& part, const Attempt& attempt, WindowText text);
+  std::vector<Item> accept_second_look(const Part& part, const Attempt& attempt, WindowText text);
+  bool repeats_neighbours(const WindowText& text) const;
+  void look_again(FrameRange wordless, std::vector<Item>& items);
+  void add_doubt(FrameRange frames, Doubt::Reason reason, std::string left_out = {});
 
   const LoadedModel& model_;
-  const TranscribeOptions& options_;
+  std::shared_ptr<const Decoding> decoding_;
   Borders borders_;
   Excerpt excerpt_;
   std::shared_ptr<PreviousText> previous_;
-  int done_ = 0;
-  bool finished_ = false;
+  std::vector<Token> prefix_;
+  int end_;
+  std::deque<Item> ahead_;  // In order of time, from the first part on.
   std::vector<Segment> segments_;
+  std::vector<Token> last_tokens_;  // Of the segment before the first part.
+  std::vector<Doubt> doubts_;
   std::string left_out_;
 };
 

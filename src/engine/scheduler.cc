@@ -79,11 +79,11 @@ void Scheduler::submit(std::shared_ptr<Ticket> ticket) {
 
 void Scheduler::work() {
   while (wait_and_admit()) {
-    const auto unencoded = std::find_if(batch_.begin(), batch_.end(), [](const Seated& window) {
-      return window.ticket->task.need() == Need::encoding;
-    });
-    if (unencoded != batch_.end()) {
-      attempt_for(*unencoded->ticket, [&] { encode(*unencoded); });
+    const auto needy = std::find_if(batch_.begin(), batch_.end(),
+                                    [](const Seated& window) { return window.ticket->task.need() != Need::decoding; });
+    if (needy != batch_.end()) {
+      attempt_for(*needy->ticket,
+                  [&] { needy->ticket->task.need() == Need::encoding ? encode(*needy) : align(*needy); });
     } else if (!batch_.empty()) {
       decode_step();
     }
@@ -121,6 +121,16 @@ void Scheduler::encode(Seated& window) {
   // A device that has taken over may need more memory for each window.
   seats_ = std::min(seats_, dispatcher_.status().batch_windows);
   task.accept_encoding();
+}
+
+void Scheduler::align(Seated& window) {
+  WindowTask& task = window.ticket->task;
+  const std::span scores =
+      dispatcher_.align({&task.rows(), &window.caches}, scores_, {timings_, &window.ticket->client->stop});
+  if (scores.empty()) return restart_stranded();
+  Stopwatch watch;
+  task.accept_scores(scores);
+  timings_.add(Stage::search, watch.lap());
 }
 
 void Scheduler::decode_step() {

@@ -63,6 +63,7 @@ class Scheduler {
   bool wait_and_admit();
   int free_seats() const;
   void encode(Seated& window);
+  void align(Seated& window);
   void decode_step();
   void restart_stranded();
   void release_finished();
@@ -78,6 +79,7 @@ class Scheduler {
   std::vector<WindowRows> step_rows_;
   std::vector<Turn> step_turns_;
   Buffer logits_;
+  Buffer scores_;
 
   std::mutex mutex_;  // Guards the next two.
   std::deque<std::shared_ptr<Ticket>> waiting_;

@@ -3,7 +3,8 @@
 namespace fluister {
 
 TimingSheet::TimingSheet() {
-  for (const char* name : {"load", "audio", "voice detection", "mel", "encode", "project", "decode", "search"}) {
+  for (const char* name :
+       {"load", "audio", "voice detection", "mel", "encode", "project", "decode", "search", "align"}) {
     timings_.stages.push_back({.name = name});
   }
 }

@@ -7,7 +7,7 @@
 
 namespace fluister {
 
-enum class Stage { load, audio, voice_detection, mel, encode, project, decode, search };
+enum class Stage { load, audio, voice_detection, mel, encode, project, decode, search, align };
 
 struct Work {
   double multiply_adds = 0;

@@ -4,7 +4,9 @@
 
 #include "base/errors.h"
 #include "fluister/transcribe_options.h"
+#include "search/grammar.h"
 #include "text/languages.h"
+#include "text/pattern.h"
 
 namespace fluister {
 namespace {
@@ -22,6 +24,28 @@ void expect_number(const char* name, std::optional<double> value) {
   if (value && std::isnan(*value)) fail(ErrorKind::invalid_argument, "The {} is not a number.", name);
 }
 
+void validate_texts(const TranscribeOptions& options) {
+  for (const auto& [name, text] :
+       {std::pair{"prompt", &options.prompt}, {"list of hotwords", &options.hotwords}, {"prefix", &options.prefix}}) {
+    if (!utf8::is_valid(text->begin(), text->end()))
+      fail(ErrorKind::invalid_argument, "The {} is not UTF-8 text.", name);
+  }
+  if (!options.suppressed_pattern.empty()) const Pattern compiled(options.suppressed_pattern);
+  if (!options.grammar.empty()) parse_grammar(options.grammar, options.grammar_rule);
+}
+
+void validate_clips(const std::vector<TimeRange>& clips) {
+  double earliest = 0;
+  for (const auto [start, end] : clips) {
+    if (!(start >= earliest && end > start)) {
+      fail(ErrorKind::invalid_argument,
+           "A clip goes from {:g} to {:g} s. It must start at {:g} s or later, and end after that.", start, end,
+           earliest);
+    }
+    earliest = end;
+  }
+}
+
 }  // namespace
 
 std::string_view find_language_code(std::string_view code_or_name) {
@@ -30,9 +54,15 @@ std::string_view find_language_code(std::string_view code_or_name) {
 
 void validate(const TranscribeOptions& options) {
   if (!options.language.empty()) find_language(options.language);
-  if (!utf8::is_valid(options.prompt.begin(), options.prompt.end())) {
-    fail(ErrorKind::invalid_argument, "The prompt is not UTF-8 text.");
+  if (!options.language.empty() && options.language_per_window) {
+    fail(ErrorKind::invalid_argument, "A language is given, but also to be detected for each window. Choose one.");
   }
+  validate_texts(options);
+  validate_clips(options.clips);
+  if (options.max_context_tokens) expect_within("number of context tokens", *options.max_context_tokens, 0, 1e9);
+  expect_within("repetition penalty", options.repetition_penalty, 0.1, 10);
+  expect_within("size of n-grams that may not repeat", options.no_repeat_ngram_size, 0, 1000);
+  expect_within("grammar penalty", options.grammar_penalty, 0, 1e6);
   expect_within("beam size", options.beam_size, 1, kMaxBeams);
   expect_within("number of samples (best of)", options.best_of, 1, kMaxBeams);
   expect_within("number of windows in a stretch", options.stretch_windows, 1, kMaxStretchWindows);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "engine/journal.h"
 #include "engine/passage.h"
 #include "engine/scheduler.h"
 #include "text/languages.h"
@@ -16,6 +17,10 @@ namespace fluister {
 namespace {
 
 constexpr std::chrono::milliseconds kTimeBetweenCancellationChecks{20};
+
+// An unsure guess holds for its own window only, unless the next few are no surer.
+constexpr double kSureLanguage = 0.5;
+constexpr int kMostLanguageGuesses = 3;
 
 // Appends `device` to names that are joined by '+', unless it is among them.
 void add_name(std::string& names, const std::string& device) {
@@ -28,7 +33,10 @@ class Transcription {
       : model_(model),
         options_(options),
         reader_(audio, model.dimensions.mel_bins, options, model.timings),
-        prompt_(model.dimensions.decoder.positions) {
+        decoding_(std::make_shared<const Decoding>(model.tokenizer, options)),
+        journal_(model, options),
+        prompt_(model, options),
+        prefix_(prefix_tokens(model, options)) {
     if (!options.language.empty()) {
       set_language(model.language_number(options.language));
     } else if (!model.info.multilingual) {
@@ -37,7 +45,6 @@ class Transcription {
     if (options.task == Task::translate && model.info.decoder_layers < model.info.encoder_layers) {
       warn("Turbo and distilled models cannot translate: expect the spoken language. Use medium or large-v3.");
     }
-    set_prompt();
   }
   Transcription(const Transcription&) = delete;
   Transcription& operator=(const Transcription&) = delete;
@@ -51,6 +58,7 @@ class Transcription {
       collect();
       submit();
       publish();
+      if (!entries_.empty() || is_reading()) journal_.flush();
     }
     pass_on_notices();
     if (read_failure_) std::rethrow_exception(read_failure_);
@@ -61,6 +69,12 @@ class Transcription {
   struct Entry {
     Passage passage;
     std::shared_ptr<Ticket> ticket;
+    std::uint64_t key = 0;  // Of its window in the journal.
+  };
+
+  struct Guess {
+    int language;
+    double probability;
   };
 
   void warn(std::string_view message) const {
@@ -80,13 +94,20 @@ class Transcription {
     transcript_.language = language_code(language);
   }
 
-  void set_prompt() {
-    if (trim(options_.prompt).empty()) return;
-    const std::vector<Token> tokens = model_.tokenizer.encode(fmt::format(" {}", trim(options_.prompt)));
-    if (tokens.size() > prompt_.most_tokens()) {
-      warn(fmt::format("The prompt has {} tokens; only the last {} are used.", tokens.size(), prompt_.most_tokens()));
-    }
-    prompt_.append(tokens);
+  // Music or noise that got no words says nothing about the language.
+  void consider_language(const WindowResult& result) {
+    const bool has_words = result.wants_halves || (!is_silence(result.attempt, options_) &&
+                                                   !trim(model_.tokenizer.decode(result.attempt.tokens)).empty());
+    if (language_ || (!has_words && !options_.sequential)) return;
+    if (!best_guess_ || result.language_probability > best_guess_->probability)
+      best_guess_ = {result.language, result.language_probability};
+    if (options_.sequential || best_guess_->probability >= kSureLanguage || ++guesses_ == kMostLanguageGuesses)
+      settle_language();
+  }
+
+  void settle_language() {
+    set_language(best_guess_->language);
+    if (options_.on_language) options_.on_language(transcript_.language, best_guess_->probability);
   }
 
   bool is_reading() const { return pending_read_.valid() || (!reader_.ended() && !read_failure_); }
@@ -125,42 +146,54 @@ class Transcription {
     if (!excerpt) return;
     const bool new_stretch = reader_.borders() == Borders::at_pauses && passages_ % options_.stretch_windows == 0;
     if (new_stretch || !stretch_) stretch_ = std::make_shared<PreviousText>(prompt_);
-    entries_.push_back({Passage(model_, options_, reader_.borders(), *std::move(excerpt), stretch_)});
+    entries_.push_back(
+        {Passage(model_, decoding_, reader_.borders(), *std::move(excerpt), stretch_, std::exchange(prefix_, {}))});
     ++passages_;
   }
 
+  void accept(Passage& passage, const Journal::Record& record) {
+    consider_language(record.result);
+    if (record.result.refused_timestamps && !std::exchange(lacks_timestamps_, true) && options_.on_note) {
+      options_.on_note("This model gives no timestamps, so its text is timed by alignment.");
+    }
+    add_name(transcript_.placement.encode, record.placement.encode);
+    add_name(transcript_.placement.decode, record.placement.decode);
+    passage.accept(record.result);
+    if (reader_.borders() == Borders::at_timestamps) reader_.resume_at(passage.position());
+    has_result_ = true;
+  }
+
   void collect() {
-    for (auto& [passage, ticket] : entries_) {
+    for (auto& [passage, ticket, key] : entries_) {
       if (!ticket || !ticket->finished) continue;
       if (ticket->failure) std::rethrow_exception(ticket->failure);
-      const WindowResult& result = ticket->task.result();
-      if (!language_) {
-        set_language(result.language);
-        if (options_.on_language) options_.on_language(transcript_.language, result.language_probability);
-      }
-      model_.timings.count(&Timings::padding_retries, result.redone_in_full ? 1 : 0);
-      model_.timings.count(&Timings::temperature_retries, result.temperature_retries);
-      add_name(transcript_.placement.encode, ticket->placement.encode);
-      add_name(transcript_.placement.decode, ticket->placement.decode);
-      passage.accept(result.attempt);
-      if (reader_.borders() == Borders::at_timestamps) reader_.resume_at(passage.position());
+      const Journal::Record record = {ticket->task.result(), ticket->placement};
       ticket.reset();
-      has_result_ = true;
+      model_.timings.count(&Timings::padding_retries, record.result.redone_in_full ? 1 : 0);
+      model_.timings.count(&Timings::temperature_retries, record.result.temperature_retries);
+      journal_.add(key, record);
+      accept(passage, record);
     }
   }
 
   void submit() {
     const PreviousText* busy_stretch = nullptr;
-    for (auto& [passage, ticket] : entries_) {
-      if (passage.finished() || std::exchange(busy_stretch, passage.stretch()) == passage.stretch()) continue;
-      if (!ticket) {
+    for (auto& [passage, ticket, key] : entries_) {
+      while (!passage.finished() && !ticket && passage.stretch() != busy_stretch) {
         WindowOrder order = passage.next_window();
-        order.language = language_;
-        ticket = std::make_shared<Ticket>(model_, std::move(order), client_);
-        model_.scheduler->submit(ticket);
+        if (!options_.language_per_window || !model_.info.multilingual) order.language = language_;
+        key = journal_.key_of(order);
+        if (const std::optional<Journal::Record> record = journal_.find(key)) {
+          accept(passage, *record);
+        } else {
+          ticket = std::make_shared<Ticket>(model_, std::move(order), client_);
+          model_.scheduler->submit(ticket);
+        }
       }
-      // The first window goes alone: its text should come soon, and it may have to tell the language.
-      if (!has_result_) return;
+      if (passage.finished()) continue;
+      busy_stretch = passage.stretch();
+      // The first window goes alone, so that its text comes soon. So do those that may have to tell the language.
+      if (!has_result_ || !language_) return;
     }
   }
 
@@ -175,6 +208,7 @@ class Transcription {
       report_progress(passage.position());
       if (!passage.finished()) return;
       left_out_ += passage.left_out();
+      transcript_.doubts.insert(transcript_.doubts.end(), passage.doubts().begin(), passage.doubts().end());
     }
     if (!pending_read_.valid()) report_progress(reader_.position());
   }
@@ -185,17 +219,31 @@ class Transcription {
     if (options_.on_progress) options_.on_progress(seconds_of_frames(frame));
   }
 
+  void set_lengths() {
+    transcript_.duration = static_cast<double>(reader_.samples_read()) / kSampleRate;
+    transcript_.skipped = seconds_of_frames(reader_.skipped_frames());
+    if (options_.clips.empty()) {
+      if (passages_ == 0 && options_.voice_detection) transcript_.skipped = transcript_.duration;
+      return;
+    }
+    if (const double start = options_.clips.back().start; start > 0 && start >= transcript_.duration) {
+      warn(fmt::format("The audio ends at {:.2f} s, so there is nothing from {:g} s on.", transcript_.duration, start));
+    }
+    transcript_.duration = std::min(transcript_.duration, options_.clips.back().end);
+  }
+
   Transcript finish() {
     if (!left_out_.empty()) {
       warn(fmt::format("Text that the model placed after the end of the audio is left out: {}", trim(left_out_)));
     }
+    if (!language_ && best_guess_) settle_language();
     if (!has_result_) {
       const Dispatcher::Status status = model_.dispatcher->status();
       transcript_.placement = {status.encoder.name, status.decoder.name};
     }
-    transcript_.duration = static_cast<double>(reader_.samples_read()) / kSampleRate;
-    transcript_.skipped =
-        passages_ == 0 && options_.voice_detection ? transcript_.duration : seconds_of_frames(reader_.skipped_frames());
+    set_lengths();
+    std::stable_sort(transcript_.doubts.begin(), transcript_.doubts.end(),
+                     [](const Doubt& a, const Doubt& b) { return a.start < b.start; });
     std::vector<Token> tokens;
     for (const Segment& segment : transcript_.segments) {
       tokens.insert(tokens.end(), segment.tokens.begin(), segment.tokens.end());
@@ -214,7 +262,14 @@ class Transcription {
   std::exception_ptr read_failure_;
 
   std::optional<int> language_;
+  std::optional<Guess> best_guess_;  // Until the language is settled.
+  int guesses_ = 0;
+  bool lacks_timestamps_ = false;
+
+  std::shared_ptr<const Decoding> decoding_;
+  Journal journal_;
   PreviousText prompt_;
+  std::vector<Token> prefix_;
   std::shared_ptr<PreviousText> stretch_;
   std::deque<Entry> entries_;  // Read, but not yet published.
   std::int64_t passages_ = 0;

@@ -1,6 +1,7 @@
 #include "engine/window_borders.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "fluister/stages.h"
@@ -69,6 +70,33 @@ int find_end(std::span<const float> speech, Borders borders) {
   }
   if (size <= kWindowFrames || borders == Borders::at_timestamps) return std::min(size, kWindowFrames);
   return best ? best->border() : quietest_frame(speech);
+}
+
+int find_middle(std::span<const float> speech) {
+  const auto size = static_cast<int>(speech.size());
+  int best = static_cast<int>(std::min_element(speech.begin() + size / 4, speech.end() - size / 4) - speech.begin());
+  std::optional<int> best_merit;
+  for (Pause pause = next_pause(speech, 0); pause.begin < size; pause = next_pause(speech, pause.end)) {
+    const int distance = std::abs(pause.border() - size / 2);
+    const int merit = std::min(pause.length(), kLongPause) - distance / 20;
+    if (distance > size / 4 || merit <= best_merit) continue;
+    best = pause.border();
+    best_merit = merit;
+  }
+  return best;
+}
+
+int count_sure_speech(std::span<const float> speech) {
+  return static_cast<int>(
+      std::count_if(speech.begin(), speech.end(), [](float probability) { return probability >= kSureSpeech; }));
+}
+
+FrameRange trim_to_speech(std::span<const float> speech, FrameRange range) {
+  FrameRange heard = range;
+  while (heard.size() > 0 && !is_speech(speech[heard.begin])) ++heard.begin;
+  while (heard.size() > 0 && !is_speech(speech[heard.end - 1])) --heard.end;
+  if (heard.size() <= 0) return {range.end, range.end};
+  return {std::max(range.begin, heard.begin - kLead), std::min(range.end, heard.end + kTrail)};
 }
 
 int start_of_last_speech(std::span<const float> speech, int frames) {

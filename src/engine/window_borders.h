@@ -24,6 +24,21 @@ enum class Borders {
 // `speech` begins with the window. It reaches kLookaheadFrames past a full one, unless the audio ends before that.
 int find_end(std::span<const float> speech, Borders borders);
 
+// The best pause in the middle half of `speech`, which is at least 4 frames long.
+int find_middle(std::span<const float> speech);
+
+int count_sure_speech(std::span<const float> speech);
+
+struct FrameRange {
+  int begin;
+  int end;
+
+  int size() const { return end - begin; }
+};
+
+// The part of `range` from its first speech to its last, with a margin. Empty if it has none.
+FrameRange trim_to_speech(std::span<const float> speech, FrameRange range);
+
 // Where the last so many `frames` of sure speech begin; 0 if there are fewer.
 int start_of_last_speech(std::span<const float> speech, int frames);
 

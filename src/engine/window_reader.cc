@@ -1,12 +1,14 @@
 #include "engine/window_reader.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "fluister/stages.h"
 
 namespace fluister {
 namespace {
 
+constexpr double kNever = 1e12;  // Seconds.
 constexpr int kFramesPerRead = 100;
 constexpr std::size_t kFramesToSee = kWindowFrames + kLookaheadFrames;
 
@@ -17,18 +19,32 @@ WindowReader::WindowReader(AudioSource& audio, int mel_bins, const TranscribeOpt
       mel_bins_(mel_bins),
       borders_(options.voice_detection && !options.sequential ? Borders::at_pauses : Borders::at_timestamps),
       tap_(audio, options.voice_detection ? SpeechTap::Detection::on : SpeechTap::Detection::off, timings),
-      mel_(tap_, mel_bins) {}
+      mel_(tap_, mel_bins) {
+  const auto frame_of = [](double seconds) { return std::llround(std::min(seconds, kNever) / seconds_of_frames(1)); };
+  for (const TimeRange& clip : options.clips) clips_.push_back({frame_of(clip.start), frame_of(clip.end)});
+  if (clips_.empty()) clips_.push_back({0, frame_of(kNever)});
+}
 
 std::optional<Excerpt> WindowReader::poll() {
   std::span speech = tap_.speech_from(position_);
-  if (speech.size() < kFramesToSee && !tap_.ended()) {
+  const Clip clip = clips_.front();
+  const bool sees_end = tap_.ended() || position_ + std::ssize(speech) >= clip.end;
+  if (speech.size() < kFramesToSee && !sees_end) {
     mel_.fetch(position_, static_cast<int>(speech.size()) + kFramesPerRead);
     return std::nullopt;
   }
+  if (position_ < clip.begin) {
+    position_ = std::min(clip.begin, position_ + std::ssize(speech));
+    in_silence_ = false;
+    ended_ = position_ < clip.begin && tap_.ended();
+    return std::nullopt;
+  }
+  speech = speech.first(std::min<std::int64_t>(std::ssize(speech), clip.end - position_));
   const Start start = find_start(speech, in_silence_);
-  if (!start.has_speech && tap_.ended()) {
+  if (!start.has_speech && sees_end) {
     skip(static_cast<int>(speech.size()));
-    ended_ = true;
+    clips_.pop_front();
+    ended_ = clips_.empty();
   } else if (start.frame > 0) {
     skip(start.frame);
   } else {

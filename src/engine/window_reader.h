@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -39,12 +40,18 @@ class WindowReader {
   std::int64_t samples_read() const { return mel_.samples_read(); }
 
  private:
+  struct Clip {
+    std::int64_t begin;
+    std::int64_t end;
+  };
+
   void skip(int frames);
   Excerpt cut(std::span<const float> speech);
 
   TimingSheet& timings_;
   int mel_bins_;
   Borders borders_;
+  std::deque<Clip> clips_;  // Those that are not done.
   SpeechTap tap_;
   MelStream mel_;
   std::int64_t position_ = 0;

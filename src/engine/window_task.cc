@@ -2,32 +2,50 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "engine/loaded_model.h"
 #include "engine/network.h"
+#include "search/alignment.h"
 #include "search/logits.h"
 #include "search/timed_spans.h"
 #include "text/trim.h"
 
 namespace fluister {
 
+namespace {
+
+// OpenAI's models give timestamps a fair chance as the first token. One that was tuned without them gives them none.
+constexpr float kLeastTimestampProbability = 1e-3f;
+
+}  // namespace
+
+Decoding::Decoding(const Tokenizer& tokenizer, TranscribeOptions given)
+    : options(std::move(given)), rules(tokenizer, options) {
+  options.on_language = {};
+  options.on_segment = {};
+  options.on_progress = {};
+  options.on_note = {};
+  options.on_warning = {};
+}
+
 WindowTask::WindowTask(const LoadedModel& model, WindowOrder order)
     : model_(model),
       order_(std::move(order)),
       encoder_rows_(order_.frozen_padding ? rows_with_frozen_padding(frames(), model.dimensions)
                                           : model.dimensions.encoder.positions),
-      language_rows_(sequence_rows({&model.tokenizer.special().start_of_transcript, 1}, 0)) {
-  language_rows_.taken = {0};
+      own_rows_(sequence_rows({&model.tokenizer.special().start_of_transcript, 1}, 0)) {
+  own_rows_.taken = {0};
 }
 
 int WindowTask::frames() const { return static_cast<int>(order_.mel.size()) / model_.dimensions.mel_bins; }
 
-int WindowTask::hypotheses() const { return std::max(order_.options.beam_size, order_.options.best_of); }
+int WindowTask::hypotheses() const { return std::max(options().beam_size, options().best_of); }
 
 void WindowTask::accept_encoding() {
-  need_ = Need::decoding;
-  if (!order_.language) return;
+  need_ = concluded_ ? Need::alignment : Need::decoding;
+  if (concluded_ || !order_.language) return;
   result_.language = *order_.language;
   start_search();
 }
@@ -42,8 +60,13 @@ void WindowTask::accept_logits(std::span<float> logits) {
     detect_language(logits);
     return start_search();
   }
+  if (refuses_timestamps(logits)) {
+    order_.rules.timestamps = false;
+    result_.refused_timestamps = true;
+    return start_search();
+  }
   search_->accept(logits);
-  if (search_->done()) judge(search_->result(order_.options.length_penalty));
+  if (search_->done()) judge(attempt_of(search_->result(options().length_penalty)));
 }
 
 void WindowTask::detect_language(std::span<float> logits) {
@@ -54,46 +77,125 @@ void WindowTask::detect_language(std::span<float> logits) {
   result_.language_probability = std::exp(*best - log_sum_exp(logits));
 }
 
+bool WindowTask::refuses_timestamps(std::span<const float> logits) const {
+  if (!search_->is_at_start() || !order_.rules.timestamps || options().sequential) return false;
+  logits = logits.last(model_.dimensions.vocabulary_size);
+  const float timestamps = log_sum_exp(logits.subspan(model_.tokenizer.special().first_timestamp));
+  return std::exp(timestamps - log_sum_exp(logits)) < kLeastTimestampProbability;
+}
+
 void WindowTask::start_search() {
   const SpecialTokens& special = model_.tokenizer.special();
   std::vector<Token> context = order_.previous;
   if (!context.empty()) context.insert(context.begin(), special.start_of_previous);
-  for (const Token token : model_.start_tokens(result_.language, order_.options.task)) context.push_back(token);
+  for (const Token token : model_.start_tokens(result_.language, options().task)) context.push_back(token);
+  if (!order_.rules.timestamps) context.push_back(special.no_timestamps);
 
   const int retries = result_.temperature_retries;
-  search_.emplace(context, model_.dimensions.decoder.positions, model_.rules,
-                  make_strategy(order_.options, order_.options.temperatures[retries], special, order_.seed + retries),
-                  order_.whole_until);
+  search_.emplace(context, model_.dimensions.decoder.positions, order_.decoding->rules,
+                  make_strategy(options(), options().temperatures[retries], special, order_.seed + retries),
+                  order_.rules);
 }
 
-void WindowTask::judge(const SearchResult& found) {
-  const std::vector<double>& temperatures = order_.options.temperatures;
-  Attempt& attempt = result_.attempt;
-  attempt = {found, temperatures[result_.temperature_retries],
-             compression_ratio(model_.tokenizer.decode(found.tokens))};
-  search_.reset();
+Attempt WindowTask::attempt_of(SearchResult found) const {
+  const double ratio = compression_ratio(model_.tokenizer.decode(found.tokens));
+  return {std::move(found), options().temperatures[result_.temperature_retries], ratio};
+}
 
+void WindowTask::judge(Attempt attempt) {
+  search_.reset();
+  const bool is_first = result_.temperature_retries == 0;
   if (encoder_rows_ < model_.dimensions.encoder.positions && looks_wrong(attempt)) {
     encoder_rows_ = model_.dimensions.encoder.positions;
     result_.redone_in_full = true;
     need_ = Need::encoding;
-  } else if (needs_higher_temperature(attempt, order_.options) &&
-             result_.temperature_retries + 1 < std::ssize(temperatures)) {
-    ++result_.temperature_retries;
-    start_search();
-  } else {
-    need_ = Need::nothing;
+    return;
   }
+  if (is_first && repeats_itself(attempt, options())) {
+    if (order_.on_repetition == OnRepetition::ask_for_halves) {
+      result_.wants_halves = true;
+      need_ = Need::nothing;
+      return;
+    }
+    if (order_.on_repetition == OnRepetition::keep_first_segments) keep_first_segments(attempt);
+  }
+  const bool tries_again = needs_higher_temperature(attempt, options()) && !order_.single_attempt &&
+                           result_.temperature_retries + 1 < std::ssize(options().temperatures);
+  if (is_first || options().sequential || is_better(attempt, result_.attempt, options()))
+    result_.attempt = std::move(attempt);
+  if (!tries_again) return conclude();
+  ++result_.temperature_retries;
+  start_search();
 }
 
 // Wrong padding shows as a loop, as doubt, as no words at all, or as words that the audio has no time for.
 bool WindowTask::looks_wrong(const Attempt& attempt) const {
-  if (needs_higher_temperature(attempt, order_.options) || is_silence(attempt, order_.options)) return true;
+  if (needs_higher_temperature(attempt, options()) || is_silence(attempt, options())) return true;
   const auto has_words = [&](std::span<const Token> tokens) { return !trim(model_.tokenizer.decode(tokens)).empty(); };
   const WindowSpans window = split_at_timestamps(attempt.tokens, model_.tokenizer.special().first_timestamp, frames());
   return !has_words(attempt.tokens) ||
          std::any_of(window.spans.begin(), window.spans.end(),
                      [&](const TimedSpan& span) { return span.start >= frames() && has_words(span.tokens); });
+}
+
+// Up to the first that is said twice, and at most half. Ending on an opened segment leaves the rest to the next window.
+void WindowTask::keep_first_segments(Attempt& attempt) const {
+  const WindowSpans window = split_at_timestamps(attempt.tokens, model_.tokenizer.special().first_timestamp, frames());
+  std::set<std::string> texts;
+  std::size_t kept = 0;
+  for (const TimedSpan& span : std::span(window.spans).first(window.spans.size() / 2)) {
+    if (!texts.insert(model_.tokenizer.decode(span.tokens)).second) break;
+    kept += span.tokens.size();
+  }
+  if (kept == 0) return;
+  attempt.tokens.resize(kept + 1);
+  attempt.probabilities.resize(kept + 1);
+  attempt.ending = Ending::cut;
+  attempt = attempt_of(attempt);
+}
+
+std::span<const Token> WindowTask::finished_tokens() const {
+  const std::vector<Token>& tokens = result_.attempt.tokens;
+  const WindowSpans window = split_at_timestamps(tokens, model_.tokenizer.special().first_timestamp, frames());
+  return {tokens.data(), std::to_address(window.spans.back().tokens.end())};
+}
+
+void WindowTask::conclude() {
+  concluded_ = true;
+  need_ = Need::nothing;
+  const SpecialTokens& special = model_.tokenizer.special();
+  const Attempt& attempt = result_.attempt;
+  const std::span finished = finished_tokens();
+  if (trim(model_.tokenizer.decode(finished)).empty() || is_silence(attempt, options())) return;
+  // Text without a closing timestamp has no other times, and a search that broke off no other place to go on from.
+  const bool lacks_times = finished.back() < special.first_timestamp && !options().sequential &&
+                           (options().timestamps || attempt.ending != Ending::end_of_text);
+  if (!options().word_timestamps && !lacks_times) return;
+
+  std::vector<Token> tokens = model_.start_tokens(result_.language, options().task);
+  tokens.push_back(special.no_timestamps);
+  std::copy_if(finished.begin(), finished.end(), std::back_inserter(tokens),
+               [&](Token token) { return token < special.end_of_text; });
+  tokens.push_back(special.end_of_text);
+  own_rows_ = sequence_rows(tokens, 0);
+  need_ = Need::alignment;
+}
+
+void WindowTask::accept_scores(std::span<float> scores) {
+  const SpecialTokens& special = model_.tokenizer.special();
+  const std::vector<Token>& fed = own_rows_.tokens;
+  const int rows = static_cast<int>(fed.size());
+  const int first = static_cast<int>(std::find(fed.begin(), fed.end(), special.no_timestamps) - fed.begin());
+  const HeadScores heads = {scores, rows, model_.dimensions.encoder.positions,
+                            std::max(1, frames() / kFramesPerTimestamp)};
+  const std::vector<int> starts = align_rows(heads, first, rows - 1 - first);
+  auto start = starts.begin();
+  for (const Token token : finished_tokens()) {
+    result_.token_frames.push_back(*start * kFramesPerTimestamp);
+    if (token < special.end_of_text) ++start;
+  }
+  result_.token_frames.push_back(*start * kFramesPerTimestamp);
+  need_ = Need::nothing;
 }
 
 }  // namespace fluister

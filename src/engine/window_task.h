@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,28 +13,46 @@ namespace fluister {
 
 struct LoadedModel;
 
+// What all windows of one transcription share. It may outlive the call, and die on another thread.
+struct Decoding {
+  Decoding(const Tokenizer& tokenizer, TranscribeOptions given);
+
+  TranscribeOptions options;  // Without the callbacks.
+  LogitRules rules;
+};
+
+// What is done about text that repeats itself. Only a fresh look at the audio tells whether the speaker did too.
+enum class OnRepetition { raise_temperature, ask_for_halves, keep_first_segments };
+
 struct WindowOrder {
+  std::shared_ptr<const Decoding> decoding;
   std::vector<float> mel;       // [frames][mel_bins], without padding.
   std::vector<Token> previous;  // The text that is taken to precede it.
   std::optional<int> language;  // None: detect it.
-  int whole_until = 0;          // See LogitRules::apply().
+  WindowRules rules;
+  OnRepetition on_repetition = OnRepetition::raise_temperature;
+  bool single_attempt = false;
   bool frozen_padding = false;
   std::uint64_t seed = 0;
-  TranscribeOptions options;  // Its callbacks and cancellation are not used.
 };
 
 struct WindowResult {
   Attempt attempt;
+  // If they were aligned: the frame at which each token of the attempt's finished segments starts, and then their end.
+  std::vector<int> token_frames;
   int language = 0;
   double language_probability = 1;
+  bool wants_halves = false;
+  bool refused_timestamps = false;
   bool redone_in_full = false;
   int temperature_retries = 0;
 };
 
-// All that happens to one window, as a state machine: encoding, language detection, and attempts until one passes.
+// All that happens to one window, as a state machine: encoding, language detection, attempts until one passes, and
+// alignment.
 class WindowTask {
  public:
-  enum class Need { encoding, decoding, nothing };
+  enum class Need { encoding, decoding, alignment, nothing };
 
   WindowTask(const LoadedModel& model, WindowOrder order);
 
@@ -46,25 +65,34 @@ class WindowTask {
   int encoder_rows() const { return encoder_rows_; }
   void accept_encoding();
 
-  // While it needs decoding. `logits` is [taken rows][vocabulary], and is changed.
-  const DecoderRows& rows() const { return search_ ? search_->rows() : language_rows_; }
+  // While it needs decoding or alignment.
+  const DecoderRows& rows() const { return search_ ? search_->rows() : own_rows_; }
+  // `logits` is [taken rows][vocabulary], and `scores` is from Network::align(). Both are changed.
   void accept_logits(std::span<float> logits);
-  // Its device is gone. The attempt that was under way starts again.
+  void accept_scores(std::span<float> scores);
+  // Its device is gone. What was under way starts again.
   void lose_encoding();
 
   const WindowResult& result() const { return result_; }
 
  private:
+  const TranscribeOptions& options() const { return order_.decoding->options; }
   void detect_language(std::span<float> logits);
+  bool refuses_timestamps(std::span<const float> logits) const;
   void start_search();
-  void judge(const SearchResult& found);
+  Attempt attempt_of(SearchResult found) const;
+  void judge(Attempt attempt);
   bool looks_wrong(const Attempt& attempt) const;
+  void keep_first_segments(Attempt& attempt) const;
+  void conclude();
+  std::span<const Token> finished_tokens() const;
 
   const LoadedModel& model_;
   WindowOrder order_;
   Need need_ = Need::encoding;
+  bool concluded_ = false;
   int encoder_rows_;
-  DecoderRows language_rows_;
+  DecoderRows own_rows_;  // Of language detection, or of the alignment.
   std::optional<WindowSearch> search_;
   WindowResult result_;
 };

@@ -39,6 +39,7 @@ std::string_view name_of(const Op& op) {
                         [](const Attention&) { return "attention"; },
                         [](const Store&) { return "store"; },
                         [](const TakeRows&) { return "take_rows"; },
+                        [](const AttentionScores&) { return "attention_scores"; },
                     },
                     op);
 }
@@ -62,6 +63,11 @@ std::vector<Value> inputs_of(const Op& op) {
             return Values{store.source.keys, store.source.values};
           },
           [](const TakeRows& take) { return Values{take.input}; },
+          [](const AttentionScores& scores) {
+            Values queries;
+            for (const AttentionScores::Head& head : scores.heads) queries.push_back(head.queries);
+            return queries;
+          },
       },
       op);
 }
@@ -130,5 +136,18 @@ Value GraphBuilder::attention(const Attention& op) {
 void GraphBuilder::store(const Store& op) { add(op, {shape_of("store", op.source).rows, 0}); }
 
 Value GraphBuilder::take_rows(Value input) { return add(TakeRows{input}, graph_[input].shape); }
+
+Value GraphBuilder::attention_scores(const AttentionScores& op) {
+  if (op.heads.empty()) fail(ErrorKind::bad_model, "attention_scores: there are no heads.");
+  const Shape shape = graph_[op.heads.front().queries].shape;
+  expect_whole_heads("attention_scores", shape);
+  for (const AttentionScores::Head& head : op.heads) {
+    expect_same("attention_scores", shape, graph_[head.queries].shape);
+    if (head.index < 0 || head.index >= shape.width / kHeadSize) {
+      fail(ErrorKind::bad_model, "attention_scores: a width of {} has no head {}.", shape.width, head.index);
+    }
+  }
+  return add(op, {shape.rows, static_cast<int>(op.heads.size()) * op.slots});
+}
 
 }  // namespace fluister

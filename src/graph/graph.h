@@ -59,6 +59,7 @@ class GraphBuilder {
   Value attention(const Attention& op);
   void store(const Store& op);
   Value take_rows(Value input);
+  Value attention_scores(const AttentionScores& op);
 
   Graph finish() { return std::move(graph_); }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "graph/constants.h"
 #include "graph/tensor.h"
@@ -86,6 +87,18 @@ struct TakeRows {
   Value input;
 };
 
-using Op = std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows>;
+// Query-key products, times 1 / sqrt(kHeadSize), of some heads with each group's cross cache. A row of the result is
+// [heads][slots]. Past the stored slots it holds finite numbers without meaning.
+struct AttentionScores {
+  struct Head {
+    Value queries;  // Of all heads of its layer.
+    int layer;
+    int index;
+  };
+  std::vector<Head> heads;
+  int slots;  // Of each cache.
+};
+
+using Op = std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows, AttentionScores>;
 
 }  // namespace fluister

@@ -101,6 +101,17 @@ struct RowCounter {
     expect_indices("taken row", run.taken, run.taken.size(), rows_of(op.input));
     return static_cast<int>(run.taken.size());
   }
+
+  int operator()(const AttentionScores& op) const {
+    for (const AttentionScores::Head& head : op.heads) expect_caches({CacheRole::cross, head.layer}, head.queries);
+    for (const RowGroup& group : run.groups) {
+      if (group.cross->shape().slots != op.slots) {
+        fail(ErrorKind::invalid_argument, "Scores of {} slots do not fit a cache of {}.", op.slots,
+             group.cross->shape().slots);
+      }
+    }
+    return rows_of(op.heads.front().queries);
+  }
 };
 
 }  // namespace

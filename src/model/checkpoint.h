@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -25,6 +26,13 @@ struct Dimensions {
   StackDimensions decoder;
 };
 
+struct DecoderHead {
+  int layer = 0;
+  int index = 0;
+
+  auto operator<=>(const DecoderHead&) const = default;
+};
+
 // A model file's contents, the same for every format. Tensors are read from the file when they are asked for.
 struct Checkpoint {
   using Tensors = std::map<std::string, TensorPointer, std::less<>>;
@@ -37,6 +45,7 @@ struct Checkpoint {
   // "decoder.output_projection.weight" is there only if it differs from the token embedding.
   Tensors tensors;
   std::vector<std::filesystem::path> files;  // All that it is read from.
+  std::vector<DecoderHead> listed_heads;     // Those that its files name for alignment, if any. Unchecked.
 
   // Throws if there is none.
   const TensorPointer& tensor(std::string_view name) const;

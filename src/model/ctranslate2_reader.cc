@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/file_cursor.h"
+#include "model/hugging_face_json.h"
 #include "model/model_errors.h"
 #include "model/readers.h"
 #include "model/tensor_layout.h"
@@ -232,6 +233,7 @@ Checkpoint read_ctranslate2(const std::filesystem::path& folder, const std::shar
   const StoredArray projection = variables.weights("decoder/projection/weight");
   if (projection.name != embedding.name) bind_output_projection(checkpoint, projection);
   read_vocabulary(checkpoint, folder);
+  read_listed_heads(checkpoint, folder, "config.json");
   return checkpoint;
 }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/half.h"
+#include "model/level_fitting.h"
 #include "model/stored_type.h"
 
 namespace fluister {
@@ -39,10 +40,32 @@ Levels<Size> join(std::array<std::uint8_t, Size> low, const std::array<std::uint
   return low;
 }
 
-struct Line {
-  float step = 0;
-  int zero_level = 0;
-  float offset = 0;
+// The inverse of unpack(), for the field that lies `Skipped` bits above the lowest.
+template <int Bits, int Run, int Skipped = 0, std::size_t Size>
+Bytes<Size * Bits / 8> pack(const std::array<std::uint8_t, Size>& levels) {
+  Bytes<Size * Bits / 8> bytes{};
+  const std::uint8_t* next = levels.data();
+  for (std::size_t start = 0; start < bytes.size(); start += Run) {
+    for (int shift = 0; shift < 8; shift += Bits, next += Run) {
+      for (int index = 0; index < Run; ++index)
+        bytes[start + index] |= (next[index] >> Skipped & ((1 << Bits) - 1)) << shift;
+    }
+  }
+  return bytes;
+}
+
+// A block of one group.
+struct Fitted {
+  Fitted(const float* values, int count, Line (*fit)(std::span<const float>, int)) {
+    const Line line = fit({values, 32}, count);
+    choose_levels({values, 32}, line, count, levels.data());
+    step = to_half(line.step);
+    minimum = to_half(line.offset);
+  }
+
+  Half step;
+  Half minimum;
+  Levels<32> levels;
 };
 
 template <int Count>
@@ -73,6 +96,11 @@ struct BlockQ4Type0 {
   Bytes<16> low;
 
   void decode(float* values) const { map_levels<32>(unpack<4, 16>(low).data(), {to_float(step), 8}, values); }
+
+  static BlockQ4Type0 encode(const float* values) {
+    const Fitted fit(values, 16, line_through_zero);
+    return {fit.step, pack<4, 16>(fit.levels)};
+  }
 };
 
 struct BlockQ4Type1 {
@@ -84,15 +112,12 @@ struct BlockQ4Type1 {
   void decode(float* values) const {
     map_levels<32>(unpack<4, 16>(low).data(), {to_float(step), 0, to_float(minimum)}, values);
   }
+
+  static BlockQ4Type1 encode(const float* values) {
+    const Fitted fit(values, 16, line_through_extremes);
+    return {fit.step, fit.minimum, pack<4, 16>(fit.levels)};
+  }
 };
-
-// The value of largest magnitude among 32, with its sign.
-float peak_of(const float* values) {
-  return *std::max_element(values, values + 32, [](float a, float b) { return std::abs(a) < std::abs(b); });
-}
-
-// A step too small to invert is zero as a half anyway.
-float inverse_of(float step) { return std::isnormal(step) ? 1 / step : 0; }
 
 struct BlockQ5Type0 {
   static constexpr int kValues = 32;
@@ -102,17 +127,9 @@ struct BlockQ5Type0 {
 
   void decode(float* values) const { map_levels<32>(five_bit_levels(low, high).data(), {to_float(step), 16}, values); }
 
-  // Levels reach from -16 to 15, so the peak gets the longer side.
   static BlockQ5Type0 encode(const float* values) {
-    const float exact_step = peak_of(values) / -16;
-    const float inverse = inverse_of(exact_step);
-    BlockQ5Type0 block{.step = to_half(exact_step)};
-    for (int index = 0; index < kValues; ++index) {
-      const int level = std::min(static_cast<int>(values[index] * inverse + 16.5f), 31);
-      block.low[index % 16] |= (level & 15) << (index / 16 * 4);
-      block.high[index / 8] |= (level >> 4) << (index % 8);
-    }
-    return block;
+    const Fitted fit(values, 32, line_through_zero);
+    return {fit.step, pack<1, 1, 4>(fit.levels), pack<4, 16>(fit.levels)};
   }
 };
 
@@ -125,6 +142,11 @@ struct BlockQ5Type1 {
 
   void decode(float* values) const {
     map_levels<32>(five_bit_levels(low, high).data(), {to_float(step), 0, to_float(minimum)}, values);
+  }
+
+  static BlockQ5Type1 encode(const float* values) {
+    const Fitted fit(values, 32, line_through_extremes);
+    return {fit.step, fit.minimum, pack<1, 1, 4>(fit.levels), pack<4, 16>(fit.levels)};
   }
 };
 
@@ -139,7 +161,7 @@ struct BlockQ8Type0 {
   }
 
   static BlockQ8Type0 encode(const float* values) {
-    const float exact_step = std::abs(peak_of(values)) / 127;
+    const float exact_step = std::abs(peak_of({values, kValues})) / 127;
     const float inverse = inverse_of(exact_step);
     BlockQ8Type0 block{.step = to_half(exact_step)};
     for (int index = 0; index < kValues; ++index) {
@@ -151,6 +173,54 @@ struct BlockQ8Type0 {
 };
 
 // The K types hold 256 values in groups. A group's step and minimum are small multiples of the block's units.
+
+// With steps and negated minimums from 0 to `most`.
+template <int Groups>
+struct FittedGroups {
+  FittedGroups(const float* values, int count, int most) {
+    constexpr int kSize = 256 / Groups;
+    std::array<float, Groups> exact_steps, exact_minimums;
+    for (int group = 0; group < Groups; ++group) {
+      const Line line = best_line({values + group * kSize, kSize}, count);
+      exact_steps[group] = line.step;
+      exact_minimums[group] = -line.offset;
+    }
+    step_unit = to_half(peak_of(exact_steps) / static_cast<float>(most));
+    minimum_unit = to_half(peak_of(exact_minimums) / static_cast<float>(most));
+    choose_levels(exact_steps, {to_float(step_unit)}, most + 1, steps.data());
+    choose_levels(exact_minimums, {to_float(minimum_unit)}, most + 1, minimums.data());
+    for (int group = 0; group < Groups; ++group) {
+      const Line line{to_float(step_unit) * steps[group], 0, -to_float(minimum_unit) * minimums[group]};
+      choose_levels({values + group * kSize, kSize}, line, count, &levels[group * kSize]);
+    }
+  }
+
+  Half step_unit;
+  Half minimum_unit;
+  Levels<Groups> steps;
+  Levels<Groups> minimums;
+  Levels<256> levels;
+};
+
+// Sixteen groups without a minimum. Their steps are levels too, of which the middle one is zero.
+struct FittedSteps {
+  FittedSteps(const float* values, int count, int step_count) {
+    std::array<float, 16> exact;
+    for (int group = 0; group < 16; ++group)
+      exact[group] = best_line_through_zero({values + group * 16, 16}, count).step;
+    const int zero = step_count / 2;
+    unit = to_half(line_through_zero(exact, step_count).step);
+    choose_levels(exact, {to_float(unit), zero}, step_count, steps.data());
+    for (int group = 0; group < 16; ++group) {
+      choose_levels({values + group * 16, 16}, {to_float(unit) * (steps[group] - zero), count / 2}, count,
+                    &levels[group * 16]);
+    }
+  }
+
+  Half unit;
+  Levels<16> steps;
+  Levels<256> levels;
+};
 
 struct BlockQ2K {
   static constexpr int kValues = 256;
@@ -165,6 +235,11 @@ struct BlockQ2K {
       const Line line{to_float(step_unit) * (groups[group] & 15), 0, -to_float(minimum_unit) * (groups[group] >> 4)};
       map_levels<16>(&levels[group * 16], line, values + group * 16);
     }
+  }
+
+  static BlockQ2K encode(const float* values) {
+    const FittedGroups<16> fit(values, 4, 15);
+    return {join<4>(fit.steps, fit.minimums), pack<2, 32>(fit.levels), fit.step_unit, fit.minimum_unit};
   }
 };
 
@@ -182,6 +257,12 @@ struct BlockQ3K {
     for (int group = 0; group < 16; ++group) {
       map_levels<16>(&levels[group * 16], {to_float(step_unit) * (steps[group] - 32), 4}, values + group * 16);
     }
+  }
+
+  static BlockQ3K encode(const float* values) {
+    const FittedSteps fit(values, 8, 64);
+    return {pack<1, 32, 2>(fit.levels), pack<2, 32>(fit.levels), pack<4, 8>(fit.steps), pack<2, 4, 4>(fit.steps),
+            fit.unit};
   }
 };
 
@@ -203,6 +284,16 @@ struct EightGroups {
       map_levels<32>(&levels[group * 32], line, values + group * 32);
     }
   }
+
+  static EightGroups of(const FittedGroups<8>& fit) {
+    EightGroups groups{fit.step_unit, fit.minimum_unit};
+    for (int byte = 0; byte < 4; ++byte) {
+      groups.steps[byte] = fit.steps[byte] | fit.steps[byte + 4] >> 4 << 6;
+      groups.minimums[byte] = fit.minimums[byte] | fit.minimums[byte + 4] >> 4 << 6;
+      groups.rest[byte] = (fit.steps[byte + 4] & 15) | (fit.minimums[byte + 4] & 15) << 4;
+    }
+    return groups;
+  }
 };
 
 struct BlockQ4K {
@@ -211,6 +302,11 @@ struct BlockQ4K {
   Bytes<128> low;
 
   void decode(float* values) const { groups.decode(unpack<4, 32>(low), values); }
+
+  static BlockQ4K encode(const float* values) {
+    const FittedGroups<8> fit(values, 16, 63);
+    return {EightGroups::of(fit), pack<4, 32>(fit.levels)};
+  }
 };
 
 struct BlockQ5K {
@@ -220,6 +316,11 @@ struct BlockQ5K {
   Bytes<128> low;
 
   void decode(float* values) const { groups.decode(join<4>(unpack<4, 32>(low), unpack<1, 32>(high)), values); }
+
+  static BlockQ5K encode(const float* values) {
+    const FittedGroups<8> fit(values, 32, 63);
+    return {EightGroups::of(fit), pack<1, 32, 4>(fit.levels), pack<4, 32>(fit.levels)};
+  }
 };
 
 struct BlockQ6K {
@@ -234,6 +335,13 @@ struct BlockQ6K {
     for (int group = 0; group < 16; ++group) {
       map_levels<16>(&levels[group * 16], {to_float(step_unit) * steps[group], 32}, values + group * 16);
     }
+  }
+
+  static BlockQ6K encode(const float* values) {
+    const FittedSteps fit(values, 64, 256);
+    BlockQ6K block{pack<4, 64>(fit.levels), pack<2, 32, 4>(fit.levels), {}, fit.unit};
+    for (int group = 0; group < 16; ++group) block.steps[group] = static_cast<std::int8_t>(fit.steps[group] - 128);
+    return block;
   }
 };
 
@@ -255,17 +363,17 @@ void encode_blocks(std::span<const float> values, std::uint8_t* bytes) {
 }
 
 template <typename Block>
-constexpr StoredType describe(std::string_view name, decltype(StoredType::encode) encode = nullptr) {
-  return {name, Block::kValues, sizeof(Block), decode_blocks<Block>, encode};
+constexpr StoredType describe(std::string_view name) {
+  return {name, Block::kValues, sizeof(Block), decode_blocks<Block>, encode_blocks<Block>};
 }
 
 }  // namespace
 
 const StoredType kQ4Type0 = describe<BlockQ4Type0>("q4_0");
 const StoredType kQ4Type1 = describe<BlockQ4Type1>("q4_1");
-const StoredType kQ5Type0 = describe<BlockQ5Type0>("q5_0", encode_blocks<BlockQ5Type0>);
+const StoredType kQ5Type0 = describe<BlockQ5Type0>("q5_0");
 const StoredType kQ5Type1 = describe<BlockQ5Type1>("q5_1");
-const StoredType kQ8Type0 = describe<BlockQ8Type0>("q8_0", encode_blocks<BlockQ8Type0>);
+const StoredType kQ8Type0 = describe<BlockQ8Type0>("q8_0");
 const StoredType kQ2K = describe<BlockQ2K>("q2_K");
 const StoredType kQ3K = describe<BlockQ3K>("q3_K");
 const StoredType kQ4K = describe<BlockQ4K>("q4_K");

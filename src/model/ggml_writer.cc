@@ -16,9 +16,7 @@ namespace {
 const GgmlType& ggml_type_of(const StoredType& type) {
   const auto* found = std::find_if(kGgmlTypes.begin(), kGgmlTypes.end(),
                                    [&](const GgmlType& candidate) { return candidate.type == &type; });
-  if (found == kGgmlTypes.end() || type.encode == nullptr) {
-    fail(ErrorKind::invalid_argument, "Cannot write a ggml file in {}. Use f16, q8_0 or q5_0.", type.name);
-  }
+  if (found == kGgmlTypes.end()) fail(ErrorKind::invalid_argument, "A ggml file cannot hold {}.", type.name);
   return *found;
 }
 
@@ -148,6 +146,11 @@ void write_ggml(const Checkpoint& checkpoint, std::span<const float> mel_filters
   }
   const std::vector<TensorSlot> layout = tensor_layout(dimensions);
   check_layout(checkpoint, layout);
+  if (const StoredType& type = *options.matrix_type; dimensions.decoder.width % type.block_values != 0) {
+    fail(ErrorKind::invalid_argument,
+         "{} needs a width that is a multiple of {}, but this model's is {}. Use q5_1 or q8_0.", type.name,
+         type.block_values, dimensions.decoder.width);
+  }
   check_destination(checkpoint, destination);
 
   double value_count = 0;

@@ -11,7 +11,7 @@
 namespace fluister {
 
 struct GgmlWriteOptions {
-  const StoredType* matrix_type = &kFloat16;  // Or kFloat32, kQ8Type0 or kQ5Type0.
+  const StoredType* matrix_type = &kFloat16;  // Any of kGgmlTypes.
   std::function<void(double fraction_done)> on_progress;
   const Cancellation* cancellation = nullptr;
 };

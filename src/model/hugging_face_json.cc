@@ -1,10 +1,12 @@
 #include "model/hugging_face_json.h"
 
+#include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "model/file_cursor.h"
+#include "model/file_kind.h"
 #include "model/model_errors.h"
 #include "model/tensor_layout.h"
 
@@ -90,6 +92,20 @@ HuggingFaceConfig read_config(const std::filesystem::path& path) {
   check_dimensions(dimensions, path);
   const Json& ties = member(config, "tie_word_embeddings");
   return {.dimensions = dimensions, .ties_embeddings = !ties.is_boolean() || ties.get<bool>()};
+}
+
+void read_listed_heads(Checkpoint& checkpoint, const std::filesystem::path& folder, const char* name) {
+  const auto path = find_file(folder, {name});
+  if (!path) return;
+  checkpoint.files.push_back(*path);
+  const Json config = read_object(*path);
+  for (const Json& entry : member(config, "alignment_heads")) {
+    const std::optional<Extents> pair = sizes_of(entry);
+    if (!pair || pair->size() != 2 || std::max(pair->front(), pair->back()) > std::numeric_limits<int>::max()) {
+      fail_damaged(*path, "its alignment_heads are not pairs of a layer and a head");
+    }
+    checkpoint.listed_heads.push_back({static_cast<int>(pair->front()), static_cast<int>(pair->back())});
+  }
 }
 
 std::set<std::string> read_shard_names(const std::filesystem::path& path) {

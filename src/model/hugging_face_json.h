@@ -18,6 +18,9 @@ struct HuggingFaceConfig {
 // Reads a config.json, and checks its dimensions.
 HuggingFaceConfig read_config(const std::filesystem::path& path);
 
+// Reads `alignment_heads` from the file `name` in `folder`, if there is such a file.
+void read_listed_heads(Checkpoint& checkpoint, const std::filesystem::path& folder, const char* name);
+
 // The names of the files that a model.safetensors.index.json lists.
 std::set<std::string> read_shard_names(const std::filesystem::path& path);
 

@@ -113,6 +113,7 @@ Checkpoint read_hugging_face(const std::filesystem::path& folder, const std::vec
 
   checkpoint.format = fmt::format("safetensors {}", find(kTokenEmbedding).type->name);
   read_vocabulary(checkpoint, folder);
+  read_listed_heads(checkpoint, folder, "generation_config.json");
   return checkpoint;
 }
 

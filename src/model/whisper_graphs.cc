@@ -4,6 +4,7 @@
 #include <string>
 
 #include "fluister/transcribe_options.h"
+#include "model/alignment_heads.h"
 #include "model/tensor_layout.h"
 
 namespace fluister {
@@ -43,18 +44,27 @@ Value encoder_block(GraphBuilder& g, Value x, const Module& block, int layer, Ke
   return mlp(g, g.linear(g.attention({queries, frames, layer}), attention.affine("out"), {.residual = x}), block);
 }
 
-Value decoder_block(GraphBuilder& g, Value x, const Module& block, int layer) {
+Value self_attention(GraphBuilder& g, Value x, const Module& block, int layer) {
   const Module self = block / "attn";
   const CacheLayer history = {CacheRole::self, layer};
   const Value normed = g.layer_norm(x, block.affine("attn_ln"));
   const Value queries = g.linear(normed, self.affine("query"));
   g.store({keys_and_values(g, normed, self), history});
-  x = g.linear(g.attention({queries, history}), self.affine("out"), {.residual = x});
+  return g.linear(g.attention({queries, history}), self.affine("out"), {.residual = x});
+}
 
-  const Module cross = block / "cross_attn";
-  const Value cross_queries = g.linear(g.layer_norm(x, block.affine("cross_attn_ln")), cross.affine("query"));
-  const Value heard = g.attention({cross_queries, CacheLayer{CacheRole::cross, layer}, layer});
-  return mlp(g, g.linear(heard, cross.affine("out"), {.residual = x}), block);
+Value cross_queries(GraphBuilder& g, Value x, const Module& block) {
+  return g.linear(g.layer_norm(x, block.affine("cross_attn_ln")), (block / "cross_attn").affine("query"));
+}
+
+Value cross_attention(GraphBuilder& g, Value x, Value queries, const Module& block, int layer) {
+  const Value heard = g.attention({queries, CacheLayer{CacheRole::cross, layer}, layer});
+  return g.linear(heard, (block / "cross_attn").affine("out"), {.residual = x});
+}
+
+Value embed(GraphBuilder& g, const Module& decoder) {
+  const int rows = std::max(decoder.model.dimensions.decoder.positions, kMaxBeams);
+  return g.embed(rows, {decoder.model.tensor(kTokenEmbedding), (decoder / "positional_embedding").tensor()});
 }
 
 Graph encoder_graph(const Checkpoint& model, KeysAndValuesAre fate) {
@@ -81,13 +91,35 @@ Graph project_graph(const Checkpoint& model) {
 
 Graph decode_graph(const Checkpoint& model) {
   const Module decoder = {model, "decoder"};
-  const StackDimensions& stack = model.dimensions.decoder;
-  const TensorPointer& embedding = model.tensor(kTokenEmbedding);
-  const TensorPointer& output = model.tensors.contains(kOutputProjection) ? model.tensor(kOutputProjection) : embedding;
+  const TensorPointer& output =
+      model.tensor(model.tensors.contains(kOutputProjection) ? kOutputProjection : kTokenEmbedding);
   GraphBuilder g;
-  Value x = g.embed(std::max(stack.positions, kMaxBeams), {embedding, (decoder / "positional_embedding").tensor()});
-  for (int layer = 0; layer < stack.layers; ++layer) x = decoder_block(g, x, decoder.block(layer), layer);
+  Value x = embed(g, decoder);
+  for (int layer = 0; layer < model.dimensions.decoder.layers; ++layer) {
+    const Module block = decoder.block(layer);
+    x = self_attention(g, x, block, layer);
+    x = mlp(g, cross_attention(g, x, cross_queries(g, x, block), block, layer), block);
+  }
   g.linear(g.layer_norm(g.take_rows(x), decoder.affine("ln")), {output}, {.activation = Activation::logits});
+  return g.finish();
+}
+
+Graph align_graph(const Checkpoint& model) {
+  const Module decoder = {model, "decoder"};
+  const std::vector<DecoderHead> heads = alignment_heads(model);
+  AttentionScores scores = {.slots = model.dimensions.encoder.positions};
+  GraphBuilder g;
+  Value x = embed(g, decoder);
+  for (int layer = 0; layer <= heads.back().layer; ++layer) {
+    const Module block = decoder.block(layer);
+    x = self_attention(g, x, block, layer);
+    const Value queries = cross_queries(g, x, block);
+    for (const DecoderHead head : heads) {
+      if (head.layer == layer) scores.heads.push_back({queries, layer, head.index});
+    }
+    if (layer < heads.back().layer) x = mlp(g, cross_attention(g, x, queries, block, layer), block);
+  }
+  g.attention_scores(scores);
   return g.finish();
 }
 
@@ -95,6 +127,6 @@ Graph decode_graph(const Checkpoint& model) {
 
 WhisperGraphs::WhisperGraphs(const Checkpoint& model)
     : graphs_{encoder_graph(model, KeysAndValuesAre::dropped), project_graph(model), decode_graph(model),
-              encoder_graph(model, KeysAndValuesAre::stored)} {}
+              encoder_graph(model, KeysAndValuesAre::stored), align_graph(model)} {}
 
 }  // namespace fluister

@@ -21,11 +21,13 @@ class WhisperGraphs {
   const Graph& decode() const { return graphs_[2]; }
   // Like encode(), and stores each layer's keys and values in the cross cache of the run's group, to serve as padding.
   const Graph& freeze() const { return graphs_[3]; }
+  // Like decode(), to the attention scores of the alignment heads instead of logits.
+  const Graph& align() const { return graphs_[4]; }
 
   std::span<const Graph> all() const { return graphs_; }
 
  private:
-  std::array<Graph, 4> graphs_;
+  std::array<Graph, 5> graphs_;
 };
 
 }  // namespace fluister

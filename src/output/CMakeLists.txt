@@ -1,4 +1,4 @@
 fluister_library(output
-  SOURCES escapes.cc json_writer.cc output.cc
+  SOURCES cues.cc escapes.cc json_writer.cc output.cc subtitles.cc
   PUBLIC fluister_base
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE fluister_text nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "fluister/output.h"
+#include "output/json_writer.h"
 
 namespace fluister {
 namespace {
@@ -45,6 +46,27 @@ std::string replace_all(std::string_view text, char character, std::string_view 
   return result;
 }
 
+// Where a format has no escapes, an invisible character after each of `marks` keeps it from opening a tag.
+std::string defuse(std::string line, std::string_view marks) {
+  for (const char mark : marks) line = replace_all(line, mark, fmt::format("{}\u2060", mark));
+  return line;
+}
+
+// An arrow, which marks a line of times, is shortened.
+std::string escape_srt(std::string_view line) {
+  std::string result;
+  for (const char character : line) {
+    while (character == '>' && result.ends_with("--")) result.pop_back();
+    result += character;
+  }
+  return defuse(result, "<{\\");
+}
+
+std::string escape_cell(std::string_view line, bool quoted) {
+  const std::string cell = fmt::format("{}{}", line.find_first_of("=+-@") == 0 ? "'" : "", line);
+  return quoted ? fmt::format("\"{}\"", replace_all(cell, '"', "\"\"")) : cell;
+}
+
 }  // namespace
 
 std::string plain_line(std::string_view text) {
@@ -53,24 +75,24 @@ std::string plain_line(std::string_view text) {
   return first == std::string::npos ? std::string() : line.substr(first, line.find_last_not_of(' ') + 1 - first);
 }
 
-// SubRip has no escapes, so an arrow, which marks a line of times, is shortened.
-std::string escape_srt(std::string_view line) {
-  std::string result;
-  for (const char character : line) {
-    while (character == '>' && result.ends_with("--")) result.pop_back();
-    result += character;
+std::string escape_text(std::string_view line, OutputFormat format) {
+  switch (format) {
+    case OutputFormat::srt:
+      return escape_srt(line);
+    case OutputFormat::vtt:
+      return replace_all(replace_all(replace_all(line, '&', "&amp;"), '<', "&lt;"), '>', "&gt;");
+    case OutputFormat::lrc:
+      return defuse(std::string(line), "[<");
+    case OutputFormat::tsv:
+      return escape_cell(line, line.starts_with('"'));
+    case OutputFormat::csv:
+      return escape_cell(line, true);
+    case OutputFormat::json:
+      return quote_for_json(line);
+    case OutputFormat::txt:
+      break;
   }
-  return result;
-}
-
-std::string escape_vtt(std::string_view line) {
-  return replace_all(replace_all(replace_all(line, '&', "&amp;"), '<', "&lt;"), '>', "&gt;");
-}
-
-std::string escape_tsv(std::string_view line) {
-  if (line.starts_with('"')) return fmt::format("\"{}\"", replace_all(line, '"', "\"\""));
-  const bool like_formula = line.find_first_of("=+-@") == 0;
-  return fmt::format("{}{}", like_formula ? "'" : "", line);
+  return std::string(line);
 }
 
 std::string escape_json_controls(std::string_view json) {

@@ -1,31 +1,69 @@
 #include "output/json_writer.h"
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "output/escapes.h"
 
 namespace fluister {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json) {
+  return escape_json_controls(json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace));
+}
+
+Json json_of(const Segment& segment, const Transcript& transcript, bool has_words) {
+  Json json = {{"id", segment.id},
+               {"seek", segment.seek},
+               {"start", segment.start},
+               {"end", segment.end},
+               {"text", segment.text},
+               {"tokens", segment.tokens},
+               {"temperature", segment.temperature},
+               {"avg_logprob", segment.average_log_probability},
+               {"compression_ratio", segment.compression_ratio},
+               {"no_speech_prob", segment.no_speech_probability}};
+  if (has_words) json["words"] = Json::array();
+  for (const TimedText& word : segment.words) {
+    json["words"].push_back(
+        {{"word", word.text}, {"start", word.start}, {"end", word.end}, {"probability", word.probability}});
+  }
+  if (!segment.language.empty() && segment.language != transcript.language) json["language"] = segment.language;
+  if (segment.channel) json["channel"] = *segment.channel;
+  if (segment.speaker_turn) json["speaker_turn"] = true;
+  return json;
+}
+
+Json json_of(const Doubt& doubt) {
+  constexpr std::array kReasons = {"no_words", "no_speech", "repetition", "low_probability"};
+  Json json = {
+      {"start", doubt.start}, {"end", doubt.end}, {"reason", kReasons.at(static_cast<std::size_t>(doubt.reason))}};
+  if (!doubt.left_out.empty()) json["left_out"] = doubt.left_out;
+  if (doubt.channel) json["channel"] = *doubt.channel;
+  return json;
+}
+
+}  // namespace
 
 std::string format_json(const Transcript& transcript) {
-  using Json = nlohmann::ordered_json;
   Json json = {{"text", transcript.text},
                {"segments", Json::array()},
                {"language", transcript.language},
                {"duration", transcript.duration},
-               {"placement", {{"encode", transcript.placement.encode}, {"decode", transcript.placement.decode}}}};
-  for (const Segment& segment : transcript.segments) {
-    json["segments"].push_back({{"id", segment.id},
-                                {"seek", segment.seek},
-                                {"start", segment.start},
-                                {"end", segment.end},
-                                {"text", segment.text},
-                                {"tokens", segment.tokens},
-                                {"temperature", segment.temperature},
-                                {"avg_logprob", segment.average_log_probability},
-                                {"compression_ratio", segment.compression_ratio},
-                                {"no_speech_prob", segment.no_speech_probability}});
-  }
-  return escape_json_controls(json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace)) + '\n';
+               {"placement", {{"encode", transcript.placement.encode}, {"decode", transcript.placement.decode}}},
+               {"skipped", transcript.skipped},
+               {"doubts", Json::array()}};
+  const bool has_words = std::any_of(transcript.segments.begin(), transcript.segments.end(),
+                                     [](const Segment& segment) { return !segment.words.empty(); });
+  for (const Segment& segment : transcript.segments)
+    json["segments"].push_back(json_of(segment, transcript, has_words));
+  for (const Doubt& doubt : transcript.doubts) json["doubts"].push_back(json_of(doubt));
+  return dump(json) + '\n';
 }
+
+std::string quote_for_json(std::string_view text) { return dump(text); }
 
 }  // namespace fluister

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "fluister/transcript.h"
 
 namespace fluister {
 
-// One line, with openai/whisper's keys and `duration`.
+// One line, with openai/whisper's keys and our own.
 std::string format_json(const Transcript& transcript);
+
+std::string quote_for_json(std::string_view text);
 
 }  // namespace fluister

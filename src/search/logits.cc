@@ -58,6 +58,13 @@ float log_sum_exp(std::span<const float> logits) {
   return largest + static_cast<float>(std::log(total));
 }
 
+void softmax(std::span<float> logits) {
+  const float normalizer = log_sum_exp(logits);
+  float* values = logits.data();
+#pragma omp simd
+  for (std::size_t i = 0; i < logits.size(); ++i) values[i] = exponential(values[i] - normalizer);
+}
+
 void best_tokens(std::span<const float> logits, int count, std::vector<Token>& best) {
   best.clear();
   float to_beat = kForbidden;

@@ -16,6 +16,9 @@ float largest_logit(std::span<const float> logits);
 // The logarithm of the softmax's denominator; kForbidden if every token is. Throws if a logit is not a number.
 float log_sum_exp(std::span<const float> logits);
 
+// Turns finite logits into probabilities.
+void softmax(std::span<float> logits);
+
 // The `count` best tokens that are not forbidden, best first; of equal ones, the lowest.
 void best_tokens(std::span<const float> logits, int count, std::vector<Token>& best);
 

@@ -13,6 +13,7 @@ namespace fluister {
 struct Hypothesis {
   std::vector<Token> tokens;  // Sampled ones, without the end of text.
   float log_probability = 0;
+  std::vector<float> probabilities;  // Of each token.
 };
 
 // The next token of the live hypothesis `parent`.

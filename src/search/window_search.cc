@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "search/logits.h"
+#include "search/loops.h"
 
 namespace fluister {
 
 WindowSearch::WindowSearch(std::span<const Token> context, int positions, const LogitRules& rules,
-                           std::unique_ptr<Strategy> strategy, int whole_until)
+                           std::unique_ptr<Strategy> strategy, WindowRules window)
     : rules_(rules),
       strategy_(std::move(strategy)),
-      whole_until_(whole_until),
+      window_(std::move(window)),
+      matcher_(rules.make_matcher()),
       context_size_(static_cast<int>(context.size())),
       most_tokens_(std::min(positions / 2, positions - context_size_ + 1)),
       rows_(sequence_rows(context, 0)) {
@@ -26,48 +29,73 @@ void WindowSearch::reserve(int slots) {
   for (Generation* generation : {&live_, &parents_}) {
     generation->hypotheses.resize(width);
     generation->slots.resize(width);
-    for (Hypothesis& hypothesis : generation->hypotheses) hypothesis.tokens.reserve(most_tokens_);
+    for (Hypothesis& hypothesis : generation->hypotheses) {
+      hypothesis.tokens.reserve(most_tokens_);
+      hypothesis.probabilities.reserve(most_tokens_);
+    }
     for (std::vector<int>& own : generation->slots) own.reserve(most_tokens_);
   }
   for (auto* column : {&rows_.tokens, &rows_.positions, &rows_.slots, &rows_.taken}) column->reserve(width);
   rows_.visible.reserve(width * slots);
   used_slots_.reserve(slots);
+  text_.reserve(most_tokens_);
   extensions_.reserve(width * (width + 1));
 }
 
 void WindowSearch::accept(std::span<float> logits) {
   const std::size_t vocabulary = logits.size() / rows_.taken.size();
-  if (live().front().tokens.empty()) {
+  if (is_at_start()) {
     const std::span at_start = logits.first(vocabulary);
     no_speech_probability_ = std::exp(at_start[rules_.special().no_speech] - log_sum_exp(at_start));
     logits = logits.subspan(vocabulary);
   }
   for (std::size_t i = 0; i < live_count_; ++i) {
-    rules_.apply(live()[i].tokens, logits.subspan(i * vocabulary, vocabulary), whole_until_);
+    const std::span row = logits.subspan(i * vocabulary, vocabulary);
+    rules_.apply(live()[i].tokens, row, window_);
+    if (matcher_) rules_.apply_grammar(live()[i].tokens, row, *matcher_);
   }
   strategy_->extend(live(), logits, extensions_);
   apply_extensions();
 
-  const bool enough = std::ssize(finished_) >= strategy_->wanted();
-  if (enough || done() || std::ssize(live().front().tokens) >= most_tokens_) return finish();
-  ask_for_next_rows();
+  ended_count_ = finished_.size();
+  if (done() || std::ssize(finished_) >= strategy_->wanted()) return finish();
+  if (window_.stops_at_loop && stop_at_loop()) return;
+  std::ssize(live().front().tokens) >= most_tokens_ ? finish() : ask_for_next_rows();
 }
 
 void WindowSearch::apply_extensions() {
   std::swap(live_, parents_);
   live_count_ = 0;
   for (const auto& [parent, token, log_probability] : extensions_) {
-    const std::vector<Token>& tokens = parents_.hypotheses[parent].tokens;
+    const Hypothesis& before = parents_.hypotheses[parent];
     if (token != rules_.special().end_of_text) {
       Hypothesis& child = live_.hypotheses[live_count_];
-      child.tokens = tokens;
+      child = before;
       child.tokens.push_back(token);
+      child.probabilities.push_back(std::exp(log_probability - before.log_probability));
       child.log_probability = log_probability;
       live_.slots[live_count_++] = parents_.slots[parent];
     } else if (std::ssize(finished_) < strategy_->wanted()) {
-      finished_.push_back({tokens, log_probability});
+      finished_.push_back({before.tokens, log_probability, before.probabilities});
     }
   }
+}
+
+// A loop's tokens cost next to nothing, so one that leads would stay ahead, and win by its mean.
+bool WindowSearch::stop_at_loop() {
+  const auto less_likely = [](const Hypothesis& a, const Hypothesis& b) {
+    return a.log_probability < b.log_probability;
+  };
+  Hypothesis& leader = *std::max_element(live().begin(), live().end(), less_likely);
+  text_.clear();
+  std::copy_if(leader.tokens.begin(), leader.tokens.end(), std::back_inserter(text_),
+               [&](Token token) { return token < rules_.special().end_of_text; });
+  if (!ends_in_loop(text_)) return false;
+  looped_ = std::all_of(finished_.begin(), finished_.end(),
+                        [&](const Hypothesis& ended) { return less_likely(ended, leader); });
+  if (looped_) finished_ = {std::move(leader)};
+  live_count_ = 0;
+  return true;
 }
 
 void WindowSearch::finish() {
@@ -114,9 +142,14 @@ SearchResult WindowSearch::result(std::optional<double> length_penalty) const {
     const auto length = static_cast<double>(hypothesis.tokens.size());
     return hypothesis.log_probability / (length_penalty ? std::pow((5 + length) / 6, *length_penalty) : length);
   };
-  const Hypothesis& best = *std::max_element(finished_.begin(), finished_.end(),
-                                             [&](const auto& a, const auto& b) { return score(a) < score(b); });
-  return {best.tokens, best.log_probability / static_cast<double>(best.tokens.size() + 1), no_speech_probability_};
+  const auto best = std::max_element(finished_.begin(), finished_.end(),
+                                     [&](const auto& a, const auto& b) { return score(a) < score(b); });
+  const bool ended = static_cast<std::size_t>(best - finished_.begin()) < ended_count_;
+  return {best->tokens, best->log_probability / static_cast<double>(best->tokens.size() + 1), no_speech_probability_,
+          best->probabilities,
+          looped_ ? Ending::loop
+          : ended ? Ending::end_of_text
+                  : Ending::no_room};
 }
 
 }  // namespace fluister

@@ -11,10 +11,14 @@
 
 namespace fluister {
 
+enum class Ending { end_of_text, no_room, loop, cut /* by the caller */ };
+
 struct SearchResult {
   std::vector<Token> tokens;  // Without the end of text.
   double average_log_probability = 0;
   double no_speech_probability = 0;
+  std::vector<float> probabilities;  // Of each token.
+  Ending ending = Ending::end_of_text;
 };
 
 // The slots that a search of `width` hypotheses can need, in a decoder of `positions`.
@@ -27,11 +31,11 @@ constexpr int slots_needed(int width, int positions) { return positions + (width
 class WindowSearch {
  public:
   // `context` is the previous text, if any, and the start tokens. `positions` is the decoder's length.
-  // `whole_until` is as for LogitRules::apply().
   WindowSearch(std::span<const Token> context, int positions, const LogitRules& rules,
-               std::unique_ptr<Strategy> strategy, int whole_until = 0);
+               std::unique_ptr<Strategy> strategy, WindowRules window = {});
 
   bool done() const { return live_count_ == 0; }
+  bool is_at_start() const { return !done() && live_.hypotheses.front().tokens.empty(); }
   const DecoderRows& rows() const { return rows_; }
 
   // `logits` is [taken rows][vocabulary], and is changed. Only a hypothesis that finishes allocates memory.
@@ -50,12 +54,14 @@ class WindowSearch {
   std::span<Hypothesis> live() { return std::span(live_.hypotheses).first(live_count_); }
   void reserve(int slots);
   void apply_extensions();
+  bool stop_at_loop();
   void finish();
   void ask_for_next_rows();
 
   const LogitRules& rules_;
   std::unique_ptr<Strategy> strategy_;
-  int whole_until_;
+  WindowRules window_;
+  std::optional<GrammarMatcher> matcher_;
   int context_size_;
   int most_tokens_;
   double no_speech_probability_ = 0;
@@ -65,7 +71,10 @@ class WindowSearch {
   Generation parents_;
   std::size_t live_count_ = 1;
   std::vector<bool> used_slots_;
+  std::vector<Token> text_;  // Scratch.
   std::vector<Hypothesis> finished_;
+  std::size_t ended_count_ = 0;  // The first so many of those reached the end of text.
+  bool looped_ = false;
 };
 
 }  // namespace fluister

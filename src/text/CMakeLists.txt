@@ -3,7 +3,7 @@ pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 fluister_library(text
-  SOURCES byte_pair_encoder.cc languages.cc tokenizer.cc word_splitter.cc
+  SOURCES byte_pair_encoder.cc languages.cc pattern.cc text_file.cc tokenizer.cc word_splitter.cc words.cc
   PUBLIC fluister_base
   PRIVATE PkgConfig::PCRE2)
 target_include_directories(fluister_text SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})

@@ -2,6 +2,8 @@
 
 #include <utf8.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <iterator>
 #include <set>
@@ -11,6 +13,7 @@
 #include "text/byte_pair_encoder.h"
 #include "text/languages.h"
 #include "text/word_splitter.h"
+#include "text/words.h"
 
 namespace fluister {
 namespace {
@@ -59,7 +62,6 @@ struct Tokenizer::State {
         special(lay_out_special_tokens(encoder.size(), vocabulary_size)),
         size(vocabulary_size) {}
 
-  WordSplitter splitter;
   BytePairEncoder encoder;
   SpecialTokens special;
   int size;
@@ -85,7 +87,7 @@ std::vector<Token> Tokenizer::encode(std::string_view text) const {
          static_cast<unsigned char>(*invalid), invalid - text.begin());
   }
   std::vector<Token> tokens;
-  for (const std::string_view word : state_->splitter.split(text)) state_->encoder.append_tokens(word, tokens);
+  for (const std::string_view word : split_for_tokens(text)) state_->encoder.append_tokens(word, tokens);
   return tokens;
 }
 
@@ -100,6 +102,31 @@ std::string Tokenizer::decode(std::span<const Token> tokens) const {
   std::string text;
   utf8::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
   return text;
+}
+
+std::string_view Tokenizer::bytes(Token token) const {
+  return token < special().end_of_text ? std::string_view(state_->encoder.bytes(token)) : std::string_view();
+}
+
+std::vector<std::string> Tokenizer::spell(std::span<const Token> tokens) const {
+  const auto starts_character = [&](Token token) { return !bytes(token).empty() && !is_continuation(bytes(token)[0]); };
+  std::vector<std::string> texts(tokens.size());
+  for (auto first = tokens.begin(); first != tokens.end();) {
+    const auto end = std::find_if(first + 1, tokens.end(), starts_character);
+    texts[first - tokens.begin()] = decode({first, end});
+    first = end;
+  }
+  return texts;
+}
+
+std::string Tokenizer::special_name(Token token) const {
+  constexpr std::array kControls = {"translate", "transcribe", "startoflm", "startofprev", "nospeech", "notimestamps"};
+  const SpecialTokens& ids = special();
+  if (token < ids.end_of_text || token >= size()) return {};
+  if (token >= ids.first_timestamp) return fmt::format("<|{:.2f}|>", 0.02 * (token - ids.first_timestamp));
+  if (token >= ids.translate) return fmt::format("<|{}|>", kControls[token - ids.translate]);
+  if (token >= ids.first_language) return fmt::format("<|{}|>", language_code(token - ids.first_language));
+  return token == ids.end_of_text ? "<|endoftext|>" : "<|startoftranscript|>";
 }
 
 std::vector<Token> Tokenizer::non_speech_tokens() const {

@@ -43,6 +43,12 @@ class Tokenizer {
   std::vector<Token> encode(std::string_view text) const;
   // Leaves out special tokens, and puts U+FFFD in place of bytes that are not UTF-8.
   std::string decode(std::span<const Token> tokens) const;
+  // The same text, divided among the tokens. Those that go on with a character have none of their own.
+  std::vector<std::string> spell(std::span<const Token> tokens) const;
+  // Empty for a special token.
+  std::string_view bytes(Token token) const;
+  // Such as "<|en|>". Empty for any other token.
+  std::string special_name(Token token) const;
 
   // Tokens that begin speaker tags, sound annotations and music notes, in order of id.
   std::vector<Token> non_speech_tokens() const;

@@ -72,7 +72,7 @@ class Search : public testing::Test {
   std::set<Token> allowed_after(const Tokens& sampled, float timestamp_logit = -20, int whole_until = 0) const {
     std::vector<float> logits(kVocabularySize);
     std::fill(logits.begin() + kTime, logits.end(), timestamp_logit);
-    rules.apply(sampled, logits, whole_until);
+    rules.apply(sampled, logits, {.whole_until = whole_until});
     std::set<Token> allowed;
     for (Token token = 0; token < kVocabularySize; ++token) {
       if (logits[token] != kForbidden) allowed.insert(token);
@@ -126,7 +126,8 @@ class Search : public testing::Test {
   }
 
   static constexpr int kPositions = 64;
-  const LogitRules rules{byte_tokenizer()};
+  const Tokenizer tokenizer = byte_tokenizer();
+  const LogitRules rules{tokenizer};
   std::optional<double> length_penalty;
   int most_slots = 0;
   int most_rows = 0;

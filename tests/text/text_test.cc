@@ -161,19 +161,17 @@ TEST(Tokenizer, ListsTheTokensThatBeginAnnotations) {
 }
 
 TEST(WordSplitter, FollowsGpt2sPattern) {
-  const WordSplitter splitter;
-  EXPECT_THAT(splitter.split("We'll pay 12,50€ I'M"),
+  EXPECT_THAT(split_for_tokens("We'll pay 12,50€ I'M"),
               ElementsAre("We", "'ll", " pay", " 12", ",", "50", "€", " I", "'", "M"));
-  EXPECT_THAT(splitter.split("a   één\n\n音声  "), ElementsAre("a", "  ", " één", "\n", "\n", "音声", "  "));
+  EXPECT_THAT(split_for_tokens("a   één\n\n音声  "), ElementsAre("a", "  ", " één", "\n", "\n", "音声", "  "));
 }
 
 TEST(WordSplitter, WhiteSpaceIsUnicodes) {
-  const WordSplitter splitter;
   for (const std::string space : {"\v", "\u0085", "\u00a0", "\u2028", "\u3000"}) {
-    EXPECT_THAT(splitter.split("!" + space + "!"), ElementsAre("!", space, "!"));
+    EXPECT_THAT(split_for_tokens("!" + space + "!"), ElementsAre("!", space, "!"));
   }
   for (const std::string other : {"\x1c", "\u180e", "\u200b"}) {
-    EXPECT_THAT(splitter.split("!" + other + "!"), testing::SizeIs(1));
+    EXPECT_THAT(split_for_tokens("!" + other + "!"), testing::SizeIs(1));
   }
 }
 

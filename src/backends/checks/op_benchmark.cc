@@ -22,6 +22,7 @@ constexpr int kFrames = 1500;
 constexpr int kMelBins = 80;
 constexpr int kVocabulary = 51865;
 constexpr int kBeams = 5;
+constexpr int kWindowTokens = 100;
 
 constexpr double kSecondsForEach = 0.25;
 constexpr int kLeastRuns = 3;
@@ -78,6 +79,10 @@ std::vector<Workload> workloads() {
       {"store", window, 0, cross_store_trial},
       {"take_rows", fmt::format("4 of 224 x {}", kWidth), 0,
        [](Device& on) { return take_rows_trial(on, 224, kWidth); }},
+      {"attention_scores", describe("cross", {kWindowTokens, kFrames, 2}), 2.0 * kWindowTokens * kFrames * kHeadSize,
+       [](Device& on) {
+         return attention_scores_trial(on, {kWindowTokens, kFrames, kHeads});
+       }},
   };
 }
 

@@ -120,6 +120,12 @@ class CaseList {
                                                        : kProductsInAttention * kHalfError));
   }
 
+  void attention_scores(AttentionShape shape) {
+    add(
+        "attention_scores", describe("cross", shape), [=](Device& on) { return attention_scores_trial(on, shape); },
+        evenly_within(product_error(kHeadSize)));
+  }
+
   double product_error(int depth) const { return fluister::product_error(precision_, depth); }
   double attention_error(int slots) const { return kProductsInAttention * product_error(kHeadSize + slots); }
 
@@ -184,6 +190,7 @@ std::vector<OpCase> ragged_cases(Precision precision) {
            evenly_within(list.product_error(kHeadSize)));
   // More than one pass of rows and of slots.
   list.self_attention({29, 139, 2});
+  list.attention_scores({7, 37, 3});
   list.add(
       "take_rows", "4 of 9 x 64", [](Device& on) { return take_rows_trial(on, 9, 64); }, exactly());
   return list.finish();
@@ -224,6 +231,7 @@ std::vector<OpCase> real_cases(Precision precision) {
   list.cross_attention({5, 1500, 20});
   list.cross_attention({5, 587, 12, 1500});
   list.self_attention({5, 448, 6});
+  list.attention_scores({200, 1500, 6});
   return list.finish();
 }
 

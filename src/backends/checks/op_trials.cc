@@ -181,6 +181,19 @@ Trial self_attention_trial(Device& device, AttentionShape shape, float hidden) {
   return trial;
 }
 
+Trial attention_scores_trial(Device& device, AttentionShape shape) {
+  const int width = shape.heads * kHeadSize;
+  Sampler sample;
+  GraphBuilder g;
+  const Value x = g.input({shape.rows + kSpareRows, width});
+  g.attention_scores({{{x, kLayer, shape.heads - 1}, {g.layer_norm(x, sample.norm(width)), kLayer, 0}}, shape.slots});
+  Trial trial = with_input({device, g.finish(), shape.rows}, sample.values(shape.rows * width));
+  // Keys that are far from centred.
+  trial.caches.push_back(sample_padding(device, sample, {.heads = shape.heads, .padded_slots = shape.slots}));
+  trial.groups = {{.rows = shape.rows, .cross = trial.caches.front().get()}};
+  return trial;
+}
+
 std::string describe(ProductShape shape, Epilogue epilogue) {
   constexpr std::array kSuffixes = {"", ", GELU", ", residual", ", logits"};
   return fmt::format("{} x {} x {}{}", shape.rows, shape.depth, shape.columns, kSuffixes[static_cast<int>(epilogue)]);

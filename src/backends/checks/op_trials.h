@@ -49,6 +49,8 @@ Trial attention_among_rows_trial(Device& device, AttentionShape shape);
 Trial cross_attention_trial(Device& device, AttentionShape shape);
 // Each row sees other slots. Those that none sees hold values of the deviation `hidden`.
 Trial self_attention_trial(Device& device, AttentionShape shape, float hidden = 1e5f);
+// Of the last head and the first, with other queries for each.
+Trial attention_scores_trial(Device& device, AttentionShape shape);
 
 // For a table.
 std::string describe(ProductShape shape, Epilogue epilogue);

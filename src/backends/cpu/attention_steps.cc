@@ -118,7 +118,35 @@ class ValueAttentionStep final : public Step {
   std::shared_ptr<HeadCache> cache_;
 };
 
+class ScoresStep final : public Step {
+ public:
+  ScoresStep(AttentionScores op, Value result) : op_(std::move(op)), result_(result) {}
+
+  void run(const Frame& frame) override {
+    divide(frame.run.groups, kRowsPerTask, parts_);
+    const int count = static_cast<int>(parts_.size());
+    frame.workers.pool.for_each(static_cast<int>(op_.heads.size()) * count, [&](int task, int thread) {
+      const Part& part = parts_[task % count];
+      const auto [queries, layer, index] = op_.heads[task / count];
+      const Rows out = head_rows(frame, result_, part, 0).from_column(task / count * op_.slots);
+      const int stored = static_cast<const HeadCache*>(part.group->cross)
+                             ->write_scores({layer, index}, head_rows(frame, queries, part, index), part.members.size(),
+                                            out, frame.workers.scratch[thread]);
+      for (int row = 0; row < part.members.size(); ++row) std::fill(out[row] + stored, out[row] + op_.slots, 0.0f);
+    });
+  }
+
+ private:
+  AttentionScores op_;
+  Value result_;
+  std::vector<Part> parts_;
+};
+
 }  // namespace
+
+std::unique_ptr<Step> make_step(const AttentionScores& op, Value result) {
+  return std::make_unique<ScoresStep>(op, result);
+}
 
 std::unique_ptr<Step> make_step(const Attention& op, Value result, std::shared_ptr<HeadCache> working_cache) {
   if (std::holds_alternative<KeysAndValues>(op.source)) {

@@ -136,9 +136,36 @@ class ByteCache final : public HeadCache {
     }
   }
 
+  int write_scores(HeadId id, Rows queries, int rows, Rows out, Scratch& scratch) const override {
+    const Head& head = head_of(id);
+    for (int row = 0; row < rows && head.slots > 0; ++row) {
+      const Block rounded = quantize(queries[row], kernels_.fast_rounding.activations);
+      const float* products = multiply_keys(0, head, {&rounded, 1}, scratch).data;
+      const float common = std::transform_reduce(head.mean_key.begin(), head.mean_key.end(), queries[row], 0.0f);
+      for (int slot = 0; slot < head.slots; ++slot) out[row][slot] = (products[slot] + common) * kScoreScale;
+    }
+    return head.slots;
+  }
+
  private:
   std::size_t head_bytes() const { return Head::bytes_for(shape().slots); }
   const Head& head_of(HeadId id) const { return *reinterpret_cast<const Head*>(&image_[index_of(id) * head_bytes()]); }
+
+  // The result has room for whole blocks.
+  Rows multiply_keys(int first_block, const Head& head, std::span<const Block> queries, Scratch& scratch) const {
+    const std::ptrdiff_t stride = stride_for((head.blocks() - first_block) * kBlockDepth);
+    const Rows products = {scratch.floats.reserve<float>(kTileRows * stride), stride};
+    kernels_.multiply_bytes({
+        .rows = queries.data(),
+        .row_count = std::ssize(queries),
+        .blocks = 1,
+        .panels = reinterpret_cast<const std::uint8_t*>(&head) + head.keys_at(first_block * kBlockDepth),
+        .panel_count = divide_up(head.slots - first_block * kBlockDepth, kPanelColumns),
+        .out = products.data,
+        .out_stride = products.stride,
+    });
+    return products;
+  }
 
   void attend_from(int first_slot, const Head& head, std::span<const Block> queries, Partial* out,
                    Scratch& scratch) const {
@@ -148,18 +175,8 @@ class ByteCache final : public HeadCache {
     const int blocks = head.blocks() - first_block;
     const int padded = blocks * kBlockDepth;
     const int slots = head.slots - first_block * kBlockDepth;
-    const Rows scores = {scratch.floats.reserve<float>(kTileRows * stride_for(padded)), stride_for(padded)};
+    const Rows scores = multiply_keys(first_block, head, queries, scratch);
     auto* weights = scratch.blocks.reserve<Block>(kTileRows * blocks);
-
-    kernels_.multiply_bytes({
-        .rows = queries.data(),
-        .row_count = count,
-        .blocks = 1,
-        .panels = bytes + head.keys_at(first_block * kBlockDepth),
-        .panel_count = divide_up(slots, kPanelColumns),
-        .out = scores.data,
-        .out_stride = scores.stride,
-    });
     for (int row = 0; row < count; ++row) {
       std::fill_n(scores[row], first_slot % kBlockDepth, kHidden);
       std::fill(scores[row] + slots, scores[row] + padded, kHidden);

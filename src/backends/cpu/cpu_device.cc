@@ -94,6 +94,7 @@ class CpuProgram final : public Program {
           return of_cache(source ? source->role : CacheRole::cross);
         },
         [&](const Store& op) { return of_cache(op.target.role); },
+        [&](const AttentionScores&) { return of_cache(CacheRole::cross); },
         [&](const auto&) { return own("floats"); },
     };
     std::vector<std::string> names;

@@ -78,6 +78,16 @@ class FloatCache final : public HeadCache {
     }
   }
 
+  int write_scores(HeadId id, Rows queries, int rows, Rows out, Scratch& scratch) const override {
+    const int slots = extents_[index_of(id)];
+    const Rows products = {scratch.floats.reserve<float>(rows * stride_for(slots)), stride_for(slots)};
+    score(keys_of(id), slots, queries, rows, products);
+    for (int row = 0; row < rows; ++row) {
+      for (int slot = 0; slot < slots; ++slot) out[row][slot] = products[row][slot] * kScoreScale;
+    }
+    return slots;
+  }
+
  private:
   // The slots of the padding from a panel's start on, of which the first few are replaced by the cache's own.
   struct Tail {

@@ -9,8 +9,9 @@
 
 namespace fluister::cpu {
 
-// Turns a query-key product into a power of two: 1 / sqrt(kHeadSize), and the change of base.
-inline constexpr float kScoreFactor = std::numbers::log2e_v<float> / 8;
+inline constexpr float kScoreScale = 0.125f;  // 1 / sqrt(kHeadSize)
+// Turns a query-key product into a power of two.
+inline constexpr float kScoreFactor = kScoreScale * std::numbers::log2e_v<float>;
 
 struct HeadId {
   int layer;
@@ -36,6 +37,9 @@ class HeadCache : public Cache {
                      Scratch& scratch) = 0;
 
   virtual void attend(HeadId id, Rows queries, int rows, const Sight& sight, Rows out, Scratch& scratch) const = 0;
+
+  // Writes each row's scaled products with the stored keys, and returns how many those are.
+  virtual int write_scores(HeadId id, Rows queries, int rows, Rows out, Scratch& scratch) const = 0;
 
  protected:
   std::size_t head_count() const { return static_cast<std::size_t>(shape().layers) * shape().heads; }

@@ -43,6 +43,7 @@ class StageBuilder {
   }
 
   void operator()(const Store& op) { add_step_across_rows(make_step(op), origin_of(op.source.keys)); }
+  void operator()(const AttentionScores& op) { add_step_across_rows(make_step(op, next()), next()); }
 
  private:
   Value next() const { return static_cast<Value>(origins_.size()); }

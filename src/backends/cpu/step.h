@@ -91,5 +91,6 @@ std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_resu
 // `working_cache` takes the keys and values when they come from values; otherwise it is null.
 std::unique_ptr<Step> make_step(const Attention& op, Value result, std::shared_ptr<HeadCache> working_cache);
 std::unique_ptr<Step> make_step(const Store& op);
+std::unique_ptr<Step> make_step(const AttentionScores& op, Value result);
 
 }  // namespace fluister::cpu

@@ -62,11 +62,7 @@ void Attender::upload_masks(std::span<const RowGroup> groups) {
 void Attender::attend(const Attention& op, CacheLayer source, std::span<const RowGroup> groups, const Run& run,
                       const float* queries, float* out) {
   const int width = groups.front().cache(source.role)->shape().heads * kHeadSize;
-  int rows = 0;
-  for (const RowGroup& group : groups) rows += group.rows;
-  auto* scaled = scaled_queries_.reserve<float>((rows + engine_.spare_rows(rows)) * width);
-  primitives_.scale_for_scores(queries, engine_.rounded_rows(rows) * width, scaled);
-
+  const float* scaled = scale(queries, groups, width);
   const auto* padding = static_cast<const KeyValueCache*>(op.padding_layer ? run.padding : nullptr);
   const float* mask = source.role == CacheRole::self ? uploaded_masks_ : nullptr;
   // In order, since a group's spare rows are the first of the next.
@@ -83,6 +79,33 @@ void Attender::attend(const Attention& op, CacheLayer source, std::span<const Ro
     out += group.rows * width;
     if (mask) mask += mask_size(group);
   }
+}
+
+void Attender::write_scores(const AttentionScores::Head& head, const Run& run, const float* queries, float* out,
+                            int out_width) {
+  const int width = run.groups.front().cross->shape().heads * kHeadSize;
+  const float* scaled = scale(queries, run.groups, width) + head.index * kHeadSize;
+  for (const RowGroup& group : run.groups) {
+    auto& cache = static_cast<KeyValueCache&>(*group.cross);
+    // With the padding, windows of every length use the same primitives.
+    const int slots = cache.extend(head.layer, static_cast<const KeyValueCache*>(run.padding), head.layer);
+    const int height = engine_.rounded_rows(group.rows);
+    const Stack scores = Stack::dense(scores_.reserve<float>(height * slots), {1, height, slots});
+    primitives_.multiply({scaled, {1, height, kHeadSize}, {kHeadSize, width, 1}},
+                         transposed(some_heads(cache.keys(head.layer, 0, slots), head.index, 1)), scores);
+    primitives_.copy_rows(Stack::dense(scores.data, {1, group.rows, slots}),
+                          {out, {1, group.rows, slots}, {slots, out_width, 1}});
+    scaled += group.rows * width;
+    out += group.rows * out_width;
+  }
+}
+
+const float* Attender::scale(const float* queries, std::span<const RowGroup> groups, int width) {
+  int rows = 0;
+  for (const RowGroup& group : groups) rows += group.rows;
+  auto* scaled = scaled_queries_.reserve<float>((rows + engine_.spare_rows(rows)) * width);
+  primitives_.scale_for_scores(queries, engine_.rounded_rows(rows) * width, scaled);
+  return scaled;
 }
 
 void Attender::score(const Operands& operands, const Stack& queries, const Stack& keys, const Stack& scores) {

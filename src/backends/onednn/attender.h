@@ -19,6 +19,9 @@ class Attender {
   void attend(const Attention& op, CacheLayer source, std::span<const RowGroup> groups, const Run& run,
               const float* queries, float* out);
 
+  // One head's columns of the op attention_scores. The rows of `out` are `out_width` apart.
+  void write_scores(const AttentionScores::Head& head, const Run& run, const float* queries, float* out, int out_width);
+
  private:
   struct Operands {
     const float* queries;
@@ -31,6 +34,7 @@ class Attender {
   };
 
   void attend(const Operands& operands, int rows, const Cancellation* cancellation);
+  const float* scale(const float* queries, std::span<const RowGroup> groups, int width);
   void score(const Operands& operands, const Stack& queries, const Stack& keys, const Stack& scores);
   std::size_t mask_size(const RowGroup& group) const;
 

@@ -59,6 +59,7 @@ class OneDnnProgram final : public Program {
         [&](const Linear& op) { return convolution(op.weight); },
         [&](const LayerNorm&) { return library("layer normalization"); },
         [&](const Attention&) { return library("matmul and softmax, in floats"); },
+        [&](const AttentionScores&) { return library("matmul, in floats"); },
         [&](const Store&) { return library("reorder"); },
         [&](const TakeRows&) { return library("reorder"); },
     };
@@ -146,6 +147,15 @@ class OneDnnProgram final : public Program {
     };
     for (int index = 0; index < live_rows(result); ++index) {
       context_.primitives.copy(row(op.input, run_->taken[index]), row(result, index));
+    }
+  }
+
+  void compute(const AttentionScores& op, Value result) {
+    engine_.clear(at(result), sizeof(float) * live_rows(result) * width(result));
+    float* out = at(result);
+    for (const AttentionScores::Head& head : op.heads) {
+      context_.attender.write_scores(head, *run_, at(head.queries), out, width(result));
+      out += op.slots;
     }
   }
 

@@ -190,6 +190,25 @@ struct Evaluator {
     for (int row = 0; row < rows; ++row) result[row] = (*this)[op.input][run.taken[row]];
     return result;
   }
+
+  Rows operator()(const AttentionScores& op) const {
+    Rows result;
+    for (const RowGroup& group : run.groups) {
+      for (int member = 0; member < group.rows; ++member) {
+        Row scores;
+        for (const auto& [queries, layer, index] : op.heads) {
+          const std::size_t end = scores.size() + op.slots;
+          const float* query = &(*this)[queries][result.size()][index * kHeadSize];
+          for (const Row& key : static_cast<const ReferenceCache&>(*group.cross).keys[layer]) {
+            scores.push_back(static_cast<float>(dot(query, &key[index * kHeadSize], kHeadSize) / std::sqrt(kHeadSize)));
+          }
+          scores.resize(end);
+        }
+        result.push_back(std::move(scores));
+      }
+    }
+    return result;
+  }
 };
 
 class ReferenceProgram final : public Program {

@@ -1,0 +1,159 @@
+#include "input_list.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+#include "flag_values.h"
+#include "fluister/text_file.h"
+#include "process.h"
+
+namespace fluister::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kMediaExtensions =
+    " 3g2 3ga 3gp aac ac3 aif aifc aiff alac amr ape asf au avi awb bwf caf ds2 dss dts eac3 f4a f4v flac flv gsm m2ts "
+    "m4a m4b m4v mka mkv mov mp2 mp3 mp4"
+    " mpc mpeg mpg mpga mts mxf oga ogg ogv opus ra rm snd sph spx ts tta vob voc w64 wav wave weba webm wma wmv wv ";
+
+std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+bool is_media(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension.size() > 1 &&
+         kMediaExtensions.find(fmt::format(" {} ", extension.substr(1))) != std::string_view::npos;
+}
+
+fs::path full_path(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path full = fs::absolute(path, ignored).lexically_normal();
+  return full.has_filename() ? full : full.parent_path();
+}
+
+bool is_below(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+class InputLister {
+ public:
+  InputLister(const TranscribeCommand& command, Console& console) : command_(command), console_(console) {}
+
+  std::vector<Input> list() {
+    const bool has_one_root = command_.inputs.size() == 1 && command_.input_list.empty();
+    for (const std::string& argument : command_.inputs) {
+      std::error_code ignored;
+      if (argument != "-" && fs::is_directory(argument, ignored)) {
+        add_folder(argument, has_one_root ? fs::path() : full_path(argument).filename());
+      } else {
+        inputs_.emplace_back(argument, command_.audio);
+      }
+    }
+    if (!command_.input_list.empty()) add_list();
+    if (others_ > 0) {
+      console_.note(fmt::format("Passing over {} file{} without an audio or video extension, such as {}", others_,
+                                others_ == 1 ? "" : "s", first_other_.string()));
+    }
+    tell_namesakes_apart();
+    return std::move(inputs_);
+  }
+
+ private:
+  void add_file(const fs::path& path, const fs::path& subfolder) {
+    mirrored_.push_back(inputs_.size());
+    inputs_.emplace_back((path == "-" ? "." / path : path).string(), command_.audio).output_stem =
+        subfolder / path.stem();
+  }
+
+  void add_folder(const fs::path& folder, const fs::path& subfolder) {
+    const std::size_t count = inputs_.size();
+    walk(folder, subfolder);
+    if (inputs_.size() == count)
+      console_.error(fmt::format("The folder {} has no audio or video files.", folder.string()));
+  }
+
+  void walk(const fs::path& folder, const fs::path& subfolder) {
+    std::error_code error;
+    const fs::path identity = fs::canonical(folder, error);
+    if (!error && !walking_.insert(identity).second) return;  // A link leads back up.
+    std::set<fs::path> paths;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+      if (!entry->path().filename().string().starts_with('.')) paths.insert(entry->path());
+    }
+    if (error) console_.error(fmt::format("Cannot read the folder {}: {}.", folder.string(), error.message()));
+    for (const fs::path& path : paths) {
+      if (interruption().requested()) break;
+      if (fs::is_directory(path, error)) {
+        walk(path, subfolder / path.filename());
+      } else if (is_media(path) && !fs::is_other(path, error)) {
+        add_file(path, subfolder);
+      } else if (others_++ == 0) {
+        first_other_ = path;
+      }
+    }
+    walking_.erase(identity);
+  }
+
+  // Paths below the working folder are mirrored from there, and the others from the folder that holds them all.
+  void add_list() {
+    const bool is_piped = command_.input_list == "-";
+    const std::string text = read_text_file(is_piped ? standard_input_path() : fs::path(command_.input_list));
+    std::vector<fs::path> paths;
+    for (std::string_view line : split(text, '\n')) {
+      line = line.substr(0, line.find_last_not_of(" \t") + 1);
+      // As Windows's "Copy as path" gives it.
+      if (line.size() > 2 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
+      if (!line.empty()) paths.emplace_back(line);
+    }
+    if (paths.empty())
+      console_.error(fmt::format("{} names no files.", is_piped ? "Standard input" : command_.input_list));
+
+    const fs::path here = full_path(".");
+    std::optional<fs::path> elsewhere;
+    for (const fs::path& path : paths) {
+      if (is_below(full_path(path), here)) continue;
+      if (!elsewhere) elsewhere = full_path(path).parent_path();
+      while (elsewhere->has_relative_path() && !is_below(full_path(path), *elsewhere))
+        elsewhere = elsewhere->parent_path();
+    }
+    for (const fs::path& path : paths) {
+      const fs::path mirrored = full_path(path).lexically_relative(is_below(full_path(path), here) ? here : *elsewhere);
+      std::error_code ignored;
+      fs::is_directory(path, ignored) ? add_folder(path, mirrored) : add_file(path, mirrored.parent_path());
+    }
+  }
+
+  // By their extensions: numbers would shift when a file is added, and a rerun would then skip the wrong one.
+  void tell_namesakes_apart() {
+    std::map<std::string, std::vector<Input*>> namesakes;
+    for (const std::size_t index : mirrored_)
+      namesakes[lower_case(inputs_[index].output_stem.string())].push_back(&inputs_[index]);
+    for (const auto& [name, group] : namesakes) {
+      if (group.size() == 1) continue;
+      for (Input* input : group) input->output_stem += input->path().extension();
+    }
+  }
+
+  const TranscribeCommand& command_;
+  Console& console_;
+  std::vector<Input> inputs_;
+  std::vector<std::size_t> mirrored_;
+  std::set<fs::path> walking_;
+  int others_ = 0;
+  fs::path first_other_;
+};
+
+}  // namespace
+
+std::vector<Input> list_inputs(const TranscribeCommand& command, Console& console) {
+  return InputLister(command, console).list();
+}
+
+}  // namespace fluister::cli

@@ -1,0 +1,44 @@
+#include "shared_flags.h"
+
+#include <cstdlib>
+
+#include "flag_values.h"
+#include "process.h"
+
+namespace fluister::cli {
+
+void add_computing_flags(Parser& parser, DeviceOptions& device) {
+  parser.add("-t,--threads", "N", "[the physical cores]", device.threads, parse_integer);
+  parser.add("--precision", "NAME", "int8, float16, bfloat16 or float32 [the device's fastest]", device.precision,
+             parse_precision);
+  if (const char* name = std::getenv("FLUISTER_INSTRUCTION_SET")) device.instruction_set = name;
+  parser.add("--instruction-set", "NAME",
+             "portable, avx2, avx512, avx-vnni, avx512-vnni, neon, neon-dot or neon-i8mm [the best]",
+             device.instruction_set, any_text);
+  parser.add("--device-timeout", "SECONDS", "After which a device that is being tested has hung [30]",
+             device.timeout_seconds, parse_number);
+  device.helper = own_program();
+}
+
+void add_device_flags(Parser& parser, ModelOptions& options) {
+  parser.add("--device", "NAME", "One of 'fluister devices', or the fastest correct one [auto]", options.device.name,
+             some_text);
+  add_computing_flags(parser, options.device);
+  parser.add("--max-memory", "SIZE", "For the whole process, such as 600M or 1.5G [what is free]", options.max_memory,
+             parse_size);
+}
+
+void add_verbose_flag(Parser& parser, bool& verbose) {
+  parser.add_switch("--verbose", "Show which device, library and kernel runs each op", [&] { verbose = true; });
+}
+
+void add_model_flags(Parser& parser, std::string& model, ModelOptions& options) {
+  parser.start_group("Model");
+  parser.add("-m,--model", "MODEL", "A short name (see 'fluister models list'), Hugging Face id or path [small]", model,
+             some_text);
+  add_device_flags(parser, options);
+  parser.add_switch("--retest-devices", "Let auto test the devices now, whatever it remembers",
+                    [&] { options.retest_devices = true; });
+}
+
+}  // namespace fluister::cli

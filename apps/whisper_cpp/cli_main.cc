@@ -1,0 +1,202 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "engine_lines.h"
+#include "fluister/output.h"
+#include "output_files.h"
+#include "process.h"
+#include "progress.h"
+#include "summary.h"
+
+namespace fluister::whisper_cpp {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Format {
+  bool OutputChoice::*wanted;
+  const char* extension;
+  const char* announcer;
+  std::string (*format)(const Outcome&);
+};
+
+// In the order in which they are written.
+constexpr Format kFormats[] = {
+    {&OutputChoice::txt, ".txt", "output_txt", format_txt},
+    {&OutputChoice::vtt, ".vtt", "output_vtt", format_vtt},
+    {&OutputChoice::srt, ".srt", "output_srt", format_srt},
+    {&OutputChoice::wts, ".wts", "output_wts", format_karaoke},
+    {&OutputChoice::csv, ".csv", "output_csv", format_csv},
+    {&OutputChoice::json, ".json", "output_json", format_json},
+    {&OutputChoice::lrc, ".lrc", "output_lrc", format_lrc},
+    {&OutputChoice::scores, ".score.txt", "output_score", format_scores},
+};
+
+struct Job {
+  std::string input;
+  std::string output;  // Without an extension; "-" is standard output.
+};
+
+class WhisperCli {
+ public:
+  explicit WhisperCli(CliSettings settings) : settings_(std::move(settings)) {
+    std::copy_if(std::begin(kFormats), std::end(kFormats), std::back_inserter(formats_),
+                 [&](const Format& format) { return settings_.outputs.*format.wanted; });
+  }
+
+  int run() {
+    const cli::Clock::time_point start = cli::Clock::now();
+    const std::vector<Job> jobs = plan_jobs();
+    const Model model = load_model(settings_.engine, settings_.no_prints ? Chatter::off : Chatter::on, kExitModel);
+    if (!model.info().multilingual && (settings_.language != "en" || settings_.options.task == Task::translate)) {
+      say("main: WARNING: model is not multilingual, ignoring language and translation options");
+      settings_.options.language = settings_.language = "en";
+      settings_.options.task = Task::transcribe;
+    }
+    for (const Job& job : jobs) {
+      if (std::optional<CliInput> input = read(job.input)) write(transcribe(model, job, *input), job);
+    }
+    TimingBlock timings = timing_block_of(model.timings());
+    timings.total = cli::seconds_between(start, cli::Clock::now());
+    if (!settings_.no_prints) say_timings(timings);
+    return exit_code_;
+  }
+
+ private:
+  void fail_for_now(int exit_code, std::string_view line) {
+    say(line);
+    exit_code_ = exit_code;
+  }
+
+  std::vector<Job> plan_jobs() {
+    std::error_code ignored;
+    std::vector<Job> jobs;
+    for (std::size_t i = 0; i < settings_.inputs.size(); ++i) {
+      const std::string& input = settings_.inputs[i];
+      if (input != "-" && !fs::exists(input, ignored)) {
+        fail_for_now(kExitInput, fmt::format("error: input file not found '{}'", input));
+        continue;
+      }
+      const Words& names = settings_.output_names;
+      const Job& job = jobs.emplace_back(Job{input, i < names.size() && !names[i].empty() ? names[i] : input});
+      if (formats_.empty() || job.output == "-") continue;
+      if (const std::error_code error = cli::try_writing_in(fs::absolute(job.output).parent_path())) {
+        throw Exit(1, fmt::format("failed to open '{}{}' for writing: {}", job.output, formats_.front().extension,
+                                  error.message()));
+      }
+    }
+    if (jobs.empty()) throw Exit(kExitInput, "no input files specified");
+    if (settings_.outputs.wts && !fs::exists(settings_.font, ignored)) {
+      throw Exit(1, fmt::format("font not found at '{}', please specify a monospace font with -fp", settings_.font));
+    }
+    return jobs;
+  }
+
+  std::optional<CliInput> read(const std::string& name) {
+    try {
+      CliInput input(name);
+      if (settings_.diarize) input.measure_channels();
+      return input;
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      fail_for_now(kExitInput, fmt::format("error: failed to read audio file '{}': {}", name, error.what()));
+      return std::nullopt;
+    }
+  }
+
+  void announce(const Outcome& outcome, std::int64_t samples) const {
+    const TranscribeOptions& options = settings_.options;
+    say_system_info(outcome.model);
+    print_aside("\n");
+    say(
+        fmt::format("main: processing '{}' ({} samples, {:.1f} sec), {} threads, 1 processors, {} beams + best of {}, "
+                    "lang = {}, task = {}, {}timestamps = {} ...",
+                    outcome.input, samples, outcome.seconds, settings_.engine.threads, options.beam_size,
+                    options.best_of, settings_.language, options.task == Task::translate ? "translate" : "transcribe",
+                    options.speaker_turns ? "tdrz = 1, " : "", options.timestamps ? 1 : 0));
+    if (settings_.print_colors || settings_.print_confidence) {
+      say(settings_.print_colors
+              ? "main: color scheme: red (low confidence), yellow (medium), green (high confidence)"
+              : "main: confidence: highlighted (low confidence), underlined (medium), dim (high confidence)");
+    }
+    print_aside("\n");
+  }
+
+  // Of the part that is transcribed.
+  std::function<void(double)> progress_printer(double seconds) const {
+    const TimeRange clip = settings_.options.clips.empty() ? TimeRange{0, seconds} : settings_.options.clips.front();
+    return [start = clip.start, length = std::min(clip.end, seconds) - clip.start, shown = 0](double done) mutable {
+      const int percent = length > 0 ? static_cast<int>(100 * std::clamp((done - start) / length, 0.0, 1.0)) : 100;
+      if (percent / 5 == shown / 5) return;
+      shown = percent;
+      say(fmt::format("whisper_print_progress_callback: progress = {:3}%", percent));
+    };
+  }
+
+  Outcome transcribe(const Model& model, const Job& job, const CliInput& input) const {
+    struct LanguageKnown {};
+    Outcome outcome = {settings_, model, job.input, static_cast<double>(input.samples()) / kSampleRate};
+    if (!settings_.no_prints) announce(outcome, input.samples());
+    const bool is_live = job.output != "-" || formats_.empty();
+    TranscribeOptions options = settings_.options;
+    options.cancellation = &cli::interruption();
+    options.on_warning = warn;
+    if (!settings_.no_prints) options.on_note = say;
+    if (is_live && settings_.print_progress) options.on_progress = progress_printer(outcome.seconds);
+    options.on_language = [&](std::string_view code, double probability) {
+      outcome.language = code;
+      if (!settings_.no_prints)
+        say(fmt::format("whisper_full_with_state: auto-detected language: {} (p = {:f})", code, probability));
+      if (settings_.detect_language) throw LanguageKnown();
+    };
+    options.on_segment = [&](const Segment& segment) {
+      if (settings_.detect_language) return;
+      std::size_t shown = outcome.entries.size();
+      add_entries(segment, model, settings_, input, outcome.entries);
+      for (; is_live && shown < outcome.entries.size(); ++shown)
+        print(fmt::format("{}{}", shown == 0 ? "\n" : "", live_line(outcome.entries[shown], settings_)));
+    };
+    try {
+      const Transcript transcript =
+          or_exit(kExitInference, "failed to process audio", [&] { return model.transcribe(*input.open(), options); });
+      if (options.on_progress) options.on_progress(outcome.seconds);
+      if (!settings_.no_prints) say(fmt::format("fluister: {}", cli::summarize(transcript, std::nullopt)));
+      outcome.language = transcript.language;
+    } catch (const LanguageKnown&) {
+      return outcome;
+    }
+    return outcome;
+  }
+
+  void write(const Outcome& outcome, const Job& job) {
+    if (job.output == "-") {
+      if (formats_.size() > 1) warn("Not appending multiple file formats to stdout");
+      if (!formats_.empty()) print(formats_.front().format(outcome));
+      return;
+    }
+    for (const Format& format : formats_) {
+      const std::string path = job.output + format.extension;
+      try {
+        write_file(path, format.format(outcome));
+        say(fmt::format("{}: saving output to '{}'", format.announcer, path));
+      } catch (const Error& error) {
+        fail_for_now(1, fmt::format("error: {}", error.what()));
+      }
+    }
+  }
+
+  CliSettings settings_;
+  std::vector<Format> formats_;
+  int exit_code_ = 0;
+};
+
+}  // namespace
+}  // namespace fluister::whisper_cpp
+
+int main(int argument_count, char** arguments) {
+  using namespace fluister::whisper_cpp;
+  return run_program(argument_count, arguments, [](const Words& words) {
+    std::optional<CliSettings> settings = read_cli_settings(words);
+    return settings ? WhisperCli(*std::move(settings)).run() : 0;
+  });
+}

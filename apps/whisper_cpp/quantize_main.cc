@@ -1,0 +1,40 @@
+#include "fluister/convert.h"
+#include "process.h"
+#include "program.h"
+#include "progress.h"
+
+namespace fluister::whisper_cpp {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kTypes[] = {
+    {"q2_k", "10"}, {"q3_k", "11"}, {"q4_0", "2"},  {"q4_1", "3"},  {"q4_k", "12"},
+    {"q5_0", "8"},  {"q5_1", "9"},  {"q5_k", "13"}, {"q6_k", "14"}, {"q8_0", "7"}};
+
+ConvertTarget target_of(std::string_view word) {
+  for (const auto& [name, number] : kTypes) {
+    if (word == name || word == number) return parse_convert_target(fmt::format("ggml:{}", name));
+  }
+  throw Exit(1, fmt::format("unknown ftype '{}'", word));
+}
+
+int run(const Words& words) {
+  if (words.size() != 4) {
+    say(fmt::format("usage: {} model-f32.bin model-quant.bin type", words.front()));
+    for (const auto& [name, number] : kTypes) print_aside(fmt::format("  type = \"{}\" or {}\n", name, number));
+    return 1;
+  }
+  const cli::Clock::time_point start = cli::Clock::now();
+  const ConvertOptions options = {.target = target_of(words[3]), .cancellation = &cli::interruption()};
+  or_exit(1, fmt::format("failed to quantize model from '{}'", words[1]),
+          [&] { convert_model(words[1], words[2], options); });
+  print(fmt::format("\nmain: quantize time = {0:8.2f} ms\nmain:    total time = {0:8.2f} ms\n",
+                    1000 * cli::seconds_between(start, cli::Clock::now())));
+  return 0;
+}
+
+}  // namespace
+}  // namespace fluister::whisper_cpp
+
+int main(int argument_count, char** arguments) {
+  return fluister::whisper_cpp::run_program(argument_count, arguments, fluister::whisper_cpp::run);
+}

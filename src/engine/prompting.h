@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/loaded_model.h"
+
+namespace fluister {
+
+// The text that the windows of one stretch are told of.
+class PreviousText {
+ public:
+  // With the options' hotwords and prompt. Warns of what has no room.
+  PreviousText(const LoadedModel& model, const TranscribeOptions& options);
+
+  const std::vector<Token>& hotwords() const { return hotwords_; }
+  // The hotwords, and as much of the latest text as fits.
+  std::vector<Token> tokens() const;
+
+  void append(std::span<const Token> tokens);
+  void clear() { text_.clear(); }
+
+ private:
+  std::size_t room_;  // For the text.
+  std::vector<Token> hotwords_;
+  std::vector<Token> text_;
+};
+
+// Warns if it is too long.
+std::vector<Token> prefix_tokens(const LoadedModel& model, const TranscribeOptions& options);
+
+}  // namespace fluister

@@ -1,0 +1,102 @@
+#include "engine/word_times.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "audio/mel_stream.h"
+#include "engine/window_borders.h"
+#include "text/words.h"
+
+// The alignment gives every moment to some token, so a pause ends up inside a word next to it.
+namespace fluister {
+namespace {
+
+constexpr double kFramesPerSecond = 1 / seconds_of_frames(1);
+constexpr double kLongestUsualWord = 0.7;
+constexpr double kTimestampError = 0.5;
+constexpr double kShortestWord = 0.02;
+
+// The median over all that take time, punctuation too.
+double usual_duration(std::span<const Segment> segments) {
+  std::vector<double> durations;
+  for (const Segment& segment : segments) {
+    for (const TimedText& word : segment.words) {
+      if (word.end > word.start) durations.push_back(word.end - word.start);
+    }
+  }
+  if (durations.empty()) return kLongestUsualWord;
+  const auto middle = durations.begin() + std::ssize(durations) / 2;
+  std::nth_element(durations.begin(), middle, durations.end());
+  return std::min(*middle, kLongestUsualWord);
+}
+
+void drop_silence(TimedText& word, const HeardFrames& heard) {
+  const auto frame_of = [&](double seconds) {
+    return static_cast<int>(std::clamp<std::int64_t>(std::llround(seconds * kFramesPerSecond) - heard.first_frame, 0,
+                                                     std::ssize(heard.speech)));
+  };
+  const FrameRange spoken = trim_to_speech(heard.speech, {frame_of(word.start), frame_of(word.end)});
+  if (spoken.size() == 0) return;
+  word.start = seconds_of_frames(heard.first_frame + spoken.begin);
+  word.end = seconds_of_frames(heard.first_frame + spoken.end);
+}
+
+// At a segment's ends, where the model's own timestamps say that a word is much too long.
+void heed_timestamps(Segment& segment, double usual) {
+  TimedText& first = segment.words.front();
+  if (first.start < segment.start - kTimestampError && segment.start < first.end) {
+    first.start = std::min(first.end - usual, segment.start);
+  }
+  TimedText& last = segment.words.back();
+  if (last.end > segment.end + kTimestampError && segment.end > last.start) {
+    last.end = std::max(last.start + usual, segment.end);
+  }
+}
+
+// Gives each word a length, in whole frames and inside what was heard, as far as there is room.
+void put_in_order(const std::vector<TimedText*>& words, const HeardFrames& heard) {
+  const double earliest = seconds_of_frames(heard.first_frame);
+  double limit = earliest;
+  for (TimedText* word : words) {
+    word->start = std::max(word->start, limit);
+    limit = word->end = std::max(word->end, word->start + kShortestWord);
+  }
+  const auto rounded = [&](double seconds) {
+    return seconds_of_frames(std::llround(std::max(seconds, earliest) * kFramesPerSecond));
+  };
+  limit = seconds_of_frames(heard.first_frame + std::ssize(heard.speech));
+  for (auto word = words.rbegin(); word != words.rend(); ++word) {
+    (*word)->end = rounded(std::min((*word)->end, limit));
+    limit = (*word)->start = rounded(std::min((*word)->start, (*word)->end - kShortestWord));
+  }
+}
+
+}  // namespace
+
+void time_words(std::span<Segment> segments, const HeardFrames& heard, Timestamps timestamps) {
+  for (Segment& segment : segments) segment.words = join_into_words(segment.token_details);
+  const double usual = usual_duration(segments);
+  std::vector<TimedText*> all;
+  for (Segment& segment : segments) {
+    for (TimedText& word : segment.words) {
+      if (all.empty() || ends_sentence(all.back()->text)) word.start = std::max(word.start, word.end - 2 * usual);
+      drop_silence(word, heard);
+      all.push_back(&word);
+    }
+    if (timestamps == Timestamps::given && !segment.words.empty()) heed_timestamps(segment, usual);
+  }
+  put_in_order(all, heard);
+
+  for (Segment& segment : segments) {
+    if (segment.words.empty()) continue;
+    segment.start = segment.words.front().start;
+    segment.end = segment.words.back().end;
+    for (TimedText& token : segment.token_details) {
+      token.start = std::clamp(token.start, segment.start, segment.end);
+      token.end = std::clamp(token.end, segment.start, segment.end);
+    }
+  }
+}
+
+}  // namespace fluister

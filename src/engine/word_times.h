@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "fluister/transcript.h"
+
+namespace fluister {
+
+// The probability of speech in each frame that some segments may take.
+struct HeardFrames {
+  std::int64_t first_frame;
+  std::span<const float> speech;
+};
+
+// Whether the segments' own times are the model's, and so a second opinion.
+enum class Timestamps { given, none };
+
+// Gives one window's segments their words, from the aligned times of their tokens. Each then begins and ends with them.
+void time_words(std::span<Segment> segments, const HeardFrames& heard, Timestamps timestamps);
+
+}  // namespace fluister

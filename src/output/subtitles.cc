@@ -1,0 +1,95 @@
+#include "output/subtitles.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/cues.h"
+
+namespace fluister {
+namespace {
+
+// A shorter gap between lyrics is not worth clearing the screen for.
+constexpr std::int64_t kLeastClearedGap = 1000;
+
+struct Entry {
+  std::int64_t start;
+  std::int64_t end;
+  std::string text;
+};
+
+std::string timestamp(std::int64_t time, OutputFormat format) {
+  if (format == OutputFormat::lrc)
+    return fmt::format("{:02}:{:02}.{:02}", time / 60'000, time / 1000 % 60, time / 10 % 100);
+  const bool subrip = format == OutputFormat::srt;
+  const std::string hours = subrip || time >= 3'600'000 ? fmt::format("{:02}:", time / 3'600'000) : "";
+  return fmt::format("{}{:02}:{:02}{}{:03}", hours, time / 60'000 % 60, time / 1000 % 60, subrip ? ',' : '.',
+                     time % 1000);
+}
+
+// `mark(word, escaped)` gives what stands for each word.
+template <typename Mark>
+std::string text_of(const Cue& cue, OutputFormat format, const Mark& mark) {
+  const bool has_voices = format == OutputFormat::vtt && cue.channel;
+  std::string text = has_voices ? fmt::format("<v Channel {}>", *cue.channel) : channel_label(cue.channel);
+  for (const CueWord& word : cue.words) {
+    if (word.starts_line && format != OutputFormat::lrc) {
+      text += '\n';
+    } else if (word.after_space && &word != &cue.words.front()) {
+      text += ' ';
+    }
+    text += mark(word, escape_text(word.text, format));
+  }
+  return text;
+}
+
+// Highlighting shows a cue once for each of its words.
+std::vector<Entry> entries_of(const std::vector<Cue>& cues, OutputFormat format, bool highlights) {
+  std::vector<Entry> entries;
+  for (const Cue& cue : cues) {
+    for (std::size_t i = 0; i < (highlights ? cue.words.size() : 1); ++i) {
+      const auto mark = [&](const CueWord& word, const std::string& text) {
+        return highlights && &word == &cue.words[i] ? fmt::format("<u>{}</u>", text) : text;
+      };
+      const bool is_last = !highlights || i + 1 == cue.words.size();
+      entries.push_back({cue.words[i].start, is_last ? cue.end() : cue.words[i + 1].start, text_of(cue, format, mark)});
+    }
+  }
+  std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.start < b.start; });
+  return entries;
+}
+
+// A line stays until the next, so an empty one ends it. Enhanced LRC has a time before each word.
+std::string format_lrc(const std::vector<Cue>& cues, bool highlights) {
+  constexpr OutputFormat kLrc = OutputFormat::lrc;
+  const auto mark = [&](const CueWord& word, const std::string& text) {
+    return highlights ? fmt::format("<{}>{}", timestamp(word.start, kLrc), text) : text;
+  };
+  std::string file;
+  for (auto cue = cues.begin(); cue != cues.end(); ++cue) {
+    file += fmt::format("[{}]{}\n", timestamp(cue->start(), kLrc), text_of(*cue, kLrc, mark));
+    if (cue + 1 == cues.end() || cue[1].start() - cue->end() >= kLeastClearedGap)
+      file += fmt::format("[{}]\n", timestamp(cue->end(), kLrc));
+  }
+  return file;
+}
+
+}  // namespace
+
+std::string time_range(std::int64_t start, std::int64_t end, OutputFormat format) {
+  return fmt::format("{} --> {}", timestamp(start, format), timestamp(end, format));
+}
+
+std::string format_subtitles(const Transcript& transcript, OutputFormat format, const SubtitleOptions& options) {
+  const std::vector<Cue> cues = make_cues(transcript, options);
+  if (format == OutputFormat::lrc) return format_lrc(cues, options.highlight_words);
+  std::string file = format == OutputFormat::vtt ? "WEBVTT\n\n" : "";
+  int number = 0;
+  for (const Entry& entry : entries_of(cues, format, options.highlight_words)) {
+    if (format == OutputFormat::srt) file += fmt::format("{}\n", ++number);
+    file += fmt::format("{}\n{}\n\n", time_range(entry.start, entry.end, format), entry.text);
+  }
+  return file;
+}
+
+}  // namespace fluister

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace fluister {
+
+// A context-free grammar over characters.
+struct Grammar {
+  struct Symbol {
+    enum class Kind : std::uint8_t { characters, rule, end };
+    Kind kind;
+    int index;  // Of a character set or a rule. An end has the rule that it ends.
+  };
+  using CharacterSet = std::vector<std::pair<char32_t, char32_t>>;  // Ranges, with both ends.
+
+  std::vector<Symbol> symbols;          // Alternative after alternative, each with an end.
+  std::vector<std::vector<int>> rules;  // Where in `symbols` each of its alternatives starts.
+  std::vector<CharacterSet> character_sets;
+  int start = 0;  // A rule.
+};
+
+// Reads whisper.cpp's GBNF, of at most 1 MB and with groups at most 64 deep. Errors name the line.
+// `start_rule` is as in TranscribeOptions.
+Grammar parse_grammar(std::string_view text, std::string_view start_rule);
+
+}  // namespace fluister

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "fluister/transcript.h"
+
+namespace fluister {
+
+// Whether text tokens end in three or more copies of one phrase, which together are longer than people stammer.
+bool ends_in_loop(std::span<const Token> text);
+
+}  // namespace fluister

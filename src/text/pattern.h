@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace fluister {
+
+// A regular expression over Unicode text, which must be valid UTF-8. Threads may share one.
+class Pattern {
+ public:
+  enum class Extent { start, whole };  // What of a text it has to match.
+
+  explicit Pattern(std::string_view source, Extent extent = Extent::start);
+  ~Pattern();
+
+  // In bytes.
+  std::optional<std::size_t> match_length(std::string_view text) const;
+  bool matches(std::string_view text) const { return match_length(text).has_value(); }
+
+ private:
+  struct Code;
+  std::unique_ptr<const Code> code_;
+};
+
+}  // namespace fluister
