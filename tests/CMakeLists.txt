@@ -32,7 +32,7 @@ if(NOT FLUISTER_DEVICES_ONLY)
   set_target_properties(fluister_faulty_device PROPERTIES
     OUTPUT_NAME fluister-onednn LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/faulty-device)
 
-  foreach(folder audio text model hub search output engine cli)
+  foreach(folder audio text model fuzz hub search output engine cli)
     add_subdirectory(${folder})
   endforeach()
   foreach(test engine_test cli_test)

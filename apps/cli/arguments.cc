@@ -143,7 +143,7 @@ Command parse_convert(const Words& arguments, bool& quiet) {
   std::optional<ConvertTarget> target;
   std::string output;
   Parser parser("fluister convert", kConvertHelp, quiet);
-  parser.add("--to", "TYPE", "ggml: and f16, q8_0, q5_0, q5_1, q4_0, q4_1 or q2_k to q6_k", target,
+  parser.add("--to", "TYPE", "ggml:f16, ggml:q8_0, ggml:q5_0, or likewise q5_1, q4_0, q4_1, q2_k to q6_k", target,
              parse_convert_target);
   parser.add("-o,--output", "FILE", "The file to write", output, some_text);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};

@@ -17,7 +17,7 @@ Sound = Callable[[int, np.random.Generator], Samples]
 
 RATE = 16000
 SEED = 1
-CLIPS_BETWEEN_GAPS = 4
+CLIPS_BETWEEN_GAPS = 12
 PAUSE_SECONDS = 0.5
 SPEECH_LEVEL = 0.05
 BACKGROUND_LEVEL = SPEECH_LEVEL / 5  # 14 dB below it.

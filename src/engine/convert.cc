@@ -44,7 +44,7 @@ ConvertTarget parse_convert_target(std::string_view name) {
     if (known.name == name) return known.target;
   }
   fail(ErrorKind::invalid_argument,
-       "Cannot convert to '{}'. Use ggml: and f16, q8_0, q5_0, q5_1, q4_0, q4_1 or q2_k to q6_k.", name);
+       "Cannot convert to '{}'. Use ggml:f16, ggml:q8_0, or likewise q5_0, q5_1, q4_0, q4_1 or q2_k to q6_k.", name);
 }
 
 void convert_model(const std::filesystem::path& source, const std::filesystem::path& destination,

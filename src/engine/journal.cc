@@ -58,11 +58,12 @@ template <typename Record, typename Visit>
 void for_each_field(Record& record, const Visit& visit) {
   auto& result = record.result;
   auto& attempt = result.attempt;
-  std::apply([&](auto&... fields) { (visit(fields), ...); },
-             std::tie(attempt.tokens, attempt.probabilities, attempt.ending, attempt.average_log_probability,
-                      attempt.no_speech_probability, attempt.temperature, attempt.compression_ratio,
-                      result.token_frames, result.language, result.language_probability, result.wants_halves,
-                      result.refused_timestamps, record.placement.encode, record.placement.decode));
+  std::apply(
+      [&](auto&... fields) { (visit(fields), ...); },
+      std::tie(attempt.tokens, attempt.probabilities, attempt.ending, attempt.average_log_probability,
+               attempt.no_speech_probability, attempt.temperature, attempt.compression_ratio, result.token_frames,
+               result.language, result.language_probability, result.is_suspect, result.wants_halves,
+               result.refused_timestamps, record.placement.encode, record.placement.decode));
 }
 
 }  // namespace
@@ -90,7 +91,7 @@ std::uint64_t Journal::key_of(const WindowOrder& order) const {
   const WindowRules& rules = order.rules;
   const Json facts =
       Json::array({order.previous, or_null(order.language), rules.whole_until, rules.needs_words, rules.prefix,
-                   order.on_repetition, order.single_attempt, order.frozen_padding, order.seed});
+                   order.on_repetition, order.speech, order.single_attempt, order.frozen_padding, order.seed});
   return checksum_of(facts.dump(), checksum(std::as_bytes(std::span(order.mel)), salt_));
 }
 

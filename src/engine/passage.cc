@@ -16,6 +16,8 @@ constexpr double kHighestTrustedTemperature = 0.5;
 constexpr int kLeastSegmentSpeech = 50;
 // Likewise between two segments.
 constexpr int kLeastMissedSpeech = 100;
+// A note's onset can pass for speech, but not for so long.
+constexpr int kLeastWordSpeech = 15;
 constexpr int kShortestToHalve = 600;
 
 bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options) {
@@ -57,18 +59,21 @@ WindowOrder Passage::next_window() const {
   const auto mel_at = [&](int frame) {
     return excerpt_.mel.begin() + std::ptrdiff_t{frame} * model_.dimensions.mel_bins;
   };
+  const std::span speech = speech_of(part.frames);
   // A grammar may have no more words to give.
   const bool knows_speech = borders_ == Borders::at_pauses && options().grammar.empty();
   return {
       .decoding = decoding_,
       .mel = {mel_at(part.frames.begin), mel_at(part.frames.end)},
       .previous = part.look == Part::Look::first ? previous_->tokens() : previous_->hotwords(),
-      .rules = {.whole_until = knows_speech ? start_of_last_speech(speech_of(part.frames), kLeastSegmentSpeech) : 0,
+      .rules = {.whole_until = knows_speech ? start_of_last_speech(speech, kLeastSegmentSpeech) : 0,
                 .needs_words = part.look == Part::Look::second,
                 .timestamps = options().timestamps,
                 .stops_at_loop = !options().sequential && options().compression_ratio_threshold.has_value(),
                 .prefix = prefix_},
       .on_repetition = cure_for_repetition(part),
+      .speech = knows_speech && part.look != Part::Look::second ? std::vector(speech.begin(), speech.end())
+                                                                : std::vector<float>(),
       .single_attempt = part.look == Part::Look::second,
       .frozen_padding = uses_frozen_padding(model_, options()),
       .seed = static_cast<std::uint64_t>(position()) << 16,
@@ -122,10 +127,16 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
   for (std::size_t i = 0; i < text.segments.size(); ++i) {
     Segment& segment = text.segments[i];
     const FrameRange worded = {begin + text.worded[i].begin, begin + text.worded[i].end};
+    const bool unheard = !segment.text.empty() && count_sure_speech(speech_of(worded)) < kLeastWordSpeech;
+    // Neither the detector nor the model itself hears speech there.
+    if (unheard && sounds_empty(attempt, options()) && !options().sequential) {
+      add_doubt(worded, Doubt::Reason::no_speech, segment.text);
+      continue;
+    }
+    if (unheard) add_doubt(worded, Doubt::Reason::no_speech);
     if (!segment.text.empty()) {
       look_again({worded_until, worded.begin}, items);
       worded_until = worded.end;
-      if (count_sure_speech(speech_of(worded)) == 0) add_doubt(worded, Doubt::Reason::no_speech);
     }
     previous_->append(segment.tokens);
     items.emplace_back(std::move(segment));

@@ -8,6 +8,9 @@ namespace fluister {
 // How far past a window's greatest length the choice of its end looks.
 inline constexpr int kLookaheadFrames = 100;
 
+// Frames of sure speech that no token takes. One that is aligned with as many stands for more than itself.
+inline constexpr int kLeastDroppedSpeech = 150;
+
 struct Start {
   int frame;        // No speech comes before it.
   bool has_speech;  // Whether any follows in what was looked at.

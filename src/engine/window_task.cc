@@ -7,6 +7,7 @@
 
 #include "engine/loaded_model.h"
 #include "engine/network.h"
+#include "engine/window_borders.h"
 #include "search/alignment.h"
 #include "search/logits.h"
 #include "search/timed_spans.h"
@@ -18,6 +19,8 @@ namespace {
 
 // OpenAI's models give timestamps a fair chance as the first token. One that was tuned without them gives them none.
 constexpr float kLeastTimestampProbability = 1e-3f;
+// Of sure speech. Slow speakers stay below it.
+constexpr int kMostFramesPerToken = 35;
 
 }  // namespace
 
@@ -160,6 +163,19 @@ std::span<const Token> WindowTask::finished_tokens() const {
   return {tokens.data(), std::to_address(window.spans.back().tokens.end())};
 }
 
+// Without timestamps the model skips whole sentences, and nothing shows it. With them, a segment then has few words.
+bool WindowTask::may_have_dropped_speech() const {
+  if (order_.speech.empty()) return false;
+  const Token first_timestamp = model_.tokenizer.special().first_timestamp;
+  const WindowSpans window = split_at_timestamps(result_.attempt.tokens, first_timestamp, frames());
+  return std::any_of(window.spans.begin(), window.spans.end(), [&](const TimedSpan& span) {
+    const int spoken = count_sure_speech(
+        std::span(order_.speech).first(std::min(span.end, frames())).subspan(std::min(span.start, frames())));
+    return span.tokens.back() < first_timestamp ||
+           spoken > kLeastDroppedSpeech + kMostFramesPerToken * (std::ssize(span.tokens) - 2);
+  });
+}
+
 void WindowTask::conclude() {
   concluded_ = true;
   need_ = Need::nothing;
@@ -170,7 +186,8 @@ void WindowTask::conclude() {
   // Text without a closing timestamp has no other times, and a search that broke off no other place to go on from.
   const bool lacks_times = finished.back() < special.first_timestamp && !options().sequential &&
                            (options().timestamps || attempt.ending != Ending::end_of_text);
-  if (!options().word_timestamps && !lacks_times) return;
+  result_.is_suspect = may_have_dropped_speech();
+  if (!options().word_timestamps && !lacks_times && !result_.is_suspect) return;
 
   std::vector<Token> tokens = model_.start_tokens(result_.language, options().task);
   tokens.push_back(special.no_timestamps);

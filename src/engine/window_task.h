@@ -31,6 +31,7 @@ struct WindowOrder {
   std::optional<int> language;  // None: detect it.
   WindowRules rules;
   OnRepetition on_repetition = OnRepetition::raise_temperature;
+  std::vector<float> speech;  // For each frame. Given if dropped speech is to be looked for.
   bool single_attempt = false;
   bool frozen_padding = false;
   std::uint64_t seed = 0;
@@ -42,6 +43,7 @@ struct WindowResult {
   std::vector<int> token_frames;
   int language = 0;
   double language_probability = 1;
+  bool is_suspect = false;  // It was aligned to find speech that its words do not account for.
   bool wants_halves = false;
   bool refused_timestamps = false;
   bool redone_in_full = false;
@@ -84,6 +86,7 @@ class WindowTask {
   void judge(Attempt attempt);
   bool looks_wrong(const Attempt& attempt) const;
   void keep_first_segments(Attempt& attempt) const;
+  bool may_have_dropped_speech() const;
   void conclude();
   std::span<const Token> finished_tokens() const;
 

@@ -1,6 +1,7 @@
 #include "engine/window_text.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "audio/mel_stream.h"
 #include "engine/word_times.h"
@@ -12,6 +13,7 @@
 namespace fluister {
 namespace {
 
+constexpr int kUsualTokenFrames = 30;
 constexpr int kLeastProgress = 100;  // In frames. Less is not worth another window.
 
 // For text without timestamps. If the search broke off, the last word may be cut, and is left to the next window.
@@ -38,6 +40,41 @@ WindowSpans split_at_sentences(const Tokenizer& tokenizer, const WindowResult& r
         {starts[borders[i - 1]], starts[borders[i]], tokens.subspan(borders[i - 1], borders[i] - borders[i - 1])});
   }
   return window;
+}
+
+// A sentence that the model skipped is aligned with the word before or after it, or with the punctuation between.
+// Cuts `span` there, and leaves each side a word's worth of time.
+void cut_at_dropped_speech(const TimedSpan& span, const Tokenizer& tokenizer, const WindowResult& result,
+                           std::span<const float> speech, std::vector<TimedSpan>& spans) {
+  const std::span starts = std::span(result.token_frames).subspan(span.tokens.data() - result.attempt.tokens.data());
+  const std::vector<std::string> texts = tokenizer.spell(span.tokens);
+  spans.push_back(span);
+  std::size_t first = 0;
+  std::string word;
+  bool has_words = false;
+  for (std::size_t i = 0; i < texts.size(); word += texts[i++]) {
+    if (texts[i].empty()) continue;
+    const bool begins_word = word.empty() || starts_word(word, texts[i]);
+    if (begins_word) word.clear();
+    const bool is_first = !std::exchange(has_words, true);
+    if (count_sure_speech(speech.subspan(starts[i], starts[i + 1] - starts[i])) < kLeastDroppedSpeech) continue;
+    // The model listens for a word's start until it finds it.
+    std::size_t border = i;
+    if (!begins_word) {
+      for (std::string whole = word; border < texts.size() && !starts_word(whole, texts[border]);)
+        whole += texts[border++];
+    }
+    const int until = starts[i];
+    const int from = begins_word ? std::max(until, starts[i + 1] - kUsualTokenFrames) : starts[i + 1];
+    if (is_first) {
+      spans.back().start = std::max(span.start, from);
+    } else if (border > first) {
+      spans.back().end = std::max(until, spans.back().start + kFramesPerTimestamp);
+      if (border == texts.size()) break;
+      spans.back().tokens = span.tokens.subspan(first, border - first);
+      spans.push_back({from, std::max(span.end, from + kFramesPerTimestamp), span.tokens.subspan(first = border)});
+    }
+  }
 }
 
 void add_tokens(Segment& segment, const Tokenizer& tokenizer, const WindowResult& result,
@@ -74,6 +111,10 @@ WindowText read_window_text(const Tokenizer& tokenizer, const WindowResult& resu
   WindowSpans window = split_at_timestamps(attempt.tokens, first_timestamp, frames);
   const bool untimed = aligned && window.spans.back().tokens.back() < first_timestamp && !options.sequential;
   if (untimed) window = split_at_sentences(tokenizer, result, frames, attempt.ending != Ending::end_of_text);
+  if (result.is_suspect) {
+    for (const TimedSpan& span : std::exchange(window.spans, {}))
+      cut_at_dropped_speech(span, tokenizer, result, speech, window.spans);
+  }
 
   WindowText text = {.next_window = std::min(window.next_window, frames),
                      .broke_off = !attempt.tokens.empty() && attempt.tokens.back() < first_timestamp};
@@ -97,12 +138,10 @@ WindowText read_window_text(const Tokenizer& tokenizer, const WindowResult& resu
         text.left_out += words;
       }
     }
-    text.worded.push_back(untimed ? FrameRange{0, text.next_window} : range);
+    text.worded.push_back(untimed && !result.is_suspect ? FrameRange{0, text.next_window} : range);
     text.segments.push_back(std::move(segment));
   }
-  if (aligned)
-    time_words(text.segments, {first_frame, speech.first(text.next_window)},
-               untimed ? Timestamps::none : Timestamps::given);
+  if (aligned) time_words(text.segments, {first_frame, speech.first(text.next_window)});
   return text;
 }
 

@@ -42,7 +42,7 @@ void drop_silence(TimedText& word, const HeardFrames& heard) {
   word.end = seconds_of_frames(heard.first_frame + spoken.end);
 }
 
-// At a segment's ends, where the model's own timestamps say that a word is much too long.
+// At a segment's ends, where its own times say that a word is much too long.
 void heed_timestamps(Segment& segment, double usual) {
   TimedText& first = segment.words.front();
   if (first.start < segment.start - kTimestampError && segment.start < first.end) {
@@ -74,7 +74,7 @@ void put_in_order(const std::vector<TimedText*>& words, const HeardFrames& heard
 
 }  // namespace
 
-void time_words(std::span<Segment> segments, const HeardFrames& heard, Timestamps timestamps) {
+void time_words(std::span<Segment> segments, const HeardFrames& heard) {
   for (Segment& segment : segments) segment.words = join_into_words(segment.token_details);
   const double usual = usual_duration(segments);
   std::vector<TimedText*> all;
@@ -84,7 +84,7 @@ void time_words(std::span<Segment> segments, const HeardFrames& heard, Timestamp
       drop_silence(word, heard);
       all.push_back(&word);
     }
-    if (timestamps == Timestamps::given && !segment.words.empty()) heed_timestamps(segment, usual);
+    if (!segment.words.empty()) heed_timestamps(segment, usual);
   }
   put_in_order(all, heard);
 

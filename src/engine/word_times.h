@@ -13,10 +13,7 @@ struct HeardFrames {
   std::span<const float> speech;
 };
 
-// Whether the segments' own times are the model's, and so a second opinion.
-enum class Timestamps { given, none };
-
 // Gives one window's segments their words, from the aligned times of their tokens. Each then begins and ends with them.
-void time_words(std::span<Segment> segments, const HeardFrames& heard, Timestamps timestamps);
+void time_words(std::span<Segment> segments, const HeardFrames& heard);
 
 }  // namespace fluister

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "base/errors.h"
@@ -116,13 +117,13 @@ class GrammarParser {
 
   Sequence parse_sequence(int depth) {
     Sequence sequence;
-    std::size_t last_item = 0;
+    std::optional<std::size_t> last_item;
     for (;; skip_space(depth > 0 ? Lines::many : Lines::one)) {
       const char next = rest_.empty() ? '\n' : rest_.front();
       if (take("*") || take("+") || take("?")) {
-        if (last_item == sequence.size()) reject(fmt::format("something to repeat before '{}'", next));
-        const Symbol repeated = repeat({sequence.begin() + last_item, sequence.end()}, next);
-        sequence.resize(last_item);
+        if (!last_item) reject(fmt::format("something to repeat before '{}'", next));
+        const Symbol repeated = repeat({sequence.begin() + *last_item, sequence.end()}, next);
+        sequence.resize(*last_item);
         sequence.push_back(repeated);
         continue;
       }

@@ -29,7 +29,7 @@ int character_count(std::string_view text) {
 
 bool starts_word(std::string_view word, std::string_view next) {
   // French sets these apart by a space.
-  static const Pattern closing(R"(\s*[.,!?:;…»]*)", kWhole);
+  static const Pattern closing(R"(\s*[.,!?:;…»]+)", kWhole);
   static const Pattern opening(R"([\p{Ps}\p{Pi}])");
   static const Pattern spaced(R"(\s)");
   // With small kana, and the Thai and Lao vowels that follow or precede their consonant.
@@ -38,7 +38,7 @@ bool starts_word(std::string_view word, std::string_view next) {
   static const Pattern unspaced(
       R"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\x{3001}-\x{303f}\x{ff01}-\x{ff65}])");
 
-  if (word.empty() || closing.matches(next)) return false;
+  if (word.empty() || next.empty() || closing.matches(next)) return false;
   const std::string_view last = last_character(word);
   if (spaced.matches(next) || spaced.matches(last)) return word.find_first_not_of(' ') != std::string_view::npos;
   if (!has_letters(word) || leader.matches(last)) return false;

@@ -35,7 +35,9 @@ TEST_P(ManyInputs, GiveWhatEachGivesAloneInTheirOrder) {
   const Outcome outcome = run(command + names + " 2>&1");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(outcome.output, expected);
-  ASSERT_THAT(files_in("out"), ElementsAre("broken.partial.json", "list.json", "sample.json", "word.json"));
+  ASSERT_THAT(files_in("out"),
+              ElementsAre(".broken.journal", "broken.partial.json", "list.json", "sample.json", "word.json"));
+  std::filesystem::remove(folder / "out/.broken.journal");
   for (const std::string& name : files_in("out")) EXPECT_EQ(contents("out/" + name), contents("alone/" + name));
 }
 
@@ -67,7 +69,7 @@ TEST_F(CommandLine, AnInterruptionKeepsAnInputThatWasFinishedBeforeItsTurn) {
   const Outcome outcome = shell.finish();
   EXPECT_EQ(outcome.exit_code, 130);
   EXPECT_THAT(outcome.output, ContainsRegex("camera.*==> word.opus <==\n.*Yes"));
-  ASSERT_THAT(files_in("out"), ElementsAre("stdin.partial.txt", "word.txt"));
+  ASSERT_THAT(files_in("out"), ElementsAre(".stdin.journal", "stdin.partial.txt", "word.txt"));
   EXPECT_THAT(contents("out/word.txt"), StartsWith("Yes"));
 }
 

@@ -48,7 +48,7 @@ TEST_F(CommandLine, OneFormatCanTakeThePlaceOfTheLiveLines) {
 
 TEST_F(CommandLine, TheFallbackClimbsInTheGivenSteps) {
   const Outcome outcome = run(kQuick +
-                              "-o - -f json --temperature 0.1 --temperature-increment 0.35 --best-of 1 "
+                              "-o - -f json --temperature 0.1 --temperature-increment 0.35 --best-of 1 --sequential "
                               "--log-probability-threshold 0 --no-speech-threshold none word.opus");
   EXPECT_THAT(outcome.output, HasSubstr(R"("temperature":0.8,)"));
 }
@@ -61,7 +61,8 @@ TEST_F(CommandLine, SaysWhatVoiceDetectionSkipped) {
   EXPECT_THAT(outcome.errors, AllOf(ContainsRegex("pause.wav: 1:10 of audio; [^\n]* without speech skipped\n"),
                                     ContainsRegex("silence.wav: 3.0 s of audio; no speech was heard .--no-vad"),
                                     HasSubstr("word.opus: 0.5 s of audio\n")));
-  EXPECT_THAT(run(kQuick + "--no-vad silence.wav").errors, ContainsRegex("silence.wav: 3.0 s of [^;]* real time\n"));
+  EXPECT_THAT(run(kQuick + "--no-vad silence.wav").errors,
+              ContainsRegex("silence.wav: 3.0 s of [^;]* real time; 1 doubtful span"));
 }
 
 TEST_F(CommandLine, OnlyAWindowInsideAStretchIsGivenTheTextBeforeIt) {
@@ -134,7 +135,7 @@ TEST_F(CommandLine, AnInterruptionKeepsTheFinishedSegmentsUntilARunCompletes) {
     const Outcome outcome = shell.finish();
     EXPECT_EQ(outcome.exit_code, 128 + signal);
     EXPECT_THAT(outcome.errors, HasSubstr("out/stdin.partial.txt"));
-    ASSERT_THAT(files_in("out"), ElementsAre("stdin.partial.json", "stdin.partial.txt"));
+    ASSERT_THAT(files_in("out"), ElementsAre(".stdin.journal", "stdin.partial.json", "stdin.partial.txt"));
     EXPECT_THAT(contents("out/stdin.partial.txt"), HasSubstr("garden"));
     EXPECT_EQ(count_of("\n", contents("out/stdin.partial.txt")), count_of("\n", outcome.output));
   }
@@ -147,7 +148,7 @@ TEST_F(CommandLine, AnErrorInMidFileKeepsTheFinishedSegments) {
   const Outcome outcome = run(kQuick + "-o out broken.wav word.opus");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.errors, HasSubstr("error: broken.wav"));
-  ASSERT_THAT(files_in("out"), ElementsAre("broken.partial.txt", "word.txt"));
+  ASSERT_THAT(files_in("out"), ElementsAre(".broken.journal", "broken.partial.txt", "word.txt"));
   EXPECT_THAT(contents("out/broken.partial.txt"), HasSubstr("garden"));
 }
 

@@ -28,31 +28,6 @@ void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 namespace fluister {
 namespace {
 
-// All that a result holds, down to the last bit of its probabilities.
-auto details_of(const Transcript& transcript) {
-  std::vector<std::tuple<double, double, std::vector<Token>, double>> details;
-  details.reserve(transcript.segments.size());
-  for (const Segment& segment : transcript.segments) {
-    details.emplace_back(segment.start, segment.end, segment.tokens, segment.average_log_probability);
-  }
-  return details;
-}
-
-std::int64_t runs_of(const Model& model, std::string_view stage) {
-  for (const StageTiming& timing : model.timings().stages) {
-    if (timing.name == stage) return timing.runs;
-  }
-  return 0;
-}
-
-Samples joined(std::initializer_list<Samples> parts) {
-  Samples samples;
-  for (const Samples& part : parts) samples.insert(samples.end(), part.begin(), part.end());
-  return samples;
-}
-
-Samples silence(std::size_t seconds) { return Samples(seconds * kSampleRate); }
-
 TEST(Batching, AResultDependsOnNeitherThreadsNorCompany) {
   const ModelCosts costs(open_checkpoint(resolve_model("tiny")).dimensions, usual_value_sizes(Precision::int8));
   const auto least = static_cast<std::uint64_t>(costs.fixed_memory() + costs.window_memory(kHypothesesPerSeat)) + 1;

@@ -25,13 +25,7 @@ void expect_the_whole_list(TranscribeOptions options) {
   std::vector<Segment> published;
   options.on_segment = [&](const Segment& segment) { published.push_back(segment); };
   const Transcript transcript = transcribe(exact_tiny(), "list.opus", options);
-  const Words words = words_of(transcript.text);
-  Words nouns;
-  for (std::size_t i = 2; i < words.size(); ++i) {
-    if (words[i - 2] == "of") nouns.push_back(words[i]);
-  }
-  EXPECT_EQ(nouns, words_of("garden window river mountain table kitchen doctor village forest bottle "
-                            "island camera blanket chicken basket station lemon rabbit pencil castle"));
+  EXPECT_EQ(nouns_of(transcript.text), kListNouns);
 
   ASSERT_EQ(published.size(), transcript.segments.size());
   EXPECT_GT(published.back().seek, 3000);
@@ -45,6 +39,8 @@ TEST(Tiny, LosesAndRepeatsNothingWithinAStretch) { expect_the_whole_list({.stret
 TEST(Tiny, LosesAndRepeatsNothingAtBordersAtTimestamps) {
   expect_the_whole_list({.sequential = true, .voice_detection = false});
 }
+
+TEST(Tiny, LosesAndRepeatsNothingWithoutTimestamps) { expect_the_whole_list({.timestamps = false}); }
 
 TEST(Tiny, SamplingGivesOneResultWhateverTheThreads) {
   const auto sample = [](const Model& model) {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <iterator>
 #include <sstream>
+#include <tuple>
 
 #include "fluister/hub.h"
 #include "fluister/model.h"
@@ -48,5 +49,44 @@ inline Model tiny(const DeviceOptions& device = {}) { return Model(resolve_model
 
 // For text that tiny is unsure of, where the instruction sets' different rounding could change a word.
 inline Model exact_tiny() { return tiny({.precision = Precision::float32}); }
+
+// All that a result holds, down to the last bit of its probabilities.
+inline auto details_of(const Transcript& transcript) {
+  std::vector<std::tuple<double, double, std::vector<Token>, double>> details;
+  details.reserve(transcript.segments.size());
+  for (const Segment& segment : transcript.segments) {
+    details.emplace_back(segment.start, segment.end, segment.tokens, segment.average_log_probability);
+  }
+  return details;
+}
+
+inline std::int64_t runs_of(const Model& model, std::string_view stage) {
+  for (const StageTiming& timing : model.timings().stages) {
+    if (timing.name == stage) return timing.runs;
+  }
+  return 0;
+}
+
+inline Samples joined(std::initializer_list<Samples> parts) {
+  Samples samples;
+  for (const Samples& part : parts) samples.insert(samples.end(), part.begin(), part.end());
+  return samples;
+}
+
+inline Samples silence(std::size_t seconds) { return Samples(seconds * kSampleRate); }
+
+inline const Words kListNouns = words_of(
+    "garden window river mountain table kitchen doctor village forest bottle "
+    "island camera blanket chicken basket station lemon rabbit pencil castle");
+
+// The words that follow "of the".
+inline Words nouns_of(const std::string& text) {
+  const Words words = words_of(text);
+  Words nouns;
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    if (words[i - 2] == "of") nouns.push_back(words[i]);
+  }
+  return nouns;
+}
 
 }  // namespace fluister

@@ -3,6 +3,10 @@ add_library(fluister_test_models STATIC ../support/random_model.cc)
 target_include_directories(fluister_test_models PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fluister_test_models PUBLIC fluister_model)
 
+add_library(fluister_model_files STATIC model_files.cc)
+target_compile_options(fluister_model_files PRIVATE -O0)
+target_link_libraries(fluister_model_files PUBLIC fluister_test_models GTest::gmock)
+
 fluister_test(model
-  SOURCES damage_test.cc formats_test.cc model_files.cc stored_type_test.cc
-  LIBRARIES fluister_test_models)
+  SOURCES alignment_heads_test.cc damage_test.cc formats_test.cc stored_type_test.cc
+  LIBRARIES fluister_model_files)

@@ -144,10 +144,31 @@ TEST(StoredType, QuantizingErrsByHalfAStep) {
   }
 }
 
+// The bounds lie a little above the least error that so many even levels can have on normal values.
+TEST(StoredType, EveryQuantizedTypeKeepsWhatItsBitsAllow) {
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  std::vector<float> values(4096);
+  for (float& value : values) value = normal(random);
+  for (const auto& [type, bound] : {std::pair{&kQ4Type0, 0.095},
+                                    {&kQ4Type1, 0.085},
+                                    {&kQ5Type1, 0.042},
+                                    {&kQ2K, 0.31},
+                                    {&kQ3K, 0.16},
+                                    {&kQ4K, 0.076},
+                                    {&kQ5K, 0.039},
+                                    {&kQ6K, 0.019}}) {
+    const std::vector<float> found = decode(*type, encode(*type, values));
+    double squares = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) squares += std::pow(found[i] - values[i], 2) / 4096;
+    EXPECT_LT(std::sqrt(squares), bound) << type->name;
+  }
+}
+
 TEST(StoredType, ZeroAndTinyBlocksBecomeZero) {
-  for (const StoredType* type : {&kQ8Type0, &kQ5Type0}) {
+  for (const StoredType* type : {&kQ8Type0, &kQ5Type0, &kQ4Type1, &kQ4K, &kQ6K}) {
     for (const float value : {0.0f, 1e-39f, -1e-37f}) {
-      EXPECT_THAT(decode(*type, encode(*type, std::vector<float>(32, value))), Each(0.0f));
+      EXPECT_THAT(decode(*type, encode(*type, std::vector<float>(256, value))), Each(0.0f));
     }
   }
 }

@@ -1,1 +1,1 @@
-fluister_test(output SOURCES output_test.cc LIBRARIES fluister_output)
+fluister_test(output SOURCES cues_test.cc output_test.cc LIBRARIES fluister_output fluister_text)

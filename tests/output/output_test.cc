@@ -16,7 +16,7 @@ using testing::HasSubstr;
 Transcript two_cues() {
   return {.segments = {{.start = 0, .end = 4.02, .text = " Hello there."},
                        {.start = 4.02, .end = 5, .text = " \n"},
-                       {.start = 3599.9996, .end = 3725.5, .text = " Grüße, 世界"}}};
+                       {.start = 3599.9996, .end = 3605.5, .text = " Grüße, 世界"}}};
 }
 
 std::string formatted(const std::string& text, OutputFormat format) {
@@ -29,17 +29,17 @@ TEST(Output, TxtHasALineForEachSegmentWithText) {
 
 TEST(Output, SrtNumbersOnlyTheCuesThatItWrites) {
   EXPECT_EQ(format_transcript(two_cues(), OutputFormat::srt),
-            "1\n00:00:00,000 --> 00:00:04,020\nHello there.\n\n2\n01:00:00,000 --> 01:02:05,500\nGrüße, 世界\n\n");
+            "1\n00:00:00,000 --> 00:00:04,020\nHello there.\n\n2\n01:00:00,000 --> 01:00:05,500\nGrüße, 世界\n\n");
 }
 
 TEST(Output, VttHasHoursOnlyWhereNeeded) {
   EXPECT_EQ(format_transcript(two_cues(), OutputFormat::vtt),
-            "WEBVTT\n\n00:00.000 --> 00:04.020\nHello there.\n\n01:00:00.000 --> 01:02:05.500\nGrüße, 世界\n\n");
+            "WEBVTT\n\n00:00.000 --> 00:04.020\nHello there.\n\n01:00:00.000 --> 01:00:05.500\nGrüße, 世界\n\n");
 }
 
 TEST(Output, TsvHasWholeMilliseconds) {
   EXPECT_EQ(format_transcript(two_cues(), OutputFormat::tsv),
-            "start\tend\ttext\n0\t4020\tHello there.\n3600000\t3725500\tGrüße, 世界\n");
+            "start\tend\ttext\n0\t4020\tHello there.\n3600000\t3605500\tGrüße, 世界\n");
 }
 
 TEST(Output, JsonHasWhispersKeysAndRawUtf8) {
@@ -60,7 +60,7 @@ TEST(Output, JsonHasWhispersKeysAndRawUtf8) {
       R"({"text":"é","segments":[{"id":1,"seek":3000,"start":30.0,"end":31.5,"text":" \"世界\"\n",)"
       R"("tokens":[50364,7],"temperature":0.2,"avg_logprob":-0.25,"compression_ratio":1.5,)"
       R"("no_speech_prob":0.125}],"language":"zh","duration":32.0,)"
-      R"("placement":{"encode":"onednn:gpu","decode":"cpu"}})"
+      R"("placement":{"encode":"onednn:gpu","decode":"cpu"},"skipped":0.0,"doubts":[]})"
       "\n");
 }
 
@@ -76,13 +76,46 @@ TEST(Output, AnEmptyTranscriptGivesValidFiles) {
   EXPECT_EQ(format_transcript({}, OutputFormat::vtt), "WEBVTT\n\n");
   EXPECT_EQ(format_transcript({}, OutputFormat::tsv), "start\tend\ttext\n");
   EXPECT_EQ(format_transcript({}, OutputFormat::json),
-            R"({"text":"","segments":[],"language":"","duration":0.0,"placement":{"encode":"","decode":""}})"
+            R"({"text":"","segments":[],"language":"","duration":0.0,"placement":{"encode":"","decode":""},)"
+            R"("skipped":0.0,"doubts":[]})"
             "\n");
 }
 
 TEST(Output, MarkupInTextStaysText) {
   EXPECT_THAT(formatted("a --> b ----> c -- d", OutputFormat::srt), HasSubstr("\na -> b -> c -- d\n"));
   EXPECT_THAT(formatted("<b>R&D --> &lt;", OutputFormat::vtt), HasSubstr("\n&lt;b&gt;R&amp;D --&gt; &amp;lt;\n"));
+}
+
+TEST(Output, FormatsWithoutEscapesGetNoTagsFromText) {
+  EXPECT_EQ(escape_text("<i>{\\an8}", OutputFormat::srt), "<\u2060i>{\u2060\\\u2060an8}");
+  EXPECT_EQ(formatted("[00:09.00] a", OutputFormat::lrc), "[00:00.00][\u206000:09.00] a\n[00:01.00]\n");
+}
+
+TEST(Output, ACsvCellIsQuotedAndNoFormula) {
+  EXPECT_EQ(formatted(" =a, \"b\"\n", OutputFormat::csv), "start,end,text\n0,1000,\"'=a, \"\"b\"\"\"\n");
+}
+
+TEST(Output, ChannelsAreLabelledInEveryFormat) {
+  const Transcript call = {.segments = {{.start = 0, .end = 1, .text = " Hi.", .channel = 1}}};
+  for (const auto& [format, part] : {std::pair{OutputFormat::txt, "[Channel 1] Hi."},
+                                     {OutputFormat::srt, "\n[Channel 1] Hi."},
+                                     {OutputFormat::vtt, "<v Channel 1>Hi."},
+                                     {OutputFormat::lrc, "][Channel 1] Hi."},
+                                     {OutputFormat::json, R"("channel":1)"},
+                                     {OutputFormat::tsv, "end\tchannel\ttext\n0\t1000\t1\tHi."},
+                                     {OutputFormat::csv, "0,1000,1,\"Hi.\""}}) {
+    EXPECT_THAT(format_transcript(call, format), HasSubstr(part));
+  }
+}
+
+TEST(Output, JsonHasWordsAndDoubts) {
+  const Transcript transcript = {.segments = {{.text = " Hi", .words = {{" Hi", 1, 1.5, 0.25}}}, {}},
+                                 .doubts = {{2, 3, Doubt::Reason::no_speech, " You"}}};
+  EXPECT_THAT(
+      format_transcript(transcript, OutputFormat::json),
+      testing::AllOf(HasSubstr(R"("words":[{"word":" Hi","start":1.0,"end":1.5,"probability":0.25}])"),
+                     HasSubstr(R"("words":[])"),
+                     HasSubstr(R"("doubts":[{"start":2.0,"end":3.0,"reason":"no_speech","left_out":" You"}])")));
 }
 
 TEST(Output, ATsvCellIsNeitherAFormulaNorAnOpenQuote) {
@@ -129,7 +162,7 @@ TEST(Output, ALiveLineHasNoControlCharacters) {
 
 TEST(Output, FormatsAreNamedByTheirExtensions) {
   EXPECT_EQ(parse_output_format("srt"), OutputFormat::srt);
-  for (const char* name : {"txt", "srt", "vtt", "tsv", "json"}) {
+  for (const char* name : {"txt", "srt", "vtt", "tsv", "json", "lrc", "csv"}) {
     EXPECT_EQ(output_format_name(parse_output_format(name)), name);
   }
   EXPECT_THAT([] { parse_output_format("doc"); }, throws_error(ErrorKind::invalid_argument, "'doc'"));

@@ -1,3 +1,3 @@
 fluister_test(search
-  SOURCES search_test.cc
+  SOURCES grammar_test.cc search_test.cc
   LIBRARIES fluister_search)

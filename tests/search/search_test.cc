@@ -5,7 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "search/alignment.h"
 #include "search/logits.h"
+#include "search/loops.h"
 #include "search/timed_spans.h"
 #include "search/window_search.h"
 #include "support/throws_error.h"
@@ -82,8 +84,8 @@ class Search : public testing::Test {
 
   // Plays the decoder: like the real one, it knows a row's history only through the slots that the row sees.
   SearchResult search(std::unique_ptr<Strategy> strategy, const Language& language, const Tokens& context = {kStart}) {
-    std::vector<std::pair<int, Token>> pool(slots_needed(strategy->width(), kPositions));
-    WindowSearch window(context, kPositions, rules, std::move(strategy));
+    std::vector<std::pair<int, Token>> pool(slots_needed(strategy->width(), positions));
+    WindowSearch window(context, positions, rules, std::move(strategy), window_rules);
     while (!window.done()) {
       const DecoderRows& rows = window.rows();
       for (std::size_t row = 0; row < rows.tokens.size(); ++row) {
@@ -94,7 +96,7 @@ class Search : public testing::Test {
       most_slots = std::max(most_slots, slots);
       std::vector<float> logits;
       for (const int row : rows.taken) {
-        EXPECT_LT(rows.positions[row], kPositions);
+        EXPECT_LT(rows.positions[row], positions);
         Tokens history(rows.positions[row] + 1, -1);
         for (int slot = 0; slot < slots; ++slot) {
           if (rows.visible[row * slots + slot] == 0) continue;
@@ -125,7 +127,8 @@ class Search : public testing::Test {
     return {{'a', 0.6 + bias}, {'b', 0.3 - bias}, {'c', 0.1}};
   }
 
-  static constexpr int kPositions = 64;
+  int positions = 64;
+  WindowRules window_rules;
   const Tokenizer tokenizer = byte_tokenizer();
   const LogitRules rules{tokenizer};
   std::optional<double> length_penalty;
@@ -216,6 +219,81 @@ TEST_F(Search, SamplesDependOnTheSeedAlone) {
   const auto sample = [&](std::uint64_t seed) { return search(make_sampling(5, 1, seed), endless).tokens; };
   EXPECT_EQ(sample(7), sample(7));
   EXPECT_NE(sample(7), sample(8));
+}
+
+TEST_F(Search, ALoopIsStoppedWhileItForms) {
+  const auto looping = [](const Tokens& sampled) -> Probabilities {
+    if (sampled.empty()) return {{kTime, 1}};
+    return {{"abc"[sampled.size() % 3], 0.99}, {'x', 0.01}};
+  };
+  positions = 448;
+  EXPECT_EQ(search(make_sampling(1, 0, 0), looping).ending, Ending::no_room);
+  window_rules.stops_at_loop = true;
+  const SearchResult result = search(make_beam_search(3, 1, kEnd), looping);
+  EXPECT_EQ(result.ending, Ending::loop);
+  EXPECT_EQ(result.tokens.size(), 33u);
+  EXPECT_NEAR(result.probabilities.back(), 0.99, 1e-5);
+}
+
+TEST(Loops, NeedThreeCopiesAndManyTokens) {
+  const auto copies = [](int period, int size) {
+    Tokens tokens = {1000};
+    for (int i = 0; i < size; ++i) tokens.push_back(i % period);
+    return ends_in_loop(tokens);
+  };
+  EXPECT_FALSE(copies(1, 31));
+  EXPECT_TRUE(copies(1, 32));
+  EXPECT_FALSE(copies(20, 59));
+  EXPECT_TRUE(copies(20, 60));
+}
+
+TEST_F(Search, APrefixComesFirstWithOrWithoutTimestamps) {
+  const auto terse = [](const Tokens&) -> Probabilities { return {{kEnd, 0.6}, {' ', 0.3}, {'a', 0.1}}; };
+  window_rules = {.prefix = {'x', '['}};
+  EXPECT_THAT(search(make_beam_search(2, 1, kEnd), terse).tokens,
+              testing::AllOf(testing::Contains('['), testing::Contains(kTime)));
+  window_rules.timestamps = false;
+  EXPECT_THAT(search(make_sampling(1, 0, 0), terse).tokens, ElementsAre('x', '['));
+  window_rules.prefix.clear();
+  EXPECT_THAT(search(make_sampling(1, 0, 0), terse).tokens, ElementsAre('a'))
+      << "neither a blank nor the end may begin";
+}
+
+TEST_F(Search, OptionsLowerAndForbidTextTokens) {
+  const auto after = [&](const TranscribeOptions& options, const Tokens& sampled) {
+    std::vector<float> logits(kVocabularySize, -20);
+    std::fill_n(logits.begin(), kTime, 4);
+    logits['b'] = -4;
+    const LogitRules own(tokenizer, options);
+    own.apply(sampled, logits);
+    if (auto matcher = own.make_matcher()) own.apply_grammar(sampled, logits, *matcher);
+    return std::vector{logits['a'], logits['b'], logits['c'], logits['[']};
+  };
+  const Tokens aba = {kTime, 'a', 'b', 'a'};
+  EXPECT_THAT(after({.repetition_penalty = 2}, aba), ElementsAre(2, -8, 4, kForbidden));
+  EXPECT_THAT(after({.no_repeat_ngram_size = 2}, aba), ElementsAre(4, kForbidden, 4, kForbidden));
+  EXPECT_THAT(after({.no_repeat_ngram_size = 3}, aba), ElementsAre(4, -4, 4, kForbidden));
+  EXPECT_THAT(after({.suppress_non_speech = false, .suppressed_tokens = {'a'}, .suppressed_pattern = "[c-e]"}, aba),
+              ElementsAre(kForbidden, -4, kForbidden, 4));
+  EXPECT_THAT(after({.grammar = R"(root ::= "aba" [c\[])", .grammar_penalty = 10}, aba), ElementsAre(-6, -14, 4, 4));
+  EXPECT_THAT([&] { after({.suppressed_tokens = {kEnd}}, aba); },
+              throws_error(ErrorKind::invalid_argument, "0 to 255"));
+}
+
+TEST(Alignment, FindsWhereEachRowStartsToListenDespiteSpikes) {
+  constexpr int kSlots = 60;
+  const std::vector<int> starts = {0, 7, 15, 33, 50};
+  std::vector<float> scores(4 * 2 * kSlots);
+  for (int row = 0; row < 4; ++row) {
+    for (const int head : {0, 1}) {
+      const auto own = scores.begin() + (2 * row + head) * kSlots;
+      std::fill(own + starts[row], own + starts[row + 1], 5);
+      own[(starts[row] + 25 + head) % 50] = 6;
+      std::fill(own + 50, own + kSlots, 100);  // Not heard.
+    }
+  }
+  EXPECT_THAT(align_rows({scores, 4, kSlots, 50}, 0, 4), ElementsAre(0, 7, 15, 33));
+  EXPECT_THAT(align_rows({scores, 4, kSlots, 1}, 1, 3), ElementsAre(0, 0, 0));
 }
 
 TEST(TimedSpans, AnUnfinishedSegmentIsLeftToTheNextWindow) {

@@ -1,0 +1,58 @@
+#include "audio/decoding_fixture.h"
+#include "support/throws_error.h"
+
+namespace fluister {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Channels : public DecodingFixture {
+ protected:
+  static std::string source(const std::string& channels) {
+    return " -f lavfi -i 'aevalsrc=" + channels + ":d=2:s=48000' ";
+  }
+
+  // Between two times.
+  float peak_of(const char* file, double start = 0.2, double end = 1.8) {
+    const std::vector<float> samples = decode(file);
+    EXPECT_NEAR(seconds_of(samples), 2, 0.002);
+    return *std::max_element(&samples.at(start * kSampleRate), &samples.at(end * kSampleRate));
+  }
+};
+
+TEST_F(Channels, ATrackAndAChannelCanBeChosen) {
+  ffmpeg(source("0.1") + source("0.2|0.4") + "-map 0 -map 1 -metadata:s:1 language=nld -c:a flac", "two.mka");
+  options.track = 0;
+  EXPECT_NEAR(peak_of("two.mka"), 0.1, 0.001);
+  options.track = 1;
+  EXPECT_NEAR(peak_of("two.mka"), 0.3, 0.001);
+  EXPECT_EQ(open_audio("two.mka", options)->channels(), 2);
+  options.channel = 1;
+  EXPECT_NEAR(peak_of("two.mka"), 0.4, 0.001);
+  options.channel = 2;
+  EXPECT_THAT([&] { decode("two.mka"); }, throws_error(ErrorKind::bad_audio, "no channel 2: it has 2"));
+  options.track = 2;
+  EXPECT_THAT([&] { decode("two.mka"); }, throws_error(ErrorKind::bad_audio, "Choose from: 0, 1 (nld)"));
+}
+
+TEST_F(Channels, APairThatCancelsGivesItsFirstChannelAndAWarning) {
+  for (const std::string codec : {"pcm_u8", "pcm_s16le", "pcm_s24le", "wavpack"}) {
+    ffmpeg(source("0.5*sin(999*t)|-0.45*sin(999*t)") + "-c:a " + codec, "wrong.mka");
+    warnings.clear();
+    EXPECT_NEAR(peak_of("wrong.mka"), 0.5, 0.01) << codec;
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("cancel when they are mixed, from 0.0 s")));
+  }
+}
+
+TEST_F(Channels, AnyOtherPairIsMixed) {
+  ffmpeg(source("0.1*sin(999*t)*lt(t\\,1)|0.8*sin(777*t)*gte(t\\,1)-0.1*sin(999*t)*lt(t\\,0.5)"), "changing.wav");
+  EXPECT_NEAR(peak_of("changing.wav", 1.2), 0.4, 0.01);
+  warnings.clear();
+  ffmpeg(source("0|0.8*sin(999*t)"), "right.wav");
+  EXPECT_NEAR(peak_of("right.wav"), 0.4, 0.01);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace fluister

@@ -1,0 +1,119 @@
+#include "engine/passage.h"
+
+#include <gmock/gmock.h>
+
+#include "support/random_model.h"
+
+namespace fluister {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::IsEmpty;
+using Reason = Doubt::Reason;
+
+// Plays the model, for 20 s of speech with a pause from 9 to 10 s and none but possible speech after 19 s.
+class PassageTest : public testing::Test {
+ protected:
+  struct Said {
+    double start;
+    const char* text;
+    double end;
+  };
+
+  PassageTest() {
+    std::vector<float> speech(2000, 0.9f);
+    std::fill_n(&speech[900], 100, 0.0f);
+    std::fill_n(&speech[1900], 100, 0.2f);
+    const TranscribeOptions options = {.prompt = "context"};
+    previous = std::make_shared<PreviousText>(model, options);
+    passage.emplace(model, std::make_shared<Decoding>(model.tokenizer, options), Borders::at_pauses,
+                    Excerpt{10000, std::vector<float>(2000 * 80), speech}, previous, std::vector<Token>());
+  }
+
+  void answer(std::initializer_list<Said> segments, Attempt attempt = {}) {
+    const auto time = [&](double seconds) {
+      return model.tokenizer.special().first_timestamp + static_cast<int>(seconds * 50);
+    };
+    for (const Said& said : segments) {
+      attempt.tokens.push_back(time(said.start));
+      for (const Token token : model.tokenizer.encode(said.text)) attempt.tokens.push_back(token);
+      attempt.tokens.push_back(time(said.end));
+    }
+    attempt.probabilities.resize(attempt.tokens.size());
+    passage->accept({attempt});
+  }
+
+  std::string text() {
+    std::string all;
+    for (const Segment& segment : passage->take_segments()) all += segment.text;
+    return all;
+  }
+
+  const LoadedModel model{random_checkpoint(kMiniatureDimensions), {.device = {.name = "reference"}}};
+  std::shared_ptr<PreviousText> previous;
+  std::optional<Passage> passage;
+};
+
+TEST_F(PassageTest, SpeechThatGotNoWordsGetsASecondLookInItsPlace) {
+  answer({{0, " one", 4}, {10, " three", 19}});
+  EXPECT_EQ(text(), " one");
+  const WindowOrder order = passage->next_window();
+  EXPECT_EQ(passage->position(), 10400);
+  EXPECT_EQ(order.mel.size(), 550u * 80);
+  EXPECT_THAT(order.previous, IsEmpty());
+  answer({{0, " two", 5}});
+  EXPECT_EQ(text(), " two three");
+  EXPECT_TRUE(passage->finished());
+  EXPECT_THAT(passage->doubts(), IsEmpty());
+}
+
+TEST_F(PassageTest, ASecondLookThatIsUnsureOrNothingNewIsOnlyADoubt) {
+  answer({{0, " it was late in the day", 4}, {10, " three", 14}});
+  answer({{0, " late in the day", 5}});
+  answer({{0, " maybe", 5}}, {{.average_log_probability = -1.5}});
+  EXPECT_EQ(text(), " it was late in the day three");
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104, 109.5, Reason::no_words, " late in the day", std::nullopt),
+                                             FieldsAre(114, 120, Reason::no_words, " maybe", std::nullopt)));
+}
+
+TEST_F(PassageTest, RepetitionIsHeardAgainInHalvesAndPromptsNothing) {
+  EXPECT_EQ(passage->next_window().on_repetition, OnRepetition::ask_for_halves);
+  EXPECT_THAT(passage->next_window().previous, testing::Not(IsEmpty()));
+  passage->accept({.wants_halves = true});
+  EXPECT_EQ(passage->next_window().mel.size(), 950u * 80);
+  EXPECT_THAT(passage->next_window().previous, IsEmpty());
+  answer({{0, " one", 9}});
+  EXPECT_EQ(passage->position(), 10970);
+  answer({{0, " no no no", 10}}, {{.ending = Ending::loop}});
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(109.7, 120, Reason::repetition, "", std::nullopt)));
+  EXPECT_THAT(previous->tokens(), IsEmpty());
+}
+
+TEST_F(PassageTest, WordsAreLeftOutOnlyIfNeitherTheDetectorNorTheModelHearsSpeech) {
+  answer({{0, " one", 19}, {19, " thanks", 20}}, {{.no_speech_probability = 0.9}});
+  EXPECT_EQ(text(), " one");
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, " thanks", std::nullopt)));
+}
+
+TEST_F(PassageTest, WordsThatOnlyTheModelHearsStayAsADoubt) {
+  answer({{0, " one", 19}, {19, " thanks", 20}});
+  EXPECT_EQ(text(), " one thanks");
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, "", std::nullopt)));
+}
+
+TEST_F(PassageTest, TextWithoutTimestampsThatBreaksOffGoesOnAtItsLastWord) {
+  WindowResult result = {.attempt = {{.ending = Ending::no_room}}};
+  for (const Token token : model.tokenizer.encode(" A B C")) {
+    result.token_frames.push_back(100 * static_cast<int>(result.attempt.tokens.size()));
+    result.attempt.tokens.push_back(token);
+    result.attempt.probabilities.push_back(1);
+  }
+  result.token_frames.push_back(600);
+  passage->accept(result);
+  EXPECT_EQ(text(), " A B");
+  EXPECT_EQ(passage->position(), 10400);
+}
+
+}  // namespace
+}  // namespace fluister

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+#include "fluister/error.h"
+#include "fuzz/targets.h"
+#include "model/model_files.h"
+#include "model/whisper_graphs.h"
+#include "support/random_model.h"
+#include "support/temporary_folder.h"
+#include "text/tokenizer.h"
+
+namespace fluister {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A whole model is megabytes, of which little is structure, so inputs are changes.
+struct Change {
+  std::uint8_t file;
+  std::uint8_t cuts;  // If odd, the file ends after the new bytes.
+  std::uint8_t offset[3];
+};
+
+struct Original {
+  fs::path model;
+  fs::path path;
+  std::string contents;
+};
+
+const std::vector<Original>& originals() {
+  static const TemporaryFolder folder;
+  static const std::vector<Original> files = [] {
+    const Checkpoint checkpoint = random_checkpoint(kNarrowDimensions);
+    for (const char* name : {"single", "shards", "ctranslate2", "ctranslate2-text"})
+      fs::create_directory(folder / name);
+    write_test_model(checkpoint, folder / "ggml.bin", kQ5Type0);
+    write_hugging_face(checkpoint, folder / "single");
+    write_hugging_face(checkpoint, folder / "shards", {.shards = 2, .vocabulary = "tokenizer.json"});
+    write_ctranslate2(checkpoint, folder / "ctranslate2");
+    write_ctranslate2(checkpoint, folder / "ctranslate2-text", {.type = "float16", .vocabulary = "vocabulary.txt"});
+    folder.write("single/generation_config.json", R"({"alignment_heads": [[0, 0], [1, 0]]})");
+    std::vector<Original> found;
+    for (const fs::path& path : fs::recursive_directory_iterator(folder.path())) {
+      if (fs::is_regular_file(path))
+        found.push_back({path.parent_path() == folder.path() ? path : path.parent_path(), path, contents_of(path)});
+    }
+    std::sort(found.begin(), found.end(), [](const Original& a, const Original& b) { return a.path < b.path; });
+    return found;
+  }();
+  return files;
+}
+
+void overwrite(const fs::path& path, std::size_t offset, std::string_view bytes, std::size_t size) {
+  std::fstream(path, std::ios::in | std::ios::out | std::ios::binary).seekp(static_cast<std::streamoff>(offset))
+      << bytes;
+  fs::resize_file(path, size);
+}
+
+// Does all with a model that trusts its reader, short of running it.
+bool open(const fs::path& path) {
+  try {
+    Checkpoint checkpoint = open_checkpoint(path);
+    for (const auto& [name, tensor] : checkpoint.tensors) {
+      std::vector<float> row(tensor->columns());
+      tensor->read_rows(tensor->rows() - 1, row);
+    }
+    const WhisperGraphs graphs(checkpoint);
+    const Tokenizer tokenizer(std::move(checkpoint.vocabulary), checkpoint.dimensions.vocabulary_size);
+    tokenizer.spell(tokenizer.non_speech_tokens());
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool run(std::string_view input) {
+  Change change{};
+  if (input.size() < sizeof change) return false;
+  std::memcpy(&change, input.data(), sizeof change);
+  input.remove_prefix(sizeof change);
+  const auto& [model, path, contents] = originals()[change.file % originals().size()];
+  const std::size_t offset = (change.offset[0] | change.offset[1] << 8 | change.offset[2] << 16) % contents.size();
+  const bool cuts = change.cuts % 2 == 1;
+  overwrite(path, offset, input, std::max(offset + input.size(), cuts ? 0 : contents.size()));
+  const bool accepted = open(model);
+  overwrite(path, offset, std::string_view(contents).substr(offset, cuts ? std::string::npos : input.size()),
+            contents.size());
+  return accepted;
+}
+
+// Both ends of each file, and the surroundings of tensors' names, unchanged.
+std::vector<std::string> seeds() {
+  constexpr std::size_t kLength = 160;
+  std::vector<std::string> all;
+  for (std::size_t file = 0; file < originals().size(); ++file) {
+    const std::string& contents = originals()[file].contents;
+    const auto add = [&](std::size_t offset, std::size_t length) {
+      all.push_back(std::string{static_cast<char>(file), 0} + bytes_of(offset).substr(0, 3) +
+                    contents.substr(offset, length));
+    };
+    add(0, contents.size() < 1000 ? contents.size() : kLength);
+    add(contents.size() - std::min(contents.size(), kLength), kLength);
+    for (const char* name : {"conv1", "embed", "num_heads", "_scale"}) {
+      if (const std::size_t at = contents.rfind(name); at != std::string::npos)
+        add(at - std::min(at, kLength / 3), kLength);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+const FuzzTarget kModelTarget = {run, seeds};
+
+}  // namespace fluister

@@ -1,0 +1,108 @@
+#include "output/cues.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+#include <sstream>
+
+#include "support/throws_error.h"
+#include "text/words.h"
+
+namespace fluister {
+namespace {
+
+using testing::ElementsAre;
+
+// Each word takes `seconds`, and a "_" is a pause as long.
+Transcript spoken(const std::string& text, double seconds = 0.25) {
+  Segment segment;
+  std::istringstream words(text);
+  for (std::string word; words >> word; segment.end += seconds) {
+    if (word != "_") segment.words.push_back({' ' + word, segment.end, segment.end + seconds});
+  }
+  return {.segments = {segment}};
+}
+
+// With a "|" between lines.
+std::vector<std::string> texts_of(const Transcript& transcript, const SubtitleOptions& options = {}) {
+  std::vector<std::string> texts;
+  for (const Cue& cue : make_cues(transcript, options)) {
+    std::string& text = texts.emplace_back();
+    for (const CueWord& word : cue.words)
+      text += (word.starts_line ? "|" : word.after_space && !text.empty() ? " " : "") + word.text;
+  }
+  return texts;
+}
+
+TEST(Cues, EndAtSentencesAndPausesButNotAtAbbreviations) {
+  EXPECT_THAT(texts_of(spoken("Ask Mr. Smith. \"Why not?\" he _ _ _ _ said")),
+              ElementsAre("Ask Mr. Smith.", "\"Why not?\"", "he", "said"));
+}
+
+TEST(Cues, ALongSentenceIsCutAtACommaIntoEvenLines) {
+  EXPECT_THAT(
+      texts_of(spoken("After lunch we went into town to look for a new table, but all of the shops were closed.")),
+      ElementsAre("After lunch we went into town|to look for a new table,", "but all of the shops were closed."));
+}
+
+TEST(Cues, SlowSpeechIsCutAtSevenSeconds) {
+  EXPECT_THAT(texts_of(spoken("a b c d e f g h", 1)), ElementsAre("a b c d", "e f g h"));
+}
+
+TEST(Cues, ScriptsWithoutSpacesBreakBetweenCharactersButNotBeforeTheirPunctuation) {
+  const Transcript transcript = {.segments = {{.end = 4, .text = "今日は、「東京」へ行った。Wi-Fiがない。"}}};
+  EXPECT_THAT(texts_of(transcript, {.max_line_width = 4, .max_line_count = 1}),
+              ElementsAre("今日は、", "「東京」", "へ", "行った。", "Wi-Fi", "がない。"));
+}
+
+TEST(Cues, HighlightingShowsACueForEachWord) {
+  EXPECT_EQ(format_transcript(spoken("a _ b&"), OutputFormat::vtt, {.highlight_words = true}),
+            "WEBVTT\n\n00:00.000 --> 00:00.500\n<u>a</u> b&amp;\n\n00:00.500 --> 00:00.750\na <u>b&amp;</u>\n\n");
+  EXPECT_EQ(format_transcript(spoken("a _ b"), OutputFormat::lrc, {.highlight_words = true}),
+            "[00:00.00]<00:00.00>a <00:00.50>b\n[00:00.75]\n");
+}
+
+TEST(Cues, AnyWordsKeepEveryLimitAndStayWhole) {
+  const std::vector<std::string> pieces = {
+      " a", " word", " überlang,", " end.", "世", "界。", " incomprehensibilities"};
+  std::mt19937 random(1);
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+  for (int trial = 0; trial < 200; ++trial) {
+    const SubtitleOptions options = {up_to(42), up_to(3), up_to(12)};
+    Segment segment;
+    std::string expected;
+    for (int i = 0; i < 40; ++i) {
+      const double start = segment.end + (up_to(9) == 1 ? 1.5 : 0);
+      segment.end = start + std::array{0.0, 0.0, 0.3, 0.9, 9.0}[random() % 5];
+      expected +=
+          plain_line(segment.words.emplace_back(TimedText{pieces[random() % pieces.size()], start, segment.end}).text) +
+          '/';
+    }
+    std::string found;
+    std::int64_t time = 0;
+    for (const Cue& cue : make_cues({.segments = {segment}}, options)) {
+      ASSERT_LE(time, cue.start());
+      ASSERT_LT(cue.start(), time = cue.end());
+      ASSERT_LE(cue.end() - cue.start(), 7000);
+      ASSERT_LE(std::ssize(cue.words), *options.max_words);
+      int lines = 1;
+      int width = 0;
+      for (const CueWord& word : cue.words) {
+        const bool alone = word.starts_line || width == 0;
+        width = character_count(word.text) + (alone ? 0 : width + (word.after_space ? 1 : 0));
+        ASSERT_TRUE(alone || width <= options.max_line_width);
+        ASSERT_LE(lines += word.starts_line ? 1 : 0, options.max_line_count);
+        found += word.text + '/';
+      }
+    }
+    ASSERT_EQ(found, expected);
+  }
+}
+
+TEST(Cues, ALimitOfZeroIsRefused) {
+  EXPECT_THAT([] { format_transcript({}, OutputFormat::srt, {.max_line_count = 0}); },
+              throws_error(ErrorKind::invalid_argument, "lines of a cue"));
+}
+
+}  // namespace
+}  // namespace fluister
