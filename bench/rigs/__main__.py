@@ -3,17 +3,19 @@
 import argparse
 import sys
 
-from rigs import accuracy, chart, compare, encoder, formats, parity, scaling, tokenizer, trust, word_times
+from rigs import accuracy, chart, compare, drop_in, encoder, formats, parity, scaling, strain, tokenizer, trust, word_times
 from rigs.errors import RigError
 
 RIGS = {
     "compare": compare,
     "encoder": encoder,
     "scaling": scaling,
+    "strain": strain,
     "chart": chart,
     "accuracy": accuracy,
     "trust": trust,
     "word-times": word_times,
+    "drop-in": drop_in,
     "parity": parity,
     "tokenizer": tokenizer,
     "formats": formats,

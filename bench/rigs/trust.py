@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rigs.cache import Json, ResultCache
 from rigs.engines import Engine, environment, faster_whisper, whisper_cpp
+from rigs.errors import RigError
 from rigs.gapped_recording import Gap, assemble
 from rigs.manifest import Clip, read_manifest, read_manifests
 from rigs.options import add_program_options, add_work_option, built, flags
@@ -75,6 +76,8 @@ def _peers(options: Namespace, with_detection: bool) -> list[Engine]:
     if "faster-whisper" in options.peers:
         found.append((faster_whisper(1, options), ["--vad"]))
     if "whisper.cpp" in options.peers:
+        if with_detection and options.whisper_cpp_vad_model is None:
+            raise RigError("The gaps need --whisper-cpp-vad-model, or --peers faster-whisper.")
         detection = ["--vad", "--vad-model", str(options.whisper_cpp_vad_model)]
         found.append((whisper_cpp(options.whisper_cpp_model, options), detection))
     peers = [peer for peer, _ in found]

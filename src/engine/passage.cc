@@ -1,10 +1,12 @@
 #include "engine/passage.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <utility>
 
 #include "engine/dispatcher.h"
+#include "engine/word_times.h"
 
 namespace fluister {
 namespace {
@@ -16,7 +18,7 @@ constexpr double kHighestTrustedTemperature = 0.5;
 constexpr int kLeastSegmentSpeech = 50;
 // Likewise between two segments.
 constexpr int kLeastMissedSpeech = 100;
-// A note's onset can pass for speech, but not for so long.
+// With fewer, the detector has heard no word.
 constexpr int kLeastWordSpeech = 15;
 constexpr int kShortestToHalve = 600;
 
@@ -96,7 +98,7 @@ void Passage::accept(const WindowResult& result) {
   ahead_.insert(ahead_.begin(), std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
   for (; !ahead_.empty() && std::holds_alternative<Segment>(ahead_.front()); ahead_.pop_front()) {
     segments_.push_back(std::get<Segment>(std::move(ahead_.front())));
-    last_tokens_ = segments_.back().tokens;
+    last_segment_ = segments_.back();
   }
   if (finished()) excerpt_.mel = std::vector<float>();
 }
@@ -123,13 +125,15 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
     }
     return items;
   }
+  // Such as the onset of a note, which can pass for a syllable.
+  const bool is_blip = count_sure_speech(speech_of(part.frames)) < kLeastSegmentSpeech;
   int worded_until = begin;
   for (std::size_t i = 0; i < text.segments.size(); ++i) {
     Segment& segment = text.segments[i];
     const FrameRange worded = {begin + text.worded[i].begin, begin + text.worded[i].end};
     const bool unheard = !segment.text.empty() && count_sure_speech(speech_of(worded)) < kLeastWordSpeech;
     // Neither the detector nor the model itself hears speech there.
-    if (unheard && sounds_empty(attempt, options()) && !options().sequential) {
+    if ((unheard || is_blip) && !segment.text.empty() && sounds_empty(attempt, options()) && !options().sequential) {
       add_doubt(worded, Doubt::Reason::no_speech, segment.text);
       continue;
     }
@@ -187,13 +191,17 @@ std::vector<Passage::Item> Passage::accept_second_look(const Part& part, const A
   }
   const FrameRange rest = {part.frames.begin + text.worded.back().end, part.frames.end};
   if (count_sure_speech(speech_of(rest)) >= kLeastMissedSpeech) add_doubt(rest, Doubt::Reason::no_words);
+  // The neighbours' aligned words can reach into this part.
+  const Segment* next = next_segment();
+  keep_within(text.segments,
+              {last_segment_.end, next != nullptr ? std::max(next->start, last_segment_.end) : HUGE_VAL});
   return {std::make_move_iterator(text.segments.begin()), std::make_move_iterator(text.segments.end())};
 }
 
 // Then the speech did get words, in a segment whose timestamps were wrong.
 bool Passage::repeats_neighbours(const WindowText& text) const {
-  std::vector<Token> neighbours = last_tokens_;
-  if (const Segment* next = ahead_.empty() ? nullptr : std::get_if<Segment>(&ahead_.front())) {
+  std::vector<Token> neighbours = last_segment_.tokens;
+  if (const Segment* next = next_segment()) {
     neighbours.insert(neighbours.end(), next->tokens.begin(), next->tokens.end());
   }
   std::vector<Token> own;

@@ -46,6 +46,7 @@ class Passage {
 
   const TranscribeOptions& options() const { return decoding_->options; }
   const Part& next_part() const { return std::get<Part>(ahead_.front()); }
+  const Segment* next_segment() const { return ahead_.empty() ? nullptr : std::get_if<Segment>(&ahead_.front()); }
   std::span<const float> speech_of(FrameRange frames) const;
   OnRepetition cure_for_repetition(const Part& part) const;
 
@@ -65,7 +66,7 @@ class Passage {
   int end_;
   std::deque<Item> ahead_;  // In order of time, from the first part on.
   std::vector<Segment> segments_;
-  std::vector<Token> last_tokens_;  // Of the segment before the first part.
+  Segment last_segment_;  // The one before the first part.
   std::vector<Doubt> doubts_;
   std::string left_out_;
 };

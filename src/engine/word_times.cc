@@ -54,18 +54,17 @@ void heed_timestamps(Segment& segment, double usual) {
   }
 }
 
-// Gives each word a length, in whole frames and inside what was heard, as far as there is room.
-void put_in_order(const std::vector<TimedText*>& words, const HeardFrames& heard) {
-  const double earliest = seconds_of_frames(heard.first_frame);
-  double limit = earliest;
+// Gives each word a length, in whole frames and inside `room`, as far as that goes.
+void put_in_order(const std::vector<TimedText*>& words, TimeRange room) {
+  double limit = room.start;
   for (TimedText* word : words) {
     word->start = std::max(word->start, limit);
     limit = word->end = std::max(word->end, word->start + kShortestWord);
   }
   const auto rounded = [&](double seconds) {
-    return seconds_of_frames(std::llround(std::max(seconds, earliest) * kFramesPerSecond));
+    return seconds_of_frames(std::llround(std::max(seconds, room.start) * kFramesPerSecond));
   };
-  limit = seconds_of_frames(heard.first_frame + std::ssize(heard.speech));
+  limit = room.end;
   for (auto word = words.rbegin(); word != words.rend(); ++word) {
     (*word)->end = rounded(std::min((*word)->end, limit));
     limit = (*word)->start = rounded(std::min((*word)->start, (*word)->end - kShortestWord));
@@ -77,21 +76,29 @@ void put_in_order(const std::vector<TimedText*>& words, const HeardFrames& heard
 void time_words(std::span<Segment> segments, const HeardFrames& heard) {
   for (Segment& segment : segments) segment.words = join_into_words(segment.token_details);
   const double usual = usual_duration(segments);
-  std::vector<TimedText*> all;
+  const TimedText* before = nullptr;
   for (Segment& segment : segments) {
     for (TimedText& word : segment.words) {
-      if (all.empty() || ends_sentence(all.back()->text)) word.start = std::max(word.start, word.end - 2 * usual);
+      if (before == nullptr || ends_sentence(before->text)) word.start = std::max(word.start, word.end - 2 * usual);
       drop_silence(word, heard);
-      all.push_back(&word);
+      before = &word;
     }
     if (!segment.words.empty()) heed_timestamps(segment, usual);
   }
-  put_in_order(all, heard);
+  keep_within(segments,
+              {seconds_of_frames(heard.first_frame), seconds_of_frames(heard.first_frame + std::ssize(heard.speech))});
+}
 
+void keep_within(std::span<Segment> segments, TimeRange room) {
+  std::vector<TimedText*> words;
   for (Segment& segment : segments) {
-    if (segment.words.empty()) continue;
-    segment.start = segment.words.front().start;
-    segment.end = segment.words.back().end;
+    for (TimedText& word : segment.words) words.push_back(&word);
+  }
+  put_in_order(words, room);
+  for (Segment& segment : segments) {
+    const bool has_words = !segment.words.empty();
+    segment.start = has_words ? segment.words.front().start : std::clamp(segment.start, room.start, room.end);
+    segment.end = has_words ? segment.words.back().end : std::clamp(segment.end, room.start, room.end);
     for (TimedText& token : segment.token_details) {
       token.start = std::clamp(token.start, segment.start, segment.end);
       token.end = std::clamp(token.end, segment.start, segment.end);

@@ -16,4 +16,7 @@ struct HeardFrames {
 // Gives one window's segments their words, from the aligned times of their tokens. Each then begins and ends with them.
 void time_words(std::span<Segment> segments, const HeardFrames& heard);
 
+// Moves the times of segments, words and tokens into `room`, which must not end before it starts.
+void keep_within(std::span<Segment> segments, TimeRange room);
+
 }  // namespace fluister

@@ -44,6 +44,16 @@ class PassageTest : public testing::Test {
     passage->accept({attempt});
   }
 
+  // Without timestamps. `frames` has the start of each token, and then their end.
+  void answer_aligned(const char* text, std::vector<int> frames, Ending ending) {
+    WindowResult result = {.attempt = {{.tokens = model.tokenizer.encode(text), .ending = ending}},
+                           .token_frames = std::move(frames),
+                           .is_suspect = ending == Ending::end_of_text};
+    ASSERT_EQ(result.attempt.tokens.size() + 1, result.token_frames.size());
+    result.attempt.probabilities.resize(result.attempt.tokens.size(), 1);
+    passage->accept(result);
+  }
+
   std::string text() {
     std::string all;
     for (const Segment& segment : passage->take_segments()) all += segment.text;
@@ -103,16 +113,23 @@ TEST_F(PassageTest, WordsThatOnlyTheModelHearsStayAsADoubt) {
 }
 
 TEST_F(PassageTest, TextWithoutTimestampsThatBreaksOffGoesOnAtItsLastWord) {
-  WindowResult result = {.attempt = {{.ending = Ending::no_room}}};
-  for (const Token token : model.tokenizer.encode(" A B C")) {
-    result.token_frames.push_back(100 * static_cast<int>(result.attempt.tokens.size()));
-    result.attempt.tokens.push_back(token);
-    result.attempt.probabilities.push_back(1);
-  }
-  result.token_frames.push_back(600);
-  passage->accept(result);
+  answer_aligned(" A B C", {0, 100, 200, 300, 400, 500, 600}, Ending::no_room);
   EXPECT_EQ(text(), " A B");
   EXPECT_EQ(passage->position(), 10400);
+}
+
+TEST_F(PassageTest, ATokenThatIsAlignedWithASentenceShowsThatOneWasSkipped) {
+  answer_aligned(" A B C", {0, 100, 200, 1700, 1750, 1800, 1900}, Ending::end_of_text);
+  const std::vector<Segment> before = passage->take_segments();
+  ASSERT_EQ(before.size(), 1u);
+  EXPECT_EQ(before[0].text, " A");
+  EXPECT_EQ(passage->position(), 10200);
+  answer({{0, " skipped", 14.7}});
+  const std::vector<Segment> after = passage->take_segments();
+  ASSERT_EQ(after.size(), 2u);
+  EXPECT_EQ(after[0].text + after[1].text, " skipped B C");
+  EXPECT_LE(before[0].end, after[0].start);
+  EXPECT_LE(after[0].end, after[1].start);
 }
 
 }  // namespace

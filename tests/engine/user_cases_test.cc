@@ -96,8 +96,7 @@ TEST(UserCase, TrueRepetitionStaysAndEatsNothing) {
 
 TEST(UserCase, TrueRepetitionStaysWithoutVoiceDetectionToo) {
   const Samples clip = samples_of("sample.opus");
-  EXPECT_EQ(words_of(transcribe(tiny(), joined({clip, clip, clip, clip}), {.voice_detection = false}).text),
-            repeated(4));
+  expect_copies(transcribe(tiny(), joined({clip, clip, clip, clip}), {.voice_detection = false}), 4);
 }
 
 TEST(UserCase, DetectionListensToTheSpeechThatIsTranscribed) {

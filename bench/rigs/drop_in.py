@@ -1,0 +1,99 @@
+"""Runs the real whisper-cli and ours, flag by flag and format by format, and looks for unlisted differences."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from argparse import ArgumentParser, Namespace
+from difflib import unified_diff
+from pathlib import Path
+
+from rigs.drop_in_cases import CASES, FILES, Case
+from rigs.options import BUILD, REPOSITORY, built
+from rigs.process import run, run_for_log
+from rigs.shapes import shape_of_file, shape_of_log, shape_of_text
+from rigs.table import print_table
+
+CLIPS = REPOSITORY / "tests/data"
+MANUAL = REPOSITORY / "docs/from-whisper-cpp.md"
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("whisper_cli", type=Path, help="the real one")
+    parser.add_argument("model", type=Path, help="the multilingual base, as a ggml file")
+    parser.add_argument("vad_model", type=Path, help="whisper.cpp's Silero file")
+    parser.add_argument("--ours", type=Path, default=BUILD / "release/bin/whisper-cli")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the cases that have it in their arguments")
+    parser.add_argument("--show", action="store_true", help="print the listed differences too")
+
+
+def main(options: Namespace) -> bool:
+    programs = (options.whisper_cli.absolute(), built(options.ours, "release"))
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        inputs = Path(name)
+        _make_inputs(inputs, options)
+        for case in (case for case in CASES if options.only in case.arguments):
+            theirs, ours = (_observe(program, case, inputs) for program in programs)
+            found = {part for part in theirs | ours if theirs.get(part) != ours.get(part)}
+            for part in sorted(found if options.show else found - set(case.differences)):
+                print(case.arguments, part, sep=": ")
+                print(*unified_diff(theirs.get(part, []), ours.get(part, []), "theirs", "ours", n=1, lineterm=""), sep="\n")
+            verdict = "as listed" if found == set(case.differences) else "MISS"
+            rows.append([case.arguments, ", ".join(sorted(found)), verdict])
+    print_table(["Arguments", "Differences", "Verdict"], rows)
+
+    used = {word for case in CASES for word in shlex.split(case.arguments)}
+    their_flags, our_flags = (flags_in_help(run_for_log([program, "--help"], {})) for program in programs)
+    manual = MANUAL.read_text(encoding="utf-8")
+    gaps = {
+        "Flags without a case": [names[-1] for names in their_flags if used.isdisjoint(names)],
+        "Flags that ours lacks": [names[-1] for names in their_flags if names not in our_flags],
+        "Not in the manual": sorted(
+            {row for case in CASES for row in case.differences.values() if f"| {row} |" not in manual}
+        ),
+    }
+    print(f"\n{len(rows)} cases, {len(their_flags)} flags")
+    for title, names in gaps.items():
+        print(f"{title}: {', '.join(names) or 'none'}")
+    return all(row[-1] != "MISS" for row in rows) and not any(gaps.values())
+
+
+def flags_in_help(text: str) -> list[list[str]]:
+    """The short and the long name of each."""
+    lines = re.finditer(r"^ +(-[\w-]+)(?: [A-Z_]+)?,? *(--[\w-]+)?", text, re.MULTILINE)
+    return [[name for name in line.groups() if name] for line in lines]
+
+
+def _make_inputs(folder: Path, options: Namespace) -> None:
+    def convert(clip: str, name: str, *flags: str) -> None:
+        run(["ffmpeg", "-loglevel", "error", "-i", CLIPS / clip, "-ar", "16000", *flags, folder / name])
+
+    for name in ("a.wav", "b.mp3", "c.flac", "d.ogg"):
+        convert("sample.opus", name)
+    convert("sample.opus", "left.wav", "-af", "pan=stereo|c0=c0|c1=0.1*c0")
+    convert("dutch.opus", "nl.wav")
+    for name, text in FILES.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    (folder / "m.bin").symlink_to(options.model.absolute())
+    (folder / "vad.bin").symlink_to(options.vad_model.absolute())
+
+
+def _observe(program: Path, case: Case, inputs: Path) -> dict[str, list[str]]:
+    """The shape of each thing that a caller can see."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(shutil.copytree(inputs, Path(name, "run"), symlinks=True))
+        arguments = shlex.split(case.arguments)
+        common = [] if case.arguments.startswith("@") else ["-m", "m.bin", "-t", "1"]
+        with (folder / "a.wav").open("rb") as audio:
+            done = subprocess.run([program, *common, *arguments], cwd=folder, stdin=audio, capture_output=True)
+        log = done.stderr.decode(errors="replace")
+        seen = {
+            "exit": [str(done.returncode)],
+            "stdout": shape_of_text(done.stdout.decode()),
+            "stderr": shape_of_log(log),
+            "warning": re.findall(r"^warning: .*", log, re.MULTILINE),
+        }
+        made = (path for path in folder.iterdir() if not (inputs / path.name).exists())
+        return seen | {path.name: shape_of_file(path.name, path.read_bytes().decode()) for path in made}

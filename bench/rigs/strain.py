@@ -1,0 +1,86 @@
+"""Checks the limits that need a clock or hours of audio: too many threads, cancelling, and a very long pipe."""
+
+import os
+import shlex
+import signal
+import subprocess
+import time
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from rigs.errors import RigError
+from rigs.options import REPOSITORY, add_program_options, add_work_option, built
+from rigs.process import Command, measure, run
+from rigs.program import cache_environment
+from rigs.table import print_table
+
+CLIPS = REPOSITORY / "tests/data"
+ROUNDS = 3
+INTERRUPTED = 128 + signal.SIGINT
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    value: float
+    limit: float
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--part", nargs="+", choices=list(PARTS), default=list(PARTS))
+    add_program_options(parser)
+    add_work_option(parser)
+
+
+def main(options: Namespace) -> bool:
+    program: Command = [built(options.fluister, "release"), "--device", "cpu", "--language", "en"]
+    findings = [PARTS[part](program, options) for part in options.part]
+    print_table(["Check", "Found", "Limit"], [[f.name, f"{f.value:.3g}", f"{f.limit:g}"] for f in findings])
+    return all(finding.value <= finding.limit for finding in findings)
+
+
+def _crowd(program: Command, options: Namespace) -> Finding:
+    processors = sorted(os.sched_getaffinity(0))[:2]
+    if len(processors) < 2:
+        raise RigError("the part 'threads' needs two CPUs.")
+    command = ["taskset", "--cpu-list", ",".join(map(str, processors)), *program, CLIPS / "list.opus", "--threads"]
+    environment = cache_environment(options.work)
+    rounds = [[measure([*command, count], environment).seconds for count in ("2", "8")] for _ in range(ROUNDS)]
+    two, eight = map(min, zip(*rounds, strict=True))
+    return Finding("Eight threads on two CPUs, times the time of two", eight / two, 1.5)
+
+
+def _cancel(program: Command, options: Namespace) -> Finding:
+    command = [*program, "--threads", str(options.threads), "--padding", "full", CLIPS / "sample.opus"]
+    environment = cache_environment(options.work)
+    # Start-up takes less than a third of the run, and the encoder more than half.
+    whole = min(measure(command, environment).seconds for _ in range(2))
+    delays = []
+    for share in (0.35, 0.45, 0.55):
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | environment) as process:
+            time.sleep(share * whole)
+            start = time.perf_counter()
+            process.send_signal(signal.SIGINT)
+            if process.wait() != INTERRUPTED:
+                raise RigError(f"an interrupted run ended with status {process.returncode}.")
+            delays.append(time.perf_counter() - start)
+    return Finding("From Ctrl-C during an encode to the exit, ms", 1000 * max(delays), 200)
+
+
+def _pipe(program: Command, options: Namespace) -> Finding:
+    environment = cache_environment(options.work)
+    reader = [*program, "--threads", str(options.threads), "--model", "tiny", "--beam-size", "1", "--quiet"]
+    run([*reader, CLIPS / "word.opus"], environment=environment)
+
+    def peak(minutes: int) -> int:
+        # Five minutes hold 79 s of speech.
+        repeated = "aresample=16000,apad=whole_dur=300,aloop=-1:4800000"
+        writer = f"ffmpeg -loglevel error -i \"$0\" -af {repeated} -t {60 * minutes} -f wav -"
+        script = f"set -o pipefail; {writer} | {shlex.join(map(str, reader))} -"
+        return measure(["bash", "-c", script, CLIPS / "list.opus"], environment).peak_bytes
+
+    return Finding("Ten hours through a pipe, times the memory of ten minutes", peak(600) / peak(10), 1.25)
+
+
+PARTS = {"threads": _crowd, "cancel": _cancel, "pipe": _pipe}

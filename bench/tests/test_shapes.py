@@ -1,0 +1,31 @@
+from rigs.drop_in import flags_in_help
+from rigs.shapes import shape_of_file, shape_of_log, shape_of_text
+
+LINE = "[00:00:00.000 --> 00:00:04.000]   The train was late.\n"
+
+
+def test_other_words_and_times_have_the_same_shape():
+    assert shape_of_text(LINE) == shape_of_text("[00:00:01.500 --> 00:01:04.000]   So, we walked!\n" + LINE)
+
+
+def test_spaces_marks_labels_and_line_ends_count():
+    changes = [("]   ", "]  "), (".000", ",000"), ("[00:", "["), ("]  ", "]  (speaker 0)"), ("\n", "")]
+    assert all(shape_of_text(LINE.replace(*change)) != shape_of_text(LINE) for change in changes)
+
+
+def test_json_keeps_its_keys_and_settings_but_not_its_text():
+    def shape(language, key, text):
+        return shape_of_file("a.json", f'{{\n\t"params": {{"language": "{language}"}}, "transcription": [{{"{key}": {text}}}]}}')
+
+    assert shape("en", "text", '"a"') == shape("en", "text", '"b"')
+    assert shape("en", "text", '"a"') not in (shape("nl", "text", '"a"'), shape("en", "t", '"a"'), shape("en", "text", 1))
+
+
+def test_only_parsed_lines_of_the_log_count():
+    log = "whisper_model_load: n_vocab = 5\nwhisper_print_progress_callback: progress =  15%\n"
+    assert shape_of_log(log) == ["whisper_print_progress_callback: progress = 0%"]
+
+
+def test_flags_are_read_from_both_kinds_of_help():
+    text = "  -t N,   --threads N  [4] threads\n  -t, --threads N   threads\n  --prompt PROMPT  text\n"
+    assert flags_in_help(text) == [["-t", "--threads"], ["-t", "--threads"], ["--prompt"]]
