@@ -104,7 +104,8 @@ class InputLister {
   // Paths below the working folder are mirrored from there, and the others from the folder that holds them all.
   void add_list() {
     const bool is_piped = command_.input_list == "-";
-    const std::string text = read_text_file(is_piped ? standard_input_path() : fs::path(command_.input_list));
+    const std::string text =
+        is_piped ? decode_text(read_standard_input(), "Standard input") : read_text_file(command_.input_list);
     std::vector<fs::path> paths;
     for (std::string_view line : split(text, '\n')) {
       line = line.substr(0, line.find_last_not_of(" \t") + 1);

@@ -71,6 +71,7 @@ void OutputFolder::choose_stems(std::vector<Input>& inputs) {
     if (stems[i] == own) continue;
     console_.warn(fmt::format("The transcript of {} is named {}, because its own name is {}.", inputs[i].name(),
                               files(stems[i]).front().string(), base != own.string() ? "too long" : "taken"));
+    contested_.insert({identity(base), identity(stems[i])});
     own = stems[i];
   }
 }
@@ -83,6 +84,7 @@ std::vector<fs::path> OutputFolder::files(const Stem& stem) const {
 }
 
 bool OutputFolder::is_complete(const Stem& stem) const {
+  if (contested_.contains(identity(stem))) return false;
   std::error_code ignored;
   // Then the files are those of a run before the one that stopped.
   if (command_.resume && fs::exists(journal(stem), ignored)) return false;
@@ -96,9 +98,13 @@ fs::path OutputFolder::journal(const Stem& stem) const {
 }
 
 void OutputFolder::prepare(const Stem& stem) {
-  if (stem.has_parent_path() && prepared_.insert(stem.parent_path()).second)
+  if (stem.has_parent_path() && !prepared_.contains(stem.parent_path())) {
     prepare_folder(command_.folder / stem.parent_path());
-  if (!command_.resume) remove_outdated(journal(stem));
+    prepared_.insert(stem.parent_path());
+  }
+  if (command_.resume) return;
+  // An empty journal tells a later --resume that the files are from before this run.
+  is_complete(stem) ? write_file(journal(stem), "") : remove_outdated(journal(stem));
 }
 
 std::string OutputFolder::save(const Stem& stem, const Transcript& transcript) {

@@ -43,6 +43,7 @@ class OutputFolder {
 
   const TranscribeCommand& command_;
   std::set<std::filesystem::path> prepared_;
+  std::set<std::string> contested_;  // Stems that another list of inputs could have given to another input.
   Console& console_;
   std::set<std::string> taken_;
 };

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <cstdlib>
 #include <ctime>
+#include <iostream>
+#include <iterator>
 #include <string>
 
 namespace fluister::cli {
@@ -100,5 +102,7 @@ std::error_code try_writing_in(const std::filesystem::path& folder) {
 std::filesystem::path own_program() { return "/proc/self/exe"; }
 
 std::filesystem::path standard_input_path() { return "/dev/stdin"; }
+
+std::string read_standard_input() { return {std::istreambuf_iterator<char>(std::cin), {}}; }
 
 }  // namespace fluister::cli

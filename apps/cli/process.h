@@ -34,6 +34,8 @@ std::error_code try_writing_in(const std::filesystem::path& folder);
 
 // A path that leads to the file behind standard input, if there is one.
 std::filesystem::path standard_input_path();
+// To its end. A socket, or another user's pipe, cannot be opened by that path.
+std::string read_standard_input();
 
 // It stays this very program, even if its file is replaced.
 std::filesystem::path own_program();

@@ -32,13 +32,9 @@ class Transcriptions {
     if (command.destination == Destination::folder) folder_.emplace(command, console).choose_stems(inputs_);
     status_.emplace(command.status, console);
     if (command.skip_existing || command.resume) skip_complete_inputs();
-    inputs_ = check_inputs(std::move(inputs_), console, [&](const Input& input, std::string_view message) {
-      console.error(message);
-      status_->add({input.name(), Fate::failed, std::string(message)});
-    });
-    for (const Input& input : inputs_) {
-      if (folder_) folder_->prepare(input.output_stem);
-    }
+    inputs_ = check_inputs(std::move(inputs_), console,
+                           [&](const Input& input, std::string_view message) { give_up(input, message); });
+    if (folder_) std::erase_if(inputs_, [&](const Input& input) { return !prepare_outputs(input); });
   }
 
   bool has_work() const { return !inputs_.empty(); }
@@ -58,6 +54,21 @@ class Transcriptions {
 
  private:
   bool has_reader() const { return folder_ || !console_.output_failed(); }
+
+  void give_up(const Input& input, std::string_view message) {
+    console_.error(message);
+    status_->add({input.name(), Fate::failed, std::string(message)});
+  }
+
+  bool prepare_outputs(const Input& input) {
+    try {
+      folder_->prepare(input.output_stem);
+      return true;
+    } catch (const Error& error) {
+      give_up(input, error.what());
+      return false;
+    }
+  }
 
   void refuse_what_cannot_work() const {
     const OutputFormat format = command_.formats.front();

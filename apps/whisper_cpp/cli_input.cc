@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <fstream>
-#include <iostream>
 #include <numeric>
 #include <sstream>
 #include <utility>
@@ -29,9 +28,11 @@ void read_to_end(AudioSource& audio, const Take& take) {
 
 CliInput::CliInput(std::string name) : name_(std::move(name)) {
   std::error_code ignored;
-  if (name_ == "-" || std::filesystem::is_fifo(name_, ignored)) {
+  if (name_ == "-") {
+    piped_ = cli::read_standard_input();
+  } else if (std::filesystem::is_fifo(name_, ignored)) {
     std::ostringstream bytes;
-    name_ == "-" ? bytes << std::cin.rdbuf() : bytes << std::ifstream(name_, std::ios::binary).rdbuf();
+    bytes << std::ifstream(name_, std::ios::binary).rdbuf();
     piped_ = std::move(bytes).str();
   }
   const std::unique_ptr<AudioSource> audio = open_with({.on_warning = warn});

@@ -47,6 +47,7 @@ class WhisperCli {
   int run() {
     const cli::Clock::time_point start = cli::Clock::now();
     const std::vector<Job> jobs = plan_jobs();
+    if (jobs.empty()) return exit_code_;
     const Model model = load_model(settings_.engine, settings_.no_prints ? Chatter::off : Chatter::on, kExitModel);
     if (!model.info().multilingual && (settings_.language != "en" || settings_.options.task == Task::translate)) {
       say("main: WARNING: model is not multilingual, ignoring language and translation options");
@@ -78,18 +79,25 @@ class WhisperCli {
         continue;
       }
       const Words& names = settings_.output_names;
-      const Job& job = jobs.emplace_back(Job{input, i < names.size() && !names[i].empty() ? names[i] : input});
-      if (formats_.empty() || job.output == "-") continue;
-      if (const std::error_code error = cli::try_writing_in(fs::absolute(job.output).parent_path())) {
-        throw Exit(1, fmt::format("failed to open '{}{}' for writing: {}", job.output, formats_.front().extension,
-                                  error.message()));
-      }
+      jobs.push_back({input, i < names.size() && !names[i].empty() ? names[i] : input});
     }
     if (jobs.empty()) throw Exit(kExitInput, "no input files specified");
     if (settings_.outputs.wts && !fs::exists(settings_.font, ignored)) {
-      throw Exit(1, fmt::format("font not found at '{}', please specify a monospace font with -fp", settings_.font));
+      fail_for_now(
+          1, fmt::format("error: font not found at '{}', please specify a monospace font with -fp", settings_.font));
+      std::erase_if(formats_, [](const Format& format) { return format.wanted == &OutputChoice::wts; });
     }
+    std::erase_if(jobs, [&](const Job& job) { return !can_write(job); });
     return jobs;
+  }
+
+  bool can_write(const Job& job) {
+    if (formats_.empty() || job.output == "-") return true;
+    const std::error_code error = cli::try_writing_in(fs::absolute(job.output).parent_path());
+    if (error)
+      fail_for_now(1, fmt::format("error: failed to open '{}{}' for writing: {}", job.output,
+                                  formats_.front().extension, error.message()));
+    return !error;
   }
 
   std::optional<CliInput> read(const std::string& name) {
@@ -157,10 +165,13 @@ class WhisperCli {
         print(fmt::format("{}{}", shown == 0 ? "\n" : "", live_line(outcome.entries[shown], settings_)));
     };
     try {
+      if (settings_.detect_language && !model.info().multilingual) options.on_language("en", 1);
       const Transcript transcript =
           or_exit(kExitInference, "failed to process audio", [&] { return model.transcribe(*input.open(), options); });
       if (options.on_progress) options.on_progress(outcome.seconds);
       if (!settings_.no_prints) say(fmt::format("fluister: {}", cli::summarize(transcript, std::nullopt)));
+      // Wrappers wait for this line, also when there is no speech to tell the language by.
+      if (options.language.empty() && outcome.language.empty()) options.on_language(transcript.language, 0);
       outcome.language = transcript.language;
     } catch (const LanguageKnown&) {
       return outcome;

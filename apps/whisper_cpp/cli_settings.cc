@@ -143,7 +143,6 @@ void settle(const Raw& raw, CliSettings& settings) {
   settle_language(settings);
   settle_grammar(raw, options);
   if (!settings.dtw.empty()) check_dtw_preset(settings.dtw);
-  if (!settings.dtw.empty() && !settings.outputs.full_json) warn("--dtw has no effect without --output-json-full");
   const char* chosen_device = std::getenv("WHISPER_ARG_DEVICE");
   if (raw.device != 0 || (chosen_device != nullptr && std::string_view(chosen_device) != "0"))
     warn("--device has no effect: the device is chosen by timing");
@@ -168,6 +167,21 @@ void settle(const Raw& raw, CliSettings& settings) {
   if (outputs.wts && settings.max_length == 0) settings.max_length = 60;
   options.word_timestamps = outputs.full_json || settings.max_length > 0;
   validate(options);
+}
+
+void warn_of_lone_flags(const CliSettings& settings) {
+  const CliSettings defaults;
+  const TranscribeOptions& options = settings.options;
+  const auto check = [](const char* flag, bool given, const char* partner, bool has_partner) {
+    if (given && !has_partner) warn(fmt::format("{} has no effect without {}", flag, partner));
+  };
+  check("--dtw", !settings.dtw.empty(), "--output-json-full", settings.outputs.full_json);
+  check("--split-on-word", settings.split_on_word, "--max-len", settings.max_length > 0);
+  check("--offset-n", settings.first_cue_offset != 0, "--output-srt", settings.outputs.srt);
+  check("--font-path", settings.font != defaults.font, "--output-words", settings.outputs.wts);
+  check("--grammar-penalty", options.grammar_penalty != defaults.options.grammar_penalty, "--grammar",
+        !options.grammar.empty());
+  if (options.suppress_non_speech && !options.grammar.empty()) warn("--suppress-nst has no effect with --grammar");
 }
 
 }  // namespace
@@ -195,6 +209,7 @@ std::optional<CliSettings> read_cli_settings(const Words& words) {
   if (raw.help || settings.inputs.empty()) print_aside(usage);
   if (raw.help) return std::nullopt;
   settle(raw, settings);
+  warn_of_lone_flags(settings);
   return settings;
 }
 

@@ -1,6 +1,7 @@
 #include "flags.h"
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "flag_values.h"
@@ -8,13 +9,13 @@
 namespace fluister::whisper_cpp {
 namespace {
 
-// whisper.cpp reads what it can of a number, and wrappers rely on such as "+1", "5.0" and " 5".
+// whisper.cpp reads what it can of a number, and wrappers rely on such as "+1", "1500.5" and " 5".
 double number_of(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" +")));
   return cli::parse_number(text);
 }
 
-int integer_of(std::string_view text) { return cli::parse_integer(fmt::format("{}", number_of(text))); }
+int integer_of(std::string_view text) { return cli::parse_integer(fmt::format("{}", std::trunc(number_of(text)))); }
 
 }  // namespace
 

@@ -37,7 +37,7 @@ struct TranscribeOptions {
   std::string prefix;                     // The first words of the transcript.
   std::optional<int> max_context_tokens;  // For hotwords, prompt and previous text. None: all that fit, 223.
 
-  bool timestamps = true;        // Whether the model is asked for them. Without, a segment spans its window.
+  bool timestamps = true;        // Whether the model is asked for them. If not, alignment times the sentences.
   bool word_timestamps = false;  // Aligns each word with the audio. It changes times, but no text.
   bool speaker_turns = false;    // Only for tinydiarize models, which mark them.
 
@@ -58,7 +58,7 @@ struct TranscribeOptions {
   double grammar_penalty = 100;  // Taken off the logits of the tokens that it does not allow.
 
   // openai/whisper's algorithm: one window at a time, each prompted with the text so far, every beam kept, and
-  // nothing done about loops or missed speech but the temperature fallback.
+  // nothing done about loops, missed speech or missing timestamps but the temperature fallback.
   bool sequential = false;
   // Skips long silences and, unless `sequential`, fixes the windows' borders at pauses so that they can be batched.
   bool voice_detection = true;

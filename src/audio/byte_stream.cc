@@ -28,6 +28,7 @@ ByteStream::ByteStream(const ByteSource& source, const Cancellation* cancellatio
     : cancellation_(cancellation), embedded_(source.embedded) {
   if (embedded_) {
     name_ = source.embedded_name;
+    seekable_ = true;
     return;
   }
   const std::optional<std::filesystem::path>& path = source.path;
@@ -54,9 +55,10 @@ std::size_t ByteStream::read(std::span<std::uint8_t> bytes) {
 }
 
 std::size_t ByteStream::read_embedded(std::span<std::uint8_t> bytes) {
-  const std::size_t count = std::min(bytes.size(), embedded_->size());
-  std::copy_n(embedded_->begin(), count, bytes.begin());
-  embedded_ = embedded_->subspan(count);
+  const std::span rest = embedded_->subspan(std::min(embedded_position_, embedded_->size()));
+  const std::size_t count = std::min(bytes.size(), rest.size());
+  std::copy_n(rest.begin(), count, bytes.begin());
+  embedded_position_ += count;
   return count;
 }
 
@@ -77,6 +79,7 @@ std::size_t ByteStream::read_descriptor(std::span<std::uint8_t> bytes) {
 }
 
 std::int64_t ByteStream::size() const {
+  if (embedded_) return std::ssize(*embedded_);
   struct stat status {};
   if (::fstat(descriptor_.number, &status) != 0) fail_with_errno("read");
   return status.st_size - origin_;
@@ -84,6 +87,10 @@ std::int64_t ByteStream::size() const {
 
 bool ByteStream::seek(std::int64_t offset) {
   has_sought_ = true;
+  if (embedded_ && offset >= 0) {
+    embedded_position_ = offset;
+    return true;
+  }
   return offset >= 0 && offset <= std::numeric_limits<std::int64_t>::max() - origin_ &&
          ::lseek(descriptor_.number, origin_ + offset, SEEK_SET) >= 0;
 }

@@ -52,7 +52,8 @@ class ByteStream {
 
   std::string name_;
   const Cancellation* cancellation_;
-  std::optional<std::span<const std::uint8_t>> embedded_;  // What is still to be read.
+  std::optional<std::span<const std::uint8_t>> embedded_;
+  std::size_t embedded_position_ = 0;
   Descriptor descriptor_{-1};
   bool seekable_ = false;
   std::int64_t origin_ = 0;  // Standard input may be a file of which another program has read a part.

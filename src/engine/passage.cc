@@ -36,13 +36,12 @@ std::string text_of(const WindowText& text) {
 }  // namespace
 
 Passage::Passage(const LoadedModel& model, std::shared_ptr<const Decoding> decoding, Borders borders, Excerpt excerpt,
-                 std::shared_ptr<PreviousText> previous, std::vector<Token> prefix)
+                 std::shared_ptr<PreviousText> previous)
     : model_(model),
       decoding_(std::move(decoding)),
       borders_(borders),
       excerpt_(std::move(excerpt)),
       previous_(std::move(previous)),
-      prefix_(std::move(prefix)),
       end_(excerpt_.frames()),
       ahead_{Part{{0, end_}}} {}
 
@@ -71,8 +70,7 @@ WindowOrder Passage::next_window() const {
       .rules = {.whole_until = knows_speech ? start_of_last_speech(speech, kLeastSegmentSpeech) : 0,
                 .needs_words = part.look == Part::Look::second,
                 .timestamps = options().timestamps,
-                .stops_at_loop = !options().sequential && options().compression_ratio_threshold.has_value(),
-                .prefix = prefix_},
+                .stops_at_loop = !options().sequential && options().compression_ratio_threshold.has_value()},
       .on_repetition = cure_for_repetition(part),
       .speech = knows_speech && part.look != Part::Look::second ? std::vector(speech.begin(), speech.end())
                                                                 : std::vector<float>(),
@@ -82,25 +80,30 @@ WindowOrder Passage::next_window() const {
   };
 }
 
-void Passage::accept(const WindowResult& result) {
+bool Passage::accept(const WindowResult& result) {
   const Part part = next_part();
   ahead_.pop_front();
   std::vector<Item> items;
   if (result.wants_halves) {
     items = halves_of(part);
   } else {
-    prefix_.clear();
     WindowText text = read_window_text(model_.tokenizer, result, excerpt_.first_frame + part.frames.begin,
                                        speech_of(part.frames), options());
     items = part.look == Part::Look::second ? accept_second_look(part, result.attempt, std::move(text))
                                             : accept_text(part, result.attempt, std::move(text));
   }
+  const bool has_words = std::any_of(items.begin(), items.end(), [](const Item& item) {
+    return std::holds_alternative<Said>(item) && !std::get<Said>(item).segment.text.empty();
+  });
   ahead_.insert(ahead_.begin(), std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
-  for (; !ahead_.empty() && std::holds_alternative<Segment>(ahead_.front()); ahead_.pop_front()) {
-    segments_.push_back(std::get<Segment>(std::move(ahead_.front())));
-    last_segment_ = segments_.back();
+  for (; next_said() != nullptr; ahead_.pop_front()) {
+    last_said_ = *next_said();
+    segments_.push_back(last_said_.segment);
+    // Those of a window that was aligned for another reason would pass for all that there are.
+    if (!options().word_timestamps) segments_.back().words.clear();
   }
   if (finished()) excerpt_.mel = std::vector<float>();
+  return has_words;
 }
 
 std::vector<Passage::Item> Passage::halves_of(const Part& part) const {
@@ -118,11 +121,8 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
   const int begin = part.frames.begin;
   std::vector<Item> items;
   if (is_silence(attempt, options())) {
-    if (borders_ == Borders::at_pauses) {
-      look_again(part.frames, items);
-    } else if (!text_of(text).empty()) {
-      add_doubt(part.frames, Doubt::Reason::no_speech, text_of(text));
-    }
+    if (borders_ == Borders::at_pauses) look_again(part.frames, items);
+    if (items.empty() && !text_of(text).empty()) add_doubt(part.frames, Doubt::Reason::no_speech, text_of(text));
     return items;
   }
   // Such as the onset of a note, which can pass for a syllable.
@@ -131,7 +131,8 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
   for (std::size_t i = 0; i < text.segments.size(); ++i) {
     Segment& segment = text.segments[i];
     const FrameRange worded = {begin + text.worded[i].begin, begin + text.worded[i].end};
-    const bool unheard = !segment.text.empty() && count_sure_speech(speech_of(worded)) < kLeastWordSpeech;
+    const int speech = count_sure_speech(speech_of(worded));
+    const bool unheard = !segment.text.empty() && speech < kLeastWordSpeech;
     // Neither the detector nor the model itself hears speech there.
     if ((unheard || is_blip) && !segment.text.empty() && sounds_empty(attempt, options()) && !options().sequential) {
       add_doubt(worded, Doubt::Reason::no_speech, segment.text);
@@ -143,7 +144,7 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
       worded_until = worded.end;
     }
     previous_->append(segment.tokens);
-    items.emplace_back(std::move(segment));
+    items.emplace_back(Said{std::move(segment), speech});
   }
   left_out_ += text.left_out;
   if (!text.left_out.empty()) add_doubt({part.frames.end, part.frames.end}, Doubt::Reason::no_speech, text.left_out);
@@ -158,17 +159,23 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
       attempt.temperature > kHighestTrustedTemperature)
     previous_->clear();
 
-  if (borders_ == Borders::at_timestamps) {
-    end_ = done.end;
-    look_again({worded_until, done.end}, items);
-  } else if (text.next_window <
-             start_of_last_speech(speech_of(part.frames), text.broke_off ? 1 : kLeastSegmentSpeech)) {
-    look_again({worded_until, done.end}, items);
-    items.emplace_back(Part{{done.end, part.frames.end}, part.look});
-  } else {
-    look_again({worded_until, part.frames.end}, items);
-  }
+  if (attempt.ending == Ending::no_room && done.end == part.frames.end) add_doubt(done, Doubt::Reason::no_words);
+  plan_rest(part, worded_until, text, items);
   return items;
+}
+
+void Passage::plan_rest(const Part& part, int worded_until, const WindowText& text, std::vector<Item>& items) {
+  const FrameRange rest = {part.frames.begin + text.next_window, part.frames.end};
+  const bool goes_on = borders_ == Borders::at_timestamps
+                           ? rest.size() > 0
+                           : count_sure_speech(speech_of(rest)) >= (text.broke_off ? 1 : kLeastSegmentSpeech);
+  look_again({worded_until, goes_on ? rest.begin : rest.end}, items);
+  if (!goes_on && !text.unfinished.empty()) add_doubt(rest, Doubt::Reason::no_speech, text.unfinished);
+  if (borders_ == Borders::at_timestamps) {
+    end_ = rest.begin;
+  } else if (goes_on) {
+    items.emplace_back(Part{rest, part.look});
+  }
 }
 
 void Passage::look_again(FrameRange wordless, std::vector<Item>& items) {
@@ -184,34 +191,40 @@ void Passage::look_again(FrameRange wordless, std::vector<Item>& items) {
 
 // The model was made to say something, so only what it is sure of counts.
 std::vector<Passage::Item> Passage::accept_second_look(const Part& part, const Attempt& attempt, WindowText text) {
+  const Said* next = next_said();
   if (text_of(text).empty() || needs_higher_temperature(attempt, options()) || sounds_empty(attempt, options()) ||
-      repeats_neighbours(text)) {
-    add_doubt(part.frames, Doubt::Reason::no_words, text_of(text));
+      echoes(part, text, last_said_) || (next != nullptr && echoes(part, text, *next))) {
+    add_doubt(part.frames, Doubt::Reason::no_words, text_of(text) + text.unfinished);
     return {};
   }
   const FrameRange rest = {part.frames.begin + text.worded.back().end, part.frames.end};
-  if (count_sure_speech(speech_of(rest)) >= kLeastMissedSpeech) add_doubt(rest, Doubt::Reason::no_words);
+  if (count_sure_speech(speech_of(rest)) >= kLeastMissedSpeech || !text.unfinished.empty())
+    add_doubt(rest, Doubt::Reason::no_words, text.unfinished);
   // The neighbours' aligned words can reach into this part.
-  const Segment* next = next_segment();
-  keep_within(text.segments,
-              {last_segment_.end, next != nullptr ? std::max(next->start, last_segment_.end) : HUGE_VAL});
-  return {std::make_move_iterator(text.segments.begin()), std::make_move_iterator(text.segments.end())};
+  const double earliest = last_said_.segment.end;
+  keep_within(text.segments, {earliest, next != nullptr ? std::max(next->segment.start, earliest) : HUGE_VAL});
+  std::vector<Item> items;
+  for (Segment& segment : text.segments) items.emplace_back(Said{std::move(segment)});
+  return items;
 }
 
 // Then the speech did get words, in a segment whose timestamps were wrong.
-bool Passage::repeats_neighbours(const WindowText& text) const {
-  std::vector<Token> neighbours = last_segment_.tokens;
-  if (const Segment* next = next_segment()) {
-    neighbours.insert(neighbours.end(), next->tokens.begin(), next->tokens.end());
-  }
-  std::vector<Token> own;
-  for (const Segment& segment : text.segments) {
-    std::copy_if(segment.tokens.begin(), segment.tokens.end(), std::back_inserter(own),
-                 [&](Token token) { return token < model_.tokenizer.special().end_of_text; });
-  }
+bool Passage::echoes(const Part& part, const WindowText& text, const Said& neighbour) const {
+  const auto text_tokens = [&](std::span<const Segment> segments) {
+    std::vector<Token> tokens;
+    for (const Segment& segment : segments) tokens.insert(tokens.end(), segment.tokens.begin(), segment.tokens.end());
+    std::erase_if(tokens, [&](Token token) { return token >= model_.tokenizer.special().end_of_text; });
+    return tokens;
+  };
+  const std::vector<Token> own = text_tokens(text.segments);
+  const std::vector<Token> other = text_tokens({&neighbour.segment, 1});
+  // Had it held so many of these words too, it would have far less speech for each token. So they were said twice.
+  const std::ptrdiff_t speech = count_sure_speech(speech_of(part.frames));
+  if (2 * own.size() >= other.size() && 4 * std::ssize(own) * neighbour.speech >= 3 * std::ssize(other) * speech)
+    return false;
   std::size_t known_pairs = 0;
   for (auto pair = own.begin(); own.end() - pair >= 2; ++pair) {
-    known_pairs += std::search(neighbours.begin(), neighbours.end(), pair, pair + 2) != neighbours.end() ? 1 : 0;
+    known_pairs += std::search(other.begin(), other.end(), pair, pair + 2) != other.end() ? 1 : 0;
   }
   return 3 * known_pairs >= own.size();
 }

@@ -16,9 +16,8 @@ namespace fluister {
 // one that repeated itself, and for speech that got no words.
 class Passage {
  public:
-  // `prefix` is text that it must start with.
   Passage(const LoadedModel& model, std::shared_ptr<const Decoding> decoding, Borders borders, Excerpt excerpt,
-          std::shared_ptr<PreviousText> previous, std::vector<Token> prefix);
+          std::shared_ptr<PreviousText> previous);
 
   const PreviousText* stretch() const { return previous_.get(); }
   bool finished() const { return ahead_.empty(); }
@@ -27,7 +26,8 @@ class Passage {
   std::int64_t position() const { return excerpt_.first_frame + (finished() ? end_ : next_part().frames.begin); }
 
   WindowOrder next_window() const;
-  void accept(const WindowResult& result);
+  // Returns whether any of its words were kept.
+  bool accept(const WindowResult& result);
 
   // Those since the last call, without their ids.
   std::vector<Segment> take_segments();
@@ -42,18 +42,23 @@ class Passage {
     FrameRange frames;
     Look look = Look::first;
   };
-  using Item = std::variant<Part, Segment>;
+  struct Said {
+    Segment segment;
+    int speech = 0;  // Frames of sure speech between the model's timestamps.
+  };
+  using Item = std::variant<Part, Said>;
 
   const TranscribeOptions& options() const { return decoding_->options; }
   const Part& next_part() const { return std::get<Part>(ahead_.front()); }
-  const Segment* next_segment() const { return ahead_.empty() ? nullptr : std::get_if<Segment>(&ahead_.front()); }
+  const Said* next_said() const { return ahead_.empty() ? nullptr : std::get_if<Said>(&ahead_.front()); }
   std::span<const float> speech_of(FrameRange frames) const;
   OnRepetition cure_for_repetition(const Part& part) const;
 
   std::vector<Item> halves_of(const Part& part) const;
   std::vector<Item> accept_text(const Part& part, const Attempt& attempt, WindowText text);
+  void plan_rest(const Part& part, int worded_until, const WindowText& text, std::vector<Item>& items);
   std::vector<Item> accept_second_look(const Part& part, const Attempt& attempt, WindowText text);
-  bool repeats_neighbours(const WindowText& text) const;
+  bool echoes(const Part& part, const WindowText& text, const Said& neighbour) const;
   void look_again(FrameRange wordless, std::vector<Item>& items);
   void add_doubt(FrameRange frames, Doubt::Reason reason, std::string left_out = {});
 
@@ -62,11 +67,10 @@ class Passage {
   Borders borders_;
   Excerpt excerpt_;
   std::shared_ptr<PreviousText> previous_;
-  std::vector<Token> prefix_;
   int end_;
   std::deque<Item> ahead_;  // In order of time, from the first part on.
   std::vector<Segment> segments_;
-  Segment last_segment_;  // The one before the first part.
+  Said last_said_;  // Before the first part.
   std::vector<Doubt> doubts_;
   std::string left_out_;
 };

@@ -95,10 +95,8 @@ class Transcription {
   }
 
   // Music or noise that got no words says nothing about the language.
-  void consider_language(const WindowResult& result) {
-    const bool has_words = result.wants_halves || (!is_silence(result.attempt, options_) &&
-                                                   !trim(model_.tokenizer.decode(result.attempt.tokens)).empty());
-    if (language_ || (!has_words && !options_.sequential)) return;
+  void consider_language(const WindowResult& result, bool has_words) {
+    if (language_ || (!has_words && !result.wants_halves && !options_.sequential)) return;
     if (!best_guess_ || result.language_probability > best_guess_->probability)
       best_guess_ = {result.language, result.language_probability};
     if (options_.sequential || best_guess_->probability >= kSureLanguage || ++guesses_ == kMostLanguageGuesses)
@@ -146,19 +144,19 @@ class Transcription {
     if (!excerpt) return;
     const bool new_stretch = reader_.borders() == Borders::at_pauses && passages_ % options_.stretch_windows == 0;
     if (new_stretch || !stretch_) stretch_ = std::make_shared<PreviousText>(prompt_);
-    entries_.push_back(
-        {Passage(model_, decoding_, reader_.borders(), *std::move(excerpt), stretch_, std::exchange(prefix_, {}))});
+    entries_.push_back({Passage(model_, decoding_, reader_.borders(), *std::move(excerpt), stretch_)});
     ++passages_;
   }
 
   void accept(Passage& passage, const Journal::Record& record) {
-    consider_language(record.result);
+    const bool has_words = passage.accept(record.result);
+    consider_language(record.result, has_words);
+    if (has_words) prefix_.clear();
     if (record.result.refused_timestamps && !std::exchange(lacks_timestamps_, true) && options_.on_note) {
       options_.on_note("This model gives no timestamps, so its text is timed by alignment.");
     }
     add_name(transcript_.placement.encode, record.placement.encode);
     add_name(transcript_.placement.decode, record.placement.decode);
-    passage.accept(record.result);
     if (reader_.borders() == Borders::at_timestamps) reader_.resume_at(passage.position());
     has_result_ = true;
   }
@@ -182,6 +180,7 @@ class Transcription {
       while (!passage.finished() && !ticket && passage.stretch() != busy_stretch) {
         WindowOrder order = passage.next_window();
         if (!options_.language_per_window || !model_.info.multilingual) order.language = language_;
+        order.rules.prefix = prefix_;
         key = journal_.key_of(order);
         if (const std::optional<Journal::Record> record = journal_.find(key)) {
           accept(passage, *record);
@@ -192,8 +191,9 @@ class Transcription {
       }
       if (passage.finished()) continue;
       busy_stretch = passage.stretch();
-      // The first window goes alone, so that its text comes soon. So do those that may have to tell the language.
-      if (!has_result_ || !language_) return;
+      // The first window goes alone, so that its text comes soon. So do all until one has given the language and taken
+      // the prefix.
+      if (!has_result_ || !language_ || !prefix_.empty()) return;
     }
   }
 
@@ -269,7 +269,7 @@ class Transcription {
   std::shared_ptr<const Decoding> decoding_;
   Journal journal_;
   PreviousText prompt_;
-  std::vector<Token> prefix_;
+  std::vector<Token> prefix_;  // Until a window has words.
   std::shared_ptr<PreviousText> stretch_;
   std::deque<Entry> entries_;  // Read, but not yet published.
   std::int64_t passages_ = 0;

@@ -19,8 +19,8 @@ namespace {
 
 // OpenAI's models give timestamps a fair chance as the first token. One that was tuned without them gives them none.
 constexpr float kLeastTimestampProbability = 1e-3f;
-// Of sure speech. Slow speakers stay below it.
-constexpr int kMostFramesPerToken = 35;
+// Of sure speech, in reading aloud. A slower speaker only costs an alignment.
+constexpr int kUsualFramesPerToken = 25;
 
 }  // namespace
 
@@ -172,7 +172,7 @@ bool WindowTask::may_have_dropped_speech() const {
     const int spoken = count_sure_speech(
         std::span(order_.speech).first(std::min(span.end, frames())).subspan(std::min(span.start, frames())));
     return span.tokens.back() < first_timestamp ||
-           spoken > kLeastDroppedSpeech + kMostFramesPerToken * (std::ssize(span.tokens) - 2);
+           spoken > kLeastDroppedSpeech + kUsualFramesPerToken * (std::ssize(span.tokens) - 2);
   });
 }
 
@@ -183,9 +183,7 @@ void WindowTask::conclude() {
   const Attempt& attempt = result_.attempt;
   const std::span finished = finished_tokens();
   if (trim(model_.tokenizer.decode(finished)).empty() || is_silence(attempt, options())) return;
-  // Text without a closing timestamp has no other times, and a search that broke off no other place to go on from.
-  const bool lacks_times = finished.back() < special.first_timestamp && !options().sequential &&
-                           (options().timestamps || attempt.ending != Ending::end_of_text);
+  const bool lacks_times = finished.back() < special.first_timestamp && !options().sequential;
   result_.is_suspect = may_have_dropped_speech();
   if (!options().word_timestamps && !lacks_times && !result_.is_suspect) return;
 

@@ -5,6 +5,7 @@
 
 #include "audio/mel_stream.h"
 #include "engine/word_times.h"
+#include "fluister/stages.h"
 #include "search/timed_spans.h"
 #include "text/languages.h"
 #include "text/trim.h"
@@ -16,7 +17,8 @@ namespace {
 constexpr int kUsualTokenFrames = 30;
 constexpr int kLeastProgress = 100;  // In frames. Less is not worth another window.
 
-// For text without timestamps. If the search broke off, the last word may be cut, and is left to the next window.
+// For text without timestamps. If it `goes_on`, its last word may be cut. That is left to the next window, and with it
+// a sentence that begins late.
 WindowSpans split_at_sentences(const Tokenizer& tokenizer, const WindowResult& result, int frames, bool goes_on) {
   const std::span<const Token> tokens = result.attempt.tokens;
   const std::vector<int>& starts = result.token_frames;
@@ -31,7 +33,7 @@ WindowSpans split_at_sentences(const Tokenizer& tokenizer, const WindowResult& r
     word.clear();
   }
   goes_on = goes_on && starts[last_word] >= kLeastProgress;
-  const std::size_t end = goes_on ? last_word : tokens.size();
+  const std::size_t end = !goes_on ? tokens.size() : starts[borders.back()] >= frames / 2 ? borders.back() : last_word;
   if (borders.back() < end) borders.push_back(end);
 
   WindowSpans window = {.next_window = goes_on ? starts[end] : frames};
@@ -46,7 +48,10 @@ WindowSpans split_at_sentences(const Tokenizer& tokenizer, const WindowResult& r
 // Cuts `span` there, and leaves each side a word's worth of time.
 void cut_at_dropped_speech(const TimedSpan& span, const Tokenizer& tokenizer, const WindowResult& result,
                            std::span<const float> speech, std::vector<TimedSpan>& spans) {
-  const std::span starts = std::span(result.token_frames).subspan(span.tokens.data() - result.attempt.tokens.data());
+  const auto own_frames = result.token_frames.begin() + (span.tokens.data() - result.attempt.tokens.data());
+  std::vector<int> starts(own_frames, own_frames + std::ssize(span.tokens) + 1);
+  // What follows is left to the next window.
+  for (int& start : starts) start = std::min(start, static_cast<int>(speech.size()));
   const std::vector<std::string> texts = tokenizer.spell(span.tokens);
   spans.push_back(span);
   std::size_t first = 0;
@@ -68,6 +73,7 @@ void cut_at_dropped_speech(const TimedSpan& span, const Tokenizer& tokenizer, co
     const int from = begins_word ? std::max(until, starts[i + 1] - kUsualTokenFrames) : starts[i + 1];
     if (is_first) {
       spans.back().start = std::max(span.start, from);
+      if (span.end <= from) spans.back().end = std::max(starts.back(), from + kFramesPerTimestamp);
     } else if (border > first) {
       spans.back().end = std::max(until, spans.back().start + kFramesPerTimestamp);
       if (border == texts.size()) break;
@@ -110,13 +116,18 @@ WindowText read_window_text(const Tokenizer& tokenizer, const WindowResult& resu
   const bool aligned = !result.token_frames.empty();
   WindowSpans window = split_at_timestamps(attempt.tokens, first_timestamp, frames);
   const bool untimed = aligned && window.spans.back().tokens.back() < first_timestamp && !options.sequential;
-  if (untimed) window = split_at_sentences(tokenizer, result, frames, attempt.ending != Ending::end_of_text);
+  const bool is_cut_anywhere = !options.voice_detection && frames == kWindowFrames;
+  if (untimed)
+    window = split_at_sentences(tokenizer, result, frames, is_cut_anywhere || attempt.ending != Ending::end_of_text);
+  const std::span<const Token> unfinished(std::to_address(window.spans.back().tokens.end()),
+                                          std::to_address(attempt.tokens.end()));
   if (result.is_suspect) {
     for (const TimedSpan& span : std::exchange(window.spans, {}))
-      cut_at_dropped_speech(span, tokenizer, result, speech, window.spans);
+      cut_at_dropped_speech(span, tokenizer, result, speech.first(std::min(window.next_window, frames)), window.spans);
   }
 
-  WindowText text = {.next_window = std::min(window.next_window, frames),
+  WindowText text = {.unfinished = tokenizer.decode(unfinished),
+                     .next_window = std::min(window.next_window, frames),
                      .broke_off = !attempt.tokens.empty() && attempt.tokens.back() < first_timestamp};
   for (const TimedSpan& span : window.spans) {
     // The model can place a time in the padding.

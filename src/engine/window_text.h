@@ -13,6 +13,7 @@ struct WindowText {
   std::vector<Segment> segments;   // Without ids.
   std::vector<FrameRange> worded;  // For each, where the model's timestamps put it. Word times do not change these.
   std::string left_out;            // Words that the model placed after the end of the audio.
+  std::string unfinished;          // Words after the last segment.
   int next_window = 0;             // Where the first speech that is not in the segments begins.
   bool broke_off = false;          // In mid-sentence.
 };

@@ -95,13 +95,14 @@ bool is_natural_break(const Word& word, const Word& next) {
 // Fills lines one after the other.
 class Wrapping {
  public:
-  explicit Wrapping(int width) : width_(width) {}
+  // The first line starts with a label of `label_width`.
+  Wrapping(int width, int label_width) : width_(width), label_width_(label_width) {}
 
   // Returns whether it starts another line.
   bool add(const Word& word) {
     const std::int64_t longer = used_ + (word.after_space ? 1 : 0) + word.width;
     const bool wraps = used_ > 0 && longer > width_;
-    used_ = wraps || used_ == 0 ? word.width : longer;
+    used_ = used_ == 0 ? label_width_ + word.width : wraps ? word.width : longer;
     lines_ += wraps ? 1 : 0;
     return wraps;
   }
@@ -109,31 +110,31 @@ class Wrapping {
 
  private:
   int width_;
+  int label_width_;
   std::int64_t used_ = 0;
   int lines_ = 1;
 };
 
-int count_lines(Words words, int width) {
-  Wrapping wrapping(width);
+int count_lines(Words words, Wrapping wrapping) {
   for (const Word& word : words) wrapping.add(word);
   return wrapping.lines();
 }
 
 // With lines that are as even as their least number allows.
-Cue lay_out(Words words, int width) {
-  const int lines = count_lines(words, width);
+Cue lay_out(Words words, int width, int label_width) {
+  const int lines = count_lines(words, {width, label_width});
   for (int too_narrow = 0; width - too_narrow > 1;) {
     const int middle = too_narrow + (width - too_narrow) / 2;
-    (count_lines(words, middle) > lines ? too_narrow : width) = middle;
+    (count_lines(words, {middle, label_width}) > lines ? too_narrow : width) = middle;
   }
-  Wrapping wrapping(width);
+  Wrapping wrapping(width, label_width);
   Cue cue;
   for (const Word& word : words) cue.words.emplace_back(word).starts_line = wrapping.add(word);
   return cue;
 }
 
 // The cheapest way to cut one sentence, by dynamic programming from its end.
-std::vector<Cue> cut(Words words, const SubtitleOptions& options) {
+std::vector<Cue> cut(Words words, const SubtitleOptions& options, int label_width) {
   const double room = static_cast<double>(options.max_line_width) * options.max_line_count;
   std::vector<double> costs(words.size() + 1, std::numeric_limits<double>::infinity());
   std::vector<std::size_t> ends(words.size());
@@ -141,7 +142,7 @@ std::vector<Cue> cut(Words words, const SubtitleOptions& options) {
   std::vector<bool> breaks_well(words.size(), true);
   for (std::size_t i = 0; i + 1 < words.size(); ++i) breaks_well[i] = is_natural_break(words[i], words[i + 1]);
   for (std::size_t first = words.size(); first-- > 0;) {
-    Wrapping wrapping(options.max_line_width);
+    Wrapping wrapping(options.max_line_width, label_width);
     double characters = 0;
     for (std::size_t last = first; last < words.size(); ++last) {
       wrapping.add(words[last]);
@@ -160,7 +161,7 @@ std::vector<Cue> cut(Words words, const SubtitleOptions& options) {
   }
   std::vector<Cue> cues;
   for (std::size_t first = 0; first < words.size(); first = ends[first]) {
-    cues.push_back(lay_out(words.subspan(first, ends[first] - first), options.max_line_width));
+    cues.push_back(lay_out(words.subspan(first, ends[first] - first), options.max_line_width, label_width));
   }
   return cues;
 }
@@ -175,7 +176,7 @@ std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& 
     give_each_a_length(words, milliseconds(options.max_seconds));
     for (std::size_t first = 0, end = 1; end <= words.size(); ++end) {
       if (end < words.size() && !must_break(words[end - 1], words[end])) continue;
-      for (Cue& cue : cut(Words(words).subspan(first, end - first), options))
+      for (Cue& cue : cut(Words(words).subspan(first, end - first), options, character_count(channel_label(channel))))
         cues.emplace_back(std::move(cue)).channel = channel;
       first = end;
     }

@@ -30,6 +30,24 @@ TEST_F(Bulk, AFolderIsMirroredWithAStatusForEachFileAndARerunDoesOnlyTheRest) {
   EXPECT_THAT(contents("out/bad.txt"), HasSubstr("Yes"));
 }
 
+TEST_F(Bulk, FilesThatMayBeAnotherInputsOrAnEarlierRunsAreNotSkipped) {
+  run("mkdir a b out; cp word.opus a; cp word.opus b; echo old | tee out/word.txt > out/word-2.txt;" + kQuick +
+      "a/word.opus b/word.opus -o out --skip-existing");
+  EXPECT_THAT(contents("out/word.txt") + contents("out/word-2.txt"), testing::Not(HasSubstr("old")));
+
+  EXPECT_NE(run("echo old > out/word.txt; fluister -m ./word.opus word.opus -o out").exit_code, 0);
+  run(kQuick + "word.opus -o out --resume");
+  EXPECT_THAT(contents("out/word.txt"), HasSubstr("Yes"));
+}
+
+TEST_F(Bulk, AnOutputFolderThatCannotBeMadeFailsOnlyItsOwnInputs) {
+  const Outcome outcome = run("mkdir a b out; cp word.opus a; cp word.opus b; touch out/a; ls ?/word.opus | " + kQuick +
+                              "--files-from - -o out --status -");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.output, HasSubstr(R"("a/word.opus","status":"failed")"));
+  EXPECT_THAT(contents("out/b/word.txt"), HasSubstr("Yes"));
+}
+
 TEST_F(Bulk, ListsPromptsAndGrammarsWorkAsWindowsSavesThem) {
   const Outcome outcome = run(
       R"(save() { printf "\357\273\277$1\r\n" | iconv -t $2 > $3; }; mkdir 'my calls'; mv word.opus 'my calls';)"

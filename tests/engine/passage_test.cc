@@ -28,7 +28,7 @@ class PassageTest : public testing::Test {
     const TranscribeOptions options = {.prompt = "context"};
     previous = std::make_shared<PreviousText>(model, options);
     passage.emplace(model, std::make_shared<Decoding>(model.tokenizer, options), Borders::at_pauses,
-                    Excerpt{10000, std::vector<float>(2000 * 80), speech}, previous, std::vector<Token>());
+                    Excerpt{10000, std::vector<float>(2000 * 80), speech}, previous);
   }
 
   void answer(std::initializer_list<Said> segments, Attempt attempt = {}) {
@@ -85,6 +85,21 @@ TEST_F(PassageTest, ASecondLookThatIsUnsureOrNothingNewIsOnlyADoubt) {
   EXPECT_EQ(text(), " it was late in the day three");
   EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104, 109.5, Reason::no_words, " late in the day", std::nullopt),
                                              FieldsAre(114, 120, Reason::no_words, " maybe", std::nullopt)));
+}
+
+TEST_F(PassageTest, ASecondLookMayRepeatANeighbourThatHadTimeForItsOwnWords) {
+  answer({{0, " once more", 4.5}, {10, " three", 19}});
+  answer({{0, " once more", 5}});
+  EXPECT_EQ(text(), " once more once more three");
+}
+
+TEST_F(PassageTest, WordsOfAnUnfinishedSegmentThatNoWindowHearsAgainAreADoubt) {
+  const Token time = model.tokenizer.special().first_timestamp;
+  const Token letter = model.tokenizer.encode("a").at(0);
+  const std::vector<Token> tokens = {time, letter, time + 950, time + 950, letter};
+  passage->accept({{{.tokens = tokens, .probabilities = std::vector<float>(tokens.size())}}});
+  EXPECT_TRUE(passage->finished());
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, "a", std::nullopt)));
 }
 
 TEST_F(PassageTest, RepetitionIsHeardAgainInHalvesAndPromptsNothing) {

@@ -67,7 +67,7 @@ TEST(Steering, HotwordsReachEveryWindowAndAPrefixOnlyTheFirst) {
                                        .condition_on_previous_text = false})
                                .text;
   EXPECT_THAT(text, testing::StartsWith(" THE"));
-  EXPECT_THAT(text.substr(text.size() / 2 - 5), testing::ContainsRegex("[cC][hH].* the morning train"));
+  EXPECT_THAT(text, testing::ContainsRegex("(children|CHILDREN) the morning train"));
 }
 
 TEST(Steering, AGrammarDecidesTheSpelling) {

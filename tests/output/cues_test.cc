@@ -45,6 +45,11 @@ TEST(Cues, ALongSentenceIsCutAtACommaIntoEvenLines) {
       ElementsAre("After lunch we went into town|to look for a new table,", "but all of the shops were closed."));
 }
 
+TEST(Cues, AChannelsLabelTakesRoomInTheFirstLine) {
+  const Transcript transcript = {.segments = {{.end = 2, .text = " one two three four", .channel = 1}}};
+  EXPECT_THAT(texts_of(transcript, {.max_line_width = 20}), ElementsAre("one|two three four"));
+}
+
 TEST(Cues, SlowSpeechIsCutAtSevenSeconds) {
   EXPECT_THAT(texts_of(spoken("a b c d e f g h", 1)), ElementsAre("a b c d", "e f g h"));
 }
@@ -52,7 +57,7 @@ TEST(Cues, SlowSpeechIsCutAtSevenSeconds) {
 TEST(Cues, ScriptsWithoutSpacesBreakBetweenCharactersButNotBeforeTheirPunctuation) {
   const Transcript transcript = {.segments = {{.end = 4, .text = "今日は、「東京」へ行った。Wi-Fiがない。"}}};
   EXPECT_THAT(texts_of(transcript, {.max_line_width = 4, .max_line_count = 1}),
-              ElementsAre("今日は、", "「東京」", "へ", "行った。", "Wi-Fi", "がない。"));
+              ElementsAre("今日は、", "「東京」", "へ行っ", "た。", "Wi-Fi", "がない。"));
 }
 
 TEST(Cues, HighlightingShowsACueForEachWord) {

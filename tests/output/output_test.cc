@@ -100,7 +100,7 @@ TEST(Output, ChannelsAreLabelledInEveryFormat) {
   for (const auto& [format, part] : {std::pair{OutputFormat::txt, "[Channel 1] Hi."},
                                      {OutputFormat::srt, "\n[Channel 1] Hi."},
                                      {OutputFormat::vtt, "<v Channel 1>Hi."},
-                                     {OutputFormat::lrc, "][Channel 1] Hi."},
+                                     {OutputFormat::lrc, "][\u2060Channel 1] Hi."},
                                      {OutputFormat::json, R"("channel":1)"},
                                      {OutputFormat::tsv, "end\tchannel\ttext\n0\t1000\t1\tHi."},
                                      {OutputFormat::csv, "0,1000,1,\"Hi.\""}}) {

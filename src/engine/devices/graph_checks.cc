@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <utility>
 
@@ -21,6 +22,16 @@ constexpr int kRows = 50;
 constexpr int kRowsBeforePadding = 20;
 
 using Values = std::vector<float>;
+
+// The first `columns` of each row, less their mean, which changes no probability and would hide errors.
+Values centred(const Values& rows, int width, int columns) {
+  Values result;
+  for (auto row = rows.begin(); row != rows.end(); row += width) {
+    const auto mean = static_cast<float>(std::accumulate(row, row + columns, 0.0) / columns);
+    std::transform(row, row + columns, std::back_inserter(result), [&](float value) { return value - mean; });
+  }
+  return result;
+}
 
 // A model's graphs on one device.
 class Graphs {
@@ -43,10 +54,15 @@ class Graphs {
     return encode(mel, kRowsBeforePadding, padding.get());
   }
 
-  // Logits less each row's mean, which changes no probability and would hide errors.
-  Values project_and_decode(std::span<const float> features, std::span<const Token> tokens) {
+  struct Decoded {
+    Values logits;
+    Values scores;  // Of the alignment heads.
+  };
+
+  Decoded project_and_decode(std::span<const float> features, std::span<const Token> tokens) {
     const auto self = make_cache(CacheRole::self, dimensions_.decoder);
-    const auto cross = make_cache(CacheRole::cross, dimensions_.decoder);
+    const auto cross = device_.make_cache(
+        {CacheRole::cross, dimensions_.decoder.layers, dimensions_.decoder.heads, dimensions_.encoder.positions});
     RowGroup group = {kRows, self.get(), cross.get()};
     run(graphs_.project(), {.input = features, .groups = {&group, 1}}, 0);
 
@@ -54,13 +70,11 @@ class Graphs {
     group.rows = static_cast<int>(tokens.size());
     group.visible = rows.visible;
     const int vocabulary = dimensions_.vocabulary_size;
-    Values logits = run(graphs_.decode(), {{}, rows.tokens, rows.positions, rows.slots, rows.positions, {&group, 1}},
-                        group.rows * vocabulary);
-    for (auto row = logits.begin(); row != logits.end(); row += vocabulary) {
-      const auto mean = static_cast<float>(std::accumulate(row, row + vocabulary, 0.0) / vocabulary);
-      std::for_each(row, row + vocabulary, [&](float& logit) { logit -= mean; });
-    }
-    return logits;
+    Run arguments = {{}, rows.tokens, rows.positions, rows.slots, rows.positions, {&group, 1}};
+    const Values logits = run(graphs_.decode(), arguments, group.rows * vocabulary);
+    arguments.taken = {};
+    const Values scores = run(graphs_.align(), arguments, group.rows * graphs_.align().nodes.back().shape.width);
+    return {centred(logits, vocabulary, vocabulary), centred(scores, dimensions_.encoder.positions, kRows)};
   }
 
  private:
@@ -113,8 +127,11 @@ std::vector<Check> check_graphs(const Checkpoint& model, Device& device, const C
   // The start of a transcript, and some words.
   const auto words = static_cast<Token>(model.vocabulary.size());
   const std::array tokens = {words + 1, words / 100, words / 50};
-  compare("project, decode", 1 + 14 * dimensions.decoder.layers, reference.project_and_decode(features, tokens),
-          tested.project_and_decode(features, tokens));
+  const Graphs::Decoded expected = reference.project_and_decode(features, tokens);
+  const Graphs::Decoded found = tested.project_and_decode(features, tokens);
+  const int decoder_products = 1 + 14 * dimensions.decoder.layers;
+  compare("project, decode", decoder_products, expected.logits, found.logits);
+  compare("project, align", decoder_products, expected.scores, found.scores);
   return checks;
 }
 
