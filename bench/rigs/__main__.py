@@ -3,7 +3,20 @@
 import argparse
 import sys
 
-from rigs import accuracy, chart, compare, drop_in, encoder, formats, parity, scaling, strain, tokenizer, trust, word_times
+from rigs import (
+    accuracy,
+    chart,
+    compare,
+    drop_in,
+    encoder,
+    formats,
+    parity,
+    scaling,
+    strain,
+    tokenizer,
+    trust,
+    word_times,
+)
 from rigs.errors import RigError
 
 RIGS = {

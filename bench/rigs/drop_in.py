@@ -39,7 +39,10 @@ def main(options: Namespace) -> bool:
             found = {part for part in theirs | ours if theirs.get(part) != ours.get(part)}
             for part in sorted(found if options.show else found - set(case.differences)):
                 print(case.arguments, part, sep=": ")
-                print(*unified_diff(theirs.get(part, []), ours.get(part, []), "theirs", "ours", n=1, lineterm=""), sep="\n")
+                print(
+                    *unified_diff(theirs.get(part, []), ours.get(part, []), "theirs", "ours", n=1, lineterm=""),
+                    sep="\n",
+                )
             verdict = "as listed" if found == set(case.differences) else "MISS"
             rows.append([case.arguments, ", ".join(sorted(found)), verdict])
     print_table(["Arguments", "Differences", "Verdict"], rows)

@@ -6,13 +6,14 @@ import wave
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rigs.manifest import Clip
 
-Samples = NDArray[np.float64]
+Samples: TypeAlias = NDArray[np.float64]
 Sound = Callable[[int, np.random.Generator], Samples]
 
 RATE = 16000

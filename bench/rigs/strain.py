@@ -7,7 +7,6 @@ import subprocess
 import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
-from pathlib import Path
 
 from rigs.errors import RigError
 from rigs.options import REPOSITORY, add_program_options, add_work_option, built
@@ -76,7 +75,7 @@ def _pipe(program: Command, options: Namespace) -> Finding:
     def peak(minutes: int) -> int:
         # Five minutes hold 79 s of speech.
         repeated = "aresample=16000,apad=whole_dur=300,aloop=-1:4800000"
-        writer = f"ffmpeg -loglevel error -i \"$0\" -af {repeated} -t {60 * minutes} -f wav -"
+        writer = f'ffmpeg -loglevel error -i "$0" -af {repeated} -t {60 * minutes} -f wav -'
         script = f"set -o pipefail; {writer} | {shlex.join(map(str, reader))} -"
         return measure(["bash", "-c", script, CLIPS / "list.opus"], environment).peak_bytes
 

@@ -50,13 +50,16 @@ def words_of(result: Json) -> list[Json]:
 
 
 def pair_equal_words(expected: Sequence[Json], found: Sequence[Json]) -> list[tuple[Json, Json]]:
-    first, second = (["".join(filter(str.isalnum, word["word"].lower())) for word in side] for side in (expected, found))
+    first, second = (
+        ["".join(filter(str.isalnum, word["word"].lower())) for word in side] for side in (expected, found)
+    )
     blocks = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
     return [(expected[block.a + step], found[block.b + step]) for block in blocks for step in range(block.size)]
 
 
 def close_share(pairs: Sequence[tuple[Json, Json]], keys: Sequence[str]) -> float:
-    return sum(all(abs(one[key] - other[key]) <= TOLERANCE for key in keys) for one, other in pairs) / max(len(pairs), 1)
+    close = [all(abs(one[key] - other[key]) <= TOLERANCE for key in keys) for one, other in pairs]
+    return sum(close) / max(len(close), 1)
 
 
 def _reference(clip: Clip, options: Namespace) -> Json:

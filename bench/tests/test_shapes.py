@@ -15,10 +15,16 @@ def test_spaces_marks_labels_and_line_ends_count():
 
 def test_json_keeps_its_keys_and_settings_but_not_its_text():
     def shape(language, key, text):
-        return shape_of_file("a.json", f'{{\n\t"params": {{"language": "{language}"}}, "transcription": [{{"{key}": {text}}}]}}')
+        return shape_of_file(
+            "a.json", f'{{\n\t"params": {{"language": "{language}"}}, "transcription": [{{"{key}": {text}}}]}}'
+        )
 
     assert shape("en", "text", '"a"') == shape("en", "text", '"b"')
-    assert shape("en", "text", '"a"') not in (shape("nl", "text", '"a"'), shape("en", "t", '"a"'), shape("en", "text", 1))
+    assert shape("en", "text", '"a"') not in (
+        shape("nl", "text", '"a"'),
+        shape("en", "t", '"a"'),
+        shape("en", "text", 1),
+    )
 
 
 def test_only_parsed_lines_of_the_log_count():
