@@ -102,6 +102,10 @@ void add_entries(const Segment& segment, const Model& model, const CliSettings& 
                  std::vector<Entry>& entries) {
   if (segment.text.empty()) return;
   std::vector<Entry> parts = wrap(tokens_of(segment, model), settings);
+  // The timestamp between two segments is in the text of both.
+  const std::string opening = model.special_token_name(segment.tokens.front());
+  if (settings.print_special && !opening.empty() && special_name(opening).starts_with("[_TT_"))
+    parts.front().text.insert(0, special_name(opening));
   parts.front().start = ticks(segment.start);
   parts.back().end = ticks(segment.end);
   parts.back().speaker_turn = segment.speaker_turn;

@@ -1,5 +1,6 @@
 """Runs the real whisper-cli and ours, flag by flag and format by format, and looks for unlisted differences."""
 
+import os
 import re
 import shlex
 import shutil
@@ -21,7 +22,7 @@ MANUAL = REPOSITORY / "docs/from-whisper-cpp.md"
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("whisper_cli", type=Path, help="the real one")
-    parser.add_argument("model", type=Path, help="the multilingual base, as a ggml file")
+    parser.add_argument("model", type=Path, help="the multilingual tiny, as a ggml file")
     parser.add_argument("vad_model", type=Path, help="whisper.cpp's Silero file")
     parser.add_argument("--ours", type=Path, default=BUILD / "release/bin/whisper-cli")
     parser.add_argument("--only", default="", metavar="TEXT", help="the cases that have it in their arguments")
@@ -65,7 +66,7 @@ def main(options: Namespace) -> bool:
 
 def flags_in_help(text: str) -> list[list[str]]:
     """The short and the long name of each."""
-    lines = re.finditer(r"^ +(-[\w-]+)(?: [A-Z_]+)?,? *(--[\w-]+)?", text, re.MULTILINE)
+    lines = re.finditer(r"^ +(-[\w-]+)(?: {1,2}[A-Z_]+)?,? *(--[\w-]+)?", text, re.MULTILINE)
     return [[name for name in line.groups() if name] for line in lines]
 
 
@@ -88,9 +89,12 @@ def _observe(program: Path, case: Case, inputs: Path) -> dict[str, list[str]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(shutil.copytree(inputs, Path(name, "run"), symlinks=True))
         arguments = shlex.split(case.arguments)
+        environment = os.environ | {"GGML_NO_BACKTRACE": "1"}  # Or an abort starts a debugger, where there is one.
         common = [] if case.arguments.startswith("@") else ["-m", "m.bin", "-t", "1"]
         with (folder / "a.wav").open("rb") as audio:
-            done = subprocess.run([program, *common, *arguments], cwd=folder, stdin=audio, capture_output=True)
+            done = subprocess.run(
+                [program, *common, *arguments], cwd=folder, stdin=audio, capture_output=True, env=environment
+            )
         log = done.stderr.decode(errors="replace")
         seen = {
             "exit": [str(done.returncode)],
