@@ -24,7 +24,7 @@ Number parse(std::string_view text, std::string_view expected) {
 }
 
 std::optional<double> bytes_in_unit(std::string unit) {
-  std::transform(unit.begin(), unit.end(), unit.begin(), [](unsigned char c) { return std::tolower(c); });
+  unit = lower_case(unit);
   int power = 0;
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     ++power;
@@ -37,6 +37,11 @@ std::optional<double> bytes_in_unit(std::string unit) {
 }  // namespace
 
 std::string any_text(const std::string& text) { return text; }
+
+std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
 
 std::string some_text(const std::string& text) {
   if (text.empty()) fail_usage("The value is empty.");

@@ -14,6 +14,7 @@ namespace fluister::cli {
 
 std::string any_text(const std::string& text);
 std::string some_text(const std::string& text);
+std::string lower_case(std::string text);  // Of ASCII letters.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 int parse_integer(std::string_view text);

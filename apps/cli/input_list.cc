@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
@@ -20,11 +19,6 @@ constexpr std::string_view kMediaExtensions =
     " 3g2 3ga 3gp aac ac3 aif aifc aiff alac amr ape asf au avi awb bwf caf ds2 dss dts eac3 f4a f4v flac flv gsm m2ts "
     "m4a m4b m4v mka mkv mov mp2 mp3 mp4"
     " mpc mpeg mpg mpga mts mxf oga ogg ogv opus ra rm snd sph spx ts tta vob voc w64 wav wave weba webm wma wmv wv ";
-
-std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
 
 bool is_media(const fs::path& path) {
   const std::string extension = lower_case(path.extension().string());

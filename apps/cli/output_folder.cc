@@ -1,11 +1,11 @@
 #include "output_folder.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <utility>
 
 #include "failure.h"
+#include "flag_values.h"
 #include "process.h"
 
 namespace fluister::cli {
@@ -30,9 +30,7 @@ fs::path shortened(const fs::path& path) {
 std::string identity(const fs::path& path) {
   std::error_code ignored;
   const fs::path folder = fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
-  std::string name = path.filename().string();
-  std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) { return std::tolower(c); });
-  return (folder / name).string();
+  return (folder / lower_case(path.filename().string())).string();
 }
 
 }  // namespace

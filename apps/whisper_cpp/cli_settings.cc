@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -107,7 +106,7 @@ Words arguments_of(const Words& words) {
 
 void settle_language(CliSettings& settings) {
   std::string& language = settings.language;
-  std::transform(language.begin(), language.end(), language.begin(), [](unsigned char c) { return std::tolower(c); });
+  language = cli::lower_case(language);
   if (settings.detect_language) language = "auto";
   if (language == "auto") return;
   settings.options.language =

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sorting.h"
 #include "fluister/transcript.h"
 
 namespace fluister {
@@ -19,9 +20,8 @@ Transcript merge_channels(std::vector<Transcript> channels) {
     for (Doubt& doubt : channels[channel].doubts) merged.doubts.emplace_back(std::move(doubt)).channel = channel;
     merged.skipped = std::min(merged.skipped, channels[channel].skipped);
   }
-  const auto earlier = [](const auto& a, const auto& b) { return a.start < b.start; };
-  std::stable_sort(merged.segments.begin(), merged.segments.end(), earlier);
-  std::stable_sort(merged.doubts.begin(), merged.doubts.end(), earlier);
+  sort_stably(merged.segments, &Segment::start);
+  sort_stably(merged.doubts, &Doubt::start);
   int id = 0;
   for (Segment& segment : merged.segments) {
     segment.id = id++;

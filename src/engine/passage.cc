@@ -204,6 +204,7 @@ std::vector<Passage::Item> Passage::accept_second_look(const Part& part, const A
   const double earliest = last_said_.segment.end;
   keep_within(text.segments, {earliest, next != nullptr ? std::max(next->segment.start, earliest) : HUGE_VAL});
   std::vector<Item> items;
+  items.reserve(text.segments.size());
   for (Segment& segment : text.segments) items.emplace_back(Said{std::move(segment)});
   return items;
 }

@@ -37,7 +37,8 @@ void validate_texts(const TranscribeOptions& options) {
 void validate_clips(const std::vector<TimeRange>& clips) {
   double earliest = 0;
   for (const auto [start, end] : clips) {
-    if (!(start >= earliest && end > start)) {
+    const bool is_in_order = start >= earliest && end > start;  // False for a NaN too.
+    if (!is_in_order) {
       fail(ErrorKind::invalid_argument,
            "A clip goes from {:g} to {:g} s. It must start at {:g} s or later, and end after that.", start, end,
            earliest);

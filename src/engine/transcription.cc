@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/sorting.h"
 #include "engine/journal.h"
 #include "engine/passage.h"
 #include "engine/scheduler.h"
@@ -242,8 +243,7 @@ class Transcription {
       transcript_.placement = {status.encoder.name, status.decoder.name};
     }
     set_lengths();
-    std::stable_sort(transcript_.doubts.begin(), transcript_.doubts.end(),
-                     [](const Doubt& a, const Doubt& b) { return a.start < b.start; });
+    sort_stably(transcript_.doubts, &Doubt::start);
     std::vector<Token> tokens;
     for (const Segment& segment : transcript_.segments) {
       tokens.insert(tokens.end(), segment.tokens.begin(), segment.tokens.end());

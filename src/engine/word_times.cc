@@ -65,10 +65,10 @@ void put_in_order(const std::vector<TimedText*>& words, TimeRange room) {
     return seconds_of_frames(std::llround(std::max(seconds, room.start) * kFramesPerSecond));
   };
   limit = room.end;
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    (*word)->end = rounded(std::min((*word)->end, limit));
-    limit = (*word)->start = rounded(std::min((*word)->start, (*word)->end - kShortestWord));
-  }
+  std::for_each(words.rbegin(), words.rend(), [&](TimedText* word) {
+    word->end = rounded(std::min(word->end, limit));
+    limit = word->start = rounded(std::min(word->start, word->end - kShortestWord));
+  });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "base/sorting.h"
 #include "text/words.h"
 
 namespace fluister {
@@ -71,10 +72,10 @@ void give_each_a_length(std::vector<Word>& words, std::int64_t longest) {
   if (words.empty()) return;
   // Words that share a moment take the time before it, so that none ends after the audio.
   std::int64_t limit = words.back().end;
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    word->end = std::min(word->end, limit);
-    limit = word->start = std::min(word->start, word->end - kShortestWord);
-  }
+  std::for_each(words.rbegin(), words.rend(), [&](Word& word) {
+    word.end = std::min(word.end, limit);
+    limit = word.start = std::min(word.start, word.end - kShortestWord);
+  });
   limit = 0;
   for (Word& word : words) {
     word.start = std::max(word.start, limit);
@@ -181,7 +182,7 @@ std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& 
       first = end;
     }
   }
-  std::stable_sort(cues.begin(), cues.end(), [](const Cue& a, const Cue& b) { return a.start() < b.start(); });
+  sort_stably(cues, &Cue::start);
   return cues;
 }
 

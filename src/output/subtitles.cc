@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "base/sorting.h"
 #include "output/cues.h"
 
 namespace fluister {
@@ -56,7 +55,7 @@ std::vector<Entry> entries_of(const std::vector<Cue>& cues, OutputFormat format,
       entries.push_back({cue.words[i].start, is_last ? cue.end() : cue.words[i + 1].start, text_of(cue, format, mark)});
     }
   }
-  std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.start < b.start; });
+  sort_stably(entries, &Entry::start);
   return entries;
 }
 

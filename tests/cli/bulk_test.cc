@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "cli/command_line_fixture.h"
 
 namespace fluister {
@@ -92,8 +94,9 @@ TEST_F(CommandLine, EachSideOfACallIsLabelledAndTelephoneAndStudioSoundWork) {
               testing::MatchesRegex(
                   R"(.Channel 0. The morning train.*.Channel 1. Number one.*Channel 0. We stopped.*children.*)"));
   for (const std::string conversion : {"-ar 8000 -c:a pcm_mulaw", "-af 'pan=stereo|c0=c0|c1=-1*c0'"}) {
-    const Outcome outcome = run("ffmpeg -v error -i $CLIPS/sample.opus " + conversion + " -f wav - | " + kQuick +
-                                "- -f srt -o - --max-line-width 16 --max-line-count 1");
+    const Outcome outcome = run(fmt::format(
+        "ffmpeg -v error -i $CLIPS/sample.opus {} -f wav - | {} - -f srt -o - --max-line-width 16 --max-line-count 1",
+        conversion, kQuick));
     EXPECT_THAT(outcome.output, AllOf(HasSubstr("\nThe morning\n"), HasSubstr("children.\n")));
     EXPECT_EQ(count_of("cancel when they are mixed", outcome.errors), conversion.starts_with("-af") ? 1 : 0);
   }
