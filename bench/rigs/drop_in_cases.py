@@ -71,7 +71,7 @@ CASES = (
     Case(f"a.wav {_ALL_FORMATS} -nt", {"a.wav.score.txt": "Tokens"}),
     Case(_BUZZ, _UNUSED),
     Case(f"{_BUZZ} --vad --vad-model vad.bin --translate --no-gpu", _UNUSED),
-    Case("a.wav -ojf -dtw tiny -nfa", _UNUSED),
+    Case("a.wav -ojf -dtw tiny -nfa", _UNUSED | {"stdout": "Standard output"}),
     *(
         Case(f"a.wav {flags}", _UNUSED)
         for flags in ("-p 1", "-ac 1000", "-wt 0.1", "-oved CPU", "-debug", "-dev 1", "--grammar words.gbnf")

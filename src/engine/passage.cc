@@ -192,7 +192,9 @@ void Passage::look_again(FrameRange wordless, std::vector<Item>& items) {
 // The model was made to say something, so only what it is sure of counts.
 std::vector<Passage::Item> Passage::accept_second_look(const Part& part, const Attempt& attempt, WindowText text) {
   const Said* next = next_said();
-  if (text_of(text).empty() || needs_higher_temperature(attempt, options()) || sounds_empty(attempt, options()) ||
+  // Such as a far voice in a headset's microphone, which the model had reason to pass over.
+  const bool is_faint = attempt.no_speech_probability > options().no_speech_threshold.value_or(HUGE_VAL) / 2;
+  if (text_of(text).empty() || needs_higher_temperature(attempt, options()) || is_faint ||
       echoes(part, text, last_said_) || (next != nullptr && echoes(part, text, *next))) {
     add_doubt(part.frames, Doubt::Reason::no_words, text_of(text) + text.unfinished);
     return {};

@@ -87,6 +87,13 @@ TEST_F(PassageTest, ASecondLookThatIsUnsureOrNothingNewIsOnlyADoubt) {
                                              FieldsAre(114, 120, Reason::no_words, " maybe", std::nullopt)));
 }
 
+TEST_F(PassageTest, ASecondLookAtAFaintVoiceIsOnlyADoubt) {
+  answer({{0, " one", 4}, {10, " three", 19}});
+  answer({{0, " far away", 5}}, {{.no_speech_probability = 0.4}});
+  EXPECT_EQ(text(), " one three");
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104, 109.5, Reason::no_words, " far away", std::nullopt)));
+}
+
 TEST_F(PassageTest, ASecondLookMayRepeatANeighbourThatHadTimeForItsOwnWords) {
   answer({{0, " once more", 4.5}, {10, " three", 19}});
   answer({{0, " once more", 5}});
