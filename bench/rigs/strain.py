@@ -73,9 +73,11 @@ def _pipe(program: Command, options: Namespace) -> Finding:
     run([*reader, CLIPS / "word.opus"], environment=environment)
 
     def peak(minutes: int) -> int:
-        # Five minutes hold 79 s of speech.
-        repeated = "aresample=16000,apad=whole_dur=300,aloop=-1:4800000"
-        writer = f'ffmpeg -loglevel error -i "$0" -af {repeated} -t {60 * minutes} -f wav -'
+        # Ten minutes of speech fill the batch. After them, five minutes hold 79 s of it, to save time.
+        dense = "[0]aresample=16000,aloop=-1:1200000,atrim=end_sample=9600000[dense]"
+        sparse = "[1]aresample=16000,apad=whole_dur=300,aloop=-1:4800000[sparse]"
+        graph = f"{dense};{sparse};[dense][sparse]concat=v=0:a=1"
+        writer = f'ffmpeg -loglevel error -i "$0" -i "$0" -filter_complex "{graph}" -t {60 * minutes} -f wav -'
         script = f"set -o pipefail; {writer} | {shlex.join(map(str, reader))} -"
         return measure(["bash", "-c", script, CLIPS / "list.opus"], environment).peak_bytes
 
