@@ -26,7 +26,12 @@ Json json_of(const std::string& name, const Model& model, const Timings& timings
                                 {"seconds", stage.seconds},
                                 {"runs", stage.runs},
                                 {"multiply_adds", stage.multiply_adds},
-                                {"bytes", stage.bytes}});
+                                {"bytes", stage.bytes},
+                                {"dispatches", stage.gpu.dispatches},
+                                {"submissions", stage.gpu.submissions},
+                                {"recordings", stage.gpu.recordings},
+                                {"exchanged_bytes", stage.gpu.exchanged_bytes},
+                                {"gpu_memory", stage.gpu.memory}});
   }
   return result;
 }
@@ -57,7 +62,7 @@ void add_columns(const DeviceInfo& device, const std::vector<OpTiming>& timings,
 }  // namespace
 
 void run(const BenchCommand& command, Console& console) {
-  check_device(command.model, command.model_options.device, console);
+  check_device(command.model, command.model_options, console);
   const Model model = load_model(command.model, command.model_options, command.verbose, console);
   console.begin({.label = "Measuring"});
   const Timings timings = model.benchmark(&interruption());
@@ -71,17 +76,18 @@ void run(const BenchOpCommand& command, Console& console) {
   Json results = Json::array();
   std::vector<TableRow> rows = {{"Op", "Shape"}};
   for_each_device(command.devices, console, [&](const DeviceOptions& options) {
-    const DeviceInfo device = probe_device(options, &interruption());
+    DeviceInfo device = probe_device(options, &interruption());
     console.begin({.label = "Measuring " + device.name});
     const std::vector<OpTiming> timings = benchmark_ops(options, command.op, &interruption());
     console.end();
     console.note("Measured " + describe(device));
     results.push_back(json_of(device, timings));
     add_columns(device, timings, rows);
-    if (!command.verbose) return;
+    if (!command.verbose) return device;
     for (const OpTiming& timing : timings) {
       console.print_aside(fmt::format("{} ({}) on {}: {}\n", timing.op, timing.shape, device.name, timing.kernel));
     }
+    return device;
   });
   command.json ? print_json({{"devices", results}}, console) : console.print(format_table(rows));
 }

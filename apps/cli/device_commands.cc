@@ -77,6 +77,7 @@ void run(const VerifyCommand& command, Console& console) {
     misses += count_misses(result);
     results.push_back(json_of(result));
     if (!command.json) console.print(format_report(result));
+    return result.device;
   });
   if (command.json) print_json({{"version", FLUISTER_VERSION}, {"passed", misses == 0}, {"devices", results}}, console);
   if (misses > 0) console.error(fmt::format("Checks that missed: {}. Please report this, with the output.", misses));

@@ -2,19 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "fluister/devices.h"
 #include "fluister/error.h"
 
 namespace fluister::cli {
 
 Json json_of(const DeviceInfo& device) {
+  constexpr std::array kKinds = {"cpu", "gpu", "software_gpu"};
   return {{"name", device.name},
           {"hardware", device.hardware},
           {"library", device.library},
           {"driver", device.driver},
           {"instruction_set", device.instruction_set},
           {"precision", precision_name(device.precision)},
-          {"threads", device.threads}};
+          {"threads", device.threads},
+          {"kind", kKinds[static_cast<int>(device.kind)]},
+          {"memory", device.memory},
+          {"variants", device.variants}};
 }
 
 void print_json(const Json& value, Console& console) {
@@ -22,22 +28,29 @@ void print_json(const Json& value, Console& console) {
 }
 
 void for_each_device(const DeviceChoice& choice, Console& console,
-                     const std::function<void(const DeviceOptions&)>& action) {
-  const bool named = !choice.names.empty();
+                     const std::function<DeviceInfo(const DeviceOptions&)>& action) {
   DeviceOptions options = choice.options;
-  int started = 0;
-  for (const std::string& name : named ? choice.names : device_names()) {
-    if (!named && name == "reference") continue;
+  for (const std::string& name : choice.names) {
     options.name = name;
-    try {
-      action(options);
-      ++started;
-    } catch (const Error& error) {
-      if (named || error.kind() != ErrorKind::device) throw;
-      console.end();
-      console.note(fmt::format("Left out {}: {}", name, error.what()));
-    }
+    action(options);
   }
+  if (!choice.names.empty()) return;
+
+  options.allows_software = false;
+  int started = 0;
+  fluister::for_each_device(options, [&](const DeviceOptions& named) {
+    if (named.name == "reference") return false;
+    try {
+      const bool has_next = action(named).has_next;
+      ++started;
+      return has_next;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::device) throw;
+      console.end();
+      console.note(fmt::format("Left out {}: {}", named.name, error.what()));
+      return false;
+    }
+  });
   if (started == 0) throw Error(ErrorKind::device, "No device can be started. See 'fluister devices'.");
 }
 

@@ -17,8 +17,9 @@ Json json_of(const DeviceInfo& device);
 // On one line. Paths and a model's text need not be UTF-8.
 void print_json(const Json& value, Console& console);
 
-// A device that was asked for by name must start. Any other that cannot is left out, with a note.
+// A device that was asked for by name must start. Any other that cannot is left out, with a note, and so is
+// software that imitates a GPU. `action` returns the device that it ran on.
 void for_each_device(const DeviceChoice& choice, Console& console,
-                     const std::function<void(const DeviceOptions&)>& action);
+                     const std::function<DeviceInfo(const DeviceOptions&)>& action);
 
 }  // namespace fluister::cli

@@ -43,6 +43,12 @@ std::string lower_case(std::string text) {
   return text;
 }
 
+std::pair<std::string, std::string> parse_setting(const std::string& text) {
+  const std::size_t sign = text.find('=');
+  if (sign == 0 || sign == std::string::npos || sign + 1 == text.size()) fail_usage("'{}' is not KEY=VALUE.", text);
+  return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
 std::string some_text(const std::string& text) {
   if (text.empty()) fail_usage("The value is empty.");
   return text;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "fluister/device_options.h"
@@ -30,6 +31,8 @@ std::uint64_t parse_size(std::string_view text);
 Padding parse_padding(std::string_view text);
 Task parse_task(std::string_view text);
 Precision parse_precision(std::string_view text);
+// KEY=VALUE.
+std::pair<std::string, std::string> parse_setting(const std::string& text);
 
 // `first`, then steps of `increment` up to 1, as in openai/whisper.
 std::vector<double> temperature_schedule(double first, double increment);

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "downloads.h"
+#include "fluister/devices.h"
 #include "process.h"
 
 namespace fluister::cli {
@@ -14,19 +18,34 @@ void show_banner(const std::string& model, const DeviceInfo& encoder, const Devi
   console.note(fmt::format("Model {} decodes on {}", model, describe(decoder)));
 }
 
+bool names_one_device(const ModelOptions& options) {
+  return options.device.name != kAutomaticDevice && options.encoder_device.empty() && options.decoder_device.empty() &&
+         !options.cpu_share;
+}
+
 }  // namespace
 
 std::string describe(const DeviceInfo& device) {
-  const std::string hardware = device.hardware.empty() ? "" : fmt::format(" ({})", device.hardware);
+  const std::string hardware =
+      device.hardware.empty()
+          ? ""
+          : fmt::format(" ({}{})", device.hardware, device.kind == DeviceKind::software_gpu ? ", software" : "");
   const auto listed = [](const std::string& part) { return part.empty() ? "" : part + ", "; };
   return fmt::format("{}{}: {}{}{}{}, {} thread{}", device.name, hardware, listed(device.library),
                      listed(device.driver.empty() ? "" : "driver " + device.driver), listed(device.instruction_set),
                      precision_name(device.precision), device.threads, device.threads == 1 ? "" : "s");
 }
 
-void check_device(const std::string& model, const DeviceOptions& options, Console& console) {
-  const DeviceInfo device = probe_device(options, &interruption());
-  if (options.name != kAutomaticDevice) show_banner(model, device, device, console);
+void check_device(const std::string& model, const ModelOptions& options, Console& console) {
+  const std::set names = {options.encoder_device.empty() ? options.device.name : options.encoder_device,
+                          options.decoder_device.empty() ? options.device.name : options.decoder_device};
+  for (const std::string& name : names) {
+    DeviceOptions named = options.device;
+    named.name = name;
+    if (!is_gpu_api(name) && std::any_of(names.begin(), names.end(), is_gpu_api)) named.settings.clear();
+    const DeviceInfo device = probe_device(named, &interruption());
+    if (names_one_device(options)) show_banner(model, device, device, console);
+  }
 }
 
 ModelOptions with_console(ModelOptions options, Console& console) {
@@ -42,8 +61,7 @@ Model load_model(const std::string& model, ModelOptions options, bool verbose, C
   console.begin({.label = "Loading " + model});
   Model loaded(path, with_console(options, console));
   console.end();
-  if (options.device.name == kAutomaticDevice)
-    show_banner(model, loaded.encode_device(), loaded.decode_device(), console);
+  if (!names_one_device(options)) show_banner(model, loaded.encode_device(), loaded.decode_device(), console);
   return loaded;
 }
 

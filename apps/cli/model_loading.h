@@ -11,12 +11,13 @@ namespace fluister::cli {
 std::string describe(const DeviceInfo& device);
 
 // Throws for a device that cannot be used, so call it before any slow work. It shows the banner of a named one.
-void check_device(const std::string& model, const DeviceOptions& options, Console& console);
+void check_device(const std::string& model, const ModelOptions& options, Console& console);
 
 // `options`, with notes and warnings on the console, and stopped by Ctrl-C.
 ModelOptions with_console(ModelOptions options, Console& console);
 
-// Downloads the model first if it must, and shows the banner of "auto". `verbose` shows what runs each op.
+// Downloads the model first if it must, and shows the banner if check_device() did not.
+// `verbose` shows what runs each op.
 Model load_model(const std::string& model, ModelOptions options, bool verbose, Console& console);
 
 }  // namespace fluister::cli

@@ -17,6 +17,11 @@ void add_computing_flags(Parser& parser, DeviceOptions& device) {
              device.instruction_set, any_text);
   parser.add("--device-timeout", "SECONDS", "After which a device that is being tested has hung [30]",
              device.timeout_seconds, parse_number);
+  parser.add("--device-option", "KEY=VALUE", "For vulkan and opencl, such as products=plain-64x4; may be repeated",
+             [&](const std::string& text) {
+               const auto [key, value] = parse_setting(text);
+               device.settings[key] = value;
+             });
   device.helper = own_program();
 }
 
@@ -37,6 +42,11 @@ void add_model_flags(Parser& parser, std::string& model, ModelOptions& options) 
   parser.add("-m,--model", "MODEL", "A short name (see 'fluister models list'), Hugging Face id or path [small]", model,
              some_text);
   add_device_flags(parser, options);
+  parser.add("--encoder-device", "NAME", "Only for the encoder [--device]", options.encoder_device, some_text);
+  parser.add("--decoder-device", "NAME", "Only for the decoder [--device]", options.decoder_device, some_text);
+  parser.add("--cpu-share", "SHARE",
+             "Of the windows, for cpu to encode beside a GPU: 0 to 1 [by timing; 0 if a device is named]",
+             options.cpu_share, parse_number);
   parser.add_switch("--retest-devices", "Let auto test the devices now, whatever it remembers",
                     [&] { options.retest_devices = true; });
 }

@@ -37,6 +37,23 @@ std::string format_stage(const StageTiming& stage, const std::optional<Ceilings>
                      share_of_ceiling(stage, ceilings)});
 }
 
+std::string format_gpu_counts(const Timings& timings) {
+  std::string lines;
+  std::uint64_t memory = 0;
+  for (const StageTiming& stage : timings.stages) {
+    if (stage.gpu.dispatches == 0) continue;
+    const auto each = [&](std::int64_t total) { return static_cast<double>(total) / static_cast<double>(stage.runs); };
+    lines +=
+        fmt::format("{:<18} {:>10.0f} {:>12.1f} {:>11.2f} {:>13.0f}\n", stage.name, each(stage.gpu.dispatches),
+                    each(stage.gpu.submissions), each(stage.gpu.recordings), each(stage.gpu.exchanged_bytes) / 1e3);
+    memory = std::max(memory, stage.gpu.memory);
+  }
+  if (lines.empty()) return "";
+  return fmt::format(
+      "On the GPU, a run  Dispatches  Submissions  Recordings  Exchanged, kB\n{}Memory on the GPU: {:.0f} MB\n", lines,
+      static_cast<double>(memory) / 1e6);
+}
+
 }  // namespace
 
 std::string format_timing_table(const Timings& timings, const std::optional<Ceilings>& ceilings) {
@@ -47,7 +64,7 @@ std::string format_timing_table(const Timings& timings, const std::optional<Ceil
   }
   table += format_row({"Stage", "Runs", "Seconds", "ms/run", "GMAC/s", "GB/s", "Share of ceiling"});
   for (const StageTiming& stage : timings.stages) table += format_stage(stage, ceilings);
-  return table;
+  return table + format_gpu_counts(timings);
 }
 
 std::string format_decoder_counts(const Timings& timings) {

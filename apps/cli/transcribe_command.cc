@@ -179,7 +179,7 @@ void show_timings(const Model& model, Console& console) {
 void run(const TranscribeCommand& command, Console& console) {
   validate(command.options);
   validate(command.subtitles);
-  check_device(command.model, command.model_options.device, console);
+  check_device(command.model, command.model_options, console);
   Transcriptions transcriptions(command, console);
   if (!transcriptions.has_work()) return;
   const Model model = load_model(command.model, command.model_options, command.verbose, console);

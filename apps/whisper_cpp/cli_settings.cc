@@ -15,7 +15,7 @@ namespace {
 // The flags that are not yet what the library takes.
 struct Raw {
   bool help = false, version = false;
-  int offset = 0, duration = 0, max_context = -1, device = 0;
+  int offset = 0, duration = 0, max_context = -1;
   double log_probability = -1, no_speech = 0.6, temperature = 0, increment = 0.2;
   bool no_fallback = false, translate = false, no_timestamps = false, carry_prompt = false, suppress_non_speech = false;
   bool vad = false, no_vad = false;
@@ -48,7 +48,7 @@ void add_decoding_flags(Flags& flags, CliSettings& settings, Raw& raw) {
   flags.add("-tdrz --tinydiarize", "mark speaker turns, with a tdrz model", options.speaker_turns);
   flags.add("--vad", "voice detection, which is on by default here", raw.vad);
   flags.add("--no-vad", "listen to silences too (fluister's own flag)", raw.no_vad);
-  flags.add("-dev --device", "GPU number; only 0 has an effect", raw.device);
+  flags.add("-dev --device", "the number of a Vulkan GPU; 0 leaves the choice to fluister", settings.engine.gpu);
 }
 
 void add_output_flags(Flags& flags, CliSettings& settings) {
@@ -143,8 +143,8 @@ void settle(const Raw& raw, CliSettings& settings) {
   settle_grammar(raw, options);
   if (!settings.dtw.empty()) check_dtw_preset(settings.dtw);
   const char* chosen_device = std::getenv("WHISPER_ARG_DEVICE");
-  if (raw.device != 0 || (chosen_device != nullptr && std::string_view(chosen_device) != "0"))
-    warn("--device has no effect: the device is chosen by timing");
+  if (chosen_device != nullptr && std::string_view(chosen_device) != "0")
+    warn("WHISPER_ARG_DEVICE has no effect: use --device");
 
   if (raw.translate) options.task = Task::translate;
   if (raw.offset != 0 || raw.duration != 0) {

@@ -3,14 +3,33 @@
 #include <algorithm>
 #include <thread>
 
+#include "fluister/error.h"
 #include "process.h"
 
 namespace fluister::whisper_cpp {
+
+namespace {
+
+// whisper.cpp goes on without a GPU that is not there.
+void choose_gpu(int number, DeviceOptions& options) {
+  DeviceOptions named = options;
+  named.name = fmt::format("vulkan:{}", number);
+  try {
+    probe_device(named, &cli::interruption());
+    options = named;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    warn(fmt::format("--device has no effect: {}", error.what()));
+  }
+}
+
+}  // namespace
 
 Model load_model(const EngineSettings& settings, Chatter chatter, int exit_code) {
   ModelOptions options = {.device = {.threads = settings.threads, .helper = cli::own_program()},
                           .on_warning = warn,
                           .cancellation = &cli::interruption()};
+  if (settings.gpu != 0 && !settings.no_gpu) choose_gpu(settings.gpu, options.device);
   if (settings.no_gpu) options.device.name = "cpu";
   if (chatter == Chatter::on) {
     options.on_note = say;
@@ -19,9 +38,10 @@ Model load_model(const EngineSettings& settings, Chatter chatter, int exit_code)
   Model model =
       or_exit(exit_code, "failed to initialize whisper context", [&] { return Model(settings.model, options); });
   if (chatter == Chatter::on) {
-    const std::string device = model.encode_device().name;
-    const bool on_cpu = device.starts_with("cpu") || device.ends_with("cpu");
-    say(fmt::format("whisper_backend_init_gpu: {}", on_cpu ? "no GPU found" : fmt::format("using {} backend", device)));
+    const DeviceInfo device =
+        model.encode_device().kind == DeviceKind::cpu ? model.decode_device() : model.encode_device();
+    say(fmt::format("whisper_backend_init_gpu: {}",
+                    device.kind == DeviceKind::cpu ? "no GPU found" : fmt::format("using {} backend", device.name)));
   }
   return model;
 }

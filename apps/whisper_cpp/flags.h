@@ -46,6 +46,7 @@ struct EngineSettings {
   std::string model = "models/ggml-base.en.bin";
   int threads;
   bool no_gpu = false;
+  int gpu = 0;  // The first leaves the choice to us.
   bool flash_attention = true;
 };
 

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "fluister/cancellation.h"
 
@@ -27,7 +30,7 @@ inline constexpr int kMaxThreads = 256;
 inline constexpr std::string_view kAutomaticDevice = "auto";
 
 struct DeviceOptions {
-  std::string name{kAutomaticDevice};  // Or one of device_names().
+  std::string name{kAutomaticDevice};  // Or one of device_names(), or a further GPU such as "vulkan:1".
   std::optional<Precision> precision;  // None: the fastest that the device has.
   int threads = 0;                     // 0: the physical cores that this process may use. At most kMaxThreads.
   // portable, avx2, avx512, avx-vnni, avx512-vnni, neon, neon-dot or neon-i8mm. Empty: the best that this CPU has.
@@ -37,17 +40,36 @@ struct DeviceOptions {
   // calls run_device_helper(). If it is empty or cannot be started, they are tested in this process.
   std::filesystem::path helper;
   double timeout_seconds = 30;  // For each step of a test in the helper.
+
+  // For vulkan and opencl: docs/gpus.md lists the keys.
+  std::map<std::string, std::string> settings;
+  // Whether a driver that only imitates a GPU on the CPU may be used. "auto" never does.
+  bool allows_software = true;
+  // Where compiled kernels and tunings are kept. None: default_cache_folder(), or a Model's own. Empty: nowhere.
+  std::optional<std::filesystem::path> cache_folder;
 };
+
+// FLUISTER_CACHE, or else "fluister" in XDG_CACHE_HOME or ~/.cache. Empty if none of those is set.
+std::filesystem::path default_cache_folder();
+
+enum class DeviceKind { cpu, gpu, software_gpu };
 
 // What really runs.
 struct DeviceInfo {
   std::string name;
   std::string hardware;
-  std::string instruction_set;
+  std::string instruction_set;  // Of vulkan and opencl: the variants in use.
   Precision precision = Precision::int8;
   int threads = 1;
   std::string library;  // Name and version of another maker's code that does the work, if any does.
   std::string driver;   // Its version, if there is one.
+
+  DeviceKind kind = DeviceKind::cpu;
+  bool shares_memory = true;  // With the CPU.
+  std::uint64_t memory = 0;   // The bytes that a GPU can use. 0 if it does not say.
+  bool has_next = false;      // Whether there is a GPU with the next number.
+  // For each key of DeviceOptions::settings that names a variant, those that it can run.
+  std::map<std::string, std::vector<std::string>> variants;
 };
 
 // Starts the device as a Model would, self-check included, and throws if it cannot be used.

@@ -16,8 +16,15 @@ namespace fluister {
 // All that this release knows, usable here or not. The last is "reference", which is very slow.
 std::vector<std::string> device_names();
 
+// Whether it is vulkan or opencl, which take a number and settings. Throws if there is no such name.
+bool is_gpu_api(std::string_view name);
+
+// Calls `visit` with `options` for each of those. If it returns true, as DeviceInfo::has_next tells, the GPU with the
+// next number follows.
+void for_each_device(const DeviceOptions& options, const std::function<bool(const DeviceOptions&)>& visit);
+
 struct DeviceStatus {
-  DeviceInfo info;     // Of an unusable device, only the name is known.
+  DeviceInfo info;     // Of a device that did not start, only the name is known.
   std::string reason;  // Why it cannot be used, and the cure.
 
   bool usable() const { return reason.empty(); }

@@ -35,11 +35,14 @@ struct ModelInfo {
   int batch_windows = 1;        // The most windows that share a decoder step.
 };
 
-// FLUISTER_CACHE, or else "fluister" in XDG_CACHE_HOME or ~/.cache. Empty if none of those is set.
-std::filesystem::path default_cache_folder();
-
 struct ModelOptions {
   DeviceOptions device;
+  // Each takes the place of `device.name` for one half of the model, unless it is empty.
+  std::string encoder_device;
+  std::string decoder_device;
+  // The share of the windows that cpu encodes beside another encoder, from 0 to 1 and rounded to sixteenths.
+  // None: as the timings say if both devices are "auto", and otherwise 0.
+  std::optional<double> cpu_share;
   // With "auto": tests the devices now, whatever is remembered of them. Otherwise one is tested only if nothing is, and
   // once the model has been given more than 30 s of audio.
   bool retest_devices = false;

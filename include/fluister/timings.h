@@ -6,6 +6,15 @@
 
 namespace fluister {
 
+// What was asked of a vulkan or opencl device.
+struct GpuCounts {
+  std::int64_t dispatches = 0;
+  std::int64_t submissions = 0;
+  std::int64_t recordings = 0;       // Runs whose commands were not there from an earlier one.
+  std::int64_t exchanged_bytes = 0;  // Inputs and results.
+  std::uint64_t memory = 0;          // The most bytes that it has held so far.
+};
+
 struct StageTiming {
   std::string name;  // Such as "encode".
   double seconds = 0;
@@ -13,6 +22,7 @@ struct StageTiming {
   // What the model asks of the device, whatever of it the device finds a way to skip. Zero for the host's stages.
   double multiply_adds = 0;
   double bytes = 0;  // Weights, keys and values that each run reads at least once.
+  GpuCounts gpu;
 };
 
 struct Timings {

@@ -17,6 +17,11 @@ struct DeviceRequest {
   // For the host's share of the work.
   std::string processor;
   const cpu::Kernels& kernels;
+
+  int index = 0;  // Of the GPU.
+  std::map<std::string, std::string> settings;
+  bool allows_software = true;
+  std::filesystem::path cache_folder;  // Or empty.
 };
 
 struct DeviceModule {

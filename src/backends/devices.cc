@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "backends/checks/self_check.h"
 #include "backends/cpu/cpu_device.h"
 #include "backends/cpu/instruction_sets.h"
 #include "backends/device_module.h"
 #include "backends/modules.h"
+#include "backends/opencl/opencl_device.h"
 #include "backends/reference/reference_device.h"
+#include "backends/vulkan/vulkan_device.h"
 #include "base/errors.h"
 #include "base/processors.h"
 #include "fluister/devices.h"
@@ -35,38 +38,79 @@ std::unique_ptr<Device> make_provided_cpu(const DeviceOptions& options) {
                          thread_count(options));
 }
 
+// "vulkan:1" as "vulkan" and 1. Any other name is whole.
+std::pair<std::string_view, int> split_number(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  int number = 0;
+  if (colon != std::string_view::npos) std::from_chars(name.data() + colon + 1, name.data() + name.size(), number);
+  const std::string_view family = name.substr(0, colon);
+  return number >= 0 && name == fmt::format("{}:{}", family, number) ? std::pair(family, number) : std::pair(name, 0);
+}
+
+DeviceRequest request_of(const DeviceOptions& options) {
+  return {options.name,
+          options.precision,
+          thread_count(options),
+          cpu::processor_name(),
+          cpu::choose_kernels(options.instruction_set),
+          split_number(options.name).second,
+          options.settings,
+          options.allows_software,
+          options.cache_folder.value_or(default_cache_folder())};
+}
+
 template <const Module& Home>
 std::unique_ptr<Device> make_in_module(const DeviceOptions& options) {
-  const cpu::Kernels& kernels = cpu::choose_kernels(options.instruction_set);
+  const DeviceRequest request = request_of(options);
   const auto& module = *static_cast<const DeviceModule*>(load_symbol(Home, "fluister_device_module"));
   if (std::string_view(module.release) != FLUISTER_VERSION) fail_of_another_release(Home);
-  return module.make({options.name, options.precision, thread_count(options), cpu::processor_name(), kernels});
+  return module.make(request);
+}
+
+std::unique_ptr<Device> make_vulkan(const DeviceOptions& options) {
+#if defined(FLUISTER_HAS_VULKAN)
+  return make_vulkan_device(request_of(options));
+#else
+  fail(ErrorKind::device, "This build has no {}. docs/gpus.md says what it takes to build it.", options.name);
+#endif
+}
+
+std::unique_ptr<Device> make_opencl(const DeviceOptions& options) {
+#if defined(FLUISTER_HAS_OPENCL)
+  return make_opencl_device(request_of(options));
+#else
+  fail(ErrorKind::device, "This build has no {}. docs/gpus.md says what it takes to build it.", options.name);
+#endif
 }
 
 struct Backend {
   std::string_view name;
   std::unique_ptr<Device> (*make)(const DeviceOptions&);
   const Module* module = nullptr;
+  bool is_gpu_api = false;  // It has numbered devices, and takes settings.
 };
 
 constexpr Module kOpenBlas = {"openblas", "OpenBLAS", "libopenblas-dev"};
 constexpr Module kRuy = {"ruy", "ruy", "libruy-dev and libcpuinfo-dev, from Debian 13 on"};
 constexpr Module kOneDnn = {"onednn", "oneDNN", "libdnnl-dev and ocl-icd-opencl-dev"};
 
-constexpr std::array<Backend, 6> kBackends = {{
+constexpr std::array<Backend, 8> kBackends = {{
     {kOwnDevice, make_own_cpu},
     {"cpu:openblas", make_provided_cpu<kOpenBlas>, &kOpenBlas},
     {"cpu:ruy", make_provided_cpu<kRuy>, &kRuy},
     {"onednn:cpu", make_in_module<kOneDnn>, &kOneDnn},
     {"onednn:gpu", make_in_module<kOneDnn>, &kOneDnn},
+    {kVulkan, make_vulkan, nullptr, true},
+    {kOpenCl, make_opencl, nullptr, true},
     {"reference", [](const DeviceOptions&) { return make_reference_device(); }},
 }};
 
-const Backend& backend_of(const DeviceOptions& options) {
+const Backend& backend_of(std::string_view name) {
+  if (name == kAutomaticDevice) name = kOwnDevice;
   for (const Backend& backend : kBackends) {
-    if (backend.name == (options.name == kAutomaticDevice ? kOwnDevice : options.name)) return backend;
+    if (backend.name == (backend.is_gpu_api ? split_number(name).first : name)) return backend;
   }
-  fail(ErrorKind::invalid_argument, "There is no device '{}'. Choose from: auto, {}.", options.name,
+  fail(ErrorKind::invalid_argument, "There is no device '{}'. Choose from: auto, {}.", name,
        fmt::join(device_names(), ", "));
 }
 
@@ -79,9 +123,10 @@ std::vector<std::string> device_names() {
   return names;
 }
 
-std::vector<ModuleDevice> installed_module_devices() {
-  std::vector<ModuleDevice> devices;
+std::vector<ForeignDevice> foreign_devices() {
+  std::vector<ForeignDevice> devices;
   for (const Backend& backend : kBackends) {
+    if (backend.is_gpu_api) devices.push_back({std::string(backend.name)});
     if (backend.module == nullptr) continue;
     std::error_code ignored;
     const std::filesystem::path file = module_file(*backend.module);
@@ -90,9 +135,17 @@ std::vector<ModuleDevice> installed_module_devices() {
   return devices;
 }
 
-bool is_installed_module_device(std::string_view name) {
-  const std::vector<ModuleDevice> devices = installed_module_devices();
-  return std::any_of(devices.begin(), devices.end(), [&](const ModuleDevice& device) { return device.name == name; });
+bool is_foreign_device(std::string_view name) {
+  const std::vector<ForeignDevice> devices = foreign_devices();
+  return std::any_of(devices.begin(), devices.end(),
+                     [&](const ForeignDevice& device) { return device.name == split_number(name).first; });
+}
+
+bool is_gpu_api(std::string_view name) { return backend_of(name).is_gpu_api; }
+
+std::string next_gpu_name(std::string_view name) {
+  const auto [family, number] = split_number(name);
+  return fmt::format("{}:{}", family, number + 1);
 }
 
 void validate(const DeviceOptions& options) {
@@ -104,7 +157,11 @@ void validate(const DeviceOptions& options) {
     fail(ErrorKind::invalid_argument, "The time-out of devices is {} s; it must be more than 0.",
          options.timeout_seconds);
   }
-  backend_of(options);
+  if (!is_gpu_api(options.name) && !options.settings.empty()) {
+    fail(ErrorKind::invalid_argument,
+         "The device option '{}' is for vulkan or opencl. Name one of those as the device.",
+         options.settings.begin()->first);
+  }
 }
 
 int thread_count(const DeviceOptions& options) {
@@ -113,7 +170,7 @@ int thread_count(const DeviceOptions& options) {
 
 std::unique_ptr<Device> make_device(const DeviceOptions& options) {
   validate(options);
-  auto device = backend_of(options).make(options);
+  auto device = backend_of(options.name).make(options);
   if (options.precision && *options.precision != device->info().precision) {
     fail(ErrorKind::device, "{} computes at {} only. Leave out the precision, or choose another device.", options.name,
          precision_name(device->info().precision));

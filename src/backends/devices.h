@@ -5,22 +5,28 @@
 #include <string>
 #include <vector>
 
+#include "fluister/devices.h"
 #include "graph/device.h"
 
 namespace fluister {
 
 // It is always there, and takes over from any other.
 inline constexpr std::string_view kOwnDevice = "cpu";
+inline constexpr std::string_view kVulkan = "vulkan";
+inline constexpr std::string_view kOpenCl = "opencl";
 
-// A device of another maker's code, and the module that has it.
-struct ModuleDevice {
+// A device that runs another maker's library or driver.
+struct ForeignDevice {
   std::string name;
-  std::filesystem::path file;
+  std::filesystem::path file;  // Its module, if it needs one.
 };
 
-// Those whose file is there. It loads none.
-std::vector<ModuleDevice> installed_module_devices();
-bool is_installed_module_device(std::string_view name);
+// Those that need no module or whose file is there, with only the first GPU of each kind. It loads none.
+std::vector<ForeignDevice> foreign_devices();
+bool is_foreign_device(std::string_view name);
+
+// "vulkan:1" after "vulkan".
+std::string next_gpu_name(std::string_view name);
 
 // Throws for what no device could accept.
 void validate(const DeviceOptions& options);

@@ -5,7 +5,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 fluister_library(engine
   SOURCES
     benchmark.cc convert.cc loaded_model.cc model.cc stages.cc transcribe_options.cc
-    devices/device_choice.cc devices/devices.cc devices/format_cases.cc devices/graph_checks.cc
+    devices/assignment.cc devices/device_choice.cc devices/devices.cc devices/format_cases.cc devices/graph_checks.cc
     devices/helper_process.cc devices/isolation.cc devices/trial.cc devices/verdict_store.cc devices/verify.cc
     batch_size.cc dispatcher.cc model_costs.cc network.cc scheduler.cc station.cc timing_sheet.cc
     fallback.cc journal.cc merge_channels.cc passage.cc prompting.cc speech_tap.cc transcription.cc window_borders.cc

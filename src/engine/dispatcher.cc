@@ -20,6 +20,12 @@ void expect_numbers(std::span<const float> values, const Station& station) {
   if (misses != 0) fail(ErrorKind::device, "{} returned values that are not finite numbers.", station.name());
 }
 
+std::span<const float> features_from(Station& station, std::span<const float> mel, int rows, const Caller& caller) {
+  const std::span features = station.network->encode(mel, rows, caller);
+  expect_numbers(features, station);
+  return features;
+}
+
 bool is_on(const std::shared_ptr<Station>& station, const std::string& device) {
   return station && station->name() == device;
 }
@@ -65,16 +71,27 @@ std::vector<Dispatcher::Notice> Dispatcher::take_notices() {
   return std::exchange(notices_, {});
 }
 
+bool Dispatcher::is_aside(std::int64_t turn) const {
+  const std::lock_guard lock(news_mutex_);
+  return overlapping_ && status_.assignment.is_aside(turn);
+}
+
 void Dispatcher::retire(const std::string& device, const char* reason) {
   if (options_.on_warning) {
     options_.on_warning(fmt::format("Giving up {}; its work is done elsewhere. {}", device, reason));
   }
   choice_.retire(device);
+  assignment_.reset();
+  {
+    const std::lock_guard lock(news_mutex_);
+    overlapping_.reset();
+  }
+
   // Last and at once, since `device` may be that station's own name.
   const auto take_if_retired = [&](std::shared_ptr<Station>& station) {
     return is_on(station, device) ? std::exchange(station, nullptr) : nullptr;
   };
-  const std::array retired = {take_if_retired(encoder_), take_if_retired(decoder_)};
+  const std::array retired = {take_if_retired(side_), take_if_retired(main_)};
 }
 
 template <typename Action>
@@ -88,7 +105,7 @@ bool Dispatcher::survives(const std::string& device, const Action& action) {
       retire(device, error.what());
       return false;
     }
-    for (const Station* other : {encoder_.get(), decoder_.get()}) {
+    for (const Station* other : {side_.get(), main_.get()}) {
       if (!lacks_memory || other == nullptr || !choice_.may_retire(other->name())) continue;
       retire(other->name(), "There is not enough memory for the model on two devices.");
       return false;
@@ -99,40 +116,67 @@ bool Dispatcher::survives(const std::string& device, const Action& action) {
 
 // Null if a device had to be retired instead.
 std::shared_ptr<Station> Dispatcher::station_on(const std::string& device) {
-  if (is_on(encoder_, device)) return encoder_;
-  if (is_on(decoder_, device)) return decoder_;
+  if (is_on(main_, device)) return main_;
+  if (is_on(side_, device)) return side_;
   ModelOptions named = options_;
-  named.device.name = device;
+  named.device = choice_.options_for(device);
   std::shared_ptr<Station> station;
   survives(device, [&] { station = std::make_shared<Station>(model_, checkpoint_, named); });
   return station;
 }
 
-void Dispatcher::place(const Cancellation* cancellation) {
-  options_.cancellation = cancellation;
-  for (Placement best = choice_.best(); !is_on(encoder_, best.encode) || !is_on(decoder_, best.decode);
-       best = choice_.best()) {
-    const bool moves_encoder = !is_on(encoder_, best.encode);
-    if (std::shared_ptr<Station> station = station_on(moves_encoder ? best.encode : best.decode)) {
-      (moves_encoder ? encoder_ : decoder_) = std::move(station);
-    }
-  }
-  publish_status();
+// False if a device had to be retired instead.
+bool Dispatcher::prepare(const Assignment& assignment) {
+  const std::shared_ptr<Station> main = station_on(assignment.main);
+  const std::shared_ptr<Station> side = main && !assignment.side.empty() ? station_on(assignment.side) : nullptr;
+  if (!main || (!side && !assignment.side.empty())) return false;
+  main_ = main;
+  side_ = side;
+  const auto prepare_side = [&] {
+    const std::lock_guard use(side->in_use);
+    side->network->prepare_encoder(options_.on_trace);
+  };
+  const auto prepare_main = [&] {
+    const std::lock_guard use(main->in_use);
+    if (assignment.side_share < Assignment::kShares) main->network->prepare_encoder(options_.on_trace);
+    main->network->prepare_decoder(options_.on_trace);
+  };
+  return (!side || survives(assignment.side, prepare_side)) && survives(assignment.main, prepare_main);
 }
 
-void Dispatcher::publish_status() {
-  const Status before = status();
-  if (before.encoder.name == encoder_->name() && before.decoder.name == decoder_->name()) return;
-  if (!before.encoder.name.empty()) {
-    options_.on_note(fmt::format("Now encoding on {} and decoding on {}.", encoder_->name(), decoder_->name()));
+void Dispatcher::place(const Cancellation* cancellation) {
+  options_.cancellation = cancellation;
+  for (Assignment best = choice_.best(); best != assignment_; best = choice_.best()) {
+    assignment_.reset();
+    if (!prepare(best)) continue;
+    assignment_ = best;
+    publish_status(best);
   }
+}
+
+void Dispatcher::publish_status(const Assignment& assignment) {
+  const Station& encoder = assignment.is_aside(0) ? *side_ : *main_;
+  const Station& last = side_ ? *side_ : *main_;
+  if (!status().encoder.name.empty()) {
+    options_.on_note(fmt::format("Now encoding on {} and decoding on {}.", encoder.name(), main_->name()));
+  }
+  if (side_ && assignment.side_share < Assignment::kShares && options_.on_note) {
+    options_.on_note(fmt::format("Of every {} windows, {} encodes {} and {} the others.", Assignment::kShares,
+                                 side_->name(), assignment.side_share, main_->name()));
+  }
+  // Two devices on the same cores would only be in each other's way.
+  const bool overlaps =
+      side_ && (side_->device->info().kind != DeviceKind::cpu || main_->device->info().kind != DeviceKind::cpu);
   const std::lock_guard lock(news_mutex_);
-  status_ = {encoder_->device->info(),
-             decoder_->device->info(),
-             decoder_->batch_windows,
-             encoder_->may_freeze_padding && decoder_->may_freeze_padding,
-             decoder_->network->most_decoder_rows(),
-             decoder_->prepared_path};
+  overlapping_ = overlaps ? side_ : nullptr;
+  status_ = {assignment,
+             overlaps,
+             encoder.device->info(),
+             main_->device->info(),
+             main_->batch_windows,
+             main_->may_freeze_padding && last.may_freeze_padding,
+             main_->network->most_decoder_rows(),
+             main_->prepared_path};
 }
 
 void Dispatcher::consider_other_devices(int frames, const Cancellation* cancellation) {
@@ -144,35 +188,58 @@ void Dispatcher::consider_other_devices(int frames, const Cancellation* cancella
   choice_.try_devices();
 }
 
-std::optional<Placement> Dispatcher::encode(std::span<const float> mel, int rows, int hypotheses, WindowCaches& caches,
-                                            const Caller& caller) {
+std::optional<Placement> Dispatcher::encode(const Window& window, WindowCaches& caches, const Caller& caller) {
   const std::lock_guard lock(mutex_);
   place(caller.cancellation);
+  const std::shared_ptr<Station> main = main_;
+  const std::shared_ptr<Station> encoder =
+      window.encoding == nullptr && assignment_->is_aside(window.turn) ? side_ : main_;
+  const std::lock_guard use(main->in_use);
+  const std::unique_lock use_of_side =
+      encoder != main ? std::unique_lock(encoder->in_use) : std::unique_lock<std::mutex>();
   std::span<const float> features;
   const auto run_encoder = [&] {
-    features = encoder_->network->encode(mel, rows, caller);
-    expect_numbers(features, *encoder_);
+    features = window.encoding != nullptr ? window.encoding->features
+                                          : features_from(*encoder, window.mel, window.rows, caller);
   };
   const auto run_projection = [&] {
-    if (caches.network != decoder_->network.get() || caches.hypotheses != hypotheses) {
+    if (caches.network != main->network.get() || caches.hypotheses != window.hypotheses) {
       caches = {};
-      caches = make_caches(decoder_, hypotheses);
+      caches = make_caches(main, window.hypotheses);
     }
-    decoder_->network->project(features, caches, caller);
+    main->network->project(features, caches, caller);
   };
-  if (!survives(encoder_->name(), run_encoder) || !survives(decoder_->name(), run_projection)) return std::nullopt;
-  return Placement{encoder_->name(), decoder_->name()};
+  if (!survives(encoder->name(), run_encoder) || !survives(main->name(), run_projection)) return std::nullopt;
+  return Placement{window.encoding != nullptr ? window.encoding->device : encoder->name(), main->name()};
+}
+
+std::optional<Encoding> Dispatcher::encode_aside(std::span<const float> mel, int rows, const Caller& caller) {
+  std::unique_lock news(news_mutex_);
+  const std::shared_ptr<Station> side = overlapping_;
+  news.unlock();
+  if (!side) return std::nullopt;
+  try {
+    const std::lock_guard use(side->in_use);
+    const std::span features = features_from(*side, mel, rows, caller);
+    return Encoding{{features.begin(), features.end()}, side->name()};
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    if (side == side_) survives(side->name(), [] { throw; });
+    return std::nullopt;
+  }
 }
 
 template <typename Action>
 std::span<float> Dispatcher::run_on_decoder(std::span<const WindowRows> windows, const Action& action) {
   const std::lock_guard lock(mutex_);
-  const auto is_here = [&](const WindowRows& window) { return window.caches->network == decoder_->network.get(); };
-  if (!decoder_ || !std::all_of(windows.begin(), windows.end(), is_here)) return {};
+  const std::shared_ptr<Station> main = main_;
+  const auto is_here = [&](const WindowRows& window) { return window.caches->network == main->network.get(); };
+  if (!main || !std::all_of(windows.begin(), windows.end(), is_here)) return {};
+  const std::lock_guard use(main->in_use);
   std::span<float> result;
-  const bool survived = survives(decoder_->name(), [&] {
-    result = action(*decoder_->network);
-    expect_numbers(result, *decoder_);
+  const bool survived = survives(main->name(), [&] {
+    result = action(*main->network);
+    expect_numbers(result, *main);
   });
   return survived ? result : std::span<float>();
 }
@@ -187,12 +254,14 @@ std::span<float> Dispatcher::align(const WindowRows& window, Buffer& scores, con
 
 bool Dispatcher::is_on_decoder(const WindowCaches& caches) {
   const std::lock_guard lock(mutex_);
-  return decoder_ && caches.network == decoder_->network.get();
+  return main_ && caches.network == main_->network.get();
 }
 
 std::optional<Ceilings> Dispatcher::measure_ceilings() {
   const std::lock_guard lock(mutex_);
-  return encoder_ && encoder_ == decoder_ ? encoder_->device->measure_ceilings() : std::nullopt;
+  if (!main_ || side_) return std::nullopt;
+  const std::lock_guard use(main_->in_use);
+  return main_->device->measure_ceilings();
 }
 
 }  // namespace fluister

@@ -11,12 +11,21 @@
 
 namespace fluister {
 
-// Gives each graph to its device, and finds another when that one fails. Threads that share it take turns.
+// A window's features, on their way from one device to another.
+struct Encoding {
+  std::vector<float> features;
+  std::string device;
+};
+
+// Gives each graph to its device, and finds another when that one fails. Threads that share it take turns, except that
+// one may be in encode_aside().
 class Dispatcher {
  public:
   // What is true of the devices now.
   struct Status {
-    DeviceInfo encoder;
+    Assignment assignment;
+    bool overlaps = false;  // Whether the side device is to work while the main one does.
+    DeviceInfo encoder;     // Of a recording's first window.
     DeviceInfo decoder;
     int batch_windows = 1;
     bool may_freeze_padding = false;
@@ -35,15 +44,27 @@ class Dispatcher {
   std::uint64_t model_fingerprint() const { return fingerprint_; }
   Status status() const;
   std::vector<Notice> take_notices();
+  // Whether that window of a recording is for encode_aside().
+  bool is_aside(std::int64_t turn) const;
 
   // Before a window of so many mel frames: once there has been more work than a short clip, tries the untried devices.
   void consider_other_devices(int frames, const Cancellation* cancellation);
 
-  // As Network::encode() and project(). `caches` are made anew unless they suit `hypotheses` and the decoder.
+  struct Window {
+    std::span<const float> mel;
+    int rows;
+    int hypotheses;
+    std::int64_t turn = 0;               // As for Assignment::is_aside().
+    const Encoding* encoding = nullptr;  // If it has been encoded aside.
+  };
+
+  // As Network::encode() and project(). `caches` are made anew unless they suit the window and the decoder.
   // Returns the devices that the window is on. None if one was lost: drop its caches, so that the next has room, and
   // call again.
-  std::optional<Placement> encode(std::span<const float> mel, int rows, int hypotheses, WindowCaches& caches,
-                                  const Caller& caller);
+  std::optional<Placement> encode(const Window& window, WindowCaches& caches, const Caller& caller);
+
+  // As Network::encode(), on the side device. None if there is none any more: encode() then does it.
+  std::optional<Encoding> encode_aside(std::span<const float> mel, int rows, const Caller& caller);
 
   // As Network::decode(). Empty if a window's device is no longer the decoder: it must then be encoded again.
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);
@@ -55,7 +76,8 @@ class Dispatcher {
   template <typename Task>
   void for_each(int count, const Task& task) {
     const std::lock_guard lock(mutex_);
-    ThreadPool& threads = decoder_ ? decoder_->device->threads() : this_thread_;
+    const std::unique_lock use = main_ ? std::unique_lock(main_->in_use) : std::unique_lock<std::mutex>();
+    ThreadPool& threads = main_ ? main_->device->threads() : this_thread_;
     threads.for_each(count, [&](int index, int) { task(index); });
   }
 
@@ -66,7 +88,8 @@ class Dispatcher {
   void queue_later_messages();
   void place(const Cancellation* cancellation);
   std::shared_ptr<Station> station_on(const std::string& device);
-  void publish_status();
+  bool prepare(const Assignment& assignment);
+  void publish_status(const Assignment& assignment);
   void retire(const std::string& device, const char* reason);
   template <typename Action>
   bool survives(const std::string& device, const Action& action);
@@ -78,16 +101,19 @@ class Dispatcher {
   const std::uint64_t fingerprint_ = fingerprint_of(checkpoint_);
   ThreadPool this_thread_{1};
 
-  mutable std::mutex news_mutex_;  // Guards the next two.
+  mutable std::mutex news_mutex_;  // Guards the next three.
   Status status_;
+  std::shared_ptr<Station> overlapping_;  // The side station, if it has a thread of its own.
+
   std::vector<Notice> notices_;
 
   std::mutex mutex_;  // Guards all that follows.
   ModelOptions options_;
   DeviceChoice choice_;
-  // They may be one. Null from a device's failure until the next window.
-  std::shared_ptr<Station> encoder_;
-  std::shared_ptr<Station> decoder_;
+  // None from a device's failure until the next window, and that device's station is null.
+  std::optional<Assignment> assignment_;
+  std::shared_ptr<Station> main_;
+  std::shared_ptr<Station> side_;
   std::int64_t frames_so_far_ = 0;
 };
 

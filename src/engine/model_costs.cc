@@ -68,6 +68,12 @@ double ModelCosts::fixed_memory() const {
          buffers;
 }
 
+double ModelCosts::encoder_memory() const {
+  const StackDimensions& encoder = dimensions_.encoder;
+  return encoder_weights() * sizes_.held_weight + keys_and_values(encoder, encoder.positions) * sizes_.held_cross +
+         kFeatureBuffers * encoder.positions * encoder.width * sizeof(float);
+}
+
 double ModelCosts::window_memory(int hypotheses) const {
   const StackDimensions& stack = dimensions_.decoder;
   const double self = keys_and_values(stack, slots_needed(hypotheses, stack.positions)) * sizes_.self;

@@ -20,6 +20,7 @@ class ModelCosts {
 
   // Bytes, at most: for the whole process before its first window, and for each window that is being decoded.
   double fixed_memory() const;
+  double encoder_memory() const;  // The part of that which a device needs if it only encodes.
   double window_memory(int hypotheses) const;
   double cross_memory() const;  // The part of that which a full window always uses.
 

@@ -58,7 +58,8 @@ void copy_into(const fs::path& folder, const fs::path& source, const Cancellatio
 fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, const ModelOptions& options) {
   return guarded([&] {
     if (options.device.precision.value_or(Precision::int8) != Precision::int8 ||
-        (options.device.name != kOwnDevice && options.device.name != kAutomaticDevice)) {
+        (options.device.name != kOwnDevice && options.device.name != kAutomaticDevice) ||
+        !options.encoder_device.empty() || !options.decoder_device.empty()) {
       fail(ErrorKind::invalid_argument, "Only the cpu device at int8 has weights to prepare.");
     }
     const Checkpoint source = open_checkpoint(path);

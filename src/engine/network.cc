@@ -45,15 +45,28 @@ Network::Network(const Checkpoint& checkpoint, Device& device, PreparedParts& pr
       graphs_(checkpoint),
       features_(sizeof(float) * dimensions_.encoder.positions * dimensions_.encoder.width) {
   weights_ = device.load(graphs_.all(), prepared, cancellation);
-  encode_ = device.compile(graphs_.encode(), weights_);
-  project_ = device.compile(graphs_.project(), weights_);
-  decode_ = device.compile(graphs_.decode(), weights_);
   most_decoder_rows_ = graphs_.decode().nodes.front().shape.rows;
 
   if (prepared.contains(kEncoderPadding) && prepared.contains(kCrossPadding)) {
     encoder_padding_ = device.view_cache(cross_shape(dimensions_.encoder), prepared[kEncoderPadding].bytes);
     cross_padding_ = device.view_cache(cross_shape(dimensions_.decoder), prepared[kCrossPadding].bytes);
   }
+}
+
+Program& Network::program(const Graph& graph) {
+  std::unique_ptr<Program>& compiled = programs_[&graph];
+  if (!compiled) compiled = device_.compile(graph, weights_);
+  return *compiled;
+}
+
+void Network::run(const Graph& graph, const Run& arguments, Stage stage, Work work, const Caller& caller) {
+  const GpuCounts before = device_.counts();
+  Stopwatch watch;
+  program(graph).run(arguments);
+  const GpuCounts after = device_.counts();
+  work.gpu = {after.dispatches - before.dispatches, after.submissions - before.submissions,
+              after.recordings - before.recordings, after.exchanged_bytes - before.exchanged_bytes, after.memory};
+  caller.timings.add(stage, watch.lap(), work);
 }
 
 CacheShape Network::cross_shape(const StackDimensions& stack) const {
@@ -79,7 +92,7 @@ void Network::freeze_padding(const Cancellation* cancellation) {
              .output = features,
              .cancellation = cancellation});
   group.cross = cross.get();
-  project_->run({.input = features, .groups = {&group, 1}, .cancellation = cancellation});
+  program(graphs_.project()).run({.input = features, .groups = {&group, 1}, .cancellation = cancellation});
   encoder_padding_ = std::move(encoder);
   cross_padding_ = std::move(cross);
 }
@@ -99,12 +112,12 @@ WindowCaches Network::make_caches(int hypotheses) {
 std::span<const float> Network::encode(std::span<const float> mel, int rows, const Caller& caller) {
   if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);
   const std::span features(features_.as<float>(), static_cast<std::size_t>(rows) * dimensions_.encoder.width);
-  Stopwatch watch;
-  encode_->run({.input = padded(mel, rows),
-                .padding = encoder_padding_.get(),
-                .output = features,
-                .cancellation = caller.cancellation});
-  caller.timings.add(Stage::encode, watch.lap(), costs_.encode(rows));
+  run(graphs_.encode(),
+      {.input = padded(mel, rows),
+       .padding = encoder_padding_.get(),
+       .output = features,
+       .cancellation = caller.cancellation},
+      Stage::encode, costs_.encode(rows), caller);
   return features;
 }
 
@@ -112,13 +125,11 @@ void Network::project(std::span<const float> features, WindowCaches& caches, con
   const int rows = static_cast<int>(features.size()) / dimensions_.encoder.width;
   if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);
   const RowGroup group = {.rows = rows, .cross = caches.cross.get()};
-  Stopwatch watch;
-  project_->run({.input = features, .groups = {&group, 1}, .cancellation = caller.cancellation});
-  caller.timings.add(Stage::project, watch.lap(), costs_.project(rows));
+  run(graphs_.project(), {.input = features, .groups = {&group, 1}, .cancellation = caller.cancellation},
+      Stage::project, costs_.project(rows), caller);
 }
 
 std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) {
-  Stopwatch watch;
   Work work = costs_.decoder_weights();
   for (auto* column : {&joined_.tokens, &joined_.positions, &joined_.slots, &joined_.taken}) column->clear();
   groups_.clear();
@@ -134,7 +145,7 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
   // Room for the most rows, so that it never grows. Only pages that are used cost memory.
   const std::size_t vocabulary = dimensions_.vocabulary_size;
   const std::span output(logits.reserve<float>(most_decoder_rows_ * vocabulary), joined_.taken.size() * vocabulary);
-  decode_->run({
+  const Run arguments = {
       .tokens = joined_.tokens,
       .positions = joined_.positions,
       .slots = joined_.slots,
@@ -143,45 +154,46 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
       .padding = cross_padding_.get(),
       .output = output,
       .cancellation = caller.cancellation,
-  });
-  caller.timings.add(Stage::decode, watch.lap(), work);
+  };
+  run(graphs_.decode(), arguments, Stage::decode, work, caller);
   caller.timings.count(&Timings::decoder_rows, std::ssize(joined_.tokens));
   return output;
 }
 
 std::span<float> Network::align(const WindowRows& window, Buffer& scores, const Caller& caller) {
-  Stopwatch watch;
-  if (!align_) align_ = device_.compile(graphs_.align(), weights_);
   const DecoderRows& rows = *window.rows;
   const RowGroup group = {static_cast<int>(rows.tokens.size()), window.caches->self.get(), window.caches->cross.get(),
                           rows.visible};
   const std::size_t size = rows.tokens.size() * graphs_.align().nodes.back().shape.width;
   const std::span output(scores.reserve<float>(size), size);
-  align_->run({.tokens = rows.tokens,
-               .positions = rows.positions,
-               .slots = rows.slots,
-               .groups = {&group, 1},
-               .padding = cross_padding_.get(),
-               .output = output,
-               .cancellation = caller.cancellation});
-  caller.timings.add(Stage::align, watch.lap());
+  run(graphs_.align(),
+      {.tokens = rows.tokens,
+       .positions = rows.positions,
+       .slots = rows.slots,
+       .groups = {&group, 1},
+       .padding = cross_padding_.get(),
+       .output = output,
+       .cancellation = caller.cancellation},
+      Stage::align, {}, caller);
   return output;
 }
 
-std::vector<std::string> Network::trace() const {
-  std::vector<std::string> lines;
-  const auto describe = [&](const char* name, const Graph& graph, const Program& program) {
-    const std::vector<std::string> kernels = program.kernels();
-    std::map<std::pair<std::string_view, std::string_view>, int> counts;
-    for (std::size_t node = 0; node < kernels.size(); ++node) ++counts[{name_of(graph.nodes[node].op), kernels[node]}];
-    for (const auto& [kind, count] : counts) {
-      lines.push_back(fmt::format("{}: {} x {} on {}: {}", name, count, kind.first, device_.info().name, kind.second));
-    }
-  };
-  describe("encode", graphs_.encode(), *encode_);
-  describe("project", graphs_.project(), *project_);
-  describe("decode", graphs_.decode(), *decode_);
-  return lines;
+void Network::prepare(const char* name, const Graph& graph, const Tracer& trace) {
+  const Program& compiled = program(graph);
+  if (!trace) return;
+  const std::vector<std::string> kernels = compiled.kernels();
+  std::map<std::pair<std::string_view, std::string_view>, int> counts;
+  for (std::size_t node = 0; node < kernels.size(); ++node) ++counts[{name_of(graph.nodes[node].op), kernels[node]}];
+  for (const auto& [kind, count] : counts) {
+    trace(fmt::format("{}: {} x {} on {}: {}", name, count, kind.first, device_.info().name, kind.second));
+  }
+}
+
+void Network::prepare_encoder(const Tracer& trace) { prepare("encode", graphs_.encode(), trace); }
+
+void Network::prepare_decoder(const Tracer& trace) {
+  prepare("project", graphs_.project(), trace);
+  prepare("decode", graphs_.decode(), trace);
 }
 
 }  // namespace fluister

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -42,6 +43,12 @@ class Network {
   // `prepared` is as for Device::load(), and may hold frozen padding too.
   Network(const Checkpoint& checkpoint, Device& device, PreparedParts& prepared, const Cancellation* cancellation);
 
+  // Compiles one half now, and not when it is first run. A GPU holds the weights of the compiled graphs only.
+  // `trace`, if there is one, gets a line for each graph, op and kernel.
+  using Tracer = std::function<void(std::string_view)>;
+  void prepare_encoder(const Tracer& trace);
+  void prepare_decoder(const Tracer& trace);
+
   int most_decoder_rows() const { return most_decoder_rows_; }
 
   // Computes the frozen padding, unless that was done before, and adds it to `prepared`.
@@ -61,10 +68,10 @@ class Network {
   // The attention scores of the alignment heads, [rows][heads][encoder positions]. It overwrites the self cache.
   std::span<float> align(const WindowRows& window, Buffer& scores, const Caller& caller);
 
-  // A line for each graph, op and kernel.
-  std::vector<std::string> trace() const;
-
  private:
+  Program& program(const Graph& graph);
+  void prepare(const char* name, const Graph& graph, const Tracer& trace);
+  void run(const Graph& graph, const Run& arguments, Stage stage, Work work, const Caller& caller);
   CacheShape cross_shape(const StackDimensions& stack) const;
   std::span<const float> padded(std::span<const float> mel, int rows);
   void freeze_padding(const Cancellation* cancellation);
@@ -75,10 +82,7 @@ class Network {
   Device& device_;
   WhisperGraphs graphs_;
   std::shared_ptr<const DeviceWeights> weights_;
-  std::unique_ptr<Program> encode_;
-  std::unique_ptr<Program> project_;
-  std::unique_ptr<Program> decode_;
-  std::unique_ptr<Program> align_;  // Compiled when it is first needed.
+  std::map<const Graph*, std::unique_ptr<Program>> programs_;
   std::unique_ptr<const Cache> encoder_padding_;
   std::unique_ptr<const Cache> cross_padding_;
   std::vector<float> mel_;

@@ -55,8 +55,12 @@ Scheduler::Scheduler(Dispatcher& dispatcher, TimingSheet& timings)
   spare_caches_.reserve(seats_);
   step_rows_.reserve(seats_);
   step_turns_.reserve(seats_);
+  worker_ = start(&Scheduler::work);
+}
+
+std::thread Scheduler::start(void (Scheduler::*loop)()) {
   try {
-    worker_ = std::thread([this] { work(); });
+    return std::thread(loop, this);
   } catch (const std::system_error& error) {
     fail(ErrorKind::device, "Cannot start a thread: {}. Ask for fewer.", error.what());
   }
@@ -69,12 +73,35 @@ Scheduler::~Scheduler() {
   }
   changed_.notify_all();
   worker_.join();
+  if (side_worker_.joinable()) side_worker_.join();
 }
 
 void Scheduler::submit(std::shared_ptr<Ticket> ticket) {
+  const bool is_aside = dispatcher_.is_aside(ticket->turn);
   const std::lock_guard lock(mutex_);
-  waiting_.push_back(std::move(ticket));
+  if (is_aside && !side_worker_.joinable()) side_worker_ = start(&Scheduler::work_aside);
+  (is_aside ? waiting_aside_ : waiting_).push_back(std::move(ticket));
   changed_.notify_all();
+}
+
+void Scheduler::work_aside() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return closing_ || !waiting_aside_.empty(); });
+    if (closing_) return;
+    const std::shared_ptr<Ticket> ticket = std::move(waiting_aside_.front());
+    waiting_aside_.pop_front();
+    lock.unlock();
+    if (is_over(*ticket)) continue;
+    attempt_for(*ticket, [&] {
+      const WindowTask& task = ticket->task;
+      ticket->encoding = dispatcher_.encode_aside(task.mel(), task.encoder_rows(), {timings_, &ticket->client->stop});
+      lock.lock();
+      waiting_.push_back(ticket);
+      changed_.notify_all();
+    });
+    if (ticket->failure) hand_back(*ticket);
+  }
 }
 
 void Scheduler::work() {
@@ -115,8 +142,12 @@ void Scheduler::encode(Seated& window) {
     spare_caches_.pop_back();
   }
   dispatcher_.consider_other_devices(task.result().redone_in_full ? 0 : task.frames(), caller.cancellation);
-  const auto placement = dispatcher_.encode(task.mel(), task.encoder_rows(), task.hypotheses(), window.caches, caller);
+  std::optional<Encoding>& encoding = window.ticket->encoding;
+  const auto placement = dispatcher_.encode(
+      {task.mel(), task.encoder_rows(), task.hypotheses(), window.ticket->turn, encoding ? &*encoding : nullptr},
+      window.caches, caller);
   if (!placement) return restart_stranded();
+  encoding.reset();
   window.ticket->placement = *placement;
   // A device that has taken over may need more memory for each window.
   seats_ = std::min(seats_, dispatcher_.status().batch_windows);

@@ -26,13 +26,15 @@ struct Client {
   void wait_for_news(std::chrono::milliseconds longest);
 };
 
-// Only the scheduler touches `task`, `placement` and `failure` until it is finished.
+// Only the scheduler touches it until it is finished.
 struct Ticket {
-  Ticket(const LoadedModel& model, WindowOrder order, std::shared_ptr<Client> owner)
-      : task(model, std::move(order)), client(std::move(owner)) {}
+  Ticket(const LoadedModel& model, WindowOrder order, std::shared_ptr<Client> owner, std::int64_t place)
+      : task(model, std::move(order)), client(std::move(owner)), turn(place) {}
 
   WindowTask task;
   std::shared_ptr<Client> client;
+  std::int64_t turn;  // As for Assignment::is_aside().
+  std::optional<Encoding> encoding;
   Placement placement;
   std::exception_ptr failure;
   std::atomic<bool> finished = false;
@@ -40,6 +42,7 @@ struct Ticket {
 
 // Runs the windows of all callers on one thread of its own. It encodes whenever the batch has room, and otherwise
 // makes one decoder step for the whole batch, which then reads the weights only once.
+// A second thread keeps a side device encoding its share of the windows meanwhile. They take no seat until then.
 class Scheduler {
  public:
   Scheduler(Dispatcher& dispatcher, TimingSheet& timings);
@@ -59,6 +62,8 @@ class Scheduler {
     std::size_t first_logit_row;
   };
 
+  std::thread start(void (Scheduler::*loop)());
+  void work_aside();
   void work();
   bool wait_and_admit();
   int free_seats() const;
@@ -81,11 +86,13 @@ class Scheduler {
   Buffer logits_;
   Buffer scores_;
 
-  std::mutex mutex_;  // Guards the next two.
+  std::mutex mutex_;  // Guards all that follows.
   std::deque<std::shared_ptr<Ticket>> waiting_;
+  std::deque<std::shared_ptr<Ticket>> waiting_aside_;
   bool closing_ = false;
   std::condition_variable changed_;
   std::thread worker_;
+  std::thread side_worker_;  // Started when it is first needed.
 };
 
 }  // namespace fluister

@@ -19,7 +19,7 @@ struct Stages::State {
 
   void encode() {
     const int rows = model->dimensions.encoder.positions;
-    while (!model->dispatcher->encode(encoded_mel, rows, 1, caches, {model->timings, nullptr})) caches = {};
+    while (!model->dispatcher->encode({encoded_mel, rows, 1}, caches, {model->timings, nullptr})) caches = {};
     if (!on_warning) return;
     for (const Dispatcher::Notice& notice : model->dispatcher->take_notices()) on_warning(notice.text);
   }

@@ -1,5 +1,7 @@
 #include "engine/station.h"
 
+#include <algorithm>
+
 #include "backends/devices.h"
 #include "engine/batch_size.h"
 #include "engine/padding_trial.h"
@@ -26,18 +28,26 @@ void judge_frozen_padding(const LoadedModel& model, Network& network, WeightCach
   cache.parts()[kMayFreezePadding] = {};
 }
 
+int batch_size_on(const Device& device, const Dimensions& dimensions, std::uint64_t max_memory) {
+  const DeviceInfo& info = device.info();
+  const ModelCosts costs(dimensions, device.value_sizes());
+  if (info.kind == DeviceKind::cpu) return choose_batch_size(costs, info.threads, max_memory, free_memory());
+  // A GPU gains nothing from the host's threads. One that is too small for the whole model may still encode.
+  const int windows = choose_batch_size(costs, 1, max_memory, free_memory());
+  if (info.memory == 0) return windows;
+  const double room =
+      (static_cast<double>(info.memory) - costs.fixed_memory()) / costs.window_memory(kHypothesesPerSeat);
+  return static_cast<int>(std::clamp<double>(room, 1, windows));
+}
+
 }  // namespace
 
 Station::Station(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options)
     : device(open_device(options.device)),
-      batch_windows(choose_batch_size(ModelCosts(checkpoint.dimensions, device->value_sizes()), device->info().threads,
-                                      options.max_memory, free_memory())) {
+      batch_windows(batch_size_on(*device, checkpoint.dimensions, options.max_memory)) {
   WeightCache cache(checkpoint, *device, options);
   prepared_file = cache.take_file();
   network = std::make_unique<Network>(checkpoint, *device, cache.parts(), options.cancellation);
-  if (options.on_trace) {
-    for (const std::string& line : network->trace()) options.on_trace(line);
-  }
   if (!prepared_file && !device->prepared_format().empty()) judge_frozen_padding(model, *network, cache, options);
   may_freeze_padding = cache.parts().contains(kMayFreezePadding);
   cache.keep();

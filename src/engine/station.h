@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
 
 #include "engine/network.h"
 #include "engine/prepared_file.h"
@@ -22,6 +23,8 @@ struct Station {
   std::unique_ptr<Device> device;
   std::unique_ptr<PreparedFile> prepared_file;
   std::unique_ptr<Network> network;
+
+  std::mutex in_use;  // By a thread that runs its network.
 
   int batch_windows = 1;
   bool may_freeze_padding = false;

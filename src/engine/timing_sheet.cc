@@ -1,5 +1,7 @@
 #include "engine/timing_sheet.h"
 
+#include <algorithm>
+
 namespace fluister {
 
 TimingSheet::TimingSheet() {
@@ -15,6 +17,11 @@ void TimingSheet::add(Stage stage, double seconds, const Work& work) {
   timing.seconds += seconds;
   timing.multiply_adds += work.multiply_adds;
   timing.bytes += work.bytes;
+  timing.gpu.dispatches += work.gpu.dispatches;
+  timing.gpu.submissions += work.gpu.submissions;
+  timing.gpu.recordings += work.gpu.recordings;
+  timing.gpu.exchanged_bytes += work.gpu.exchanged_bytes;
+  timing.gpu.memory = std::max(timing.gpu.memory, work.gpu.memory);
   ++timing.runs;
 }
 

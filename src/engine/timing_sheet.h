@@ -12,6 +12,7 @@ enum class Stage { load, audio, voice_detection, mel, encode, project, decode, s
 struct Work {
   double multiply_adds = 0;
   double bytes = 0;
+  GpuCounts gpu;
 };
 
 class Stopwatch {

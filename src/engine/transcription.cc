@@ -19,6 +19,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kTimeBetweenCancellationChecks{20};
 
+constexpr int kStretchesAside = 4;
+
 // An unsure guess holds for its own window only, unless the next few are no surer.
 constexpr double kSureLanguage = 0.5;
 constexpr int kMostLanguageGuesses = 3;
@@ -69,6 +71,7 @@ class Transcription {
  private:
   struct Entry {
     Passage passage;
+    std::int64_t turn;
     std::shared_ptr<Ticket> ticket;
     std::uint64_t key = 0;  // Of its window in the journal.
   };
@@ -114,8 +117,10 @@ class Transcription {
   bool wants_audio() const {
     if (!is_reading() || entries_.empty() || pending_read_.valid()) return is_reading();
     if (reader_.borders() == Borders::at_timestamps) return false;
-    // One stretch more than the batch holds; and a window that takes long lets only so many overtake it.
-    const std::ptrdiff_t ahead = std::ptrdiff_t{model_.info.batch_windows + 1} * options_.stretch_windows;
+    // One stretch more than the batch holds, and some to keep a side device busy. A window that takes long lets only
+    // so many overtake it.
+    const int stretches = model_.info.batch_windows + 1 + (model_.dispatcher->status().overlaps ? kStretchesAside : 0);
+    const std::ptrdiff_t ahead = std::ptrdiff_t{stretches} * options_.stretch_windows;
     const auto unfinished = [](const Entry& entry) { return !entry.passage.finished(); };
     return std::count_if(entries_.begin(), entries_.end(), unfinished) < ahead && std::ssize(entries_) < 4 * ahead;
   }
@@ -145,7 +150,9 @@ class Transcription {
     if (!excerpt) return;
     const bool new_stretch = reader_.borders() == Borders::at_pauses && passages_ % options_.stretch_windows == 0;
     if (new_stretch || !stretch_) stretch_ = std::make_shared<PreviousText>(prompt_);
-    entries_.push_back({Passage(model_, decoding_, reader_.borders(), *std::move(excerpt), stretch_)});
+    // Windows that wait for each other all go to the faster encoder.
+    const std::int64_t turn = reader_.borders() == Borders::at_timestamps ? 0 : passages_;
+    entries_.push_back({Passage(model_, decoding_, reader_.borders(), *std::move(excerpt), stretch_), turn});
     ++passages_;
   }
 
@@ -163,7 +170,7 @@ class Transcription {
   }
 
   void collect() {
-    for (auto& [passage, ticket, key] : entries_) {
+    for (auto& [passage, turn, ticket, key] : entries_) {
       if (!ticket || !ticket->finished) continue;
       if (ticket->failure) std::rethrow_exception(ticket->failure);
       const Journal::Record record = {ticket->task.result(), ticket->placement};
@@ -177,7 +184,7 @@ class Transcription {
 
   void submit() {
     const PreviousText* busy_stretch = nullptr;
-    for (auto& [passage, ticket, key] : entries_) {
+    for (auto& [passage, turn, ticket, key] : entries_) {
       while (!passage.finished() && !ticket && passage.stretch() != busy_stretch) {
         WindowOrder order = passage.next_window();
         if (!options_.language_per_window || !model_.info.multilingual) order.language = language_;
@@ -186,7 +193,7 @@ class Transcription {
         if (const std::optional<Journal::Record> record = journal_.find(key)) {
           accept(passage, *record);
         } else {
-          ticket = std::make_shared<Ticket>(model_, std::move(order), client_);
+          ticket = std::make_shared<Ticket>(model_, std::move(order), client_, turn);
           model_.scheduler->submit(ticket);
         }
       }

@@ -1,7 +1,6 @@
 #include "engine/weight_cache.h"
 
 #include <chrono>
-#include <cstdlib>
 #include <system_error>
 
 #include "base/errors.h"
@@ -26,15 +25,6 @@ void remove_abandoned_files(const fs::path& folder) {
 }
 
 }  // namespace
-
-fs::path default_cache_folder() {
-  for (const auto& [name, inside] :
-       {std::pair{"FLUISTER_CACHE", ""}, {"XDG_CACHE_HOME", "fluister"}, {"HOME", ".cache/fluister"}}) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0') return *inside == '\0' ? fs::path(value) : fs::path(value) / inside;
-  }
-  return {};
-}
 
 void create_cache_folder(const fs::path& folder) {
   if (folder.empty()) fail(ErrorKind::file, "There is no cache folder.");

@@ -57,6 +57,9 @@ class Device {
 
   virtual ValueSizes value_sizes() const { return usual_value_sizes(info().precision); }
 
+  // Since it was made.
+  virtual GpuCounts counts() const { return {}; }
+
   virtual std::optional<Ceilings> measure_ceilings() { return std::nullopt; }
 
   // Names the layout of this device's prepared parts and cache images. Empty if they are not worth keeping.

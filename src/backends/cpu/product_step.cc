@@ -132,7 +132,7 @@ std::unique_ptr<RowStep> make_step(const Conv1d& op, Value result, const Weights
       .matrix = &weights.matrix(op.weight),
       .result = result,
       .gelu = true,
-      .positions = op.positions ? &weights.table(op.positions) : nullptr,
+      .positions = op.positions ? &weights.tables().table(op.positions) : nullptr,
   };
   return std::make_unique<ProductStep>(op.input, std::vector{product}, op.stride);
 }
@@ -145,7 +145,7 @@ std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_resu
         .result = static_cast<Value>(static_cast<std::size_t>(first_result) + products.size()),
         .gelu = op.activation == Activation::gelu,
         .residual = op.residual,
-        .refiner = weights.refiner(op.weight),
+        .refiner = weights.tables().refiner(op.weight),
     });
   }
   return std::make_unique<ProductStep>(ops.front().input, std::move(products), std::nullopt);

@@ -37,13 +37,10 @@ std::unique_ptr<RowStep> make_step(const Input&, Value result, const Weights&) {
 }
 
 std::unique_ptr<RowStep> make_step(const Embed& op, Value result, const Weights& weights) {
-  return each_row(result, [&tokens = weights.table(op.tokens), &positions = weights.table(op.positions)](
-                              const Frame& frame, const Slice& slice, int row, std::span<float> out) {
-    Scratch& scratch = frame.workers.scratch[slice.thread];
-    std::fill(out.begin(), out.end(), 0.0f);
-    tokens.add_row(frame.run.tokens[slice.rows.begin + row], out.data(), scratch);
-    positions.add_row(frame.run.positions[slice.rows.begin + row], out.data(), scratch);
-  });
+  return each_row(
+      result, [op, &tables = weights.tables()](const Frame& frame, const Slice& slice, int row, std::span<float> out) {
+        tables.embed(op, frame.run, slice.rows.begin + row, out.data(), frame.workers.scratch[slice.thread]);
+      });
 }
 
 std::unique_ptr<RowStep> make_step(const LayerNorm& op, Value result, const Weights& weights) {

@@ -19,10 +19,7 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
   const Overloaded load = {
       [&](const Conv1d& op) { add(op, loader); },
       [&](const Linear& op) { add(op, loader); },
-      [&](const Embed& op) {
-        add_table(op.tokens, loader);
-        add_table(op.positions, loader);
-      },
+      [&](const Embed& op) { tables_.add(op, loader); },
       [&](const LayerNorm& op) {
         for (const auto& tensor : {op.gain, op.bias}) {
           if (!vectors_.contains(tensor)) vectors_[tensor] = loader.load_vector(tensor.get(), tensor->columns());
@@ -35,18 +32,9 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
   }
 }
 
-const LogitRefiner* Weights::refiner(const TensorPointer& weight) const {
-  const auto found = refiners_.find(weight);
-  return found == refiners_.end() ? nullptr : &found->second;
-}
-
-const RowTable& Weights::add_table(const TensorPointer& tensor, Loader& loader) {
-  return tables_.try_emplace(tensor, *tensor, loader).first->second;
-}
-
 void Weights::add(const Conv1d& op, Loader& loader) {
   if (matrices_.contains(op.weight)) return;
-  if (op.positions) add_table(op.positions, loader);
+  if (op.positions) tables_.add(op.positions, loader);
   // The first convolution is little work, and the mel that it reads has more detail than 8 bits keep.
   const bool floats = loader.workers.precision == Precision::int8 && op.stride == 1;
   matrices_[op.weight] = floats ? pack_floats({op.weight, op.bias}, loader) : pack({op.weight, op.bias}, loader);
@@ -57,9 +45,7 @@ void Weights::add(const Linear& op, Loader& loader) {
   if (matrix) return;
   const Affine weights = {op.weight, op.bias};
   if (loader.workers.precision == Precision::int8 && op.activation == Activation::logits) {
-    const RowTable& table = add_table(op.weight, loader);
-    const auto& refiner = refiners_.try_emplace(op.weight, table, *op.weight, loader).first->second;
-    matrix = pack(weights, loader, refiner.centre());
+    matrix = pack(weights, loader, tables_.add_refiner(op.weight, loader).centre());
   } else {
     matrix = pack(weights, loader);
   }

@@ -25,7 +25,8 @@ DeviceInfo describe_device(const DeviceRequest& request, Engine& engine) {
                      .precision = request.precision.value_or(traits.preferred_precision),
                      .threads = request.threads,
                      .library = fmt::format("oneDNN {}.{}.{}", version->major, version->minor, version->patch),
-                     .driver = traits.driver};
+                     .driver = traits.driver,
+                     .kind = request.name == "onednn:gpu" ? DeviceKind::gpu : DeviceKind::cpu};
   if (info.precision == Precision::float32 || has_real_kernels(engine, info.precision)) return info;
   if (request.precision) {
     fail(ErrorKind::device, "{} has no {} kernels for {}. Choose another precision.", info.library,

@@ -81,11 +81,8 @@ class OneDnnProgram final : public Program {
   void compute(const Embed& op, Value result) {
     const std::size_t size = static_cast<std::size_t>(live_rows(result)) * width(result);
     const Mapped host(engine_, at(result), size * sizeof(float));
-    std::fill_n(host.as<float>(), size, 0.0f);
     for (int row = 0; row < live_rows(result); ++row) {
-      float* own = host.as<float>() + row * width(result);
-      weights_->table(op.tokens).add_row(run_->tokens[row], own, context_.host.scratch[0]);
-      weights_->table(op.positions).add_row(run_->positions[row], own, context_.host.scratch[0]);
+      weights_->tables().embed(op, *run_, row, host.as<float>() + row * width(result), context_.host.scratch[0]);
     }
   }
 
@@ -110,7 +107,7 @@ class OneDnnProgram final : public Program {
     if (prepared_ != op.input) products.prepare(at(op.input), {rounded_rows(op.input), width(op.input)});
     prepared_ = op.input;
     products.multiply(weights_->matrix(op.weight), op.activation, op.residual ? at(*op.residual) : nullptr, at(result));
-    if (const cpu::LogitRefiner* refiner = weights_->refiner(op.weight)) {
+    if (const cpu::LogitRefiner* refiner = weights_->tables().refiner(op.weight)) {
       products.refine(*refiner, live_rows(result), width(result), at(result));
     }
   }

@@ -28,10 +28,7 @@ Weights::Weights(std::span<const Graph> graphs, Primitives& primitives, cpu::Wor
     const Overloaded load = {
         [&](const Conv1d& op) { add(op, graph[op.input].shape, loader); },
         [&](const Linear& op) { add(op, graph[op.input].shape, loader); },
-        [&](const Embed& op) {
-          add_table(op.tokens, loader);
-          add_table(op.positions, loader);
-        },
+        [&](const Embed& op) { tables_.add(op, loader); },
         [&](const LayerNorm& op) {
           add_floats(op.gain, loader);
           add_floats(op.bias, loader);
@@ -40,11 +37,6 @@ Weights::Weights(std::span<const Graph> graphs, Primitives& primitives, cpu::Wor
     };
     for (const Node& node : graph.nodes) std::visit(load, node.op);
   }
-}
-
-const cpu::LogitRefiner* Weights::refiner(const TensorPointer& weight) const {
-  const auto found = refiners_.find(weight);
-  return found == refiners_.end() ? nullptr : &found->second;
 }
 
 void Weights::add_floats(const TensorPointer& tensor, const cpu::Loader& loader) {
@@ -61,10 +53,6 @@ void Weights::add_floats(const TensorPointer& tensor, const cpu::Loader& loader)
   });
 }
 
-const cpu::RowTable& Weights::add_table(const TensorPointer& tensor, cpu::Loader& loader) {
-  return tables_.try_emplace(tensor, *tensor, loader).first->second;
-}
-
 // The convolutions are a fiftieth of the encoder's work, so they stay in floats.
 void Weights::add(const Conv1d& op, Shape input, cpu::Loader& loader) {
   if (op.positions) add_floats(op.positions, loader);
@@ -79,8 +67,7 @@ void Weights::add(const Linear& op, Shape input, cpu::Loader& loader) {
   const Type type = input_type(loader.workers.precision);
   std::span<const float> centre;
   if (type != Type::f32 && op.activation == Activation::logits) {
-    const cpu::RowTable& table = add_table(op.weight, loader);
-    centre = refiners_.try_emplace(op.weight, table, *op.weight, loader).first->second.centre();
+    centre = tables_.add_refiner(op.weight, loader).centre();
   }
   const ConvolutionShape shape = {.type = type,
                                   .rows = primitives_.engine().rounded_rows(input.rows),

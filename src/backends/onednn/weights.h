@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "backends/cpu/logit_refiner.h"
+#include "backends/cpu/host_tables.h"
 #include "backends/onednn/matrix.h"
 #include "graph/device.h"
 
@@ -21,12 +21,10 @@ class Weights final : public DeviceWeights {
   const Matrix& matrix(const TensorPointer& weight) const { return matrices_.at(weight); }
   // A table of positions has spare rows.
   const float* floats(const TensorPointer& tensor) const { return floats_of(floats_.at(tensor)); }
-  const cpu::RowTable& table(const TensorPointer& tensor) const { return tables_.at(tensor); }
-  const cpu::LogitRefiner* refiner(const TensorPointer& weight) const;  // Or null.
+  const cpu::HostTables& tables() const { return tables_; }
 
  private:
   void add_floats(const TensorPointer& tensor, const cpu::Loader& loader);
-  const cpu::RowTable& add_table(const TensorPointer& tensor, cpu::Loader& loader);
   void add(const Conv1d& op, Shape input, cpu::Loader& loader);
   void add(const Linear& op, Shape input, cpu::Loader& loader);
 
@@ -34,8 +32,7 @@ class Weights final : public DeviceWeights {
   Arena arena_;
   std::map<TensorPointer, Matrix> matrices_;
   std::map<TensorPointer, DeviceMemory> floats_;
-  std::map<TensorPointer, cpu::RowTable> tables_;
-  std::map<TensorPointer, cpu::LogitRefiner> refiners_;
+  cpu::HostTables tables_;
 };
 
 }  // namespace fluister::onednn

@@ -5,12 +5,10 @@
 #include "base/errors.h"
 #include "base/free_memory.h"
 #include "base/overloaded.h"
+#include "engine/batch_size.h"
 
 namespace fluister {
 namespace {
-
-// Timings are noisy, and a second device costs memory and a slower start.
-constexpr double kLeastGain = 1.25;
 
 constexpr double kUnbeaten = 1e6;
 
@@ -21,53 +19,117 @@ void say(const std::function<void(std::string_view)>& callback, std::string_view
 }
 
 // For a device that did not say which libraries it loads: what changes when one is installed.
-std::vector<std::string> system_witnesses(const ModuleDevice& device) {
-  return {device.file.string(), "/etc/ld.so.cache", "/etc/OpenCL/vendors"};
+std::vector<std::string> system_witnesses(const ForeignDevice& device) {
+  return {device.file.string(), "/etc/ld.so.cache", "/etc/OpenCL/vendors", "/etc/vulkan/icd.d",
+          "/usr/share/vulkan/icd.d"};
+}
+
+MemoryNeeds needs_of(const Dimensions& dimensions) {
+  const ModelCosts costs(dimensions, usual_value_sizes(Precision::int8));
+  MemoryNeeds needs = {costs.fixed_memory() + costs.window_memory(kHypothesesPerSeat), costs.encoder_memory()};
+  const FreeMemory free = free_memory();
+  for (const std::optional<std::uint64_t>& bytes : {free.container, free.system}) {
+    if (bytes && (!needs.free || static_cast<double>(*bytes) < *needs.free)) needs.free = static_cast<double>(*bytes);
+  }
+  return needs;
 }
 
 }  // namespace
 
 DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimensions)
     : options_(options),
+      encoder_(options.encoder_device.empty() ? options.device.name : options.encoder_device),
+      decoder_(options.decoder_device.empty() ? options.device.name : options.decoder_device),
       dimensions_(dimensions),
       store_(options.cache_folder.value_or(default_cache_folder()), options.device, dimensions) {
-  if (options.device.name != kAutomaticDevice) return;
+  check_options();
+  if (!is_ours()) return;
   // A move holds the model twice for a while, and so does each graph on another device.
   if (options.max_memory != 0) {
     say(options.on_trace, "auto: with a limit on memory, only cpu is used");
     return;
   }
-  for (const ModuleDevice& device : installed_module_devices()) {
-    rivals_.push_back({device, options.retest_devices ? std::nullopt : store_.find(device)});
-    report(rivals_.back(), options.on_trace, options.on_note);
+  needs_ = needs_of(dimensions);
+  for (const ForeignDevice& device : foreign_devices()) add_rival(device);
+}
+
+void DeviceChoice::check_options() const {
+  DeviceOptions named = options_.device;
+  named.name = is_gpu_api(decoder_) ? decoder_ : encoder_;
+  validate(named);
+  const double share = options_.cpu_share.value_or(0);
+  if (!(share >= 0 && share <= 1)) {
+    fail(ErrorKind::invalid_argument, "The share of cpu is {}; it must be from 0 to 1.", share);
   }
+}
+
+DeviceOptions DeviceChoice::options_for(const std::string& device) const {
+  DeviceOptions named = options_.device;
+  named.name = device;
+  named.allows_software = named.allows_software && (device == encoder_ || device == decoder_);
+  if (!is_gpu_api(device) || (device != encoder_ && device != decoder_)) named.settings.clear();
+  if (!named.cache_folder) named.cache_folder = options_.cache_folder;
+  return named;
+}
+
+void DeviceChoice::add_rival(const ForeignDevice& device) {
+  const Rival& rival =
+      rivals_.emplace_back(Rival{device, options_.retest_devices ? std::nullopt : store_.find(device)});
+  report(rival, options_.on_trace, options_.on_note);
+  if (rival.verdict && rival.verdict->has_next) add_rival({next_gpu_name(device.name)});
 }
 
 void DeviceChoice::report(const Rival& rival, const Listener& on_absence, const Listener& on_fault) const {
   const std::string& name = rival.device.name;
   if (!rival.verdict) return say(options_.on_trace, fmt::format("auto: {} has not been tested yet", name));
-  const auto& [kind, reason, encode_speed, decode_speed] = *rival.verdict;
-  if (kind == Verdict::Kind::absent) return say(on_absence, fmt::format("Left out {}: {}", name, reason));
-  if (kind == Verdict::Kind::faulty) {
-    return say(on_fault, fmt::format("Not using {}: {} --retest-devices tests it again.", name, reason));
+  const Verdict& verdict = *rival.verdict;
+  if (verdict.kind == Verdict::Kind::absent)
+    return say(on_absence, fmt::format("Left out {}: {}", name, verdict.reason));
+  if (verdict.kind == Verdict::Kind::faulty) {
+    return say(on_fault, fmt::format("Not using {}: {} --retest-devices tests it again.", name, verdict.reason));
   }
-  say(options_.on_trace,
-      fmt::format("auto: {} encodes {:.2f} and decodes {:.2f} times as fast as cpu", name, encode_speed, decode_speed));
+  say(options_.on_trace, fmt::format("auto: {} encodes {:.2f} and decodes {:.2f} times as fast as cpu", name,
+                                     verdict.encode_speed, verdict.decode_speed));
 }
 
-Placement DeviceChoice::best() const {
-  if (options_.device.name != kAutomaticDevice) return {options_.device.name, options_.device.name};
-  const auto fastest = [&](double Verdict::*speed) {
-    std::string name(kOwnDevice);
-    double best = kLeastGain;
-    for (const auto& [device, verdict] : rivals_) {
-      if (!verdict || verdict->kind != Verdict::Kind::correct || (*verdict).*speed <= best) continue;
-      name = device.name;
-      best = (*verdict).*speed;
-    }
-    return name;
+Assignment DeviceChoice::best() const {
+  // In cpu's time for encoding a window.
+  std::vector<Contender> contenders = {{std::string(kOwnDevice), 1, 1}};
+  const auto is_correct = [](const Rival& rival) {
+    return rival.verdict && rival.verdict->kind == Verdict::Kind::correct;
   };
-  return {fastest(&Verdict::encode_speed), fastest(&Verdict::decode_speed)};
+  for (const Rival& rival : rivals_) {
+    if (is_correct(rival)) contenders.front().decode_time = rival.verdict->cpu_decode_time;
+  }
+  for (const Rival& rival : rivals_) {
+    if (!is_correct(rival)) continue;
+    const Verdict& verdict = *rival.verdict;
+    contenders.push_back({rival.device.name, 1 / verdict.encode_speed,
+                          contenders.front().decode_time / verdict.decode_speed, verdict.is_gpu, verdict.shares_memory,
+                          verdict.memory});
+  }
+  if (encoder_ == kAutomaticDevice && decoder_ == kAutomaticDevice && !options_.cpu_share) {
+    return assign_by_speed(contenders, needs_);
+  }
+  const auto choose = [&](const std::string& named, double Contender::*time) {
+    return named == kAutomaticDevice ? fastest_at(time, contenders, needs_).name : named;
+  };
+  const std::string encoder = choose(encoder_, &Contender::encode_time);
+  std::string decoder = choose(decoder_, &Contender::decode_time);
+  const double share = options_.cpu_share.value_or(0);
+  // There are at most two devices.
+  if (share > 0 && decoder_ == kAutomaticDevice && decoder != encoder) decoder = kOwnDevice;
+  const bool follows_decoder = share > 0 && encoder_ == kAutomaticDevice && decoder != kOwnDevice;
+  return assign_by_name(follows_decoder ? decoder : encoder, decoder, share);
+}
+
+// OpenCL reaches the same GPUs as Vulkan, and takes far longer to test.
+bool DeviceChoice::needs_trial(const Rival& rival) const {
+  const auto is_good_vulkan = [](const Rival& other) {
+    return other.device.name.starts_with(kVulkan) && other.verdict && other.verdict->kind == Verdict::Kind::correct;
+  };
+  return !rival.verdict &&
+         (!rival.device.name.starts_with(kOpenCl) || std::none_of(rivals_.begin(), rivals_.end(), is_good_vulkan));
 }
 
 void DeviceChoice::expect_good_conditions() const {
@@ -80,7 +142,7 @@ void DeviceChoice::expect_good_conditions() const {
 }
 
 void DeviceChoice::try_devices() {
-  const auto untried = [](const Rival& rival) { return !rival.verdict; };
+  const auto untried = [this](const Rival& rival) { return needs_trial(rival); };
   if (std::none_of(rivals_.begin(), rivals_.end(), untried)) return;
   const auto attempt = [&](const std::string& subject, const auto& action) {
     try {
@@ -98,7 +160,7 @@ void DeviceChoice::try_devices() {
       if (untried(rival)) attempt(rival.device.name, [&] { try_device(rival); });
     }
   }
-  std::erase_if(rivals_, untried);
+  std::erase_if(rivals_, [](const Rival& rival) { return !rival.verdict; });
 }
 
 void DeviceChoice::try_device(Rival& rival) {
@@ -106,31 +168,42 @@ void DeviceChoice::try_device(Rival& rival) {
   rival.verdict = judge(rival.device, witnesses);
   report(rival, options_.on_note, options_.on_warning);
   store_.keep(rival.device, *rival.verdict, witnesses);
+  if (rival.verdict->has_next) add_rival({next_gpu_name(rival.device.name)});
 }
 
 // Throws for what says nothing about the device, such as a lack of memory.
-Verdict DeviceChoice::judge(const ModuleDevice& device, std::vector<std::string>& witnesses) {
+Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string>& witnesses) {
   Verdict verdict = {Verdict::Kind::correct, "", kUnbeaten, kUnbeaten};
+  const auto may_win = [&] {
+    return verdict.is_gpu || std::max(verdict.encode_speed, verdict.decode_speed) > kLeastGain;
+  };
   // Other work on the machine can fake one win, but hardly two.
-  for (int round = 0; round < 2 && std::max(verdict.encode_speed, verdict.decode_speed) > kLeastGain; ++round) {
+  for (int round = 0; round < 2 && may_win(); ++round) {
     TrialResult own;
-    bool started = false;
+    std::optional<DeviceInfo> started;
     try {
       own = run_trial(device, started);
     } catch (const HelperLost& error) {
       if (error.kind() != ErrorKind::device) throw;
-      return {Verdict::Kind::faulty, error.what()};
+      return {.kind = Verdict::Kind::faulty, .reason = error.what(), .has_next = started && started->has_next};
     } catch (const Error& error) {
       store_.forget(device);
       if (error.kind() != ErrorKind::device) throw;
       // This one is made anew at each boot, after which there may be a GPU, or the right to use it.
       if (!started) witnesses.emplace_back("/dev/dri");
-      return {started ? Verdict::Kind::faulty : Verdict::Kind::absent, error.what()};
+      return {.kind = started ? Verdict::Kind::faulty : Verdict::Kind::absent,
+              .reason = error.what(),
+              .has_next = started && started->has_next};
     }
     store_.forget(device);
+    verdict.is_gpu = started->kind != DeviceKind::cpu;
+    verdict.shares_memory = started->shares_memory;
+    verdict.memory = started->memory;
+    verdict.has_next = started->has_next;
     const TrialResult cpu = run_trial({std::string(kOwnDevice)}, started);
     verdict.encode_speed = std::min(verdict.encode_speed, cpu.encode_seconds / own.encode_seconds);
     verdict.decode_speed = std::min(verdict.decode_speed, cpu.decode_seconds / own.decode_seconds);
+    verdict.cpu_decode_time = cpu.decode_seconds / cpu.encode_seconds;
     // In this process, they may all have been loaded before.
     if (own.libraries.empty()) continue;
     witnesses = own.libraries;
@@ -139,12 +212,13 @@ Verdict DeviceChoice::judge(const ModuleDevice& device, std::vector<std::string>
   return verdict;
 }
 
-TrialResult DeviceChoice::run_trial(const ModuleDevice& device, bool& started) const {
-  DeviceJob job = {.kind = DeviceJob::Kind::trial, .device = options_.device, .dimensions = dimensions_};
-  job.device.name = device.name;
+TrialResult DeviceChoice::run_trial(const ForeignDevice& device, std::optional<DeviceInfo>& started) const {
+  DeviceJob job = {.kind = DeviceJob::Kind::trial, .device = options_for(device.name), .dimensions = dimensions_};
+  job.device.allows_software = false;
+  job.device.settings.clear();
   TrialResult result;
   const Overloaded listen = {
-      [&](const DeviceInfo&) { started = true; },
+      [&](const DeviceInfo& info) { started = info; },
       [&](const TrialResult& found) { result = found; },
       [](const auto&) {},
   };
@@ -163,7 +237,7 @@ TrialResult DeviceChoice::run_trial(const ModuleDevice& device, bool& started) c
 }
 
 bool DeviceChoice::may_retire(const std::string& device) const {
-  return options_.device.name == kAutomaticDevice && device != kOwnDevice;
+  return device != encoder_ && device != decoder_ && device != kOwnDevice;
 }
 
 void DeviceChoice::retire(const std::string& device) {

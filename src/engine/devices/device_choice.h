@@ -1,10 +1,12 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "backends/devices.h"
+#include "engine/devices/assignment.h"
 #include "engine/devices/jobs.h"
 #include "engine/devices/verdict_store.h"
 #include "fluister/model.h"
@@ -17,7 +19,9 @@ class DeviceChoice {
   // It keeps `options`, and uses the callbacks and the cancellation that those have at each call.
   DeviceChoice(const ModelOptions& options, const Dimensions& dimensions);
 
-  Placement best() const;
+  Assignment best() const;
+  // For one of the devices of best().
+  DeviceOptions options_for(const std::string& device) const;
 
   // Tests those without a verdict, which takes seconds. It throws only if it is cancelled.
   void try_devices();
@@ -30,20 +34,27 @@ class DeviceChoice {
  private:
   using Listener = std::function<void(std::string_view)>;
   struct Rival {
-    ModuleDevice device;
+    ForeignDevice device;
     std::optional<Verdict> verdict;
   };
 
+  bool is_ours() const { return encoder_ == kAutomaticDevice || decoder_ == kAutomaticDevice; }
+  void check_options() const;
+  void add_rival(const ForeignDevice& device);
+  bool needs_trial(const Rival& rival) const;
   void expect_good_conditions() const;
   void try_device(Rival& rival);
-  Verdict judge(const ModuleDevice& device, std::vector<std::string>& witnesses);
-  TrialResult run_trial(const ModuleDevice& device, bool& started) const;
+  Verdict judge(const ForeignDevice& device, std::vector<std::string>& witnesses);
+  TrialResult run_trial(const ForeignDevice& device, std::optional<DeviceInfo>& started) const;
   void report(const Rival& rival, const Listener& on_absence, const Listener& on_fault) const;
 
   const ModelOptions& options_;
+  std::string encoder_;  // As they were named.
+  std::string decoder_;
   Dimensions dimensions_;
+  MemoryNeeds needs_;
   VerdictStore store_;
-  std::vector<Rival> rivals_;  // None unless the choice is ours.
+  std::list<Rival> rivals_;  // None unless the choice is ours.
 };
 
 }  // namespace fluister

@@ -10,30 +10,48 @@
 
 namespace fluister {
 
-DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation) {
+namespace {
+
+// `info` is filled in once the device has started, even if it then fails.
+void probe(const DeviceOptions& options, DeviceInfo& info, const Cancellation* cancellation) {
   DeviceJob job = {DeviceJob::Kind::probe, options};
   // Starting a helper takes longer than our own devices do.
-  if (!is_installed_module_device(options.name)) job.device.helper.clear();
-  DeviceInfo info;
+  if (!is_foreign_device(options.name)) job.device.helper.clear();
+  const Overloaded listen = {[&](const DeviceInfo& started) { info = started; }, [](const auto&) {}};
   run_isolated(
-      job, [&](const JobMessage& message) { info = std::get<DeviceInfo>(message); }, cancellation);
+      job, [&](const JobMessage& message) { std::visit(listen, message); }, cancellation);
+}
+
+}  // namespace
+
+DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation) {
+  DeviceInfo info;
+  probe(options, info, cancellation);
   return info;
+}
+
+void for_each_device(const DeviceOptions& options, const std::function<bool(const DeviceOptions&)>& visit) {
+  for (const std::string& name : device_names()) {
+    DeviceOptions named = options;
+    named.name = name;
+    if (!is_gpu_api(name)) named.settings.clear();
+    while (visit(named)) named.name = next_gpu_name(named.name);
+  }
 }
 
 std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cancellation* cancellation) {
   std::vector<DeviceStatus> devices;
-  DeviceOptions named = options;
-  for (const std::string& name : device_names()) {
-    named.name = name;
+  for_each_device(options, [&](const DeviceOptions& named) {
     DeviceStatus& status = devices.emplace_back();
-    status.info.name = name;
+    status.info.name = named.name;
     try {
-      status.info = probe_device(named, cancellation);
+      probe(named, status.info, cancellation);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::cancelled) throw;
       status.reason = error.what();
     }
-  }
+    return status.info.has_next;
+  });
   return devices;
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "backends/checks/self_check.h"
 #include "backends/devices.h"
 #include "base/errors.h"
 #include "base/guarded.h"
@@ -15,7 +16,8 @@ namespace fluister {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackDimensions, positions, width, heads, layers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimensions, vocabulary_size, mel_bins, encoder, decoder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, patience)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, hardware, instruction_set, precision, threads, library, driver)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, hardware, instruction_set, precision, threads, library, driver,
+                                   kind, shares_memory, memory, has_next, variants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, subject, name, error, allowed, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialResult, encode_seconds, decode_seconds, libraries)
 
@@ -23,12 +25,18 @@ namespace {
 
 using Json = nlohmann::json;
 
+// Each of a dozen kernels may take seconds to compile, and CLBlast's a minute.
+constexpr double kPatienceWithTuning = 6;
+
 Json json_of(const DeviceJob& job) {
   const DeviceOptions& device = job.device;
   Json json = {{"kind", job.kind},
                {"name", device.name},
                {"threads", device.threads},
                {"instruction_set", device.instruction_set},
+               {"settings", device.settings},
+               {"allows_software", device.allows_software},
+               {"cache_folder", device.cache_folder.value_or(default_cache_folder()).string()},
                {"dimensions", job.dimensions}};
   if (device.precision) json["precision"] = *device.precision;
   if (job.model) json["model"] = job.model->string();
@@ -36,10 +44,14 @@ Json json_of(const DeviceJob& job) {
 }
 
 DeviceJob job_of(const Json& json) {
-  DeviceJob job = {
-      .kind = json.at("kind"),
-      .device = {.name = json.at("name"), .threads = json.at("threads"), .instruction_set = json.at("instruction_set")},
-      .dimensions = json.at("dimensions")};
+  DeviceJob job = {.kind = json.at("kind"),
+                   .device = {.name = json.at("name"),
+                              .threads = json.at("threads"),
+                              .instruction_set = json.at("instruction_set"),
+                              .settings = json.at("settings"),
+                              .allows_software = json.at("allows_software"),
+                              .cache_folder = json.at("cache_folder").get<std::string>()},
+                   .dimensions = json.at("dimensions")};
   if (json.contains("precision")) job.device.precision = json["precision"].get<Precision>();
   if (json.contains("model")) job.model = json["model"].get<std::string>();
   return job;
@@ -57,11 +69,17 @@ JobMessage message_of(const Json& json) {
   return json.at("body").get<std::variant_alternative_t<Type, JobMessage>>();
 }
 
+void run_probe_job(const DeviceJob& job, const JobListener& tell) {
+  const std::unique_ptr<Device> device = start_device(job, tell);
+  tell(device->info());
+  self_check(*device);
+}
+
 void run_here(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
   guarded([&] {
     switch (job.kind) {
       case DeviceJob::Kind::probe:
-        return tell(open_device(job.device)->info());
+        return run_probe_job(job, tell);
       case DeviceJob::Kind::verify:
         return run_verify_job(job, tell, cancellation);
       case DeviceJob::Kind::trial:
@@ -112,6 +130,11 @@ void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell
 }
 
 }  // namespace
+
+std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell) {
+  if (is_gpu_api(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithTuning});
+  return make_device(job.device);
+}
 
 void run_isolated(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation,
                   const std::function<void()>& before_risk) {

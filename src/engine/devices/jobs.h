@@ -9,6 +9,7 @@
 
 #include "fluister/devices.h"
 #include "fluister/error.h"
+#include "graph/device.h"
 #include "model/checkpoint.h"
 
 // Work with a device that is not trusted yet, and what that work tells as it goes.
@@ -32,7 +33,7 @@ struct JobStep {
 };
 
 struct TrialResult {
-  // Only good for comparing devices.
+  // Estimates for a window of the whole model.
   double encode_seconds = 0;
   double decode_seconds = 0;
   std::vector<std::string> libraries;  // Those that the device loaded, its driver among them.
@@ -41,6 +42,9 @@ struct TrialResult {
 // The DeviceInfo comes once the device has started.
 using JobMessage = std::variant<JobStep, DeviceInfo, Check, TrialResult>;
 using JobListener = std::function<void(JobMessage)>;
+
+// Makes the job's device, and gives a GPU the time to compile and time its kernels.
+std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell);
 
 void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation);
 // A short self-test, and a timing at the model's width. Throws if the device computes wrongly.

@@ -63,7 +63,8 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
   const Caller caller = {unused, cancellation};
   PreparedParts parts;
   tell(JobStep{"load"});
-  Network network(slice_of(dimensions), device, parts, cancellation);
+  const Checkpoint slice = slice_of(dimensions);
+  Network network(slice, device, parts, cancellation);
 
   tell(JobStep{"encode"});
   std::span<const float> features;
@@ -83,14 +84,19 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
     network.decode(windows, logits, caller);
   }
   const double step = best_seconds([&] { network.decode(windows, logits, caller); });
-  return {encode, project + step * kStepsForEachWindow / kWindows};
+  const auto encoder_work = [&](const Dimensions& shape) {
+    return ModelCosts(shape, device.value_sizes()).encode(shape.encoder.positions).multiply_adds;
+  };
+  return {
+      encode * encoder_work(dimensions) / encoder_work(slice.dimensions),
+      (project + step * kStepsForEachWindow / kWindows) * dimensions.decoder.layers / slice.dimensions.decoder.layers};
 }
 
 }  // namespace
 
 void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
   const std::set<std::string> earlier = loaded_libraries();
-  const std::unique_ptr<Device> device = make_device(job.device);
+  const std::unique_ptr<Device> device = start_device(job, tell);
   const DeviceInfo& info = device->info();
   // It would take seconds to learn that a library's floats lose to our 8 bits, on the same cores.
   if (!job.device.precision && info.precision == Precision::float32 && info.name.starts_with("cpu:")) {

@@ -17,7 +17,8 @@ namespace fluister {
 NLOHMANN_JSON_SERIALIZE_ENUM(Verdict::Kind, {{Verdict::Kind::absent, "absent"},
                                              {Verdict::Kind::faulty, "faulty"},
                                              {Verdict::Kind::correct, "correct"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, kind, reason, encode_speed, decode_speed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, kind, reason, encode_speed, decode_speed, cpu_decode_time, is_gpu,
+                                   shares_memory, memory, has_next)
 
 namespace {
 
@@ -48,10 +49,10 @@ VerdictStore::VerdictStore(const fs::path& cache_folder, const DeviceOptions& op
                                  thread_count(options), dimensions.encoder.width, dimensions.encoder.layers,
                                  dimensions.decoder.layers)) {}
 
-fs::path VerdictStore::file_of(const ModuleDevice& device) const {
+fs::path VerdictStore::file_of(const ForeignDevice& device) const {
   std::string key = circumstances_ + device.file.string();
-  // These decide which library and driver a module gets.
-  for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS"}) {
+  // These decide which library and driver a device gets.
+  for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"}) {
     if (const char* value = std::getenv(variable)) key += fmt::format(" {}={}", variable, value);
   }
   std::string name = device.name;
@@ -64,7 +65,7 @@ void VerdictStore::expect_writable() const {
   const AtomicFile never_committed(folder_ / "verdict.json");
 }
 
-std::optional<Verdict> VerdictStore::find(const ModuleDevice& device) const {
+std::optional<Verdict> VerdictStore::find(const ForeignDevice& device) const {
   if (folder_.empty()) return std::nullopt;
   try {
     const Json json = Json::parse(read_file(file_of(device), kLargestFile));
@@ -80,7 +81,7 @@ std::optional<Verdict> VerdictStore::find(const ModuleDevice& device) const {
   }
 }
 
-void VerdictStore::keep(const ModuleDevice& device, const Verdict& verdict,
+void VerdictStore::keep(const ForeignDevice& device, const Verdict& verdict,
                         const std::vector<std::string>& witnesses) const {
   create_cache_folder(folder_);
   Json json = {{"maker", maker()}, {"for", circumstances_}, {"verdict", verdict}, {"witnesses", Json::object()}};
@@ -90,7 +91,7 @@ void VerdictStore::keep(const ModuleDevice& device, const Verdict& verdict,
   file.commit();
 }
 
-void VerdictStore::forget(const ModuleDevice& device) const {
+void VerdictStore::forget(const ForeignDevice& device) const {
   std::error_code ignored;
   if (!folder_.empty()) fs::remove(file_of(device), ignored);
 }

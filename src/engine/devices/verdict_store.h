@@ -19,6 +19,13 @@ struct Verdict {
   // As multiples of the cpu device's.
   double encode_speed = 0;
   double decode_speed = 0;
+  double cpu_decode_time = 1;  // For a window, as a multiple of its time for encoding.
+
+  bool is_gpu = false;
+  // As in DeviceInfo.
+  bool shares_memory = true;
+  std::uint64_t memory = 0;
+  bool has_next = false;
 };
 
 // A file for each device, module, size of model, CPU and choice of options. Finding one takes no call into a driver.
@@ -31,13 +38,13 @@ class VerdictStore {
   void expect_writable() const;
 
   // None also if it is damaged, another release made it, or one of its witnesses has changed.
-  std::optional<Verdict> find(const ModuleDevice& device) const;
+  std::optional<Verdict> find(const ForeignDevice& device) const;
   // It holds as long as the files `witnesses` stay as they are, or stay missing. Throws if it cannot be written.
-  void keep(const ModuleDevice& device, const Verdict& verdict, const std::vector<std::string>& witnesses) const;
-  void forget(const ModuleDevice& device) const;
+  void keep(const ForeignDevice& device, const Verdict& verdict, const std::vector<std::string>& witnesses) const;
+  void forget(const ForeignDevice& device) const;
 
  private:
-  std::filesystem::path file_of(const ModuleDevice& device) const;
+  std::filesystem::path file_of(const ForeignDevice& device) const;
 
   std::filesystem::path folder_;
   std::string circumstances_;

@@ -68,7 +68,7 @@ Check check_transcript(const DeviceJob& job, const DeviceInfo& device, const Can
 }  // namespace
 
 void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
-  std::unique_ptr<Device> device = make_device(job.device);
+  std::unique_ptr<Device> device = start_device(job, tell);
   const DeviceInfo info = device->info();
   tell(info);
   std::optional<Checkpoint> model;

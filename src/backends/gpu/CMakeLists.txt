@@ -1,0 +1,66 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+fluister_library(gpu
+  SOURCES cache.cc context.cc control.cc gpu_device.cc kept_files.cc launches.cc plan.cc program.cc settings.cc
+          tuner.cc variants.cc weights.cc
+  PUBLIC fluister_cpu
+  PRIVATE fluister_checks)
+target_include_directories(fluister_gpu SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+# Only packing weights is hot, and the rest compiles faster so.
+target_compile_options(fluister_gpu PRIVATE -O1)
+set_source_files_properties(weights.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/* ../vulkan/*.glsl ../opencl/*.cl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+foreach(file IN LISTS kernel_files)
+  file(MD5 ${file} hash)
+  string(MD5 kernels_hash "${kernels_hash}${hash}")
+endforeach()
+set_source_files_properties(kept_files.cc PROPERTIES
+  COMPILE_DEFINITIONS "FLUISTER_VERSION=\"${PROJECT_VERSION}\";FLUISTER_KERNELS_HASH=\"${kernels_hash}\"")
+
+# Sets `result` to the text of the kernel `code` (see driver.h), in the language of the file `dialect`.
+function(fluister_kernel_text result code dialect)
+  set(product_end product_end.kernel write_results.kernel)
+  if(code MATCHES "^(tiles|columns)_")
+    set(parts product_start.kernel product_${CMAKE_MATCH_1}.kernel ${product_end})
+  elseif(code STREQUAL matrices)
+    set(parts product_start.kernel ../../vulkan/product_matrices.glsl ${product_end})
+  elseif(code STREQUAL given_sums)
+    set(parts product_start.kernel product_given.kernel ${product_end})
+  elseif(code MATCHES attention)
+    set(parts attention.kernel write_results.kernel)
+  elseif(code STREQUAL rows)
+    set(parts rows.kernel write_results.kernel)
+  else()
+    set(parts ${code}.kernel)
+  endif()
+
+  set(text "")
+  foreach(rule _dot$=DOT _half$=HALF ^matrices=MATRICES ^attention=AMONG_ROWS ^self=MASKED)
+    string(REPLACE = ";" rule ${rule})
+    list(POP_FRONT rule pattern)
+    if(code MATCHES ${pattern})
+      string(APPEND text "#define ${rule}\n")
+    endif()
+  endforeach()
+  list(PREPEND parts ${dialect} interface.h common.kernel)
+  foreach(part IN LISTS parts)
+    cmake_path(ABSOLUTE_PATH part BASE_DIRECTORY ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernels)
+    file(READ ${part} more)
+    string(APPEND text "${more}")
+  endforeach()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+# Writes embedded/code_of.cc, whose NAMESPACE::code_of() runs `cases` to find a kernel's code.
+function(fluister_kernel_table namespace element cases)
+  file(CONFIGURE OUTPUT embedded/code_of.cc @ONLY CONTENT [[
+#include "backends/gpu/driver.h"
+namespace fluister::@namespace@ {
+std::span<const @element@> code_of(gpu::Code code) {
+@cases@return {};
+}
+}
+]])
+endfunction()

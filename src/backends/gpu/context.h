@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "backends/cpu/workers.h"
+#include "backends/gpu/driver.h"
+#include "backends/gpu/variants.h"
+#include "fluister/timings.h"
+#include "graph/constants.h"
+
+namespace fluister::gpu {
+
+static_assert(BLOCK == kHeadSize);
+
+constexpr int blocks_in(int width) { return divide_up(width, BLOCK); }
+constexpr std::size_t packed_row_bytes(int blocks) { return sizeof(std::uint32_t) * PACKED_ROW_WORDS(blocks); }
+constexpr std::size_t float_row_bytes(int blocks) { return sizeof(float) * BLOCK * blocks; }
+
+// What all parts of one GPU device work with.
+struct Context {
+  Context(std::unique_ptr<Driver> own_driver, const cpu::Kernels& kernels, int threads);
+
+  // Throws for more than the GPU can have in one buffer.
+  std::unique_ptr<Buffer> allocate(std::size_t bytes, Access access);
+  std::unique_ptr<Buffer> upload(std::span<const std::byte> bytes);
+
+  std::unique_ptr<Driver> driver;
+  cpu::Workers host;
+  Tuning tuning;               // For the programs that are compiled from now on.
+  std::size_t largest_matrix;  // Bytes. More weights are split.
+  GpuCounts counts;
+};
+
+}  // namespace fluister::gpu

@@ -1,0 +1,100 @@
+#include "backends/gpu/gpu_device.h"
+
+#include "backends/gpu/cache.h"
+#include "backends/gpu/program.h"
+#include "backends/gpu/tuner.h"
+#include "base/errors.h"
+#include "base/sorting.h"
+
+namespace fluister::gpu {
+namespace {
+
+// Raise it with any change to how weights, keys or values are rounded or ordered.
+constexpr int kLayoutVersion = 1;
+
+class GpuDevice final : public Device {
+ public:
+  GpuDevice(const DeviceRequest& request, std::unique_ptr<Driver> driver, const Settings& settings)
+      : context_(std::move(driver), request.kernels, request.threads), info_(context_.driver->info()) {
+    info_.threads = request.threads;
+    info_.variants = variant_names(context_.driver->abilities());
+    context_.largest_matrix = std::min(context_.largest_matrix, settings.largest_matrix.value_or(SIZE_MAX));
+    const std::string rejected = tune(*this, context_, settings, KeptFiles(request.cache_folder, info_));
+    const Tuning& tuning = context_.tuning;
+    info_.instruction_set =
+        fmt::format("products={} attention={} steps={}{}", tuning.products.name, tuning.attention.name,
+                    tuning.steps.name, rejected.empty() ? "" : fmt::format(" (failed here: {})", rejected));
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  ThreadPool& threads() override { return context_.host.pool; }
+  GpuCounts counts() const override { return context_.counts; }
+
+  ValueSizes value_sizes() const override {
+    return {.weight = 1, .held_weight = 1.07, .cross = 1, .held_cross = 1.1, .self = 2};
+  }
+
+  std::string prepared_format() const override { return fmt::format("gpu-{}", kLayoutVersion); }
+
+  std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
+    return std::make_unique<KeyValueCache>(shape, context_);
+  }
+
+  std::unique_ptr<const Cache> view_cache(const CacheShape& shape, std::span<const std::byte> image) override {
+    return KeyValueCache::view(shape, context_, image);
+  }
+
+  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
+                                            const Cancellation* cancellation) override {
+    return std::make_shared<Weights>(graphs, context_, prepared, cancellation);
+  }
+
+  std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
+    return make_program(graph, std::static_pointer_cast<const Weights>(weights), context_);
+  }
+
+ private:
+  Context context_;
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_gpu_device(const DeviceRequest& request, DriverMaker make_driver) {
+  if (request.precision.value_or(Precision::int8) != Precision::int8) {
+    fail(ErrorKind::device, "{} computes at int8 only. Leave out the precision, or choose another device.",
+         request.name);
+  }
+  const Settings settings(request.settings);
+  return std::make_unique<GpuDevice>(request, make_driver(request, settings), settings);
+}
+
+std::size_t choose_gpu(const DeviceRequest& request, std::span<const Candidate> candidates, DeviceInfo& info) {
+  struct Ranked {
+    int rank;
+    std::size_t index;
+  };
+  std::vector<Ranked> order;
+  for (const Candidate& one : candidates) {
+    order.push_back({one.kind == DeviceKind::software_gpu ? 2 : one.shares_memory ? 1 : 0, order.size()});
+  }
+  sort_stably(order, &Ranked::rank);
+  if (request.index >= std::ssize(order)) {
+    fail(ErrorKind::device, "There is no {}: the drivers offer {} GPU{}, numbered from 0. See 'fluister devices'.",
+         request.name, order.size(), order.size() == 1 ? "" : "s");
+  }
+  const std::size_t index = order[request.index].index;
+  const Candidate& chosen = candidates[index];
+  if (chosen.kind == DeviceKind::software_gpu && !request.allows_software) {
+    fail(ErrorKind::device, "{} is {}, which only imitates a GPU on the CPU. It is used only when it is named.",
+         request.name, chosen.name);
+  }
+  info = {.name = request.name,
+          .hardware = chosen.name,
+          .kind = chosen.kind,
+          .shares_memory = chosen.shares_memory,
+          .has_next = request.index + 1 < std::ssize(order)};
+  return index;
+}
+
+}  // namespace fluister::gpu

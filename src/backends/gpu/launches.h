@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backends/gpu/control.h"
+#include "backends/gpu/plan.h"
+
+namespace fluister::gpu {
+
+// A buffer that grows when it must, and then loses its contents.
+class GrowingBuffer {
+ public:
+  void reserve(Context& context, std::size_t bytes, Access access);
+  Buffer* get() const { return buffer_.get(); }
+
+ private:
+  std::unique_ptr<Buffer> buffer_;
+  std::size_t size_ = 0;
+};
+
+// A program's memory.
+struct Workspace {
+  std::vector<GrowingBuffer> buffers;  // Of the slots.
+  GrowingBuffer control;
+  // For a library's products.
+  GrowingBuffer unpacked_weights;
+  GrowingBuffer sums;
+};
+
+// The rows of each node in one run. Memory and submissions go by the rounded ones, so that runs of about the same size
+// have the same commands.
+struct RunRows {
+  std::vector<int> live;
+  std::vector<int> rounded;
+};
+
+// Lists the dispatches of one run, cut into submissions that each take a small part of a second.
+void list_launches(const Graph& graph, const Plan& plan, const Run& run, const RunRows& rows, const Control& control,
+                   const Workspace& memory, std::vector<Launch>& launches);
+
+}  // namespace fluister::gpu

@@ -1,0 +1,258 @@
+#include "backends/gpu/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "base/overloaded.h"
+
+namespace fluister::gpu {
+namespace {
+
+constexpr int kMostRowsOfStep = 16;
+// With fewer, unpacking the weights would take longer than the product.
+constexpr int kLeastRowsForLibrary = 128;
+
+std::size_t index_of(Value value) { return static_cast<std::size_t>(value); }
+
+Variant products_for(const Graph& graph, const Context& context) {
+  const Node& first = graph.nodes.front();
+  if (std::holds_alternative<Embed>(first.op) || first.shape.rows <= kMostRowsOfStep) return context.tuning.steps;
+  if (context.tuning.products.kernel.code == Code::library_product && first.shape.rows < kLeastRowsForLibrary) {
+    return product_variants(context.driver->abilities()).front();
+  }
+  return context.tuning.products;
+}
+
+// A kernel packs its results if all readers want that. Otherwise it writes floats, and a step of their own packs them.
+class Planner {
+ public:
+  Planner(const Graph& graph, const Weights& weights, const Context& context)
+      : graph_(graph), weights_(weights), values_(graph.nodes.size()) {
+    plan_.tuning = context.tuning;
+    plan_.products = products_for(graph, context);
+    for (const Node& node : graph.nodes) note_readers(node.op);
+    values_.back().is_read_by_host = true;
+  }
+
+  Plan make() {
+    for (std::size_t index = 0; index < graph_.nodes.size(); ++index) {
+      node_ = static_cast<Value>(index);
+      plan_.kernels.push_back(std::visit([this](const auto& op) { return add(op); }, graph_[node_].op));
+    }
+    plan_.output = values_.back().floats;
+    share_buffers();
+    return std::move(plan_);
+  }
+
+ private:
+  struct ValueState {
+    bool is_read_as_floats = false;
+    bool is_read_by_host = false;
+    bool is_read_whole = false;  // By a kernel that cannot take a part of a row.
+    std::optional<Place> floats;
+    std::optional<Place> packed;
+  };
+  struct Life {
+    std::size_t first_step;
+    std::size_t last_step;
+  };
+
+  ValueState& state(Value value) { return values_[index_of(value)]; }
+  int blocks_of(Value value) const { return blocks_in(graph_[value].shape.width); }
+  Form form_for_products() const { return plan_.products.takes_packed_rows() ? Form::packed : Form::floats; }
+
+  void note_readers(const Op& op) {
+    const auto* attention = std::get_if<Attention>(&op);
+    const auto* linear = std::get_if<Linear>(&op);
+    if (attention != nullptr && std::holds_alternative<KeysAndValues>(attention->source)) return;
+    for (const Value input : inputs_of(op)) {
+      const bool is_factor = linear != nullptr && linear->residual != input;
+      if (!is_factor || form_for_products() == Form::floats) state(input).is_read_as_floats = true;
+      if (attention == nullptr && !std::holds_alternative<Store>(op)) state(input).is_read_whole = true;
+    }
+    if (linear != nullptr && linear->activation == Activation::logits) state(linear->input).is_read_by_host = true;
+  }
+
+  Place add_slot(Form form, int blocks, Value rows_like, Access access = Access::none) {
+    plan_.slots.push_back({form, blocks, rows_like, access});
+    lives_.push_back({plan_.steps.size(), plan_.steps.size()});
+    return {static_cast<int>(plan_.slots.size()) - 1};
+  }
+
+  // For the results of `count` nodes, side by side. Call it when the step that writes them is next.
+  Place add_result(int count = 1) {
+    keep_floats_unless_merged(count);
+    const std::span own = std::span(values_).subspan(index_of(node_), count);
+    const bool for_host = own.front().is_read_by_host;
+    const bool packs = !for_host && std::none_of(own.begin(), own.end(), std::mem_fn(&ValueState::is_read_as_floats));
+    const Place place =
+        add_slot(packs ? Form::packed : Form::floats, 0, node_, for_host ? Access::reads : Access::none);
+    int& blocks = plan_.slots.back().blocks;
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      (packs ? own[i].packed : own[i].floats) = Place{place.slot, blocks};
+      blocks += blocks_of(static_cast<Value>(index_of(node_) + i));
+    }
+    return place;
+  }
+
+  void add_step(Value node, const decltype(Step::work)& work, std::initializer_list<Place> places) {
+    for (const Place place : places) lives_[place.slot].last_step = plan_.steps.size();
+    plan_.steps.push_back({node, work});
+  }
+
+  void add_rows_step(Value node, const RowsStep& step) { add_step(node, step, {step.source, step.result}); }
+
+  Place floats(Value value) { return *state(value).floats; }
+
+  Place in_form(Form form, Value value) {
+    if (form == Form::floats) return floats(value);
+    std::optional<Place>& packed = state(value).packed;
+    if (packed) return *packed;
+    packed = add_slot(Form::packed, blocks_of(value), value);
+    add_rows_step(value, {value, floats(value), *packed, blocks_of(value)});
+    return *packed;
+  }
+
+  KeyValuePlaces together(const KeysAndValues& source) {
+    const auto [keys, values] = source;
+    if (state(keys).packed && state(values).packed && state(keys).packed->slot == state(values).packed->slot) {
+      return {*state(keys).packed, *state(values).packed};
+    }
+    const int heads = blocks_of(keys);
+    const Place slot = add_slot(Form::packed, 2 * heads, keys);
+    const KeyValuePlaces places = {slot, {slot.slot, heads}};
+    add_rows_step(keys, {keys, floats(keys), places.keys, heads});
+    add_rows_step(values, {values, floats(values), places.values, heads});
+    return places;
+  }
+
+  // Keys and values that no one product makes must be floats, to be packed side by side.
+  void keep_floats_unless_merged(int count) {
+    const std::size_t first = index_of(node_);
+    const auto is_own = [&](Value value) { return index_of(value) >= first && index_of(value) < first + count; };
+    for (const Node& node : std::span(graph_.nodes).subspan(first)) {
+      const auto* attention = std::get_if<Attention>(&node.op);
+      const auto* source = attention != nullptr ? std::get_if<KeysAndValues>(&attention->source) : nullptr;
+      if (source == nullptr || is_own(source->keys) == is_own(source->values)) continue;
+      state(is_own(source->keys) ? source->keys : source->values).is_read_as_floats = true;
+    }
+  }
+
+  std::string add_from_host() {
+    const Access access = state(node_).is_read_by_host ? Access::reads : Access::writes;
+    state(node_).floats = add_slot(Form::floats, blocks_of(node_), node_, access);
+    return "the host's memory";
+  }
+  std::string add(const Input&) { return add_from_host(); }
+  std::string add(const Embed&) { return "a look-up into " + add_from_host(); }
+
+  std::string add(const LayerNorm& op) {
+    const Buffer* norm = &weights_.floats({op.gain, op.bias});
+    add_rows_step(node_, {op.input, floats(op.input), add_result(), blocks_of(node_), norm});
+    return "a workgroup for each row";
+  }
+
+  std::string add(const TakeRows& op) {
+    add_rows_step(node_, {op.input, floats(op.input), add_result(), blocks_of(node_), nullptr, 0, true});
+    return "a workgroup for each row";
+  }
+
+  std::string add(const Conv1d& op) {
+    const int depth = blocks_in(op.weight->columns());
+    const Place patches = add_slot(form_for_products(), depth, node_);
+    add_rows_step(node_, {op.input, floats(op.input), patches, depth, nullptr, op.stride});
+    const Buffer* positions = op.positions ? &weights_.floats({op.positions}) : nullptr;
+    const Place result = add_result();
+    add_step(node_, ProductStep{patches, result, &weights_.matrix({op.weight}), true, {}, positions}, {patches});
+    return "patches, and 8-bit weights, " + plan_.products.name;
+  }
+
+  // Queries, keys and values are one product.
+  std::vector<TensorPointer> weights_to_merge(const Linear& first) {
+    std::vector<TensorPointer> weights;
+    for (std::size_t index = index_of(node_); index < graph_.nodes.size(); ++index) {
+      const auto* op = std::get_if<Linear>(&graph_.nodes[index].op);
+      if (op == nullptr || op->input != first.input || op->activation != Activation::none || op->residual ||
+          values_[index].is_read_whole || values_[index].is_read_by_host) {
+        break;
+      }
+      weights.push_back(op->weight);
+    }
+    if (weights.empty()) weights.push_back(first.weight);
+    return weights;
+  }
+
+  std::string add(const Linear& op) {
+    std::string name = "8-bit weights, " + plan_.products.name;
+    if (state(node_).floats || state(node_).packed) return name;
+    if (op.activation == Activation::logits) plan_.input_of_logits = floats(op.input);
+    const std::vector<TensorPointer> merged = weights_to_merge(op);
+    const Place source = in_form(form_for_products(), op.input);
+    ProductStep step = {source, add_result(static_cast<int>(merged.size())), &weights_.matrix(merged),
+                        op.activation == Activation::gelu};
+    if (op.residual) step.residual = floats(*op.residual);
+    add_step(node_, step, {source, step.residual.value_or(source)});
+    return name;
+  }
+
+  std::string add(const Attention& op) {
+    if (const auto* layer = std::get_if<CacheLayer>(&op.source)) {
+      const Place queries = floats(op.queries);
+      add_step(node_, AttentionStep{queries, add_result(), *layer, op.padding_layer}, {queries});
+      return fmt::format("fused, on {} keys", layer->role == CacheRole::self ? "16-bit" : "8-bit");
+    }
+    const Place queries = in_form(Form::packed, op.queries);
+    const KeyValuePlaces source = together(std::get<KeysAndValues>(op.source));
+    add_step(node_, AttentionStep{queries, add_result(), source, op.padding_layer}, {queries, source.keys});
+    return "fused, on 8-bit keys, " + plan_.tuning.attention.name;
+  }
+
+  std::string add(const Store& op) {
+    const StoreStep step = {floats(op.source.keys), floats(op.source.values), blocks_of(op.source.keys), op.target};
+    add_step(node_, step, {step.keys, step.values});
+    return "a workgroup for each row";
+  }
+
+  std::string add(const AttentionScores& op) {
+    const Place result = add_result();
+    int column = 0;
+    for (const auto& [queries, layer, head] : op.heads) {
+      add_step(node_, ScoresStep{floats(queries), result, layer, head, column, op.slots}, {floats(queries), result});
+      column += op.slots;
+    }
+    return "a thread for each score";
+  }
+
+  void share_buffers() {
+    std::vector<std::size_t> tenants;  // The last slot of each buffer.
+    for (std::size_t index = 0; index < plan_.slots.size(); ++index) {
+      Slot& slot = plan_.slots[index];
+      const auto has_left = [&](std::size_t tenant) {
+        const Slot& other = plan_.slots[tenant];
+        return slot.access == Access::none && other.access == Access::none && other.form == slot.form &&
+               other.blocks == slot.blocks && lives_[tenant].last_step < lives_[index].first_step;
+      };
+      slot.buffer = static_cast<int>(std::find_if(tenants.begin(), tenants.end(), has_left) - tenants.begin());
+      tenants.resize(std::max<std::size_t>(tenants.size(), slot.buffer + 1));
+      tenants[slot.buffer] = index;
+    }
+    plan_.buffers = static_cast<int>(tenants.size());
+  }
+
+  const Graph& graph_;
+  const Weights& weights_;
+  std::vector<ValueState> values_;
+  std::vector<Life> lives_;  // Of the slots.
+  Value node_{};
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan make_plan(const Graph& graph, const Weights& weights, const Context& context) {
+  return Planner(graph, weights, context).make();
+}
+
+}  // namespace fluister::gpu

@@ -1,0 +1,238 @@
+#include "backends/gpu/tuner.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <sstream>
+
+#include "backends/checks/op_cases.h"
+#include "backends/checks/op_trials.h"
+#include "backends/checks/sampler.h"
+#include "base/errors.h"
+
+namespace fluister::gpu {
+namespace {
+
+constexpr const char* kFileName = "tuning";
+
+constexpr int kHeads = 8;
+constexpr int kWidth = kHeads * kHeadSize;
+constexpr int kLeastRows = 128;
+constexpr int kMostRows = 1536;
+constexpr int kWindows = 2;
+// Long enough for the GPU's clock to matter more than the submission does.
+constexpr double kSecondsOfRun = 0.01;
+constexpr double kSecondsOfTiming = 0.05;
+// The first guess only has to keep a slow GPU's submissions short.
+constexpr double kSlowSpeed = 2e9;
+constexpr int kProducts = 4;
+constexpr double kMultiplyAddsOfRow = double{kProducts} * kWidth * kWidth;
+
+// Its results go to the host as a single row, so that only the kernels are timed.
+Trial one_row_of(Device& device, GraphBuilder& g, Value result, int rows) {
+  g.take_rows(result);
+  Trial trial(device, g.finish(), 1);
+  trial.input = Sampler().values(rows * kWidth);
+  trial.taken = {0};
+  return trial;
+}
+
+Value add_products(GraphBuilder& g, Value x) {
+  const Affine weights = Sampler().affine(kWidth, kWidth);
+  for (int pair = 0; pair < kProducts / 2; ++pair) {
+    x = g.linear(g.linear(x, weights, {.activation = Activation::gelu}), weights, {.residual = x});
+  }
+  return x;
+}
+
+Trial products_workload(Device& device, int rows) {
+  GraphBuilder g;
+  return one_row_of(device, g, add_products(g, g.input({rows, kWidth})), rows);
+}
+
+Trial attention_workload(Device& device, int rows) {
+  GraphBuilder g;
+  const Value x = g.input({rows, kWidth});
+  return one_row_of(device, g, g.attention({x, KeysAndValues{x, x}}), rows);
+}
+
+Trial step_workload(Device& device, int slots) {
+  GraphBuilder g;
+  Value x = g.input({kWindows * kRowsOfStep, kWidth});
+  for (int layer = 0; layer < 2; ++layer) {
+    x = g.attention({add_products(g, add_products(g, x)), CacheLayer{CacheRole::cross, 1}});
+  }
+  Trial trial = one_row_of(device, g, x, kWindows * kRowsOfStep);
+  for (int window = 0; window < kWindows; ++window) {
+    Cache& cache = *trial.caches.emplace_back(make_trial_cache(device, CacheRole::cross, kHeads, slots));
+    store_trial(device, cache, Sampler().values(slots * kWidth)).run();
+    trial.groups.push_back({.rows = kRowsOfStep, .cross = &cache});
+  }
+  return trial;
+}
+
+// The first run may have to compile.
+double best_seconds(Trial trial) {
+  double best = std::numeric_limits<double>::infinity();
+  double total = 0;
+  for (int runs = 0; runs < 2 || total < kSecondsOfTiming; ++runs) {
+    const auto start = std::chrono::steady_clock::now();
+    trial.run();
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    best = std::min(best, seconds);
+    if (runs > 0) total += seconds;
+  }
+  return best;
+}
+
+struct Kind {
+  const char* key;
+  Variant Tuning::*choice;
+  std::string Settings::*named;
+  std::vector<Variant> (*variants)(const Abilities&);
+  Trial (*workload)(Device&, int rows);
+  Trial (*sample)(Device&);  // Small and ragged.
+};
+
+constexpr std::array<Kind, 3> kKinds = {{
+    {"products", &Tuning::products, &Settings::products, product_variants, products_workload,
+     [](Device& on) {
+       return linear_trial(on, {kLeastRows + 3, 130, 70});
+     }},
+    {"attention", &Tuning::attention, &Settings::attention, attention_variants, attention_workload,
+     [](Device& on) {
+       return attention_among_rows_trial(on, {70, 70, 1});
+     }},
+    {"steps", &Tuning::steps, &Settings::steps, step_variants, step_workload,
+     [](Device& on) {
+       return linear_trial(on, {7, 330, 70});
+     }},
+}};
+
+class Tuner {
+ public:
+  Tuner(Device& device, Context& context)
+      : device_(device), tuning_(context.tuning), gpu_(context.driver->abilities()) {
+    for (const Kind& kind : kKinds) tuning_.*kind.choice = kind.variants(gpu_).front();
+    tuning_.multiply_adds_per_second = kSlowSpeed;
+  }
+
+  bool choose(const Kind& kind, const std::string& name) {
+    const std::vector<Variant> variants = kind.variants(gpu_);
+    const auto found = std::find_if(variants.begin(), variants.end(), [&](const Variant& v) { return v.name == name; });
+    if (found != variants.end()) tuning_.*kind.choice = *found;
+    return found != variants.end();
+  }
+
+  bool recall(const std::string& text) {
+    std::istringstream words(text);
+    std::string name;
+    for (const Kind& kind : kKinds) {
+      if (!(words >> name) || !choose(kind, name)) return false;
+    }
+    std::uint64_t speed = 0;
+    if (!(words >> speed)) return false;
+    tuning_.multiply_adds_per_second = static_cast<double>(speed);
+    std::getline(words >> std::ws, rejected_);
+    return true;
+  }
+
+  std::string memory() const {
+    return fmt::format("{} {} {} {:.0f} {}", tuning_.products.name, tuning_.attention.name, tuning_.steps.name,
+                       tuning_.multiply_adds_per_second, rejected_);
+  }
+
+  // Twice, since a fast GPU is idle at the first size.
+  void measure_speed() {
+    for (int round = 0; round < 2; ++round) {
+      const int rows = rows_for_timing();
+      tuning_.multiply_adds_per_second = rows * kMultiplyAddsOfRow / best_seconds(products_workload(device_, rows));
+      if (rows_for_timing() <= rows) return;
+    }
+  }
+
+  void choose_fastest(const Kind& kind) {
+    const int rows = rows_for_timing();
+    Variant& choice = tuning_.*kind.choice;
+    Variant best = choice;
+    double least = std::numeric_limits<double>::infinity();
+    for (const Variant& variant : kind.variants(gpu_)) {
+      if (!variant.is_promising) continue;
+      choice = variant;
+      if (const double seconds = time_if_correct(kind, rows); seconds < least) {
+        least = seconds;
+        best = variant;
+      }
+    }
+    choice = best;
+  }
+
+  const std::string& rejected() const { return rejected_; }
+
+ private:
+  int rows_for_timing() const {
+    const double rows = kSecondsOfRun * tuning_.multiply_adds_per_second / kMultiplyAddsOfRow;
+    return round_up(static_cast<int>(std::clamp<double>(rows, kLeastRows, kMostRows)), kLeastRows);
+  }
+
+  // Some drivers compute halves wrongly, and some refuse a kernel that needs many registers.
+  double time_if_correct(const Kind& kind, int rows) {
+    const OpCase sample = {.prepare = kind.sample, .judge = evenly_within(2.5 * product_error(Precision::int8, 1))};
+    try {
+      if (sample.check(device_).acceptable()) return best_seconds(kind.workload(device_, rows));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::device) throw;
+    }
+    rejected_ += fmt::format("{}{}={}", rejected_.empty() ? "" : " ", kind.key, (tuning_.*kind.choice).name);
+    return std::numeric_limits<double>::infinity();
+  }
+
+  Device& device_;
+  Tuning& tuning_;
+  const Abilities& gpu_;
+  std::string rejected_;
+};
+
+}  // namespace
+
+std::map<std::string, std::vector<std::string>> variant_names(const Abilities& gpu) {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const Kind& kind : kKinds) {
+    for (const Variant& variant : kind.variants(gpu)) names[kind.key].push_back(variant.name);
+  }
+  return names;
+}
+
+std::string tune(Device& device, Context& context, const Settings& settings, const KeptFiles& files) {
+  Tuner tuner(device, context);
+  const bool is_remembered = tuner.recall(files.find(kFileName));
+  bool is_steered = settings.multiply_adds_per_second || settings.largest_matrix || settings.stages_copies;
+  for (const Kind& kind : kKinds) {
+    const std::string& name = settings.*kind.named;
+    if (name.empty()) continue;
+    is_steered = true;
+    if (tuner.choose(kind, name)) continue;
+    fail(ErrorKind::invalid_argument, "{} has no {} variant '{}'. Choose from: {}.", device.info().name, kind.key, name,
+         fmt::join(variant_names(context.driver->abilities())[kind.key], ", "));
+  }
+
+  const bool needs_timing =
+      !is_remembered && (settings.products.empty() || settings.attention.empty() || settings.steps.empty());
+  if (needs_timing) {
+    tuner.measure_speed();
+    for (const Kind& kind : kKinds) {
+      if ((settings.*kind.named).empty()) tuner.choose_fastest(kind);
+    }
+  }
+  if (settings.multiply_adds_per_second) {
+    context.tuning.multiply_adds_per_second = *settings.multiply_adds_per_second;
+  } else if (!is_remembered || !settings.products.empty()) {
+    tuner.measure_speed();
+  }
+  if (!is_remembered && !is_steered) files.keep(kFileName, tuner.memory());
+  return tuner.rejected();
+}
+
+}  // namespace fluister::gpu

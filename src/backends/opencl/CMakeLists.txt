@@ -1,0 +1,27 @@
+# Only headers: both libraries are opened at run time.
+find_path(OPENCL_HEADERS CL/cl.h)
+find_path(CLBLAST_HEADERS clblast_c.h)
+if(NOT OPENCL_HEADERS OR NOT CLBLAST_HEADERS)
+  message(WARNING "The headers of OpenCL or CLBlast are not installed, so this build has no device opencl.")
+  return()
+endif()
+
+fluister_library(opencl
+  SOURCES gpu.cc library.cc opencl_device.cc programs.cc ${CMAKE_CURRENT_BINARY_DIR}/embedded/code_of.cc
+  PRIVATE fluister_gpu ${CMAKE_DL_LIBS})
+target_include_directories(fluister_opencl SYSTEM PRIVATE ${OPENCL_HEADERS} ${CLBLAST_HEADERS})
+target_compile_definitions(fluister_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_compile_options(fluister_opencl PRIVATE -O1)
+
+foreach(code rows tiles_plain columns_plain attention_plain cross_attention self_attention store scores unpack_weights
+             given_sums)
+  fluister_kernel_text(text ${code} ${CMAKE_CURRENT_SOURCE_DIR}/dialect.cl)
+  string(HEX "${text}" digits)
+  string(REGEX REPLACE ".." "0x\\0,\n" bytes "${digits}")
+  string(APPEND cases "static const std::uint8_t ${code}[] = {\n${bytes}};\n"
+                      "if (code == gpu::Code::${code}) return ${code};\n")
+endforeach()
+fluister_kernel_table(opencl std::uint8_t "${cases}")
+
+target_link_libraries(fluister_backends PRIVATE fluister_opencl)
+target_compile_definitions(fluister_backends PRIVATE FLUISTER_HAS_OPENCL)

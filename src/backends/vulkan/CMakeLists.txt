@@ -1,0 +1,49 @@
+# Only headers and the shader compiler: the loader is opened at run time. scripts/setup.sh may have made the last place.
+set(sdks $ENV{VULKAN_SDK} ${PROJECT_SOURCE_DIR}/build/vulkan-sdk)
+find_path(VULKAN_HEADERS vulkan/vulkan_raii.hpp HINTS ${sdks} PATH_SUFFIXES include NO_CACHE)
+find_path(VULKAN_ALLOCATOR_HEADER vk_mem_alloc.h HINTS ${sdks} PATH_SUFFIXES include include/vma vma NO_CACHE)
+find_program(GLSLANG glslang HINTS ${sdks} PATH_SUFFIXES bin NO_CACHE)
+if(VULKAN_HEADERS)
+  file(STRINGS ${VULKAN_HEADERS}/vulkan/vulkan_core.h knows_matrices REGEX "define VK_KHR_cooperative_matrix 1")
+endif()
+if(NOT knows_matrices OR NOT VULKAN_ALLOCATOR_HEADER OR NOT GLSLANG)
+  set(level WARNING)
+  if(CMAKE_COMPILE_WARNING_AS_ERROR)
+    set(level FATAL_ERROR)
+  endif()
+  message(${level} "This build has no device vulkan. That needs Vulkan's headers from 1.3.255 on, Vulkan Memory "
+                   "Allocator and glslang 13 or later: see docs/gpus.md.")
+  return()
+endif()
+
+# The headers get a folder of their own, since an SDK's may hold other libraries' too.
+set(include ${CMAKE_CURRENT_BINARY_DIR}/include)
+file(COPY ${VULKAN_HEADERS}/vulkan ${VULKAN_HEADERS}/vk_video ${VULKAN_ALLOCATOR_HEADER}/vk_mem_alloc.h
+     DESTINATION ${include})
+
+foreach(code rows tiles_plain tiles_dot tiles_half matrices columns_plain columns_dot attention_plain attention_dot
+             cross_attention self_attention store scores)
+  fluister_kernel_text(text ${code} ${CMAKE_CURRENT_SOURCE_DIR}/dialect.glsl)
+  file(CONFIGURE OUTPUT ${code}.comp CONTENT "#version 450\n@text@" @ONLY)
+  add_custom_command(OUTPUT ${code}.words DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${code}.comp
+    COMMAND ${GLSLANG} --quiet --target-env vulkan1.1 -x -o ${code}.words ${code}.comp
+    VERBATIM)
+  list(APPEND words ${CMAKE_CURRENT_BINARY_DIR}/${code}.words)
+  string(APPEND cases "static const std::uint32_t ${code}[] = {\n#include \"../${code}.words\"\n};\n"
+                      "if (code == gpu::Code::${code}) return ${code};\n")
+endforeach()
+fluister_kernel_table(vulkan std::uint32_t "${cases}")
+file(CONFIGURE OUTPUT embedded/allocator.cc CONTENT "#define VMA_IMPLEMENTATION\n#include <vk_mem_alloc.h>\n")
+
+fluister_library(vulkan
+  SOURCES buffer.cc gpu.cc pipelines.cc recording.cc vulkan_device.cc ${words}
+          ${CMAKE_CURRENT_BINARY_DIR}/embedded/allocator.cc ${CMAKE_CURRENT_BINARY_DIR}/embedded/code_of.cc
+  PRIVATE fluister_gpu ${CMAKE_DL_LIBS})
+target_include_directories(fluister_vulkan SYSTEM PRIVATE ${include})
+target_compile_definitions(fluister_vulkan PRIVATE
+  VK_NO_PROTOTYPES VMA_STATIC_VULKAN_FUNCTIONS=0 VMA_DYNAMIC_VULKAN_FUNCTIONS=1 VMA_STATS_STRING_ENABLED=0
+  VULKAN_HPP_NO_SETTERS VULKAN_HPP_NO_STRUCT_SETTERS VULKAN_HPP_NO_SMART_HANDLE VULKAN_HPP_NO_SPACESHIP_OPERATOR)
+# Nothing here is hot, and vulkan.hpp is slow to compile.
+target_compile_options(fluister_vulkan PRIVATE -O1)
+target_link_libraries(fluister_backends PRIVATE fluister_vulkan)
+target_compile_definitions(fluister_backends PRIVATE FLUISTER_HAS_VULKAN)

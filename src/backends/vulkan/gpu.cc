@@ -1,0 +1,230 @@
+#include "backends/vulkan/gpu.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/errors.h"
+
+namespace fluister::vulkan {
+namespace {
+
+constexpr const char* kCure =
+    "Install the graphics driver (Debian: mesa-vulkan-drivers) and join the group 'render'; give a container --device "
+    "/dev/dri.";
+// Small enough that the last, half-empty one does not matter.
+constexpr vk::DeviceSize kMemoryBlockBytes = 64 << 20;
+
+vk::raii::Context open_loader() {
+  try {
+    return {};
+  } catch (const std::runtime_error&) {
+    fail(ErrorKind::device, "There is no Vulkan loader (Debian: libvulkan1). {}", kCure);
+  }
+}
+
+vk::raii::Instance make_instance(const vk::raii::Context& loader) {
+  if (loader.getDispatcher()->vkEnumerateInstanceVersion == nullptr) {
+    fail(ErrorKind::device, "The Vulkan loader has version 1.0, and 1.1 is needed. Update the graphics driver.");
+  }
+  const vk::ApplicationInfo application("fluister", 0, nullptr, 0, VK_API_VERSION_1_1);
+  return {loader, vk::InstanceCreateInfo({}, &application)};
+}
+
+std::vector<vk::raii::PhysicalDevice> find_gpus(const vk::raii::Context& loader, vk::raii::Instance& instance) {
+  std::vector<vk::raii::PhysicalDevice> gpus;
+  try {
+    instance = make_instance(loader);
+    gpus = instance.enumeratePhysicalDevices();
+  } catch (const vk::IncompatibleDriverError&) {
+    fail(ErrorKind::device, "Vulkan has no driver. {}", kCure);
+  } catch (const vk::InitializationFailedError&) {
+    gpus.clear();  // What the loader says when no driver finds its hardware.
+  }
+  if (gpus.empty()) fail(ErrorKind::device, "Vulkan's drivers find no GPU. {}", kCure);
+  return gpus;
+}
+
+gpu::Candidate candidate_of(const vk::raii::PhysicalDevice& physical) {
+  const vk::PhysicalDeviceProperties properties = physical.getProperties();
+  const bool is_software = properties.deviceType == vk::PhysicalDeviceType::eCpu;
+  return {properties.deviceName.data(), is_software ? DeviceKind::software_gpu : DeviceKind::gpu,
+          is_software || properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu};
+}
+
+// An integrated GPU works as well in the heaps that it does not call its own.
+std::uint64_t memory_of(const vk::raii::PhysicalDevice& physical, bool shares_memory) {
+  const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
+  std::uint64_t bytes = 0;
+  for (const vk::MemoryHeap& heap : std::span(memory.memoryHeaps.data(), memory.memoryHeapCount)) {
+    if (shares_memory || (heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal)) bytes += heap.size;
+  }
+  return bytes;
+}
+
+// One that draws nothing, if there is one, so that the desktop does not wait behind us.
+std::uint32_t choose_queue_family(const Gpu& gpu) {
+  const std::vector<vk::QueueFamilyProperties> families = gpu.physical.getQueueFamilyProperties();
+  const vk::QueueFlags compute = vk::QueueFlagBits::eCompute;
+  for (const vk::QueueFlags considered : {compute | vk::QueueFlagBits::eGraphics, compute}) {
+    for (std::uint32_t family = 0; family < families.size(); ++family) {
+      if ((families[family].queueFlags & considered) == compute) return family;
+    }
+  }
+  fail(ErrorKind::device, "{} can only draw. Choose another device.", gpu.info.hardware);
+}
+
+// The optional features, each as its extension, so that nothing depends on a version after 1.1.
+class Features {
+ public:
+  explicit Features(Gpu& gpu) : gpu_(gpu), physical_(gpu.physical) {
+    for (const vk::ExtensionProperties& one : physical_.enumerateDeviceExtensionProperties()) {
+      offered_.emplace(one.extensionName.data());
+    }
+    gpu::Abilities& abilities = gpu.abilities;
+    abilities.half = query(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, half_).shaderFloat16 != 0;
+    abilities.dot = query(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME, dot_).shaderIntegerDotProduct != 0;
+    abilities.fast_dot = abilities.dot && properties<vk::PhysicalDeviceShaderIntegerDotProductProperties>()
+                                                  .integerDotProduct4x8BitPackedSignedAccelerated != 0;
+    if (abilities.half) find_matrices();
+    gpu.info.driver = fmt::format("{:#x}", physical_.getProperties().driverVersion);
+    if (offered_.contains(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
+      const auto driver = properties<vk::PhysicalDeviceDriverProperties>();
+      gpu.info.driver = fmt::format("{} {}", driver.driverName.data(),
+                                    driver.driverInfo[0] != '\0' ? driver.driverInfo.data() : gpu.info.driver);
+    }
+  }
+
+  vk::raii::Device make_device(std::uint32_t queue_family) const {
+    const float priority = 1;
+    const vk::DeviceQueueCreateInfo queue({}, queue_family, 1, &priority);
+    return {physical_, vk::DeviceCreateInfo({}, queue, {}, enabled_, nullptr, chain_)};
+  }
+
+ private:
+  template <typename Properties>
+  Properties properties() const {
+    return physical_.getProperties2<vk::PhysicalDeviceProperties2, Properties>().template get<Properties>();
+  }
+
+  // Also enables the extension and its features, if it is offered.
+  template <typename Feature>
+  Feature& query(const char* extension, Feature& feature) {
+    if (!offered_.contains(extension)) return feature;
+    feature = physical_.getFeatures2<vk::PhysicalDeviceFeatures2, Feature>().template get<Feature>();
+    feature.pNext = std::exchange(chain_, &feature);
+    enabled_.push_back(extension);
+    return feature;
+  }
+
+  void find_matrices() {
+    if (!offered_.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME) ||
+        query(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, memory_model_).vulkanMemoryModel == 0 ||
+        query(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, matrices_).cooperativeMatrix == 0 ||
+        query(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, subgroups_).computeFullSubgroups == 0) {
+      return;
+    }
+    matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // It would need bounds checks to be on.
+    const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16 || size == 32; };
+    constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
+    constexpr vk::ComponentTypeKHR kFloat = vk::ComponentTypeKHR::eFloat32;
+    for (const vk::CooperativeMatrixPropertiesKHR& one : physical_.getCooperativeMatrixPropertiesKHR()) {
+      const MatrixShape shape = {one.MSize, one.NSize, one.KSize};
+      if (one.AType != kHalf || one.BType != kHalf || one.CType != kFloat || one.ResultType != kFloat ||
+          one.scope != vk::ScopeKHR::eSubgroup || !std::all_of(shape.begin(), shape.end(), divides_tile)) {
+        continue;
+      }
+      gpu_.matrix_shape = shape;
+      gpu_.abilities.matrix_threads =
+          4 * static_cast<int>(properties<vk::PhysicalDeviceSubgroupProperties>().subgroupSize);
+      return;
+    }
+  }
+
+  Gpu& gpu_;
+  const vk::raii::PhysicalDevice& physical_;
+  std::set<std::string> offered_;
+  std::vector<const char*> enabled_;
+  void* chain_ = nullptr;
+  vk::PhysicalDeviceShaderFloat16Int8Features half_;
+  vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_;
+  vk::PhysicalDeviceVulkanMemoryModelFeatures memory_model_;
+  vk::PhysicalDeviceCooperativeMatrixFeaturesKHR matrices_;
+  vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups_;
+};
+
+void read_limits(Gpu& gpu) {
+  const vk::PhysicalDeviceProperties properties = gpu.physical.getProperties();
+  const vk::PhysicalDeviceLimits& limits = properties.limits;
+  gpu.info.library = fmt::format("Vulkan {}.{}", VK_API_VERSION_MAJOR(properties.apiVersion),
+                                 VK_API_VERSION_MINOR(properties.apiVersion));
+  if (properties.apiVersion < VK_API_VERSION_1_1 ||
+      limits.maxPerStageDescriptorStorageBuffers < gpu::Launch::kMostBuffers) {
+    fail(ErrorKind::device, "{} has {} with {} buffers for a shader, and 1.1 with {} is needed. Update its driver.",
+         gpu.info.hardware, gpu.info.library, limits.maxPerStageDescriptorStorageBuffers, gpu::Launch::kMostBuffers);
+  }
+  gpu.info.memory = memory_of(gpu.physical, gpu.info.shares_memory);
+  gpu.uniform_alignment = limits.minUniformBufferOffsetAlignment;
+  gpu.abilities.most_threads =
+      static_cast<int>(std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]));
+  gpu.abilities.shared_bytes = limits.maxComputeSharedMemorySize;
+  // Every driver allows an allocation of 1 GiB.
+  gpu.abilities.largest_buffer = std::min(limits.maxStorageBufferRange, std::uint32_t{1} << 30);
+}
+
+VmaAllocator make_allocator(const Gpu& gpu) {
+  const VmaVulkanFunctions functions = {.vkGetInstanceProcAddr = gpu.loader.getDispatcher()->vkGetInstanceProcAddr,
+                                        .vkGetDeviceProcAddr = gpu.instance.getDispatcher()->vkGetDeviceProcAddr};
+  const VmaAllocatorCreateInfo description = {.physicalDevice = *gpu.physical,
+                                              .device = *gpu.device,
+                                              .preferredLargeHeapBlockSize = kMemoryBlockBytes,
+                                              .pVulkanFunctions = &functions,
+                                              .instance = *gpu.instance,
+                                              .vulkanApiVersion = VK_API_VERSION_1_1};
+  VmaAllocator allocator = nullptr;
+  const auto result = static_cast<vk::Result>(vmaCreateAllocator(&description, &allocator));
+  if (result != vk::Result::eSuccess) fail_with(result, gpu.info.name, "vmaCreateAllocator");
+  return allocator;
+}
+
+}  // namespace
+
+Gpu::Gpu(const DeviceRequest& request) : loader(open_loader()) {
+  std::vector<vk::raii::PhysicalDevice> gpus = find_gpus(loader, instance);
+  std::vector<gpu::Candidate> candidates(gpus.size());
+  std::transform(gpus.begin(), gpus.end(), candidates.begin(), candidate_of);
+  physical = std::move(gpus[gpu::choose_gpu(request, candidates, info)]);
+  read_limits(*this);
+  const std::uint32_t family = choose_queue_family(*this);
+  device = Features(*this).make_device(family);
+  queue = device.getQueue(family, 0);
+  command_pool = device.createCommandPool({{}, family});
+  allocator.reset(make_allocator(*this));
+}
+
+vk::raii::CommandBuffer Gpu::begin_commands() const {
+  vk::raii::CommandBuffer commands =
+      std::move(device.allocateCommandBuffers({*command_pool, vk::CommandBufferLevel::ePrimary, 1}).front());
+  commands.begin({});
+  return commands;
+}
+
+// The system resets a GPU that hangs, which ends the wait with an error.
+void Gpu::wait_for(const vk::raii::Fence& fence) const {
+  while (device.waitForFences(*fence, VK_TRUE, UINT64_MAX) == vk::Result::eTimeout) continue;
+}
+
+void fail_with(vk::Result result, const std::string& device, std::string_view call) {
+  if (result == vk::Result::eErrorOutOfDeviceMemory || result == vk::Result::eErrorOutOfHostMemory) {
+    fail(ErrorKind::out_of_memory, "{} is out of memory. Use a smaller model, or decode on cpu.", device);
+  }
+  if (result == vk::Result::eErrorDeviceLost) {
+    fail(ErrorKind::device, "{} was lost: its driver has reset it. Update the driver.", device);
+  }
+  fail(ErrorKind::device, "{} failed in {} with {}. Update its driver.", device, call, vk::to_string(result));
+}
+
+void add_barrier(const vk::raii::CommandBuffer& commands, const Use& from, const Use& to) {
+  commands.pipelineBarrier(from.stages, to.stages, {}, vk::MemoryBarrier(from.access, to.access), {}, {});
+}
+
+}  // namespace fluister::vulkan

@@ -1,0 +1,63 @@
+#include "backends/vulkan/pipelines.h"
+
+#include <utility>
+
+namespace fluister::vulkan {
+
+// Its SPIR-V, from CMakeLists.txt.
+std::span<const std::uint32_t> code_of(gpu::Code code);
+
+namespace {
+
+constexpr const char* kFileName = "pipelines";
+
+vk::raii::DescriptorSetLayout make_set_layout(const Gpu& gpu) {
+  std::array<vk::DescriptorSetLayoutBinding, kParametersBinding + 1> bindings;
+  for (std::uint32_t index = 0; index < bindings.size(); ++index) {
+    const auto type =
+        index == kParametersBinding ? vk::DescriptorType::eUniformBuffer : vk::DescriptorType::eStorageBuffer;
+    bindings[index] = {index, type, 1, vk::ShaderStageFlagBits::eCompute};
+  }
+  return gpu.device.createDescriptorSetLayout({{}, bindings});
+}
+
+}  // namespace
+
+Pipelines::Pipelines(const Gpu& gpu, gpu::KeptFiles files)
+    : gpu_(gpu),
+      files_(std::move(files)),
+      set_layout_(make_set_layout(gpu)),
+      layout_(gpu.device.createPipelineLayout({{}, *set_layout_})) {
+  const std::string kept = files_.find(kFileName);
+  kept_bytes_ = kept.size();
+  cache_ = gpu.device.createPipelineCache({{}, kept.size(), kept.data()});
+}
+
+vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
+  if (const auto found = pipelines_.find(kernel); found != pipelines_.end()) return *found->second;
+  const auto threads = static_cast<std::uint32_t>(kernel.threads);
+  const auto [rows, columns, depth] = gpu_.matrix_shape;
+  // By their ids in dialect.glsl and product_matrices.glsl.
+  const std::array<std::uint32_t, 7> constants = {
+      threads, static_cast<std::uint32_t>(kernel.own_rows), kernel.packs ? 1U : 0U, rows, columns, depth, threads};
+  std::array<vk::SpecializationMapEntry, constants.size()> entries;
+  for (std::uint32_t id = 0; id < entries.size(); ++id) entries[id] = vk::SpecializationMapEntry(id, 4 * id, 4);
+  const vk::SpecializationInfo specialization(entries.size(), entries.data(), sizeof(constants), constants.data());
+
+  const std::span code = code_of(kernel.code);
+  const vk::raii::ShaderModule module = gpu_.device.createShaderModule({{}, code.size_bytes(), code.data()});
+  vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main", &specialization);
+  // Before SPIR-V 1.6, those have the size that the device reports.
+  if (kernel.code == gpu::Code::matrices) stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
+  has_new_ = true;
+  return *pipelines_.emplace(kernel, gpu_.device.createComputePipeline(cache_, {{}, stage, *layout_})).first->second;
+}
+
+void Pipelines::keep() {
+  if (!std::exchange(has_new_, false)) return;
+  const std::vector<std::uint8_t> data = cache_.getData();
+  if (std::exchange(kept_bytes_, data.size()) == data.size()) return;
+  files_.keep(kFileName, {reinterpret_cast<const char*>(data.data()), data.size()});
+}
+
+}  // namespace fluister::vulkan

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "backends/device_module.h"
+
+namespace fluister {
+
+std::unique_ptr<Device> make_vulkan_device(const DeviceRequest& request);
+
+}  // namespace fluister
