@@ -8,12 +8,14 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxbyak-dev libxxhash-dev
-  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
+  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
-test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg)
+test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
+  mesa-vulkan-drivers pocl-opencl-icd)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
+gpu_test_packages=(jq oclgrind chromium-common)
 bench_packages=(python3-venv ffmpeg time)
 
 say() { printf '%s\n' "$*" >&2; }
@@ -61,8 +63,27 @@ install_packages() {
     die "apt could not install the packages. Its reason is above."
 }
 
+# make_conda_environment FOLDER PACKAGE...: made anew whenever the packages change.
+make_conda_environment() {
+  [[ -f $1/packages && $(<"$1/packages") == "${*:2}" ]] && return
+  say "Installing ${*:2} from conda-forge in $1."
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:2}" >&2
+  echo "${*:2}" >"$1/packages"
+}
+
+# What it takes to build the vulkan device. Debian 12's packages are too old; CMake warns if there are no others.
+provide_vulkan_sdk() {
+  [[ -z ${VULKAN_SDK-} ]] || return 0
+  if apt-cache show libvulkan-memory-allocator-dev >/dev/null 2>&1; then
+    install_packages libvulkan-dev libvulkan-memory-allocator-dev glslang-tools
+  elif command -v micromamba >/dev/null; then
+    make_conda_environment "$repository/build/vulkan-sdk" glslang libvulkan-headers vulkan-memory-allocator
+  fi
+}
+
 # build_preset PRESET: configures and builds in build/PRESET.
 build_preset() {
+  provide_vulkan_sdk
   (cd "$repository" && cmake --preset "$1" --log-level=WARNING && cmake --build --preset "$1") >&2 </dev/null
 }
 

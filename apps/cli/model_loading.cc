@@ -61,7 +61,7 @@ Model load_model(const std::string& model, ModelOptions options, bool verbose, C
   console.begin({.label = "Loading " + model});
   Model loaded(path, with_console(options, console));
   console.end();
-  if (!names_one_device(options)) show_banner(model, loaded.encode_device(), loaded.decode_device(), console);
+  if (!names_one_device(options)) show_banner(model, loaded.devices().back(), loaded.decode_device(), console);
   return loaded;
 }
 

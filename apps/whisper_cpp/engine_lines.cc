@@ -14,6 +14,7 @@ namespace {
 void choose_gpu(int number, DeviceOptions& options) {
   DeviceOptions named = options;
   named.name = fmt::format("vulkan:{}", number);
+  named.allows_software = false;
   try {
     probe_device(named, &cli::interruption());
     options = named;
@@ -38,10 +39,11 @@ Model load_model(const EngineSettings& settings, Chatter chatter, int exit_code)
   Model model =
       or_exit(exit_code, "failed to initialize whisper context", [&] { return Model(settings.model, options); });
   if (chatter == Chatter::on) {
-    const DeviceInfo device =
-        model.encode_device().kind == DeviceKind::cpu ? model.decode_device() : model.encode_device();
-    say(fmt::format("whisper_backend_init_gpu: {}",
-                    device.kind == DeviceKind::cpu ? "no GPU found" : fmt::format("using {} backend", device.name)));
+    std::string news = "no GPU found";
+    for (const DeviceInfo& device : model.devices()) {
+      if (device.kind != DeviceKind::cpu) news = fmt::format("using {} backend", device.name);
+    }
+    say("whisper_backend_init_gpu: " + news);
   }
   return model;
 }

@@ -10,6 +10,8 @@ from rigs import (
     drop_in,
     encoder,
     formats,
+    gpu,
+    mixed,
     parity,
     scaling,
     strain,
@@ -22,6 +24,8 @@ from rigs.errors import RigError
 RIGS = {
     "compare": compare,
     "encoder": encoder,
+    "gpu": gpu,
+    "mixed": mixed,
     "scaling": scaling,
     "strain": strain,
     "chart": chart,

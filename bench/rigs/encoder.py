@@ -103,24 +103,24 @@ def _timers(fluister: Fluister, model: Path, options: Namespace) -> dict[str, Ca
     }
     if options.whisper_cpp:
         # Detecting the language encodes one window, and decodes a single token.
-        detect = [options.whisper_cpp.absolute(), "--model", _ggml_file(fluister, model), "--detect-language"]
-        detect += ["--no-gpu", "--threads", threads, _silent_window(options.work)]
+        detect = [options.whisper_cpp.absolute(), "--model", ggml_file(fluister.path, model, "f16"), "--detect-language"]
+        detect += ["--no-gpu", "--threads", threads, silent_window(options.work)]
         timers["whisper.cpp, f16"] = lambda: read_whisper_cpp_times(run_for_log(detect, variables))
     return timers
 
 
-def _ggml_file(fluister: Fluister, model: Path) -> Path:
-    file = Path(f"{model}-f16.bin")
+def ggml_file(program: Path, model: Path, kind: str) -> Path:
+    file = Path(f"{model}-{kind}.bin")
     if not file.exists():
-        run([fluister.path, "convert", model, "--to", "ggml:f16", "--output", file])
+        run([program, "convert", model, "--to", f"ggml:{kind}", "--output", file])
     return file
 
 
-def _silent_window(work: Path) -> Path:
-    file = work / "silence.wav"
+def silent_window(work: Path, seconds: int = WINDOW_SECONDS) -> Path:
+    file = work / f"silence-{seconds}.wav"
     with wave.open(str(file), "wb") as sound:
         sound.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-        sound.writeframes(bytes(2 * SAMPLE_RATE * WINDOW_SECONDS))
+        sound.writeframes(bytes(2 * SAMPLE_RATE * seconds))
     return file
 
 

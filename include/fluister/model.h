@@ -69,8 +69,9 @@ class Model {
 
   const ModelInfo& info() const;
   // With "auto" these can change while it transcribes.
-  DeviceInfo encode_device() const;
+  DeviceInfo encode_device() const;  // Of a recording's first window.
   DeviceInfo decode_device() const;
+  std::vector<DeviceInfo> devices() const;  // The one or two that are at work.
 
   // Reads `audio` to its end, one read at a time but not always on this thread.
   // If it throws, the segments given to `on_segment` so far are final.

@@ -121,17 +121,25 @@ std::shared_ptr<Station> Dispatcher::station_on(const std::string& device) {
   ModelOptions named = options_;
   named.device = choice_.options_for(device);
   std::shared_ptr<Station> station;
-  survives(device, [&] { station = std::make_shared<Station>(model_, checkpoint_, named); });
-  return station;
+  const bool survived = survives(device, [&] {
+    station = std::make_shared<Station>(model_, checkpoint_, named);
+    choice_.expect_as_tested(station->device->info());
+  });
+  if (survived) return station;
+  choice_.forget(device);
+  return nullptr;
 }
 
 // False if a device had to be retired instead.
 bool Dispatcher::prepare(const Assignment& assignment) {
   const std::shared_ptr<Station> main = station_on(assignment.main);
-  const std::shared_ptr<Station> side = main && !assignment.side.empty() ? station_on(assignment.side) : nullptr;
-  if (!main || (!side && !assignment.side.empty())) return false;
-  main_ = main;
-  side_ = side;
+  if (!main) return false;
+  // It is in place first, so that it can be given up if there is no memory for both.
+  const std::shared_ptr<Station> earlier = std::exchange(main_, main);
+  if (!is_on(side_, assignment.side)) side_ = is_on(earlier, assignment.side) ? earlier : nullptr;
+  if (!side_ && !assignment.side.empty()) side_ = station_on(assignment.side);
+  if (!side_ && !assignment.side.empty()) return false;
+  const std::shared_ptr<Station> side = side_;
   const auto prepare_side = [&] {
     const std::lock_guard use(side->in_use);
     side->network->prepare_encoder(options_.on_trace);
@@ -158,7 +166,7 @@ void Dispatcher::publish_status(const Assignment& assignment) {
   const Station& encoder = assignment.is_aside(0) ? *side_ : *main_;
   const Station& last = side_ ? *side_ : *main_;
   if (!status().encoder.name.empty()) {
-    options_.on_note(fmt::format("Now encoding on {} and decoding on {}.", encoder.name(), main_->name()));
+    options_.on_note(fmt::format("Now encoding on {} and decoding on {}.", last.name(), main_->name()));
   }
   if (side_ && assignment.side_share < Assignment::kShares && options_.on_note) {
     options_.on_note(fmt::format("Of every {} windows, {} encodes {} and {} the others.", Assignment::kShares,
@@ -173,6 +181,7 @@ void Dispatcher::publish_status(const Assignment& assignment) {
              overlaps,
              encoder.device->info(),
              main_->device->info(),
+             side_ ? std::optional(side_->device->info()) : std::nullopt,
              main_->batch_windows,
              main_->may_freeze_padding && last.may_freeze_padding,
              main_->network->most_decoder_rows(),
@@ -183,7 +192,9 @@ void Dispatcher::consider_other_devices(int frames, const Cancellation* cancella
   const std::lock_guard lock(mutex_);
   const bool past_a_short_clip = frames_so_far_ > 2 * checkpoint_.dimensions.encoder.positions;
   frames_so_far_ += frames;
-  if (!past_a_short_clip) return;
+  if (!past_a_short_clip || !choice_.has_untried()) return;
+  // Nothing else may run during a timing.
+  const std::unique_lock use = side_ ? std::unique_lock(side_->in_use) : std::unique_lock<std::mutex>();
   options_.cancellation = cancellation;
   choice_.try_devices();
 }
@@ -192,8 +203,9 @@ std::optional<Placement> Dispatcher::encode(const Window& window, WindowCaches& 
   const std::lock_guard lock(mutex_);
   place(caller.cancellation);
   const std::shared_ptr<Station> main = main_;
-  const std::shared_ptr<Station> encoder =
-      window.encoding == nullptr && assignment_->is_aside(window.turn) ? side_ : main_;
+  const bool is_aside =
+      window.is_redone ? assignment_->side_share == Assignment::kShares : assignment_->is_aside(window.turn);
+  const std::shared_ptr<Station> encoder = window.encoding == nullptr && is_aside ? side_ : main_;
   const std::lock_guard use(main->in_use);
   const std::unique_lock use_of_side =
       encoder != main ? std::unique_lock(encoder->in_use) : std::unique_lock<std::mutex>();

@@ -27,6 +27,7 @@ class Dispatcher {
     bool overlaps = false;  // Whether the side device is to work while the main one does.
     DeviceInfo encoder;     // Of a recording's first window.
     DeviceInfo decoder;
+    std::optional<DeviceInfo> side;
     int batch_windows = 1;
     bool may_freeze_padding = false;
     int most_decoder_rows = 0;
@@ -56,6 +57,7 @@ class Dispatcher {
     int hypotheses;
     std::int64_t turn = 0;               // As for Assignment::is_aside().
     const Encoding* encoding = nullptr;  // If it has been encoded aside.
+    bool is_redone = false;              // Then the decoder should not have to wait for a side device.
   };
 
   // As Network::encode() and project(). `caches` are made anew unless they suit the window and the decoder.

@@ -20,6 +20,11 @@ DeviceInfo Model::encode_device() const { return loaded_->dispatcher->status().e
 
 DeviceInfo Model::decode_device() const { return loaded_->dispatcher->status().decoder; }
 
+std::vector<DeviceInfo> Model::devices() const {
+  const Dispatcher::Status status = loaded_->dispatcher->status();
+  return status.side ? std::vector{status.decoder, *status.side} : std::vector{status.decoder};
+}
+
 Transcript Model::transcribe(AudioSource& audio, const TranscribeOptions& options) const {
   validate(options);
   return guarded([&] { return run_transcription(*loaded_, audio, options); });

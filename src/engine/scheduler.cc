@@ -143,9 +143,9 @@ void Scheduler::encode(Seated& window) {
   }
   dispatcher_.consider_other_devices(task.result().redone_in_full ? 0 : task.frames(), caller.cancellation);
   std::optional<Encoding>& encoding = window.ticket->encoding;
-  const auto placement = dispatcher_.encode(
-      {task.mel(), task.encoder_rows(), task.hypotheses(), window.ticket->turn, encoding ? &*encoding : nullptr},
-      window.caches, caller);
+  const auto placement = dispatcher_.encode({task.mel(), task.encoder_rows(), task.hypotheses(), window.ticket->turn,
+                                             encoding ? &*encoding : nullptr, task.result().redone_in_full},
+                                            window.caches, caller);
   if (!placement) return restart_stranded();
   encoding.reset();
   window.ticket->placement = *placement;

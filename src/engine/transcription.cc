@@ -45,6 +45,12 @@ class Transcription {
     } else if (!model.info.multilingual) {
       set_language(find_language("en"));
     }
+    const Dispatcher::Status status = model.dispatcher->status();
+    if (reader_.borders() == Borders::at_timestamps && status.side &&
+        status.assignment.side_share < Assignment::kShares && options.on_note) {
+      options.on_note(
+          fmt::format("In this mode each window waits for the last, so {} encodes them all.", status.encoder.name));
+    }
     if (options.task == Task::translate && model.info.decoder_layers < model.info.encoder_layers) {
       warn("Turbo and distilled models cannot translate: expect the spoken language. Use medium or large-v3.");
     }

@@ -57,6 +57,11 @@ std::vector<DeviceUnderTest> devices_under_test() {
     }
   }
 #endif
+#if defined(FLUISTER_GPU_APIS)
+  for (const std::string api : {FLUISTER_GPU_APIS}) {
+    devices.push_back({api, [=](int threads) { return make_device(plain_gpu(api, threads)); }});
+  }
+#endif
   return devices;
 }
 
@@ -72,6 +77,13 @@ std::vector<const cpu::Kernels*> kernels_under_test() {
   tables.push_back(&cpu::emulated_avx512_vnni_kernels());
 #endif
   return tables;
+}
+
+DeviceOptions plain_gpu(const std::string& name, int threads) {
+  return {
+      .name = name,
+      .threads = threads,
+      .settings = {{"products", "plain-16x4"}, {"attention", "plain-16x4"}, {"steps", "plain-128"}, {"speed", "5000"}}};
 }
 
 std::string test_name(std::string name) {

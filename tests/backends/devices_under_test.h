@@ -15,6 +15,9 @@ namespace fluister {
 // Those that this CPU has, and emulated ones.
 std::vector<const cpu::Kernels*> kernels_under_test();
 
+// With variants that every GPU has, so that nothing is timed. scripts/test-gpus tries the others.
+DeviceOptions plain_gpu(const std::string& name, int threads = 1);
+
 // `name` as GoogleTest accepts it.
 std::string test_name(std::string name);
 

@@ -1,6 +1,6 @@
 fluister_test(cli
-  SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc job_queue_test.cc many_inputs_test.cc model_test.cc
-          shell.cc text_test.cc transcribe_test.cc usage_test.cc whisper_cpp_test.cc
+  SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc job_queue_test.cc many_inputs_test.cc
+          mixed_devices_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc usage_test.cc whisper_cpp_test.cc
   LIBRARIES fluister_audio fluister_cli_parts fluister_fake_hub fluister_hub fluister_test_models)
 
 # The tests share prepared weights, but only those that this build of the program made.
@@ -18,3 +18,8 @@ target_include_directories(faulty_provider PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(faulty_provider PROPERTIES OUTPUT_NAME fluister-openblas PREFIX "")
 target_compile_definitions(cli_test PRIVATE FLUISTER_FAULTY_MODULES="$<TARGET_FILE_DIR:faulty_provider>")
 add_dependencies(cli_test fluister faulty_provider whisper-bench whisper-cli whisper-quantize)
+
+if(FLUISTER_GPU_APIS)
+  target_sources(cli_test PRIVATE gpu_test.cc)
+  target_compile_definitions(cli_test PRIVATE "FLUISTER_GPU_APIS=${FLUISTER_GPU_APIS}")
+endif()

@@ -112,7 +112,7 @@ TEST(Batching, AStepAllocatesNothing) {
   WindowCaches caches;
   TimingSheet timings;
   Buffer logits;
-  model.dispatcher->encode(task.mel(), task.encoder_rows(), task.hypotheses(), caches, {timings, nullptr});
+  model.dispatcher->encode({task.mel(), task.encoder_rows(), task.hypotheses()}, caches, {timings, nullptr});
   task.accept_encoding();
   const auto step = [&](int count) {
     for (; count > 0; --count) {

@@ -13,7 +13,8 @@
 namespace fluister {
 
 // No result may depend on which device wins a timing.
-inline const int kWithoutModules = setenv("FLUISTER_MODULES", "none", 1);
+inline const int kWithoutOtherDevices = setenv("FLUISTER_MODULES", "none", 1) + setenv("VK_ICD_FILENAMES", "none", 1) +
+                                        setenv("OCL_ICD_VENDORS", "none", 1);
 
 using Words = std::vector<std::string>;
 using Samples = std::vector<float>;

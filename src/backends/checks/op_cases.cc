@@ -175,6 +175,12 @@ std::vector<OpCase> ragged_cases(Precision precision) {
   }
   list.linear({9, 100, 100}, Epilogue::residual);
   list.linear({1, 128, 1003}, Epilogue::logits);
+  for (const int rows : {7, 131}) {
+    list.add(
+        "layer_norm, linear", fmt::format("two layers, {} rows", rows),
+        [=](Device& on) { return two_layers_trial(on, rows); },
+        evenly_within(2 * kGeluFactor * list.product_error(200)));
+  }
   // Spread over 128 values the outlier adds 8.8 to each, and so makes the steps that much larger.
   list.add("linear", "outliers", outlier_trial, evenly_within(list.product_error(768) * 100 / std::sqrt(2 * 128.0)));
   list.add("linear", "zeros", zeros_trial, exactly());
@@ -190,6 +196,11 @@ std::vector<OpCase> ragged_cases(Precision precision) {
            evenly_within(list.product_error(kHeadSize)));
   // More than one pass of rows and of slots.
   list.self_attention({29, 139, 2});
+  list.add("store, attention", "masked and cross, six windows", six_windows_trial,
+           evenly_within(2 * list.attention_error(kHeadSize)));
+  list.add(
+      "attention, linear", "encoder, 70 rows", [](Device& on) { return attention_and_layer_trial(on, 70); },
+      evenly_within(2 * list.attention_error(70)));
   list.attention_scores({7, 37, 3});
   list.add(
       "take_rows", "4 of 9 x 64", [](Device& on) { return take_rows_trial(on, 9, 64); }, exactly());

@@ -194,6 +194,56 @@ Trial attention_scores_trial(Device& device, AttentionShape shape) {
   return trial;
 }
 
+Trial two_layers_trial(Device& device, int rows) {
+  Sampler sample;
+  GraphBuilder g;
+  const Value x = g.input({rows, 128});
+  const Value hidden =
+      g.linear(g.layer_norm(x, sample.norm(128)), sample.affine(200, 128), {.activation = Activation::gelu});
+  g.linear(hidden, sample.affine(100, 200));
+  Trial trial(device, g.finish(), rows);
+  trial.input = sample.values(rows * 128);
+  return trial;
+}
+
+Trial six_windows_trial(Device& device) {
+  constexpr std::array kRows = {3, 1, 7, 5, 2, 6};
+  constexpr int kAllRows = 24;
+  constexpr int kSlots = 8;
+  constexpr int kWidth = 2 * kHeadSize;
+  constexpr CacheLayer kHistory = {CacheRole::self, 1};
+  Sampler sample;
+  GraphBuilder g;
+  const Value x = g.input({kAllRows, kWidth});
+  g.store({{x, g.layer_norm(x, sample.norm(kWidth))}, kHistory});
+  const Value queries = g.attention({g.layer_norm(x, sample.norm(kWidth)), kHistory});
+  g.linear(g.attention({queries, CacheLayer{CacheRole::cross, 1}}), sample.affine(kHeadSize, kWidth));
+  Trial trial(device, g.finish(), kAllRows);
+  trial.input = sample.values(kAllRows * kWidth);
+  trial.visible.resize(kAllRows * kSlots);
+  for (const int rows : kRows) {
+    Cache* self = trial.caches.emplace_back(make_trial_cache(device, CacheRole::self, 2, kSlots)).get();
+    Cache* cross = trial.caches.emplace_back(make_trial_cache(device, CacheRole::cross, 2, kSlots)).get();
+    store_trial(device, *cross, sample.values((kSlots - rows) * kWidth)).run();
+    const std::span visible = std::span(trial.visible).subspan(trial.slots.size() * kSlots, rows * kSlots);
+    // The first slot is never stored.
+    for (int row = 0; row < rows; ++row) {
+      trial.slots.push_back(row + 1);
+      std::fill_n(&visible[row * kSlots + 1], row + 1, 1);
+    }
+    trial.groups.push_back({rows, self, cross, visible});
+  }
+  return trial;
+}
+
+Trial attention_and_layer_trial(Device& device, int rows) {
+  Sampler sample;
+  GraphBuilder g;
+  const Value x = g.input({rows, kHeadSize});
+  g.linear(g.attention({g.layer_norm(x, sample.norm(kHeadSize)), KeysAndValues{x, x}}), sample.affine(20, kHeadSize));
+  return with_input({device, g.finish(), rows}, sample.values(rows * kHeadSize));
+}
+
 std::string describe(ProductShape shape, Epilogue epilogue) {
   constexpr std::array kSuffixes = {"", ", GELU", ", residual", ", logits"};
   return fmt::format("{} x {} x {}{}", shape.rows, shape.depth, shape.columns, kSuffixes[static_cast<int>(epilogue)]);

@@ -52,6 +52,12 @@ Trial self_attention_trial(Device& device, AttentionShape shape, float hidden = 
 // Of the last head and the first, with other queries for each.
 Trial attention_scores_trial(Device& device, AttentionShape shape);
 
+// Ops in a row, since a device may hand results on in a form of its own.
+Trial two_layers_trial(Device& device, int rows);
+Trial attention_and_layer_trial(Device& device, int rows);
+// A decoder's attention, for more windows than a GPU takes at once. Each has its own number of rows and of slots.
+Trial six_windows_trial(Device& device);
+
 // For a table.
 std::string describe(ProductShape shape, Epilogue epilogue);
 std::string describe(ProductShape shape, int stride);

@@ -37,7 +37,7 @@ function(fluister_kernel_text result code dialect)
   endif()
 
   set(text "")
-  foreach(rule _dot$=DOT _half$=HALF ^matrices=MATRICES ^attention=AMONG_ROWS ^self=MASKED)
+  foreach(rule _dot$=DOT _half$=HALF ^matrices=MATRICES ^attention=AMONG_ROWS ^self=MASKED ^columns=COLUMNS)
     string(REPLACE = ";" rule ${rule})
     list(POP_FRONT rule pattern)
     if(code MATCHES ${pattern})

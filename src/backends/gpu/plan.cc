@@ -199,6 +199,7 @@ class Planner {
 
   std::string add(const Attention& op) {
     if (const auto* layer = std::get_if<CacheLayer>(&op.source)) {
+      if (layer->role == CacheRole::cross) plan_.reads_cross_caches = true;
       const Place queries = floats(op.queries);
       add_step(node_, AttentionStep{queries, add_result(), *layer, op.padding_layer}, {queries});
       return fmt::format("fused, on {} keys", layer->role == CacheRole::self ? "16-bit" : "8-bit");
@@ -217,6 +218,7 @@ class Planner {
 
   std::string add(const AttentionScores& op) {
     const Place result = add_result();
+    plan_.reads_cross_caches = true;
     int column = 0;
     for (const auto& [queries, layer, head] : op.heads) {
       add_step(node_, ScoresStep{floats(queries), result, layer, head, column, op.slots}, {floats(queries), result});

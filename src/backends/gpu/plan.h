@@ -88,6 +88,7 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<Slot> slots;  // The host fills the first.
   int buffers = 0;
+  bool reads_cross_caches = false;
   std::optional<Place> output;
   std::optional<Place> input_of_logits;  // If the last node makes logits.
   std::vector<std::string> kernels;      // As Program::kernels().

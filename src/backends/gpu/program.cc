@@ -35,7 +35,7 @@ class GpuProgram final : public Program {
     write_control();
     write_input(run);
     list_launches(graph_, plan_, run, rows_, control_, memory_, launches_);
-    context_.driver->run(launches_, run.cancellation);
+    if (!launches_.empty()) context_.driver->run(launches_, run.cancellation);
     count_launches();
     if (plan_.output) read_output(run);
   }
@@ -58,6 +58,10 @@ class GpuProgram final : public Program {
       const auto* store = std::get_if<StoreStep>(&step.work);
       if (store == nullptr || store->target.role != CacheRole::cross) continue;
       for (const RowGroup& group : run.groups) KeyValueCache::of(group.cross).stored = group.rows;
+    }
+    for (const RowGroup& group : run.groups) {
+      if (!plan_.reads_cross_caches || KeyValueCache::of(group.cross).stored > 0) continue;
+      fail(ErrorKind::invalid_argument, "attention: a row sees no stored slot.");
     }
   }
 

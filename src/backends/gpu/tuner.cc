@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <limits>
 #include <sstream>
 
@@ -28,7 +29,15 @@ constexpr double kSecondsOfTiming = 0.05;
 // The first guess only has to keep a slow GPU's submissions short.
 constexpr double kSlowSpeed = 2e9;
 constexpr int kProducts = 4;
-constexpr double kMultiplyAddsOfRow = double{kProducts} * kWidth * kWidth;
+constexpr int kMostLayers = 16;
+constexpr double kProductsInSample = 3;
+
+struct Size {
+  int rows;
+  int layers;
+
+  double work() const { return static_cast<double>(rows) * layers * kProducts * kWidth * kWidth; }
+};
 
 // Its results go to the host as a single row, so that only the kernels are timed.
 Trial one_row_of(Device& device, GraphBuilder& g, Value result, int rows) {
@@ -47,21 +56,26 @@ Value add_products(GraphBuilder& g, Value x) {
   return x;
 }
 
-Trial products_workload(Device& device, int rows) {
+Trial products_workload(Device& device, Size size) {
   GraphBuilder g;
-  return one_row_of(device, g, add_products(g, g.input({rows, kWidth})), rows);
+  Value x = g.input({size.rows, kWidth});
+  for (int layer = 0; layer < size.layers; ++layer) x = add_products(g, x);
+  return one_row_of(device, g, x, size.rows);
 }
 
-Trial attention_workload(Device& device, int rows) {
+Trial attention_workload(Device& device, Size size) {
   GraphBuilder g;
-  const Value x = g.input({rows, kWidth});
-  return one_row_of(device, g, g.attention({x, KeysAndValues{x, x}}), rows);
+  const Value frames = g.input({size.rows, kWidth});
+  Value x = frames;
+  for (int layer = 0; layer < size.layers; ++layer) x = g.attention({x, KeysAndValues{frames, frames}});
+  return one_row_of(device, g, g.linear(x, Sampler().affine(kHeadSize, kWidth)), size.rows);
 }
 
-Trial step_workload(Device& device, int slots) {
+Trial step_workload(Device& device, Size size) {
+  const int slots = size.rows;
   GraphBuilder g;
   Value x = g.input({kWindows * kRowsOfStep, kWidth});
-  for (int layer = 0; layer < 2; ++layer) {
+  for (int layer = 0; layer <= size.layers; ++layer) {
     x = g.attention({add_products(g, add_products(g, x)), CacheLayer{CacheRole::cross, 1}});
   }
   Trial trial = one_row_of(device, g, x, kWindows * kRowsOfStep);
@@ -92,23 +106,23 @@ struct Kind {
   Variant Tuning::*choice;
   std::string Settings::*named;
   std::vector<Variant> (*variants)(const Abilities&);
-  Trial (*workload)(Device&, int rows);
-  Trial (*sample)(Device&);  // Small and ragged.
+  Trial (*workload)(Device&, Size);
+  std::array<Trial (*)(Device&), 2> samples;  // Small and ragged. Together they use each of its kernels.
 };
 
 constexpr std::array<Kind, 3> kKinds = {{
-    {"products", &Tuning::products, &Settings::products, product_variants, products_workload,
-     [](Device& on) {
-       return linear_trial(on, {kLeastRows + 3, 130, 70});
-     }},
-    {"attention", &Tuning::attention, &Settings::attention, attention_variants, attention_workload,
-     [](Device& on) {
-       return attention_among_rows_trial(on, {70, 70, 1});
-     }},
-    {"steps", &Tuning::steps, &Settings::steps, step_variants, step_workload,
-     [](Device& on) {
-       return linear_trial(on, {7, 330, 70});
-     }},
+    {"products", &Tuning::products, &Settings::products, product_variants, products_workload, {[](Device& on) {
+       return two_layers_trial(on, kLeastRows + 3);
+     }}},
+    {"attention", &Tuning::attention, &Settings::attention, attention_variants, attention_workload, {[](Device& on) {
+       return attention_and_layer_trial(on, 70);
+     }}},
+    {"steps",
+     &Tuning::steps,
+     &Settings::steps,
+     step_variants,
+     step_workload,
+     {[](Device& on) { return two_layers_trial(on, 7); }, six_windows_trial}},
 }};
 
 class Tuner {
@@ -144,46 +158,56 @@ class Tuner {
                        tuning_.multiply_adds_per_second, rejected_);
   }
 
-  // Twice, since a fast GPU is idle at the first size.
+  // Again while the size grows, since a fast GPU is idle at the first.
   void measure_speed() {
-    for (int round = 0; round < 2; ++round) {
-      const int rows = rows_for_timing();
-      tuning_.multiply_adds_per_second = rows * kMultiplyAddsOfRow / best_seconds(products_workload(device_, rows));
-      if (rows_for_timing() <= rows) return;
+    for (double earlier = 0; size_for_timing().work() > 2 * earlier;) {
+      const Size size = size_for_timing();
+      earlier = size.work();
+      tuning_.multiply_adds_per_second = size.work() / best_seconds(products_workload(device_, size));
     }
   }
 
   void choose_fastest(const Kind& kind) {
-    const int rows = rows_for_timing();
+    const Size size = size_for_timing();
     Variant& choice = tuning_.*kind.choice;
     Variant best = choice;
     double least = std::numeric_limits<double>::infinity();
     for (const Variant& variant : kind.variants(gpu_)) {
       if (!variant.is_promising) continue;
       choice = variant;
-      if (const double seconds = time_if_correct(kind, rows); seconds < least) {
+      if (const double seconds = time_if_correct(kind, size); seconds < least) {
         least = seconds;
         best = variant;
       }
     }
     choice = best;
+    if (std::isfinite(least)) return;
+    fail(ErrorKind::device,
+         "{} computes wrongly with every variant of {}. {} Update its driver, or choose another device.",
+         device_.info().name, kind.key, last_failure_);
   }
 
   const std::string& rejected() const { return rejected_; }
 
  private:
-  int rows_for_timing() const {
-    const double rows = kSecondsOfRun * tuning_.multiply_adds_per_second / kMultiplyAddsOfRow;
-    return round_up(static_cast<int>(std::clamp<double>(rows, kLeastRows, kMostRows)), kLeastRows);
+  Size size_for_timing() const {
+    const double rows = kSecondsOfRun * tuning_.multiply_adds_per_second / Size{1, 1}.work();
+    return {round_up(static_cast<int>(std::clamp<double>(rows, kLeastRows, kMostRows)), kLeastRows),
+            static_cast<int>(std::clamp<double>(rows / kMostRows, 1, kMostLayers))};
   }
 
   // Some drivers compute halves wrongly, and some refuse a kernel that needs many registers.
-  double time_if_correct(const Kind& kind, int rows) {
-    const OpCase sample = {.prepare = kind.sample, .judge = evenly_within(2.5 * product_error(Precision::int8, 1))};
+  double time_if_correct(const Kind& kind, Size size) {
+    const auto is_correct = [&](Trial (*prepare)(Device&)) {
+      const Judge judge = evenly_within(kProductsInSample * product_error(Precision::int8, kWidth));
+      return prepare == nullptr || OpCase{.prepare = prepare, .judge = judge}.check(device_).acceptable();
+    };
     try {
-      if (sample.check(device_).acceptable()) return best_seconds(kind.workload(device_, rows));
+      if (std::all_of(kind.samples.begin(), kind.samples.end(), is_correct))
+        return best_seconds(kind.workload(device_, size));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::device) throw;
+      last_failure_ = error.what();
     }
     rejected_ += fmt::format("{}{}={}", rejected_.empty() ? "" : " ", kind.key, (tuning_.*kind.choice).name);
     return std::numeric_limits<double>::infinity();
@@ -193,6 +217,7 @@ class Tuner {
   Tuning& tuning_;
   const Abilities& gpu_;
   std::string rejected_;
+  std::string last_failure_;
 };
 
 }  // namespace

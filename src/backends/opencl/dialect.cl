@@ -18,6 +18,7 @@ typedef uint4 uvec4;
 #define GROUP_X ((int)get_group_id(0))
 #define GROUP_Y ((int)get_group_id(1))
 #define GROUP_Z ((int)get_group_id(2))
+#define GROUPS_Y ((int)get_num_groups(1))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 #define UNROLL _Pragma("unroll")
 

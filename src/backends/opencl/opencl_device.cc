@@ -12,6 +12,9 @@ namespace fluister {
 namespace opencl {
 namespace {
 
+// A driver may start nothing until it is flushed.
+constexpr int kLaunchesInFlush = 32;
+
 class Buffer final : public gpu::Buffer {
  public:
   Buffer(const Gpu& gpu, std::size_t bytes, cl_mem_flags flags, std::atomic<std::uint64_t>& in_use)
@@ -93,6 +96,8 @@ class Driver final : public gpu::Driver {
       }
       if (std::find(launch.groups.begin(), launch.groups.end(), 0) != launch.groups.end()) continue;
       launch.kernel.code == gpu::Code::library_product ? multiply(launch) : enqueue(launch);
+      if ((&launch - launches.data()) % kLaunchesInFlush == kLaunchesInFlush - 1)
+        gpu_.check(cl_.clFlush(gpu_.queue.get()), "clFlush");
     }
     wait_for(submit().get());
   }

@@ -46,14 +46,15 @@ Owned<cl_program> Programs::compile(const gpu::Kernel& kernel) const {
   const std::string options = fmt::format("-cl-std=CL1.2 -cl-mad-enable -w -DkThreads={} -DkOwnRows={} -DkPacks={:d}",
                                           kernel.threads, kernel.own_rows, kernel.packs);
   status = gpu_.cl.clBuildProgram(program.get(), 1, &gpu_.device, options.c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) {
+  // Some drivers call a failure a lack of memory.
+  if (status != CL_SUCCESS) {
     std::string log = text_from([&](auto... query) {
       return gpu_.cl.clGetProgramBuildInfo(program.get(), gpu_.device, CL_PROGRAM_BUILD_LOG, query...);
     });
     std::replace(log.begin(), log.end(), '\n', ' ');
-    fail(ErrorKind::device, "{} cannot compile a kernel. Please report this: {:.500}", gpu_.info.name, log);
+    fail(ErrorKind::device, "{} cannot compile a kernel (error {}). Please report this: {:.500}", gpu_.info.name,
+         status, log);
   }
-  gpu_.check(status, "clBuildProgram");
   return program;
 }
 

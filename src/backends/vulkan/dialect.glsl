@@ -38,6 +38,7 @@ layout(constant_id = 2) const int kPacks = 0;
 #define GROUP_X int(gl_WorkGroupID.x)
 #define GROUP_Y int(gl_WorkGroupID.y)
 #define GROUP_Z int(gl_WorkGroupID.z)
+#define GROUPS_Y int(gl_NumWorkGroups.y)
 #define BARRIER barrier()
 #define UNROLL [[unroll]]
 

@@ -36,7 +36,7 @@ std::vector<vk::raii::PhysicalDevice> find_gpus(const vk::raii::Context& loader,
     instance = make_instance(loader);
     gpus = instance.enumeratePhysicalDevices();
   } catch (const vk::IncompatibleDriverError&) {
-    fail(ErrorKind::device, "Vulkan has no driver. {}", kCure);
+    fail(ErrorKind::device, "Vulkan has no driver that loads (VK_LOADER_DEBUG=error says why). {}", kCure);
   } catch (const vk::InitializationFailedError&) {
     gpus.clear();  // What the loader says when no driver finds its hardware.
   }
@@ -86,6 +86,8 @@ class Features {
     abilities.fast_dot = abilities.dot && properties<vk::PhysicalDeviceShaderIntegerDotProductProperties>()
                                                   .integerDotProduct4x8BitPackedSignedAccelerated != 0;
     if (abilities.half) find_matrices();
+    matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // It would need bounds checks to be on.
+
     gpu.info.driver = fmt::format("{:#x}", physical_.getProperties().driverVersion);
     if (offered_.contains(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
       const auto driver = properties<vk::PhysicalDeviceDriverProperties>();
@@ -123,7 +125,9 @@ class Features {
         query(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, subgroups_).computeFullSubgroups == 0) {
       return;
     }
-    matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // It would need bounds checks to be on.
+    const auto sizes = properties<vk::PhysicalDeviceSubgroupSizeControlProperties>();
+    if (subgroups_.subgroupSizeControl == 0 || !(sizes.requiredSubgroupSizeStages & vk::ShaderStageFlagBits::eCompute))
+      return;
     const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16 || size == 32; };
     constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
     constexpr vk::ComponentTypeKHR kFloat = vk::ComponentTypeKHR::eFloat32;
@@ -134,8 +138,8 @@ class Features {
         continue;
       }
       gpu_.matrix_shape = shape;
-      gpu_.abilities.matrix_threads =
-          4 * static_cast<int>(properties<vk::PhysicalDeviceSubgroupProperties>().subgroupSize);
+      // Intel's matrix units need the smallest size, and AMD's take either.
+      gpu_.abilities.matrix_threads = static_cast<int>(kSubgroupsOfMatrices * sizes.minSubgroupSize);
       return;
     }
   }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/errors.h"
+
 namespace fluister::vulkan {
 
 // Its SPIR-V, from CMakeLists.txt.
@@ -47,10 +49,18 @@ vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
   const std::span code = code_of(kernel.code);
   const vk::raii::ShaderModule module = gpu_.device.createShaderModule({{}, code.size_bytes(), code.data()});
   vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main", &specialization);
-  // Before SPIR-V 1.6, those have the size that the device reports.
-  if (kernel.code == gpu::Code::matrices) stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
+  const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size(threads / kSubgroupsOfMatrices);
+  if (kernel.code == gpu::Code::matrices) {
+    stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
+    stage.pNext = &subgroup_size;
+  }
   has_new_ = true;
-  return *pipelines_.emplace(kernel, gpu_.device.createComputePipeline(cache_, {{}, stage, *layout_})).first->second;
+  try {
+    return *pipelines_.emplace(kernel, gpu_.device.createComputePipeline(cache_, {{}, stage, *layout_})).first->second;
+  } catch (const vk::SystemError& error) {
+    // Some drivers call that a lack of memory.
+    fail(ErrorKind::device, "{} cannot compile a kernel ({}). Update its driver.", gpu_.info.name, error.what());
+  }
 }
 
 void Pipelines::keep() {

@@ -7,17 +7,17 @@ layout(constant_id = 5) const int kK = 16;
 
 CONSTANT(kTileRows, 64)
 CONSTANT(kResults, kTileRows / kTeams)
-// 32 halves of depth, and 8 more so that rows fall in different banks.
-CONSTANT(kStride, 5)
-SHARED(uvec4, row_halves, kTileRows * kStride)
-SHARED(uvec4, column_halves, BLOCK * kStride)
+// 32 halves of depth, and 8 more so that rows fall in different banks. Some drivers count it wrongly in wider types.
+CONSTANT(kStride, 40)
+SHARED(float16_t, row_halves, kTileRows * kStride)
+SHARED(float16_t, column_halves, BLOCK * kStride)
 SHARED(float, peaks, kTileRows * BLOCK)
 
-uvec4 scaled_halves(uint first, uint second, float scale) {
-  const vec4 low = clamp(unpack_bytes(first) * scale, -65504.0f, 65504.0f);
-  const vec4 high = clamp(unpack_bytes(second) * scale, -65504.0f, 65504.0f);
-  return uvec4(pack_halves(low.xy), pack_halves(low.zw), pack_halves(high.xy), pack_halves(high.zw));
-}
+#define STORE_SCALED(to, at, bytes, scale)                                                         \
+  UNROLL for (int word = 0; word < 4; ++word) {                                                    \
+    const f16vec4 halves = f16vec4(clamp(unpack_bytes(bytes[word]) * scale, -65504.0f, 65504.0f)); \
+    UNROLL for (int j = 0; j < 4; ++j) to[at + 4 * word + j] = halves[j];                          \
+  }
 
 #define Accumulator coopmat<float, gl_ScopeSubgroup, kM, kN, gl_MatrixUseAccumulator>
 
@@ -36,25 +36,23 @@ MAIN
       const int row = SOURCE_ROW(at / 2);
       uvec4 bytes = load_quad(source, bytes_at(row, p.source_blocks, block) + first_quad + at % 2);
       float scale = load_float(source, scale_at(row, p.source_blocks, block));
-      row_halves[at / 2 * kStride + at % 2 * 2] = scaled_halves(bytes.x, bytes.y, scale);
-      row_halves[at / 2 * kStride + at % 2 * 2 + 1] = scaled_halves(bytes.z, bytes.w, scale);
+      STORE_SCALED(row_halves, at / 2 * kStride + at % 2 * 16, bytes, scale)
 
       const int column = at % 16 * 4 + at % BLOCK / 16;
       bytes = load_quad(weights, weights_at / 4 + first_quad * BLOCK + at);
       scale = load_float(weights, weights_at + PANEL_SCALES + column);
-      column_halves[column * kStride + at / BLOCK * 2] = scaled_halves(bytes.x, bytes.y, scale);
-      column_halves[column * kStride + at / BLOCK * 2 + 1] = scaled_halves(bytes.z, bytes.w, scale);
+      STORE_SCALED(column_halves, column * kStride + at / BLOCK * 16, bytes, scale)
     }
     BARRIER;
     UNROLL for (int k = 0; k < 32; k += kK) {
       coopmat<float16_t, gl_ScopeSubgroup, kK, kN, gl_MatrixUseB> columns[32 / kN];
       UNROLL for (int n = 0; n < 32 / kN; ++n) {
-        coopMatLoad(columns[n], column_halves, (own_column + n * kN) * kStride + k / 8, kStride,
+        coopMatLoad(columns[n], column_halves, (own_column + n * kN) * kStride + k, kStride,
                     gl_CooperativeMatrixLayoutColumnMajor);
       }
       UNROLL for (int m = 0; m < 32 / kM; ++m) {
         coopmat<float16_t, gl_ScopeSubgroup, kM, kK, gl_MatrixUseA> rows;
-        coopMatLoad(rows, row_halves, (own_row + m * kM) * kStride + k / 8, kStride,
+        coopMatLoad(rows, row_halves, (own_row + m * kM) * kStride + k, kStride,
                     gl_CooperativeMatrixLayoutRowMajor);
         UNROLL for (int n = 0; n < 32 / kN; ++n) {
           sums[m * (32 / kN) + n] = coopMatMulAdd(rows, columns[n], sums[m * (32 / kN) + n]);

@@ -44,10 +44,19 @@ const Contender& fastest_at(double Contender::*time, std::span<const Contender> 
   const Contender* best = &contenders.front();
   for (const Contender& one : contenders) {
     const bool fits = encodes ? has_room(one, needs.encoder, needs.whole_model, needs)
-                              : has_room(one, needs.whole_model, needs.encoder, needs);
+                              : has_room(one, needs.whole_model, needs.whole_model, needs);
     if (fits && one.*time * kLeastGain < contenders.front().*time && one.*time < best->*time) best = &one;
   }
   return *best;
+}
+
+const Contender* fastest_gpu(std::span<const Contender> contenders, const MemoryNeeds& needs) {
+  const Contender* best = nullptr;
+  for (const Contender& one : contenders) {
+    const bool fits = one.is_gpu && has_room(one, needs.encoder, needs.whole_model, needs);
+    if (fits && (best == nullptr || one.encode_time < best->encode_time)) best = &one;
+  }
+  return best;
 }
 
 Assignment assign_by_speed(std::span<const Contender> contenders, const MemoryNeeds& needs) {
@@ -61,6 +70,8 @@ Assignment assign_by_speed(std::span<const Contender> contenders, const MemoryNe
   double least = encoder.encode_time + decoder.decode_time;
 
   const auto consider = [&](const Contender& main, const Contender& side, int share) {
+    // The first window must be left for the faster encoder.
+    if (share == kShares && side.encode_time >= main.encode_time) return;
     const double aside = static_cast<double>(share) / kShares;
     const double time = std::max(aside * side.encode_time, (1 - aside) * main.encode_time + main.decode_time) *
                         std::pow(kLeastGainBeside, share > 0 ? 2 : 1);
@@ -73,7 +84,7 @@ Assignment assign_by_speed(std::span<const Contender> contenders, const MemoryNe
     if (!gpu.is_gpu) continue;
     if (has_room(gpu, needs.whole_model, 0, needs)) consider(gpu, cpu, 0);
     for (int share = 1; share <= kShares; ++share) {
-      if (has_room(gpu, needs.whole_model, needs.encoder, needs)) consider(gpu, cpu, share);
+      if (has_room(gpu, needs.whole_model, needs.whole_model, needs)) consider(gpu, cpu, share);
       if (has_room(gpu, needs.encoder, needs.whole_model, needs)) consider(cpu, gpu, share);
     }
   }

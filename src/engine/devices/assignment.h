@@ -48,6 +48,9 @@ Assignment assign_by_speed(std::span<const Contender> contenders, const MemoryNe
 // The fastest at one half of the model that has room for it, whatever the other half's device.
 const Contender& fastest_at(double Contender::*time, std::span<const Contender> contenders, const MemoryNeeds& needs);
 
+// At encoding, however slow it is. Null if none has room.
+const Contender* fastest_gpu(std::span<const Contender> contenders, const MemoryNeeds& needs);
+
 // Timings are noisy, and a second device costs memory and a slower start.
 inline constexpr double kLeastGain = 1.25;
 

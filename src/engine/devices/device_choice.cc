@@ -1,6 +1,7 @@
 #include "engine/devices/device_choice.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/errors.h"
 #include "base/free_memory.h"
@@ -9,6 +10,8 @@
 
 namespace fluister {
 namespace {
+
+constexpr std::array kDriverLists = {"/etc/OpenCL/vendors", "/etc/vulkan/icd.d", "/usr/share/vulkan/icd.d"};
 
 constexpr double kUnbeaten = 1e6;
 
@@ -20,8 +23,15 @@ void say(const std::function<void(std::string_view)>& callback, std::string_view
 
 // For a device that did not say which libraries it loads: what changes when one is installed.
 std::vector<std::string> system_witnesses(const ForeignDevice& device) {
-  return {device.file.string(), "/etc/ld.so.cache", "/etc/OpenCL/vendors", "/etc/vulkan/icd.d",
-          "/usr/share/vulkan/icd.d"};
+  std::vector<std::string> witnesses = {device.file.string(), "/etc/ld.so.cache"};
+  witnesses.insert(witnesses.end(), kDriverLists.begin(), kDriverLists.end());
+  return witnesses;
+}
+
+// The first GPU has two names, and must not be opened under both.
+std::string name_for(const std::string& half, const ModelOptions& options) {
+  const std::string& name = half.empty() ? options.device.name : half;
+  return is_gpu_api(name) && name.ends_with(":0") ? name.substr(0, name.find(':')) : name;
 }
 
 MemoryNeeds needs_of(const Dimensions& dimensions) {
@@ -38,8 +48,8 @@ MemoryNeeds needs_of(const Dimensions& dimensions) {
 
 DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimensions)
     : options_(options),
-      encoder_(options.encoder_device.empty() ? options.device.name : options.encoder_device),
-      decoder_(options.decoder_device.empty() ? options.device.name : options.decoder_device),
+      encoder_(name_for(options.encoder_device, options)),
+      decoder_(name_for(options.decoder_device, options)),
       dimensions_(dimensions),
       store_(options.cache_folder.value_or(default_cache_folder()), options.device, dimensions) {
   check_options();
@@ -51,6 +61,17 @@ DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimens
   }
   needs_ = needs_of(dimensions);
   for (const ForeignDevice& device : foreign_devices()) add_rival(device);
+  if (!options.retest_devices) explain();
+}
+
+void DeviceChoice::explain() const {
+  const std::vector<Contender> all = contenders();
+  if (assign_by_speed(all, needs_) != assign_by_speed(all, {needs_.whole_model, needs_.encoder})) {
+    say(options_.on_note, "Too little memory is free for the fastest choice of devices.");
+  }
+  if (options_.cpu_share.value_or(1) < 1 && best() == Assignment{std::string(kOwnDevice)}) {
+    say(options_.on_note, "No GPU is known to work here, so cpu has more than its share.");
+  }
 }
 
 void DeviceChoice::check_options() const {
@@ -60,6 +81,10 @@ void DeviceChoice::check_options() const {
   const double share = options_.cpu_share.value_or(0);
   if (!(share >= 0 && share <= 1)) {
     fail(ErrorKind::invalid_argument, "The share of cpu is {}; it must be from 0 to 1.", share);
+  }
+  // With a limit, "auto" is cpu.
+  if (options_.max_memory != 0 && !best().side.empty()) {
+    fail(ErrorKind::invalid_argument, "A limit on memory cannot be kept with two devices. Name one for both halves.");
   }
 }
 
@@ -73,6 +98,7 @@ DeviceOptions DeviceChoice::options_for(const std::string& device) const {
 }
 
 void DeviceChoice::add_rival(const ForeignDevice& device) {
+  if (options_.retest_devices) store_.forget(device);
   const Rival& rival =
       rivals_.emplace_back(Rival{device, options_.retest_devices ? std::nullopt : store_.find(device)});
   report(rival, options_.on_trace, options_.on_note);
@@ -92,8 +118,8 @@ void DeviceChoice::report(const Rival& rival, const Listener& on_absence, const 
                                      verdict.encode_speed, verdict.decode_speed));
 }
 
-Assignment DeviceChoice::best() const {
-  // In cpu's time for encoding a window.
+// In cpu's time for encoding a window.
+std::vector<Contender> DeviceChoice::contenders() const {
   std::vector<Contender> contenders = {{std::string(kOwnDevice), 1, 1}};
   const auto is_correct = [](const Rival& rival) {
     return rival.verdict && rival.verdict->kind == Verdict::Kind::correct;
@@ -108,19 +134,26 @@ Assignment DeviceChoice::best() const {
                           contenders.front().decode_time / verdict.decode_speed, verdict.is_gpu, verdict.shares_memory,
                           verdict.memory});
   }
-  if (encoder_ == kAutomaticDevice && decoder_ == kAutomaticDevice && !options_.cpu_share) {
-    return assign_by_speed(contenders, needs_);
-  }
+  return contenders;
+}
+
+Assignment DeviceChoice::best() const {
+  const std::vector<Contender> all = contenders();
+  if (encoder_ == kAutomaticDevice && decoder_ == kAutomaticDevice && !options_.cpu_share)
+    return assign_by_speed(all, needs_);
   const auto choose = [&](const std::string& named, double Contender::*time) {
-    return named == kAutomaticDevice ? fastest_at(time, contenders, needs_).name : named;
+    return named == kAutomaticDevice ? fastest_at(time, all, needs_).name : named;
   };
-  const std::string encoder = choose(encoder_, &Contender::encode_time);
+  std::string encoder = choose(encoder_, &Contender::encode_time);
   std::string decoder = choose(decoder_, &Contender::decode_time);
-  const double share = options_.cpu_share.value_or(0);
-  // There are at most two devices.
-  if (share > 0 && decoder_ == kAutomaticDevice && decoder != encoder) decoder = kOwnDevice;
-  const bool follows_decoder = share > 0 && encoder_ == kAutomaticDevice && decoder != kOwnDevice;
-  return assign_by_name(follows_decoder ? decoder : encoder, decoder, share);
+  if (!options_.cpu_share) return assign_by_name(encoder, decoder, 0);
+
+  // Beside cpu there is one other device, which may well be slower.
+  const Contender* gpu = fastest_gpu(all, needs_);
+  if (encoder_ == kAutomaticDevice && decoder != kOwnDevice) encoder = decoder;
+  if (encoder_ == kAutomaticDevice && decoder == kOwnDevice && gpu != nullptr) encoder = gpu->name;
+  if (decoder_ == kAutomaticDevice && decoder != encoder && encoder != kOwnDevice) decoder = kOwnDevice;
+  return assign_by_name(encoder, decoder, *options_.cpu_share);
 }
 
 // OpenCL reaches the same GPUs as Vulkan, and takes far longer to test.
@@ -141,9 +174,12 @@ void DeviceChoice::expect_good_conditions() const {
   if (!options_.retest_devices) store_.expect_writable();
 }
 
+bool DeviceChoice::has_untried() const {
+  return std::any_of(rivals_.begin(), rivals_.end(), [this](const Rival& rival) { return needs_trial(rival); });
+}
+
 void DeviceChoice::try_devices() {
-  const auto untried = [this](const Rival& rival) { return needs_trial(rival); };
-  if (std::none_of(rivals_.begin(), rivals_.end(), untried)) return;
+  if (!has_untried()) return;
   const auto attempt = [&](const std::string& subject, const auto& action) {
     try {
       action();
@@ -157,10 +193,11 @@ void DeviceChoice::try_devices() {
   if (attempt("other devices", [&] { expect_good_conditions(); })) {
     say(options_.on_note, "Testing which device is fastest for this size of model. Later runs will know.");
     for (Rival& rival : rivals_) {
-      if (untried(rival)) attempt(rival.device.name, [&] { try_device(rival); });
+      if (needs_trial(rival)) attempt(rival.device.name, [&] { try_device(rival); });
     }
   }
   std::erase_if(rivals_, [](const Rival& rival) { return !rival.verdict; });
+  explain();
 }
 
 void DeviceChoice::try_device(Rival& rival) {
@@ -196,6 +233,7 @@ Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string
               .has_next = started && started->has_next};
     }
     store_.forget(device);
+    verdict.hardware = started->hardware;
     verdict.is_gpu = started->kind != DeviceKind::cpu;
     verdict.shares_memory = started->shares_memory;
     verdict.memory = started->memory;
@@ -208,6 +246,7 @@ Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string
     if (own.libraries.empty()) continue;
     witnesses = own.libraries;
     witnesses.push_back(device.file.string());
+    witnesses.insert(witnesses.end(), kDriverLists.begin(), kDriverLists.end());
   }
   return verdict;
 }
@@ -241,7 +280,24 @@ bool DeviceChoice::may_retire(const std::string& device) const {
 }
 
 void DeviceChoice::retire(const std::string& device) {
-  std::erase_if(rivals_, [&](const Rival& rival) { return rival.device.name == device; });
+  // This is no time to test others, which may be the same failing GPU.
+  std::erase_if(rivals_, [&](const Rival& rival) { return rival.device.name == device || !rival.verdict; });
+}
+
+void DeviceChoice::expect_as_tested(const DeviceInfo& device) const {
+  for (const auto& [rival, verdict] : rivals_) {
+    if (rival.name != device.name || !verdict || !may_retire(device.name) || verdict->hardware == device.hardware)
+      continue;
+    fail(ErrorKind::device, "It is now {}, but {} was tested.", device.hardware, verdict->hardware);
+  }
+}
+
+void DeviceChoice::forget(const std::string& device) const {
+  ForeignDevice known = {device};
+  for (const ForeignDevice& one : foreign_devices()) {
+    if (one.name == device) known = one;
+  }
+  store_.forget(known);
 }
 
 }  // namespace fluister

@@ -23,6 +23,7 @@ class DeviceChoice {
   // For one of the devices of best().
   DeviceOptions options_for(const std::string& device) const;
 
+  bool has_untried() const;
   // Tests those without a verdict, which takes seconds. It throws only if it is cancelled.
   void try_devices();
 
@@ -30,6 +31,11 @@ class DeviceChoice {
   bool may_retire(const std::string& device) const;
   // For as long as this model is loaded.
   void retire(const std::string& device);
+
+  // Throws if the verdict that it was chosen for is on other hardware.
+  void expect_as_tested(const DeviceInfo& device) const;
+  // So that a later run tests it again.
+  void forget(const std::string& device) const;
 
  private:
   using Listener = std::function<void(std::string_view)>;
@@ -39,7 +45,9 @@ class DeviceChoice {
   };
 
   bool is_ours() const { return encoder_ == kAutomaticDevice || decoder_ == kAutomaticDevice; }
+  std::vector<Contender> contenders() const;
   void check_options() const;
+  void explain() const;
   void add_rival(const ForeignDevice& device);
   bool needs_trial(const Rival& rival) const;
   void expect_good_conditions() const;

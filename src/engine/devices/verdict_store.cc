@@ -17,7 +17,7 @@ namespace fluister {
 NLOHMANN_JSON_SERIALIZE_ENUM(Verdict::Kind, {{Verdict::Kind::absent, "absent"},
                                              {Verdict::Kind::faulty, "faulty"},
                                              {Verdict::Kind::correct, "correct"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, kind, reason, encode_speed, decode_speed, cpu_decode_time, is_gpu,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, kind, reason, encode_speed, decode_speed, cpu_decode_time, is_gpu, hardware,
                                    shares_memory, memory, has_next)
 
 namespace {

@@ -23,6 +23,7 @@ struct Verdict {
 
   bool is_gpu = false;
   // As in DeviceInfo.
+  std::string hardware;
   bool shares_memory = true;
   std::uint64_t memory = 0;
   bool has_next = false;

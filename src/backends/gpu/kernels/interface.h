@@ -3,7 +3,8 @@
 // Rows are whole blocks of this many values, with zeros after the last. A head of attention is one block.
 #define BLOCK 64
 // A packed row has 16 words of bytes for each block, and then a float for each to multiply them by.
-#define PACKED_ROW_WORDS(blocks) ((blocks)*16 + ((blocks) + 15) / 16 * 16)
+// It is an odd number of cache lines, so that one head's keys do not compete for a set.
+#define PACKED_ROW_WORDS(blocks) ((((blocks) + ((blocks) + 15) / 16) | 1) * 16)
 
 // A panel of weights gives one block of results. For each block of depth it has [4 quads][64 columns] of 16 bytes, in
 // which column 4 * i + j lies at 16 * j + i, and then the columns' scales. The columns' biases come last.

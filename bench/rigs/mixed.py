@@ -1,0 +1,83 @@
+"""Times cpu and a simulated GPU together, as auto places them, against the sum of their speeds alone."""
+
+import re
+import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
+
+from rigs.errors import RigError
+from rigs.options import BUILD, add_program_options, built
+from rigs.process import Command, describe_machine, run_for_log
+from rigs.table import print_table
+
+LEAST_SHARE = 0.9
+GPU = "onednn:gpu"
+# The simulation computes on the second core with the best kernels, so it can only outrun a cpu that is held back.
+HELD_BACK = ("--threads", "1", "--instruction-set", "portable")
+
+
+@dataclass(frozen=True)
+class Stage:
+    seconds: float
+    speed: float  # GMAC/s
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("recording", type=Path, help="English speech; its first and last windows cannot overlap")
+    parser.add_argument("--speed", type=float, nargs="+", default=[0.25, 1, 3], help="the GPU's, as multiples of cpu's")
+    parser.add_argument("--module", type=Path, default=BUILD / "test/tests/simulated_gpu/fluister-onednn.so")
+    add_program_options(parser)
+
+
+def main(options: Namespace) -> bool:
+    program = built(options.fluister, "release")
+    command: Command = [program, options.recording, "-m", "tiny", "-l", "en", *HELD_BACK, "--timings"]
+    modules = {"FLUISTER_MODULES": str(built(options.module, "test").parent)}
+    with tempfile.TemporaryDirectory() as cache:
+        variables = modules | {"FLUISTER_CACHE": cache, "VK_ICD_FILENAMES": "none", "OCL_ICD_VENDORS": "none"}
+        _timed([*command, "--device", "cpu", "--clip-timestamps", "0,1"], variables)
+        alone, log = _timed([*command, "--device", "cpu"], variables)
+        stages = read_stages(log)
+        rows, shares = [], []
+        for speed in sorted(options.speed, reverse=True):
+            paced = variables | {f"{name.upper()}_SPEED": str(speed * stages[name].speed) for name in ("encode", "decode")}
+            if not rows:
+                # Its time is set, so one run tells it for every speed. The host's time is left out, which is stricter.
+                own = read_stages(_timed([*command, "--device", GPU], paced)[1])
+                gpu_work = speed * sum(stage.seconds for stage in own.values())
+            _timed([*command, "--retest-devices", "--clip-timestamps", "0,1"], paced)
+            together, log = _timed(command, paced)
+            shares.append(share_of_sum(together, alone, gpu_work / speed))
+            times = (f"{seconds:.1f}" for seconds in (alone, gpu_work / speed, together))
+            rows.append([f"{speed:g}", read_placement(log), *times, f"{shares[-1]:.0%}"])
+            print(*rows[-1], sep="; ", file=sys.stderr)
+    print(f"{options.recording.name}, tiny\n{describe_machine(1)}\n")
+    print_table(["GPU's speed", "Placement", "cpu, s", "GPU, s", "Together, s", "Of the sum"], rows)
+    return min(shares) >= LEAST_SHARE
+
+
+def share_of_sum(together: float, first: float, second: float) -> float:
+    """The throughput of two devices, as a share of the sum of their own. All are given as times for the same work."""
+    return 1 / together / (1 / first + 1 / second)
+
+
+def read_stages(log: str) -> Mapping[str, Stage]:
+    rows = re.findall(r"^(encode|project|decode) +\d+ +([\d.]+) +[\d.]+ +([\d.]+) ", log, re.MULTILINE)
+    if not rows:
+        raise RigError("fluister printed no timings. Build the program from this checkout.")
+    return {name: Stage(float(seconds), float(speed)) for name, seconds, speed in rows}
+
+
+def read_placement(log: str) -> str:
+    found = re.search(r"Of every (\d+) windows, (\S+) encodes (\d+)", log)
+    return f"{found[2]} encodes {found[3]} of {found[1]}" if found else "no share"
+
+
+def _timed(command: Command, variables: Mapping[str, str]) -> tuple[float, str]:
+    start = perf_counter()
+    log = run_for_log(command, variables)
+    return perf_counter() - start, log

@@ -1,0 +1,129 @@
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "backends/checks/op_trials.h"
+#include "backends/checks/self_check.h"
+#include "backends/devices.h"
+#include "backends/devices_under_test.h"
+#include "support/temporary_folder.h"
+#include "support/throws_error.h"
+
+namespace fluister {
+namespace {
+
+namespace fs = std::filesystem;
+
+// On whichever driver is installed. The op suite runs on it too.
+class Gpu : public testing::TestWithParam<std::string> {
+ protected:
+  std::unique_ptr<Device> make(const std::map<std::string, std::string>& settings = {}) const {
+    DeviceOptions own = options;
+    for (const auto& [key, value] : settings) own.settings[key] = value;
+    return make_device(own);
+  }
+
+  DeviceOptions options = plain_gpu(GetParam());
+};
+
+constexpr ProductShape kProduct = {300, 200, 330};
+
+TEST_P(Gpu, SplitWeightsShortSubmissionsAndStagingChangeNoResult) {
+  const auto whole = make();
+  const std::vector<float> expected = linear_trial(*whole, kProduct).run();
+  EXPECT_EQ(whole->counts().dispatches, 2);
+  EXPECT_EQ(whole->counts().submissions, 1);
+
+  // Six panels of 17,664 bytes.
+  const auto split = make({{"split", "40000"}});
+  EXPECT_EQ(linear_trial(*split, kProduct).run(), expected);
+  EXPECT_EQ(split->counts().dispatches, 1 + 3);
+
+  // At 20 million multiply-adds a second, this is 1.5 s of work.
+  const auto slow = make({{"speed", "20"}});
+  EXPECT_EQ(linear_trial(*slow, kProduct).run(), expected);
+  EXPECT_GE(slow->counts().submissions, 15);
+
+  EXPECT_EQ(linear_trial(*make({{"memory", "staged"}}), kProduct).run(), expected);
+}
+
+TEST_P(Gpu, AttentionSurvivesShortSubmissions) {
+  const auto slow = make({{"speed", "1"}});
+  for (const OpCase& one : ragged_cases(Precision::int8)) {
+    if (one.op.find("attention") != std::string::npos) {
+      EXPECT_TRUE(passes(one, *slow));
+    }
+  }
+}
+
+TEST_P(Gpu, StepsWithOtherRowsAndMasksHaveTheSameCommands) {
+  const auto device = make();
+  Trial trial = self_attention_trial(*device, {10, 139, 2});
+  const std::vector<float> expected = trial.run();
+  const std::int64_t recordings = device->counts().recordings;
+
+  constexpr int kRows = 3;
+  trial.input.resize(kRows * 2 * kHeadSize);
+  trial.output.resize(trial.input.size());
+  trial.groups.front().rows = kRows;
+  trial.groups.front().visible = std::span(trial.visible).first(kRows * 139);
+  EXPECT_EQ(trial.run(), std::vector(expected.begin(), expected.begin() + std::ssize(trial.output)));
+  EXPECT_EQ(device->counts().recordings, recordings);
+}
+
+TEST_P(Gpu, ARunThatIsCancelledUnderWayLeavesItUsable) {
+  const auto device = make({{"speed", "1"}});
+  Trial trial = linear_trial(*device, {1000, 256, 256});
+  const std::vector<float> expected = trial.run();
+  Cancellation cancellation;
+  const std::jthread canceller([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    cancellation.request();
+  });
+  EXPECT_THAT(
+      [&] {
+        while (true) trial.run(&cancellation);
+      },
+      throws_error(ErrorKind::cancelled, "Cancelled"));
+  EXPECT_EQ(trial.run(), expected);
+}
+
+TEST_P(Gpu, DamagedKernelsOnDiskAreMadeAgain) {
+  const TemporaryFolder folder;
+  options.cache_folder = folder.path();
+  self_check(*make());
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder.path())) {
+    if (entry.is_regular_file()) files.push_back(entry.path());
+  }
+  // A software Vulkan driver may have nothing to keep.
+  ASSERT_TRUE(!files.empty() || GetParam() == "vulkan");
+  self_check(*make());
+  for (const fs::path& file : files) std::fstream(file).seekp(30) << "damage";
+  EXPECT_NO_THROW(self_check(*make()));
+}
+
+TEST_P(Gpu, RefusesWhatItDoesNotHave) {
+  EXPECT_THAT(
+      [&] {
+        make({{"products", "quick"}});
+      },
+      throws_error(ErrorKind::invalid_argument, "Choose from: plain-16x4, "));
+  EXPECT_THAT([&] { make({{"tile", "1"}}); }, throws_error(ErrorKind::invalid_argument, "no device option 'tile'"));
+  EXPECT_THAT([&] { make({{"speed", "0"}}); }, throws_error(ErrorKind::invalid_argument, "above 0"));
+  options.precision = Precision::float32;
+  EXPECT_THAT([&] { make(); }, throws_error(ErrorKind::device, "int8 only"));
+  options = plain_gpu(GetParam() + ":9");
+  EXPECT_THAT([&] { make(); }, throws_error(ErrorKind::device, "numbered from 0"));
+  for (const char* number : {":", ":-1", ":01", ":1x"}) {
+    options.name = GetParam() + number;
+    EXPECT_THAT([&] { make(); }, throws_error(ErrorKind::invalid_argument, "There is no device"));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Gpu, testing::Values(FLUISTER_GPU_APIS), [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace fluister
