@@ -46,13 +46,15 @@ def main(options: Namespace) -> bool:
         for speed in sorted(options.speed, reverse=True):
             paced = variables | {f"{name.upper()}_SPEED": str(speed * stages[name].speed) for name in ("encode", "decode")}
             if not rows:
-                # Its time is set, so one run tells it for every speed. The host's time is left out, which is stricter.
-                own = read_stages(_timed([*command, "--device", GPU], paced)[1])
-                gpu_work = speed * sum(stage.seconds for stage in own.values())
+                # The device's own time is set, so one run tells it for every speed.
+                seconds, log = _timed([*command, "--device", GPU], paced)
+                on_device = sum(stage.seconds for stage in read_stages(log).values())
+                on_host, work = seconds - on_device, speed * on_device
+            gpu_alone = on_host + work / speed
             _timed([*command, "--retest-devices", "--clip-timestamps", "0,1"], paced)
             together, log = _timed(command, paced)
-            shares.append(share_of_sum(together, alone, gpu_work / speed))
-            times = (f"{seconds:.1f}" for seconds in (alone, gpu_work / speed, together))
+            shares.append(share_of_sum(together, alone, gpu_alone))
+            times = (f"{seconds:.1f}" for seconds in (alone, gpu_alone, together))
             rows.append([f"{speed:g}", read_placement(log), *times, f"{shares[-1]:.0%}"])
             print(*rows[-1], sep="; ", file=sys.stderr)
     print(f"{options.recording.name}, tiny\n{describe_machine(1)}\n")
@@ -74,7 +76,8 @@ def read_stages(log: str) -> Mapping[str, Stage]:
 
 def read_placement(log: str) -> str:
     found = re.search(r"Of every (\d+) windows, (\S+) encodes (\d+)", log)
-    return f"{found[2]} encodes {found[3]} of {found[1]}" if found else "no share"
+    halves = re.search(r"encodes on (\S+)", log)
+    return f"{found[2]} encodes {found[3]} of {found[1]}" if found else f"{halves[1]} encodes" if halves else "one device"
 
 
 def _timed(command: Command, variables: Mapping[str, str]) -> tuple[float, str]:

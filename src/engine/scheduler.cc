@@ -77,7 +77,7 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::submit(std::shared_ptr<Ticket> ticket) {
-  const bool is_aside = dispatcher_.is_aside(ticket->turn);
+  const bool is_aside = ticket->only_encodes || (!ticket->encoding && dispatcher_.is_aside(ticket->turn));
   const std::lock_guard lock(mutex_);
   if (is_aside && !side_worker_.joinable()) side_worker_ = start(&Scheduler::work_aside);
   (is_aside ? waiting_aside_ : waiting_).push_back(std::move(ticket));
@@ -96,11 +96,12 @@ void Scheduler::work_aside() {
     attempt_for(*ticket, [&] {
       const WindowTask& task = ticket->task;
       ticket->encoding = dispatcher_.encode_aside(task.mel(), task.encoder_rows(), {timings_, &ticket->client->stop});
+      if (ticket->only_encodes) return;
       lock.lock();
       waiting_.push_back(ticket);
       changed_.notify_all();
     });
-    if (ticket->failure) hand_back(*ticket);
+    if (ticket->failure || ticket->only_encodes) hand_back(*ticket);
   }
 }
 

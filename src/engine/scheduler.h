@@ -33,7 +33,8 @@ struct Ticket {
 
   WindowTask task;
   std::shared_ptr<Client> client;
-  std::int64_t turn;  // As for Assignment::is_aside().
+  std::int64_t turn;          // As for Assignment::is_aside().
+  bool only_encodes = false;  // On the side device, for a later ticket to take over.
   std::optional<Encoding> encoding;
   Placement placement;
   std::exception_ptr failure;

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kTimeBetweenCancellationChecks{20};
 
-constexpr int kStretchesAside = 4;
+constexpr int kStretchesAside = 2;
 
 // An unsure guess holds for its own window only, unless the next few are no surer.
 constexpr double kSureLanguage = 0.5;
@@ -66,6 +66,7 @@ class Transcription {
       pass_on_notices();
       collect();
       submit();
+      encode_ahead();
       publish();
       if (!entries_.empty() || is_reading()) journal_.flush();
     }
@@ -80,6 +81,8 @@ class Transcription {
     std::int64_t turn;
     std::shared_ptr<Ticket> ticket;
     std::uint64_t key = 0;  // Of its window in the journal.
+    bool has_begun = false;
+    std::shared_ptr<Ticket> early;  // Encodes its first window while the prompt is still unknown.
   };
 
   struct Guess {
@@ -176,33 +179,49 @@ class Transcription {
   }
 
   void collect() {
-    for (auto& [passage, turn, ticket, key] : entries_) {
+    for (Entry& entry : entries_) {
+      std::shared_ptr<Ticket>& ticket = entry.ticket;
       if (!ticket || !ticket->finished) continue;
       if (ticket->failure) std::rethrow_exception(ticket->failure);
       const Journal::Record record = {ticket->task.result(), ticket->placement};
       ticket.reset();
       model_.timings.count(&Timings::padding_retries, record.result.redone_in_full ? 1 : 0);
       model_.timings.count(&Timings::temperature_retries, record.result.temperature_retries);
-      journal_.add(key, record);
-      accept(passage, record);
+      journal_.add(entry.key, record);
+      accept(entry.passage, record);
+    }
+  }
+
+  void submit_next_window(Entry& entry) {
+    WindowOrder order = entry.passage.next_window();
+    if (!options_.language_per_window || !model_.info.multilingual) order.language = language_;
+    order.rules.prefix = prefix_;
+    entry.key = journal_.key_of(order);
+    entry.has_begun = true;
+    const std::shared_ptr<Ticket> early = std::exchange(entry.early, nullptr);
+    if (const std::optional<Journal::Record> record = journal_.find(entry.key)) return accept(entry.passage, *record);
+    entry.ticket = std::make_shared<Ticket>(model_, std::move(order), client_, entry.turn);
+    if (early && early->task.encoder_rows() == entry.ticket->task.encoder_rows())
+      entry.ticket->encoding = std::move(early->encoding);
+    model_.scheduler->submit(entry.ticket);
+  }
+
+  void encode_ahead() {
+    for (Entry& entry : entries_) {
+      if (entry.has_begun || entry.passage.finished() || !model_.dispatcher->is_aside(entry.turn)) continue;
+      entry.has_begun = true;
+      entry.early = std::make_shared<Ticket>(model_, entry.passage.next_window(), client_, entry.turn);
+      entry.early->only_encodes = true;
+      model_.scheduler->submit(entry.early);
     }
   }
 
   void submit() {
     const PreviousText* busy_stretch = nullptr;
-    for (auto& [passage, turn, ticket, key] : entries_) {
-      while (!passage.finished() && !ticket && passage.stretch() != busy_stretch) {
-        WindowOrder order = passage.next_window();
-        if (!options_.language_per_window || !model_.info.multilingual) order.language = language_;
-        order.rules.prefix = prefix_;
-        key = journal_.key_of(order);
-        if (const std::optional<Journal::Record> record = journal_.find(key)) {
-          accept(passage, *record);
-        } else {
-          ticket = std::make_shared<Ticket>(model_, std::move(order), client_, turn);
-          model_.scheduler->submit(ticket);
-        }
-      }
+    for (Entry& entry : entries_) {
+      const Passage& passage = entry.passage;
+      const bool is_ready = passage.stretch() != busy_stretch && (!entry.early || entry.early->finished);
+      while (is_ready && !passage.finished() && !entry.ticket) submit_next_window(entry);
       if (passage.finished()) continue;
       busy_stretch = passage.stretch();
       // The first window goes alone, so that its text comes soon. So do all until one has given the language and taken

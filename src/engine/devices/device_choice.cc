@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "base/errors.h"
 #include "base/free_memory.h"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr std::array kDriverLists = {"/etc/OpenCL/vendors", "/etc/vulkan/icd.d", "/usr/share/vulkan/icd.d"};
 
-constexpr double kUnbeaten = 1e6;
+constexpr double kNever = std::numeric_limits<double>::infinity();
 
 constexpr std::uint64_t kMemoryForTrials = 1'000'000'000;
 
@@ -26,6 +27,11 @@ std::vector<std::string> system_witnesses(const ForeignDevice& device) {
   std::vector<std::string> witnesses = {device.file.string(), "/etc/ld.so.cache"};
   witnesses.insert(witnesses.end(), kDriverLists.begin(), kDriverLists.end());
   return witnesses;
+}
+
+void keep_best(const TrialResult& result, TrialResult& best) {
+  best.encode_seconds = std::min(best.encode_seconds, result.encode_seconds);
+  best.decode_seconds = std::min(best.decode_seconds, result.decode_seconds);
 }
 
 // The first GPU has two names, and must not be opened under both.
@@ -210,12 +216,14 @@ void DeviceChoice::try_device(Rival& rival) {
 
 // Throws for what says nothing about the device, such as a lack of memory.
 Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string>& witnesses) {
-  Verdict verdict = {Verdict::Kind::correct, "", kUnbeaten, kUnbeaten};
+  Verdict verdict = {Verdict::Kind::correct};
   const auto may_win = [&] {
     return verdict.is_gpu || std::max(verdict.encode_speed, verdict.decode_speed) > kLeastGain;
   };
-  // Other work on the machine can fake one win, but hardly two.
-  for (int round = 0; round < 2 && may_win(); ++round) {
+  // Other work on the machine can only slow a timing, so the best of two counts.
+  TrialResult own_best = {kNever, kNever};
+  TrialResult cpu_best = own_best;
+  for (int round = 0; round < 2 && (round == 0 || may_win()); ++round) {
     TrialResult own;
     std::optional<DeviceInfo> started;
     try {
@@ -238,10 +246,11 @@ Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string
     verdict.shares_memory = started->shares_memory;
     verdict.memory = started->memory;
     verdict.has_next = started->has_next;
-    const TrialResult cpu = run_trial({std::string(kOwnDevice)}, started);
-    verdict.encode_speed = std::min(verdict.encode_speed, cpu.encode_seconds / own.encode_seconds);
-    verdict.decode_speed = std::min(verdict.decode_speed, cpu.decode_seconds / own.decode_seconds);
-    verdict.cpu_decode_time = cpu.decode_seconds / cpu.encode_seconds;
+    keep_best(own, own_best);
+    keep_best(run_trial({std::string(kOwnDevice)}, started), cpu_best);
+    verdict.encode_speed = cpu_best.encode_seconds / own_best.encode_seconds;
+    verdict.decode_speed = cpu_best.decode_seconds / own_best.decode_seconds;
+    verdict.cpu_decode_time = cpu_best.decode_seconds / cpu_best.encode_seconds;
     // In this process, they may all have been loaded before.
     if (own.libraries.empty()) continue;
     witnesses = own.libraries;

@@ -18,7 +18,8 @@ namespace {
 
 constexpr int kDecoderLayers = 2;
 constexpr int kWindows = 2;
-constexpr int kStepsForEachWindow = 100;
+// Of five beams. A little too few, since a slow side device that is given too much holds everything up.
+constexpr int kStepsForEachWindow = 75;
 constexpr int kPosition = 24;
 constexpr double kSecondsForEachGraph = 0.15;
 
