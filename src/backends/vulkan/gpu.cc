@@ -128,6 +128,8 @@ class Features {
     const auto sizes = properties<vk::PhysicalDeviceSubgroupSizeControlProperties>();
     if (subgroups_.subgroupSizeControl == 0 || !(sizes.requiredSubgroupSizeStages & vk::ShaderStageFlagBits::eCompute))
       return;
+    // Lavapipe offers 8 x 8 at any width of its vectors, but builds them of that width and then crashes.
+    if (gpu_.info.kind == DeviceKind::software_gpu && sizes.minSubgroupSize != 8) return;
     const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16 || size == 32; };
     constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
     constexpr vk::ComponentTypeKHR kFloat = vk::ComponentTypeKHR::eFloat32;

@@ -1,0 +1,36 @@
+name: Bug report
+description: A wrong result, a crash, or a device that is missing or slow
+body:
+  - type: textarea
+    id: what
+    attributes:
+      label: What happened
+      description: The command, all that it printed with `--verbose`, and what you expected.
+    validations:
+      required: true
+  - type: input
+    id: system
+    attributes:
+      label: System and version
+      description: Your operating system, and the output of `fluister --version`.
+    validations:
+      required: true
+  - type: textarea
+    id: devices
+    attributes:
+      label: Output of `fluister devices`
+      render: text
+    validations:
+      required: true
+  - type: textarea
+    id: verify
+    attributes:
+      label: Output of `fluister verify -m tiny`
+      description: For a wrong result or a crash. Add `--device NAME` if you named one.
+      render: text
+  - type: textarea
+    id: bench
+    attributes:
+      label: Output of `fluister bench --device NAME` and `fluister bench op`
+      description: For a slow device. Add `-m` and the model that you use to the first.
+      render: text
