@@ -103,7 +103,12 @@ def _timers(fluister: Fluister, model: Path, options: Namespace) -> dict[str, Ca
     }
     if options.whisper_cpp:
         # Detecting the language encodes one window, and decodes a single token.
-        detect = [options.whisper_cpp.absolute(), "--model", ggml_file(fluister.path, model, "f16"), "--detect-language"]
+        detect = [
+            options.whisper_cpp.absolute(),
+            "--model",
+            ggml_file(fluister.path, model, "f16"),
+            "--detect-language",
+        ]
         detect += ["--no-gpu", "--threads", threads, silent_window(options.work)]
         timers["whisper.cpp, f16"] = lambda: read_whisper_cpp_times(run_for_log(detect, variables))
     return timers

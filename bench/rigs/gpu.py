@@ -39,7 +39,7 @@ def main(options: Namespace) -> bool:
 
 
 def count_peer_ops(log: str) -> int:
-    """Of the first three graphs in ggml's timing log: convolutions, encoder and projection. Each is a dispatch or more."""
+    """Of the convolutions, encoder and projection: the first three graphs in ggml's log. Each is a dispatch or more."""
     graphs = log.split("Vulkan Timings:")[1:4]
     if len(graphs) < 3:
         raise RigError("whisper.cpp did not run on Vulkan. Give --whisper-cpp a build with GGML_VULKAN.")

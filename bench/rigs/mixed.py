@@ -42,9 +42,12 @@ def main(options: Namespace) -> bool:
         _timed([*command, "--device", "cpu", "--clip-timestamps", "0,1"], variables)
         alone, log = _timed([*command, "--device", "cpu"], variables)
         stages = read_stages(log)
-        rows, shares = [], []
+        rows: list[list[str]] = []
+        shares = []
         for speed in sorted(options.speed, reverse=True):
-            paced = variables | {f"{name.upper()}_SPEED": str(speed * stages[name].speed) for name in ("encode", "decode")}
+            paced = variables | {
+                f"{name.upper()}_SPEED": str(speed * stages[name].speed) for name in ("encode", "decode")
+            }
             if not rows:
                 # The device's own time is set, so one run tells it for every speed.
                 seconds, log = _timed([*command, "--device", GPU], paced)
@@ -77,7 +80,9 @@ def read_stages(log: str) -> Mapping[str, Stage]:
 def read_placement(log: str) -> str:
     found = re.search(r"Of every (\d+) windows, (\S+) encodes (\d+)", log)
     halves = re.search(r"encodes on (\S+)", log)
-    return f"{found[2]} encodes {found[3]} of {found[1]}" if found else f"{halves[1]} encodes" if halves else "one device"
+    return (
+        f"{found[2]} encodes {found[3]} of {found[1]}" if found else f"{halves[1]} encodes" if halves else "one device"
+    )
 
 
 def _timed(command: Command, variables: Mapping[str, str]) -> tuple[float, str]:

@@ -6,7 +6,9 @@ from rigs.mixed import Stage, read_placement, read_stages, share_of_sum
 
 
 def test_only_the_peers_graphs_before_the_decoder_are_counted():
-    graph = "Vulkan Timings:\nADD: 3 x 7.9 us = 23.7 us\nMUL_MAT f16 m=1 n=2: 2 x 1e+06 us = 2e+06 us\nTotal time: 9 us.\n"
+    graph = (
+        "Vulkan Timings:\nADD: 3 x 7.9 us = 23.7 us\nMUL_MAT f16 m=1 n=2: 2 x 1e+06 us = 2e+06 us\nTotal time: 9 us.\n"
+    )
     assert count_peer_ops(4 * graph) == 15
     with pytest.raises(RigError):
         count_peer_ops("whisper_backend_init_gpu: no GPU found")

@@ -26,7 +26,7 @@ constexpr std::string_view precision_name(Precision precision) {
 
 inline constexpr int kMaxThreads = 256;
 
-// For each of a model's graphs, the fastest device that is known to compute correctly. Without a model it is "cpu".
+// The fastest one or two devices that are known to compute correctly. Without a model it is "cpu".
 inline constexpr std::string_view kAutomaticDevice = "auto";
 
 struct DeviceOptions {

@@ -71,7 +71,7 @@ class Model {
   // With "auto" these can change while it transcribes.
   DeviceInfo encode_device() const;  // Of a recording's first window.
   DeviceInfo decode_device() const;
-  std::vector<DeviceInfo> devices() const;  // The one or two that are at work.
+  std::vector<DeviceInfo> devices() const;  // The decoder's, and then perhaps one that only encodes.
 
   // Reads `audio` to its end, one read at a time but not always on this thread.
   // If it throws, the segments given to `on_segment` so far are final.

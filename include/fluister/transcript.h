@@ -61,7 +61,8 @@ struct Doubt {
   std::optional<int> channel;
 };
 
-// The names of devices. Where one took over from another, both, in that order: "onednn:gpu+cpu".
+// The names of devices. Where two shared the work or one took over, both, in the order of their first windows:
+// "onednn:gpu+cpu".
 struct Placement {
   std::string encode;
   std::string decode;

@@ -121,13 +121,17 @@ std::shared_ptr<Station> Dispatcher::station_on(const std::string& device) {
   ModelOptions named = options_;
   named.device = choice_.options_for(device);
   std::shared_ptr<Station> station;
-  const bool survived = survives(device, [&] {
-    station = std::make_shared<Station>(model_, checkpoint_, named);
-    choice_.expect_as_tested(station->device->info());
-  });
-  if (survived) return station;
-  choice_.forget(device);
-  return nullptr;
+  const auto open = [&] {
+    try {
+      station = std::make_shared<Station>(model_, checkpoint_, named);
+      choice_.expect_as_tested(station->device->info());
+    } catch (const Error& error) {
+      // It may be gone, or another. A lack of memory is nothing that a new test would find.
+      if (error.kind() == ErrorKind::device && choice_.may_retire(device)) choice_.forget(device);
+      throw;
+    }
+  };
+  return survives(device, open) ? station : nullptr;
 }
 
 // False if a device had to be retired instead.
@@ -141,11 +145,11 @@ bool Dispatcher::prepare(const Assignment& assignment) {
   if (!side_ && !assignment.side.empty()) return false;
   const std::shared_ptr<Station> side = side_;
   const auto prepare_side = [&] {
-    const std::lock_guard use(side->in_use);
+    const std::unique_lock use = side->take_turn();
     side->network->prepare_encoder(options_.on_trace);
   };
   const auto prepare_main = [&] {
-    const std::lock_guard use(main->in_use);
+    const std::unique_lock use = main->take_turn();
     if (assignment.side_share < Assignment::kShares) main->network->prepare_encoder(options_.on_trace);
     main->network->prepare_decoder(options_.on_trace);
   };
@@ -165,10 +169,12 @@ void Dispatcher::place(const Cancellation* cancellation) {
 void Dispatcher::publish_status(const Assignment& assignment) {
   const Station& encoder = assignment.is_aside(0) ? *side_ : *main_;
   const Station& last = side_ ? *side_ : *main_;
+  const bool is_shared = side_ && assignment.side_share < Assignment::kShares;
   if (!status().encoder.name.empty()) {
-    options_.on_note(fmt::format("Now encoding on {} and decoding on {}.", last.name(), main_->name()));
+    options_.on_note(fmt::format("Now encoding on {} and decoding on {}.",
+                                 is_shared ? main_->name() + " and " + side_->name() : last.name(), main_->name()));
   }
-  if (side_ && assignment.side_share < Assignment::kShares && options_.on_note) {
+  if (is_shared && options_.on_note) {
     options_.on_note(fmt::format("Of every {} windows, {} encodes {} and {} the others.", Assignment::kShares,
                                  side_->name(), assignment.side_share, main_->name()));
   }
@@ -194,7 +200,7 @@ void Dispatcher::consider_other_devices(int frames, const Cancellation* cancella
   frames_so_far_ += frames;
   if (!past_a_short_clip || !choice_.has_untried()) return;
   // Nothing else may run during a timing.
-  const std::unique_lock use = side_ ? std::unique_lock(side_->in_use) : std::unique_lock<std::mutex>();
+  const std::unique_lock use = side_ ? side_->take_turn() : std::unique_lock<std::mutex>();
   options_.cancellation = cancellation;
   choice_.try_devices();
 }
@@ -206,9 +212,8 @@ std::optional<Placement> Dispatcher::encode(const Window& window, WindowCaches& 
   const bool is_aside =
       window.is_redone ? assignment_->side_share == Assignment::kShares : assignment_->is_aside(window.turn);
   const std::shared_ptr<Station> encoder = window.encoding == nullptr && is_aside ? side_ : main_;
-  const std::lock_guard use(main->in_use);
-  const std::unique_lock use_of_side =
-      encoder != main ? std::unique_lock(encoder->in_use) : std::unique_lock<std::mutex>();
+  const std::unique_lock use = main->take_turn();
+  const std::unique_lock use_of_side = encoder != main ? encoder->take_turn() : std::unique_lock<std::mutex>();
   std::span<const float> features;
   const auto run_encoder = [&] {
     features = window.encoding != nullptr ? window.encoding->features
@@ -231,7 +236,7 @@ std::optional<Encoding> Dispatcher::encode_aside(std::span<const float> mel, int
   news.unlock();
   if (!side) return std::nullopt;
   try {
-    const std::lock_guard use(side->in_use);
+    const std::unique_lock use = side->take_turn();
     const std::span features = features_from(*side, mel, rows, caller);
     return Encoding{{features.begin(), features.end()}, side->name()};
   } catch (...) {
@@ -247,7 +252,7 @@ std::span<float> Dispatcher::run_on_decoder(std::span<const WindowRows> windows,
   const std::shared_ptr<Station> main = main_;
   const auto is_here = [&](const WindowRows& window) { return window.caches->network == main->network.get(); };
   if (!main || !std::all_of(windows.begin(), windows.end(), is_here)) return {};
-  const std::lock_guard use(main->in_use);
+  const std::unique_lock use = main->take_turn();
   std::span<float> result;
   const bool survived = survives(main->name(), [&] {
     result = action(*main->network);
@@ -272,7 +277,7 @@ bool Dispatcher::is_on_decoder(const WindowCaches& caches) {
 std::optional<Ceilings> Dispatcher::measure_ceilings() {
   const std::lock_guard lock(mutex_);
   if (!main_ || side_) return std::nullopt;
-  const std::lock_guard use(main_->in_use);
+  const std::unique_lock use = main_->take_turn();
   return main_->device->measure_ceilings();
 }
 

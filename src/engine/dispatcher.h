@@ -78,7 +78,7 @@ class Dispatcher {
   template <typename Task>
   void for_each(int count, const Task& task) {
     const std::lock_guard lock(mutex_);
-    const std::unique_lock use = main_ ? std::unique_lock(main_->in_use) : std::unique_lock<std::mutex>();
+    const std::unique_lock use = main_ ? main_->take_turn() : std::unique_lock<std::mutex>();
     ThreadPool& threads = main_ ? main_->device->threads() : this_thread_;
     threads.for_each(count, [&](int index, int) { task(index); });
   }

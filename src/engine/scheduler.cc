@@ -80,7 +80,11 @@ void Scheduler::submit(std::shared_ptr<Ticket> ticket) {
   const bool is_aside = ticket->only_encodes || (!ticket->encoding && dispatcher_.is_aside(ticket->turn));
   const std::lock_guard lock(mutex_);
   if (is_aside && !side_worker_.joinable()) side_worker_ = start(&Scheduler::work_aside);
-  (is_aside ? waiting_aside_ : waiting_).push_back(std::move(ticket));
+  // A window that is ready to be decoded goes before those that are only encoded ahead.
+  auto& queue = is_aside ? waiting_aside_ : waiting_;
+  const auto is_less_urgent = [&](const auto& other) { return other->only_encodes && !ticket->only_encodes; };
+  const auto place = std::find_if(queue.begin(), queue.end(), is_less_urgent);
+  queue.insert(place, std::move(ticket));
   changed_.notify_all();
 }
 

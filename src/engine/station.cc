@@ -6,6 +6,7 @@
 #include "engine/batch_size.h"
 #include "engine/padding_trial.h"
 #include "engine/weight_cache.h"
+#include "fluister/error.h"
 
 namespace fluister {
 namespace {
@@ -45,10 +46,31 @@ int batch_size_on(const Device& device, const Dimensions& dimensions, std::uint6
 Station::Station(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options)
     : device(open_device(options.device)),
       batch_windows(batch_size_on(*device, checkpoint.dimensions, options.max_memory)) {
+  load(model, checkpoint, options);
+  // Preparing may have run every graph, and a GPU is to hold only those that it is given.
+  if (prepared_file || prepared_path.empty() || device->info().kind == DeviceKind::cpu) return;
+  network.reset();
+  load(model, checkpoint, options);
+}
+
+std::unique_lock<std::mutex> Station::take_turn() {
+  const std::lock_guard next(next_in_line_);
+  return std::unique_lock(in_use_);
+}
+
+void Station::load(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options) {
   WeightCache cache(checkpoint, *device, options);
   prepared_file = cache.take_file();
   network = std::make_unique<Network>(checkpoint, *device, cache.parts(), options.cancellation);
-  if (!prepared_file && !device->prepared_format().empty()) judge_frozen_padding(model, *network, cache, options);
+  if (!prepared_file && !device->prepared_format().empty()) {
+    try {
+      judge_frozen_padding(model, *network, cache, options);
+    } catch (const Error& error) {
+      // It may still have room for one half of the model.
+      if (error.kind() != ErrorKind::out_of_memory || device->info().kind == DeviceKind::cpu) throw;
+      if (options.on_note) options.on_note(name() + " has no room for that test, so it will use full padding.");
+    }
+  }
   may_freeze_padding = cache.parts().contains(kMayFreezePadding);
   cache.keep();
   prepared_path = cache.path();

@@ -20,6 +20,8 @@ namespace {
 constexpr std::chrono::milliseconds kTimeBetweenCancellationChecks{20};
 
 constexpr int kStretchesAside = 2;
+// Each holds its features, up to 8 MB.
+constexpr int kMostEncodedAhead = 8;
 
 // An unsure guess holds for its own window only, unless the next few are no surer.
 constexpr double kSureLanguage = 0.5;
@@ -207,12 +209,16 @@ class Transcription {
   }
 
   void encode_ahead() {
+    int count = 0;
     for (Entry& entry : entries_) {
+      if (entry.early) ++count;
+      if (count >= kMostEncodedAhead) return;
       if (entry.has_begun || entry.passage.finished() || !model_.dispatcher->is_aside(entry.turn)) continue;
       entry.has_begun = true;
       entry.early = std::make_shared<Ticket>(model_, entry.passage.next_window(), client_, entry.turn);
       entry.early->only_encodes = true;
       model_.scheduler->submit(entry.early);
+      ++count;
     }
   }
 

@@ -98,8 +98,7 @@ TEST_P(Gpu, DamagedKernelsOnDiskAreMadeAgain) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder.path())) {
     if (entry.is_regular_file()) files.push_back(entry.path());
   }
-  // A software Vulkan driver may have nothing to keep.
-  ASSERT_TRUE(!files.empty() || GetParam() == "vulkan");
+  ASSERT_THAT(files, testing::Not(testing::IsEmpty()));
   self_check(*make());
   for (const fs::path& file : files) std::fstream(file).seekp(30) << "damage";
   EXPECT_NO_THROW(self_check(*make()));

@@ -19,7 +19,8 @@ class GpuDevice final : public Device {
     info_.threads = request.threads;
     info_.variants = variant_names(context_.driver->abilities());
     context_.largest_matrix = std::min(context_.largest_matrix, settings.largest_matrix.value_or(SIZE_MAX));
-    const std::string rejected = tune(*this, context_, settings, KeptFiles(request.cache_folder, info_));
+    const auto [rejected, failure] = tune(*this, context_, settings, KeptFiles(request.cache_folder, info_));
+    failure_ = failure;
     const Tuning& tuning = context_.tuning;
     info_.instruction_set =
         fmt::format("products={} attention={} steps={}{}", tuning.products.name, tuning.attention.name,
@@ -50,12 +51,14 @@ class GpuDevice final : public Device {
   }
 
   std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
+    if (!failure_.empty()) throw Error(ErrorKind::device, failure_);
     return make_program(graph, std::static_pointer_cast<const Weights>(weights), context_);
   }
 
  private:
   Context context_;
   DeviceInfo info_;
+  std::string failure_;  // Told at its first use, so that it counts as faulty and not as absent.
 };
 
 }  // namespace

@@ -16,8 +16,6 @@
 namespace fluister::gpu {
 namespace {
 
-constexpr const char* kFileName = "tuning";
-
 constexpr int kHeads = 8;
 constexpr int kWidth = kHeads * kHeadSize;
 constexpr int kLeastRows = 128;
@@ -167,7 +165,8 @@ class Tuner {
     }
   }
 
-  void choose_fastest(const Kind& kind) {
+  // False if none computes correctly.
+  bool choose_fastest(const Kind& kind) {
     const Size size = size_for_timing();
     Variant& choice = tuning_.*kind.choice;
     Variant best = choice;
@@ -181,13 +180,11 @@ class Tuner {
       }
     }
     choice = best;
-    if (std::isfinite(least)) return;
-    fail(ErrorKind::device,
-         "{} computes wrongly with every variant of {}. {} Update its driver, or choose another device.",
-         device_.info().name, kind.key, last_failure_);
+    return std::isfinite(least);
   }
 
   const std::string& rejected() const { return rejected_; }
+  const std::string& last_failure() const { return last_failure_; }
 
  private:
   Size size_for_timing() const {
@@ -230,34 +227,33 @@ std::map<std::string, std::vector<std::string>> variant_names(const Abilities& g
   return names;
 }
 
-std::string tune(Device& device, Context& context, const Settings& settings, const KeptFiles& files) {
+Findings tune(Device& device, Context& context, const Settings& settings, const KeptFiles& files) {
   Tuner tuner(device, context);
-  const bool is_remembered = tuner.recall(files.find(kFileName));
-  bool is_steered = settings.multiply_adds_per_second || settings.largest_matrix || settings.stages_copies;
+  std::string file = fmt::format("tuning_{:.0f}_{}_{:d}", settings.multiply_adds_per_second.value_or(0),
+                                 settings.largest_matrix.value_or(0), settings.stages_copies);
   for (const Kind& kind : kKinds) {
     const std::string& name = settings.*kind.named;
-    if (name.empty()) continue;
-    is_steered = true;
-    if (tuner.choose(kind, name)) continue;
+    file += '_' + name;
+    if (name.empty() || tuner.choose(kind, name)) continue;
     fail(ErrorKind::invalid_argument, "{} has no {} variant '{}'. Choose from: {}.", device.info().name, kind.key, name,
          fmt::join(variant_names(context.driver->abilities())[kind.key], ", "));
   }
+  if (tuner.recall(files.find(file))) return {tuner.rejected()};
 
-  const bool needs_timing =
-      !is_remembered && (settings.products.empty() || settings.attention.empty() || settings.steps.empty());
-  if (needs_timing) {
-    tuner.measure_speed();
-    for (const Kind& kind : kKinds) {
-      if ((settings.*kind.named).empty()) tuner.choose_fastest(kind);
-    }
-  }
-  if (settings.multiply_adds_per_second) {
+  const auto settle_speed = [&] {
+    if (!settings.multiply_adds_per_second) return tuner.measure_speed();
     context.tuning.multiply_adds_per_second = *settings.multiply_adds_per_second;
-  } else if (!is_remembered || !settings.products.empty()) {
-    tuner.measure_speed();
+  };
+  settle_speed();
+  for (const Kind& kind : kKinds) {
+    if (!(settings.*kind.named).empty() || tuner.choose_fastest(kind)) continue;
+    return {tuner.rejected(),
+            fmt::format("{} computes wrongly with every variant of {}. Update its driver, or choose another device. {}",
+                        device.info().name, kind.key, tuner.last_failure())};
   }
-  if (!is_remembered && !is_steered) files.keep(kFileName, tuner.memory());
-  return tuner.rejected();
+  if (settings.products.empty()) settle_speed();
+  files.keep(file, tuner.memory());
+  return {tuner.rejected()};
 }
 
 }  // namespace fluister::gpu

@@ -17,7 +17,7 @@ foreach(code rows tiles_plain columns_plain attention_plain cross_attention self
              given_sums)
   fluister_kernel_text(text ${code} ${CMAKE_CURRENT_SOURCE_DIR}/dialect.cl)
   string(HEX "${text}" digits)
-  string(REGEX REPLACE ".." "0x\\0,\n" bytes "${digits}")
+  string(REGEX REPLACE ".." "0x\\0," bytes "${digits}")
   string(APPEND cases "static const std::uint8_t ${code}[] = {\n${bytes}};\n"
                       "if (code == gpu::Code::${code}) return ${code};\n")
 endforeach()

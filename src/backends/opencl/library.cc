@@ -24,8 +24,8 @@ Library load() {
     if (find(opencl, name, function)) return;
     fail(ErrorKind::device, "The OpenCL loader lacks {}. Update the driver to OpenCL 1.2 or later.", name);
   };
-#define FLUISTER_FIND(name) need(#name, functions.name);
-  FLUISTER_OPENCL_FUNCTIONS(FLUISTER_FIND)
+#define FLUISTER_FIND(name) need(#name, functions.name)
+  FLUISTER_OPENCL_FUNCTIONS(FLUISTER_FIND);
 #undef FLUISTER_FIND
   void* clblast = dlopen("libclblast.so.1", RTLD_NOW | RTLD_LOCAL);
   if (clblast != nullptr && find(clblast, "CLBlastClearCache", functions.CLBlastClearCache)) {

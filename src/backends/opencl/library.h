@@ -10,25 +10,45 @@
 // OpenCL and CLBlast, opened at run time so that the program starts without them.
 namespace fluister::opencl {
 
-#define FLUISTER_OPENCL_FUNCTIONS(EACH)                                                                                \
-  EACH(clBuildProgram)                                                                                                 \
-  EACH(clCreateBuffer)                                                                                                 \
-  EACH(clCreateCommandQueue) EACH(clCreateContext) EACH(clCreateKernel) EACH(clCreateProgramWithBinary)                \
-      EACH(clCreateProgramWithSource) EACH(clEnqueueMapBuffer) EACH(clEnqueueMarkerWithWaitList)                       \
-          EACH(clEnqueueNDRangeKernel) EACH(clEnqueueUnmapMemObject) EACH(clFinish) EACH(clFlush) EACH(clGetDeviceIDs) \
-              EACH(clGetDeviceInfo) EACH(clGetPlatformIDs) EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo)          \
-                  EACH(clReleaseCommandQueue) EACH(clReleaseContext) EACH(clReleaseEvent) EACH(clReleaseKernel)        \
-                      EACH(clReleaseMemObject) EACH(clReleaseProgram) EACH(clSetKernelArg) EACH(clWaitForEvents)
+#define FLUISTER_OPENCL_FUNCTIONS(EACH) \
+  EACH(clBuildProgram);                 \
+  EACH(clCreateBuffer);                 \
+  EACH(clCreateCommandQueue);           \
+  EACH(clCreateContext);                \
+  EACH(clCreateKernel);                 \
+  EACH(clCreateProgramWithBinary);      \
+  EACH(clCreateProgramWithSource);      \
+  EACH(clEnqueueMapBuffer);             \
+  EACH(clEnqueueMarkerWithWaitList);    \
+  EACH(clEnqueueNDRangeKernel);         \
+  EACH(clEnqueueUnmapMemObject);        \
+  EACH(clFinish);                       \
+  EACH(clFlush);                        \
+  EACH(clGetDeviceIDs);                 \
+  EACH(clGetDeviceInfo);                \
+  EACH(clGetPlatformIDs);               \
+  EACH(clGetProgramBuildInfo);          \
+  EACH(clGetProgramInfo);               \
+  EACH(clReleaseCommandQueue);          \
+  EACH(clReleaseContext);               \
+  EACH(clReleaseEvent);                 \
+  EACH(clReleaseKernel);                \
+  EACH(clReleaseMemObject);             \
+  EACH(clReleaseProgram);               \
+  EACH(clSetKernelArg);                 \
+  EACH(clWaitForEvents)
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define FLUISTER_DECLARE(name) std::add_pointer_t<decltype(::name)> name = nullptr
 
 struct Library {
-#define FLUISTER_DECLARE(name) \
-  std::add_pointer_t<decltype(::name)> name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  FLUISTER_OPENCL_FUNCTIONS(FLUISTER_DECLARE)
+  FLUISTER_OPENCL_FUNCTIONS(FLUISTER_DECLARE);
   // Null if CLBlast is not installed.
-  FLUISTER_DECLARE(CLBlastSgemm)
-  FLUISTER_DECLARE(CLBlastClearCache)
-#undef FLUISTER_DECLARE
+  FLUISTER_DECLARE(CLBlastSgemm);
+  FLUISTER_DECLARE(CLBlastClearCache);
 };
+
+#undef FLUISTER_DECLARE
 
 // Throws if there is no OpenCL.
 const Library& library();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "base/errors.h"
@@ -71,12 +72,12 @@ DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimens
 }
 
 void DeviceChoice::explain() const {
-  const std::vector<Contender> all = contenders();
-  if (assign_by_speed(all, needs_) != assign_by_speed(all, {needs_.whole_model, needs_.encoder})) {
+  if (choose(needs_) != choose({needs_.whole_model, needs_.encoder})) {
     say(options_.on_note, "Too little memory is free for the fastest choice of devices.");
   }
-  if (options_.cpu_share.value_or(1) < 1 && best() == Assignment{std::string(kOwnDevice)}) {
-    say(options_.on_note, "No GPU is known to work here, so cpu has more than its share.");
+  if (encoder_ == kAutomaticDevice && options_.cpu_share.value_or(1) < 1 &&
+      best() == Assignment{std::string(kOwnDevice)}) {
+    say(options_.on_note, "No GPU is known to work and to have room, so cpu has more than its share.");
   }
 }
 
@@ -85,7 +86,7 @@ void DeviceChoice::check_options() const {
   named.name = is_gpu_api(decoder_) ? decoder_ : encoder_;
   validate(named);
   const double share = options_.cpu_share.value_or(0);
-  if (!(share >= 0 && share <= 1)) {
+  if (std::isnan(share) || share < 0 || share > 1) {
     fail(ErrorKind::invalid_argument, "The share of cpu is {}; it must be from 0 to 1.", share);
   }
   // With a limit, "auto" is cpu.
@@ -143,19 +144,19 @@ std::vector<Contender> DeviceChoice::contenders() const {
   return contenders;
 }
 
-Assignment DeviceChoice::best() const {
+Assignment DeviceChoice::choose(const MemoryNeeds& needs) const {
   const std::vector<Contender> all = contenders();
   if (encoder_ == kAutomaticDevice && decoder_ == kAutomaticDevice && !options_.cpu_share)
-    return assign_by_speed(all, needs_);
-  const auto choose = [&](const std::string& named, double Contender::*time) {
-    return named == kAutomaticDevice ? fastest_at(time, all, needs_).name : named;
+    return assign_by_speed(all, needs);
+  const auto pick = [&](const std::string& named, double Contender::*time) {
+    return named == kAutomaticDevice ? fastest_at(time, all, needs).name : named;
   };
-  std::string encoder = choose(encoder_, &Contender::encode_time);
-  std::string decoder = choose(decoder_, &Contender::decode_time);
+  std::string encoder = pick(encoder_, &Contender::encode_time);
+  std::string decoder = pick(decoder_, &Contender::decode_time);
   if (!options_.cpu_share) return assign_by_name(encoder, decoder, 0);
 
   // Beside cpu there is one other device, which may well be slower.
-  const Contender* gpu = fastest_gpu(all, needs_);
+  const Contender* gpu = fastest_gpu(all, needs);
   if (encoder_ == kAutomaticDevice && decoder != kOwnDevice) encoder = decoder;
   if (encoder_ == kAutomaticDevice && decoder == kOwnDevice && gpu != nullptr) encoder = gpu->name;
   if (decoder_ == kAutomaticDevice && decoder != encoder && encoder != kOwnDevice) decoder = kOwnDevice;

@@ -19,7 +19,7 @@ class DeviceChoice {
   // It keeps `options`, and uses the callbacks and the cancellation that those have at each call.
   DeviceChoice(const ModelOptions& options, const Dimensions& dimensions);
 
-  Assignment best() const;
+  Assignment best() const { return choose(needs_); }
   // For one of the devices of best().
   DeviceOptions options_for(const std::string& device) const;
 
@@ -46,6 +46,7 @@ class DeviceChoice {
 
   bool is_ours() const { return encoder_ == kAutomaticDevice || decoder_ == kAutomaticDevice; }
   std::vector<Contender> contenders() const;
+  Assignment choose(const MemoryNeeds& needs) const;
   void check_options() const;
   void explain() const;
   void add_rival(const ForeignDevice& device);
