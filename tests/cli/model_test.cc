@@ -119,12 +119,14 @@ TEST_F(Models, BenchPrintsJson) {
   const Outcome outcome = run("fluister bench -q -m tiny -t 1 --json");
   EXPECT_EQ(outcome.errors, "");
   const std::string number = "[0-9.]*[1-9][0-9.e+-]*";
-  EXPECT_THAT(outcome.output,
-              MatchesRegex(fmt::format(
-                  R"(\{{"model":"tiny","placement":\{{"encode":\{{"name":"cpu",.*"int8","threads":1\}}\}},)"
-                  R"("ceilings":\{{"multiply_adds_per_second":{0},"bytes_per_second":{0}\}},"stages":\[.*)"
-                  R"(\{{"name":"encode","seconds":{0},"runs":{0},"multiply_adds":{0},"bytes":{0}\}}.*\]\}}{1})",
-                  number, '\n')));
+  EXPECT_THAT(
+      outcome.output,
+      MatchesRegex(fmt::format(R"(\{{"model":"tiny","placement":\{{"encode":\{{"name":"cpu",.*"int8","threads":1,)"
+                               R"("kind":"cpu","memory":0,"variants":\{{\}}\}}\}},)"
+                               R"("ceilings":\{{"multiply_adds_per_second":{0},"bytes_per_second":{0}\}},"stages":\[.*)"
+                               R"(\{{"name":"encode","seconds":{0},"runs":{0},"multiply_adds":{0},"bytes":{0},)"
+                               R"("dispatches":0,.*\]\}}{1})",
+                               number, '\n')));
 }
 
 }  // namespace

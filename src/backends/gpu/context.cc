@@ -6,6 +6,13 @@
 
 namespace fluister::gpu {
 
+void GrowingBuffer::reserve(Context& context, std::size_t bytes, Access access) {
+  if (bytes <= size_) return;
+  *this = {};
+  buffer_ = context.allocate(bytes, access);
+  size_ = bytes;
+}
+
 Context::Context(std::unique_ptr<Driver> own_driver, const cpu::Kernels& kernels, int threads)
     : driver(std::move(own_driver)),
       host(kernels, Precision::int8, threads, nullptr),

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
+#include <utility>
 
 #include "backends/cpu/workers.h"
 #include "backends/gpu/driver.h"
@@ -17,6 +19,19 @@ constexpr int blocks_in(int width) { return divide_up(width, BLOCK); }
 constexpr std::size_t packed_row_bytes(int blocks) { return sizeof(std::uint32_t) * PACKED_ROW_WORDS(blocks); }
 constexpr std::size_t float_row_bytes(int blocks) { return sizeof(float) * BLOCK * blocks; }
 
+struct Context;
+
+// A buffer that grows when it must, and then loses its contents.
+class GrowingBuffer {
+ public:
+  void reserve(Context& context, std::size_t bytes, Access access);
+  Buffer* get() const { return buffer_.get(); }
+
+ private:
+  std::unique_ptr<Buffer> buffer_;
+  std::size_t size_ = 0;
+};
+
 // What all parts of one GPU device work with.
 struct Context {
   Context(std::unique_ptr<Driver> own_driver, const cpu::Kernels& kernels, int threads);
@@ -30,6 +45,8 @@ struct Context {
   Tuning tuning;               // For the programs that are compiled from now on.
   std::size_t largest_matrix;  // Bytes. More weights are split.
   GpuCounts counts;
+  // Nothing in them outlasts a run, so all programs share them: the largest of each is the first.
+  std::map<std::pair<Access, int>, GrowingBuffer> scratch;
 };
 
 }  // namespace fluister::gpu

@@ -45,7 +45,7 @@ class Lister {
 
  private:
   const Slot& slot(Place place) const { return plan_.slots[place.slot]; }
-  const Buffer* at(Place place) const { return memory_.buffers[slot(place).buffer].get(); }
+  const Buffer* at(Place place) const { return memory_.buffers[slot(place).buffer]->get(); }
   const Buffer* control() const { return memory_.control.get(); }
   const KeyValueCache* padding() const { return static_cast<const KeyValueCache*>(run_.padding); }
 
@@ -241,13 +241,6 @@ class Lister {
 };
 
 }  // namespace
-
-void GrowingBuffer::reserve(Context& context, std::size_t bytes, Access access) {
-  if (bytes <= size_) return;
-  *this = {};
-  buffer_ = context.allocate(bytes, access);
-  size_ = bytes;
-}
 
 void list_launches(const Graph& graph, const Plan& plan, const Run& run, const RunRows& rows, const Control& control,
                    const Workspace& memory, std::vector<Launch>& launches) {

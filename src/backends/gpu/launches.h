@@ -9,20 +9,9 @@
 
 namespace fluister::gpu {
 
-// A buffer that grows when it must, and then loses its contents.
-class GrowingBuffer {
- public:
-  void reserve(Context& context, std::size_t bytes, Access access);
-  Buffer* get() const { return buffer_.get(); }
-
- private:
-  std::unique_ptr<Buffer> buffer_;
-  std::size_t size_ = 0;
-};
-
 // A program's memory.
 struct Workspace {
-  std::vector<GrowingBuffer> buffers;  // Of the slots.
+  std::vector<GrowingBuffer*> buffers;  // Of the slots, in the context.
   GrowingBuffer control;
   // For a library's products.
   GrowingBuffer unpacked_weights;

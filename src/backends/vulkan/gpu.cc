@@ -11,8 +11,9 @@ namespace {
 constexpr const char* kCure =
     "Install the graphics driver (Debian: mesa-vulkan-drivers) and join the group 'render'; give a container --device "
     "/dev/dri.";
-// Small enough that the last, half-empty one does not matter.
-constexpr vk::DeviceSize kMemoryBlockBytes = 64 << 20;
+// A buffer of over half of this gets memory of its own, so little is wasted. large-v3 then has under 1,000 allocations,
+// and every driver allows 4,096.
+constexpr vk::DeviceSize kMemoryBlockBytes = 2 << 20;
 
 vk::raii::Context open_loader() {
   try {
