@@ -28,4 +28,5 @@ return {reinterpret_cast<const std::uint8_t*>(kWords), ${size}};
     file(RENAME "${source}.part" "${source}")
   endif()
   target_sources(${target} PRIVATE "${source}")
+  set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

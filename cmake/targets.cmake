@@ -7,8 +7,15 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Most of a file's time goes to its headers, so a target's files are compiled in batches. One with options of its own
+# stays alone.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile files in batches; OFF rebuilds less after a small change")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Files in a batch; 0 for all of a target")
+
 # Designated initializers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+# GCC takes the files of a batch for headers.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 find_package(Threads REQUIRED)
 if(FLUISTER_DEVICES_ONLY AND CMAKE_CROSSCOMPILING)

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cerrno>
-#include <nlohmann/json.hpp>
 #include <utility>
 
+#include "device_report.h"
 #include "failure.h"
 
 namespace fluister::cli {
@@ -23,7 +23,6 @@ StatusLog::StatusLog(std::string path, Console& console) : path_(std::move(path)
 
 void StatusLog::add(const InputStatus& status) {
   if (path_.empty() || file_.fail()) return;
-  using Json = nlohmann::ordered_json;
   constexpr std::array kNames = {"done", "skipped", "failed", "interrupted"};
   Json json = {{"input", status.input}, {"status", kNames[static_cast<int>(status.kind)]}, {"outputs", Json::array()}};
   for (const std::filesystem::path& path : status.outputs) json["outputs"].push_back(path.string());

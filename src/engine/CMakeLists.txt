@@ -14,5 +14,4 @@ fluister_library(engine
   PUBLIC fluister_audio fluister_backends fluister_model fluister_search
   PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_include_directories(fluister_engine SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-set_source_files_properties(journal.cc weight_cache.cc devices/isolation.cc devices/verdict_store.cc PROPERTIES
-  COMPILE_DEFINITIONS FLUISTER_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fluister_engine PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

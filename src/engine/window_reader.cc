@@ -8,7 +8,7 @@
 namespace fluister {
 namespace {
 
-constexpr double kNever = 1e12;  // Seconds.
+constexpr double kEndless = 1e12;  // Seconds.
 constexpr int kFramesPerRead = 100;
 constexpr std::size_t kFramesToSee = kWindowFrames + kLookaheadFrames;
 
@@ -20,9 +20,9 @@ WindowReader::WindowReader(AudioSource& audio, int mel_bins, const TranscribeOpt
       borders_(options.voice_detection && !options.sequential ? Borders::at_pauses : Borders::at_timestamps),
       tap_(audio, options.voice_detection ? SpeechTap::Detection::on : SpeechTap::Detection::off, timings),
       mel_(tap_, mel_bins) {
-  const auto frame_of = [](double seconds) { return std::llround(std::min(seconds, kNever) / seconds_of_frames(1)); };
+  const auto frame_of = [](double seconds) { return std::llround(std::min(seconds, kEndless) / seconds_of_frames(1)); };
   for (const TimeRange& clip : options.clips) clips_.push_back({frame_of(clip.start), frame_of(clip.end)});
-  if (clips_.empty()) clips_.push_back({0, frame_of(kNever)});
+  if (clips_.empty()) clips_.push_back({0, frame_of(kEndless)});
 }
 
 std::optional<Excerpt> WindowReader::poll() {

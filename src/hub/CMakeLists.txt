@@ -6,4 +6,4 @@ fluister_library(hub
           repository_folder.cc shared_files.cc
   PUBLIC fluister_base
   PRIVATE CURL::libcurl PkgConfig::avutil nlohmann_json::nlohmann_json)
-set_source_files_properties(http.cc PROPERTIES COMPILE_DEFINITIONS FLUISTER_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fluister_hub PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

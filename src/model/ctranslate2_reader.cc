@@ -18,7 +18,7 @@ constexpr std::uint32_t kWhisperRevision = 3;
 constexpr std::uint32_t kMostVariables = 32768;
 constexpr std::array kTypes{&kFloat32, &kInt8, &kInt16, &kInt32, &kFloat16, &kBfloat16};
 
-constexpr Renaming kRenamings[] = {
+constexpr Renaming kCTranslate2Renamings[] = {
     {".blocks.", ".layer_"},
     {"_ln.weight", ".layer_norm.gamma"},
     {"_ln.bias", ".layer_norm.beta"},
@@ -53,7 +53,7 @@ constexpr FusedProjection kFusedProjections[] = {
 };
 
 std::string variable_name(std::string name) {
-  name = rename_tensor(std::move(name), kRenamings);
+  name = rename_tensor(std::move(name), kCTranslate2Renamings);
   std::replace(name.begin(), name.end(), '.', '/');
   return name;
 }

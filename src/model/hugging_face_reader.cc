@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kProjection = "proj_out.weight";
 
-constexpr Renaming kRenamings[] = {
+constexpr Renaming kHuggingFaceRenamings[] = {
     {".blocks.", ".layers."},
     {".attn", ".self_attn"},
     {".cross_attn", ".encoder_attn"},
@@ -44,7 +44,7 @@ class Weights {
   }
 
   std::string stored_name(std::string_view name) const {
-    return prefix_ + rename_tensor(std::string(name), kRenamings);
+    return prefix_ + rename_tensor(std::string(name), kHuggingFaceRenamings);
   }
   bool has(std::string_view name) const { return arrays_.contains(name); }
 

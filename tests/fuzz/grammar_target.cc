@@ -6,7 +6,7 @@
 namespace fluister {
 namespace {
 
-bool run(std::string_view input) {
+bool read_grammar_input(std::string_view input) {
   const std::string_view source = input.substr(0, input.rfind('\0'));
   input.remove_prefix(std::min(input.size(), source.size() + 1));
   try {
@@ -19,7 +19,7 @@ bool run(std::string_view input) {
   }
 }
 
-std::vector<std::string> seeds() {
+std::vector<std::string> grammar_seeds() {
   using namespace std::string_literals;
   return {"# moves\r\nroot ::= (\" \" piece? [a-h] [1-8])+ \".\"\npiece ::= \"rook \" | \"king \"\0 rook a1 b2."s,
           "a ::= a a | \"(\" a \")\" | [^()\\]\\x00-\\u0020]* | \"\\U0001F600世\"\0(é(😀世))\xe4"s,
@@ -29,6 +29,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-const FuzzTarget kGrammarTarget = {run, seeds};
+const FuzzTarget kGrammarTarget = {read_grammar_input, grammar_seeds};
 
 }  // namespace fluister

@@ -74,7 +74,7 @@ bool open(const fs::path& path) {
   }
 }
 
-bool run(std::string_view input) {
+bool read_model_input(std::string_view input) {
   Change change{};
   if (input.size() < sizeof change) return false;
   std::memcpy(&change, input.data(), sizeof change);
@@ -90,7 +90,7 @@ bool run(std::string_view input) {
 }
 
 // Both ends of each file, and the surroundings of tensors' names, unchanged.
-std::vector<std::string> seeds() {
+std::vector<std::string> model_seeds() {
   constexpr std::size_t kLength = 160;
   std::vector<std::string> all;
   for (std::size_t file = 0; file < originals().size(); ++file) {
@@ -111,6 +111,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-const FuzzTarget kModelTarget = {run, seeds};
+const FuzzTarget kModelTarget = {read_model_input, model_seeds};
 
 }  // namespace fluister

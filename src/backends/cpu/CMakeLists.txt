@@ -13,7 +13,7 @@ fluister_simd_loops(kernels/portable.cc)
 # Only these files may use instructions that some CPUs lack.
 function(add_kernels source)
   target_sources(fluister_cpu PRIVATE kernels/${source})
-  set_source_files_properties(kernels/${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  set_source_files_properties(kernels/${source} PROPERTIES COMPILE_OPTIONS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "backends/cpu/head_cache.h"
@@ -13,7 +12,6 @@ namespace {
 
 constexpr int kPanelBytes = kPanelBlockBytes + kPanelScaleBytes;
 constexpr int kHeadPanels = kHeadSize / kPanelColumns;
-constexpr float kHidden = -std::numeric_limits<float>::infinity();
 
 using HeadVector = std::array<float, kHeadSize>;
 

@@ -10,9 +10,9 @@ constexpr int kTries = 8;
 constexpr int kDepth = 256;
 constexpr int kPanels = 4;
 constexpr int kTilesPerTask = 500;
-constexpr int kTasksPerThread = 8;
+constexpr int kTimedTasksPerThread = 8;
 constexpr std::size_t kMemoryBytes = std::size_t{192} << 20;
-constexpr int kPanelsPerTask = 128;
+constexpr int kStreamedPanels = 128;
 
 // Tasks a second. Anything else that runs can only slow a try down, so the best one counts.
 template <typename Task>
@@ -47,7 +47,7 @@ void multiply_tiles(const Workers& workers) {
 
 double multiply_adds_per_second(Workers& workers) {
   const double rate =
-      best_rate(workers, workers.pool.size() * kTasksPerThread, [&](int, int) { multiply_tiles(workers); });
+      best_rate(workers, workers.pool.size() * kTimedTasksPerThread, [&](int, int) { multiply_tiles(workers); });
   return rate * kTilesPerTask * kTileRows * kDepth * kPanels * kPanelColumns;
 }
 
@@ -56,13 +56,13 @@ double bytes_per_second(Workers& workers) {
   std::memset(memory.as<char>(), 0, memory.size());
   // One row, so that the product waits for memory as a decoder step does.
   constexpr int kBlocks = 16;
-  constexpr std::size_t kPanelBytes = kBlocks * kPanelBlockBytes + kPanelScaleBytes;
-  constexpr std::size_t kTaskBytes = kPanelsPerTask * kPanelBytes;
+  constexpr std::size_t kStreamedPanelBytes = kBlocks * kPanelBlockBytes + kPanelScaleBytes;
+  constexpr std::size_t kTaskBytes = kStreamedPanels * kStreamedPanelBytes;
   const auto read = [&](int task, int) {
     static constexpr Block kRow[kBlocks] = {};
-    float out[kPanelsPerTask * kPanelColumns];
+    float out[kStreamedPanels * kPanelColumns];
     workers.kernels.multiply_bytes(
-        {kRow, 1, kBlocks, memory.as<std::uint8_t>() + task * kTaskBytes, kPanelsPerTask, nullptr, out, 0});
+        {kRow, 1, kBlocks, memory.as<std::uint8_t>() + task * kTaskBytes, kStreamedPanels, nullptr, out, 0});
   };
   return best_rate(workers, kMemoryBytes / kTaskBytes, read) * kTaskBytes;
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 #include <type_traits>
 
 #include "backends/cpu/head_cache.h"
@@ -11,7 +10,6 @@ namespace {
 
 constexpr int kRowsAtOnce = 4 * kTileRows;
 constexpr int kSlotsAtOnce = 128;
-constexpr float kHidden = -std::numeric_limits<float>::infinity();
 constexpr float kZeros[kPanelColumns] = {};
 
 // For each head: keys as panels, [slots / kPanelColumns][kHeadSize][kPanelColumns]; values as [slots][kHeadSize].

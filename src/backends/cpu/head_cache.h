@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <numbers>
 #include <span>
@@ -8,6 +9,9 @@
 #include "graph/run.h"
 
 namespace fluister::cpu {
+
+// The score of a slot that a row does not see.
+inline constexpr float kHidden = -std::numeric_limits<float>::infinity();
 
 inline constexpr float kScoreScale = 0.125f;  // 1 / sqrt(kHeadSize)
 // Turns a query-key product into a power of two.

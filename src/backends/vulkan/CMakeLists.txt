@@ -43,6 +43,7 @@ target_include_directories(fluister_vulkan SYSTEM PRIVATE ${include})
 target_compile_definitions(fluister_vulkan PRIVATE
   VK_NO_PROTOTYPES VMA_STATIC_VULKAN_FUNCTIONS=0 VMA_DYNAMIC_VULKAN_FUNCTIONS=1 VMA_STATS_STRING_ENABLED=0
   VULKAN_HPP_NO_SETTERS VULKAN_HPP_NO_STRUCT_SETTERS VULKAN_HPP_NO_SMART_HANDLE VULKAN_HPP_NO_SPACESHIP_OPERATOR)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded/allocator.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Nothing here is hot, and vulkan.hpp is slow to compile.
 target_compile_options(fluister_vulkan PRIVATE -O1)
 target_link_libraries(fluister_backends PRIVATE fluister_vulkan)

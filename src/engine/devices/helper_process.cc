@@ -111,7 +111,7 @@ std::optional<int> HelperProcess::wait_briefly() {
   return std::nullopt;
 }
 
-Ending HelperProcess::ending() {
+ProcessEnd HelperProcess::ending() {
   const std::optional<int> status = wait_briefly();
   if (!status) return {"crashed"};
   if (!WIFSIGNALED(*status)) return {fmt::format("ended its process (exit code {})", WEXITSTATUS(*status))};

@@ -15,7 +15,7 @@ namespace fluister {
 
 using Packet = std::vector<std::uint8_t>;
 
-struct Ending {
+struct ProcessEnd {
   std::string words;  // Such as "crashed (Segmentation fault)".
   bool killed = false;
 };
@@ -33,7 +33,7 @@ class HelperProcess {
   // None if nothing came in time. Empty once the helper has ended.
   std::optional<Packet> receive(double seconds, const Cancellation* cancellation) const;
 
-  Ending ending();
+  ProcessEnd ending();
 
  private:
   std::optional<int> wait_briefly();

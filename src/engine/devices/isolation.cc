@@ -88,9 +88,9 @@ void run_here(const DeviceJob& job, const JobListener& tell, const Cancellation*
   });
 }
 
-Ending hang(double seconds) { return {fmt::format("hung: it gave no answer in {} s", seconds)}; }
+ProcessEnd hang(double seconds) { return {fmt::format("hung: it gave no answer in {} s", seconds)}; }
 
-[[noreturn]] void fail_of_loss(const std::string& device, const Ending& ending) {
+[[noreturn]] void fail_of_loss(const std::string& device, const ProcessEnd& ending) {
   if (ending.killed) {
     throw HelperLost(ErrorKind::out_of_memory, fmt::format("{} was killed, perhaps for lack of memory.", device));
   }
