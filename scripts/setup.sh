@@ -8,7 +8,8 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxbyak-dev libxxhash-dev
-  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
+  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev
+  zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
@@ -81,9 +82,29 @@ provide_vulkan_sdk() {
   fi
 }
 
+# What it takes to build the ONNX Runtime devices. CMake warns if it is missing.
+provide_onnxruntime_headers() {
+  command -v micromamba >/dev/null || return 0
+  make_conda_environment "$repository/build/onnxruntime-headers" --no-deps 'onnxruntime-cpp=1.24.*=*cpu'
+}
+
+# unpack_wheel FOLDER PACKAGE: only its libraries are used, so it needs none of its dependencies.
+unpack_wheel() {
+  [[ -f $1/package && $(<"$1/package") == "$2" ]] && return
+  say "Unpacking $2 in $1."
+  rm -rf "$1"
+  python3 -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-compile --no-deps \
+    --only-binary :all: --target "$1" "$2" >&2
+  echo "$2" >"$1/package"
+}
+
+# The one that the tests run.
+provide_onnxruntime() { unpack_wheel "$repository/build/onnxruntime" onnxruntime==1.32.0; }
+
 # build_preset PRESET: configures and builds in build/PRESET.
 build_preset() {
   provide_vulkan_sdk
+  provide_onnxruntime_headers
   (cd "$repository" && cmake --preset "$1" --log-level=WARNING && cmake --build --preset "$1") >&2 </dev/null
 }
 

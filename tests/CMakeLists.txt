@@ -23,6 +23,9 @@ function(fluister_test name)
                        PROPERTIES LABELS ${name} ENVIRONMENT FLUISTER_CACHE=${PROJECT_BINARY_DIR}/test-cache)
 endfunction()
 
+set(FLUISTER_TEST_ONNXRUNTIME ${PROJECT_SOURCE_DIR}/build/onnxruntime CACHE PATH
+    "A folder with Microsoft's onnxruntime wheel in it, as scripts/test makes")
+
 add_subdirectory(base)
 add_subdirectory(graph)
 add_subdirectory(backends)

@@ -105,6 +105,8 @@ Command parse_verify(const Words& arguments, bool& quiet) {
   add_json_flag(parser, command.json);
   parser.add("-m,--model", "MODEL", "Also check this model's graphs, and its text for a built-in clip", command.model,
              some_text);
+  parser.add_switch("--small", "Check the ops only at small shapes, for an emulator",
+                    [&] { command.only_small_shapes = true; });
   add_choice_flags(parser, command.devices);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   expect_only_flags(parser);

@@ -61,6 +61,7 @@ struct DevicesCommand {
 struct VerifyCommand {
   DeviceChoice devices;
   std::optional<std::string> model;
+  bool only_small_shapes = false;
   bool json = false;
 };
 

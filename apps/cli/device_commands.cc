@@ -66,7 +66,9 @@ void run(const DevicesCommand& command, Console& console) {
 }
 
 void run(const VerifyCommand& command, Console& console) {
-  VerifyOptions options = {.on_progress = [&](double done) { console.advance(done); }, .cancellation = &interruption()};
+  VerifyOptions options = {.on_progress = [&](double done) { console.advance(done); },
+                           .cancellation = &interruption(),
+                           .only_small_shapes = command.only_small_shapes};
   if (command.model) options.model = resolve_with_progress(*command.model, console);
   Json results = Json::array();
   std::ptrdiff_t misses = 0;

@@ -10,7 +10,7 @@
 namespace fluister::cli {
 
 Json json_of(const DeviceInfo& device) {
-  constexpr std::array kKinds = {"cpu", "gpu", "software_gpu"};
+  constexpr std::array kKinds = {"cpu", "gpu", "software_gpu", "npu"};
   return {{"name", device.name},
           {"hardware", device.hardware},
           {"library", device.library},

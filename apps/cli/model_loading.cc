@@ -20,7 +20,7 @@ void show_banner(const std::string& model, const DeviceInfo& encoder, const Devi
 
 bool names_one_device(const ModelOptions& options) {
   return options.device.name != kAutomaticDevice && options.encoder_device.empty() && options.decoder_device.empty() &&
-         !options.cpu_share;
+         !options.cpu_share && !only_encodes(options.device.name);
 }
 
 }  // namespace
@@ -42,7 +42,9 @@ void check_device(const std::string& model, const ModelOptions& options, Console
   for (const std::string& name : names) {
     DeviceOptions named = options.device;
     named.name = name;
-    if (!is_gpu_api(name) && std::any_of(names.begin(), names.end(), is_gpu_api)) named.settings.clear();
+    if (!takes_settings(name) && std::any_of(names.begin(), names.end(), takes_settings)) named.settings.clear();
+    // It may be meant for the other.
+    if (names.size() > 1 && (name == "cpu" || name == kAutomaticDevice)) named.precision.reset();
     const DeviceInfo device = probe_device(named, &interruption());
     if (names_one_device(options)) show_banner(model, device, device, console);
   }

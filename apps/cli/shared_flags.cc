@@ -17,7 +17,7 @@ void add_computing_flags(Parser& parser, DeviceOptions& device) {
              device.instruction_set, any_text);
   parser.add("--device-timeout", "SECONDS", "After which a device that is being tested has hung [30]",
              device.timeout_seconds, parse_number);
-  parser.add("--device-option", "KEY=VALUE", "For vulkan and opencl, such as products=plain-64x4; may be repeated",
+  parser.add("--device-option", "KEY=VALUE", "For a GPU or NPU, such as products=plain-64x4; may be repeated",
              [&](const std::string& text) {
                const auto [key, value] = parse_setting(text);
                device.settings[key] = value;

@@ -38,7 +38,8 @@ def main(options: Namespace) -> bool:
     command: Command = [program, options.recording, "-m", "tiny", "-l", "en", *HELD_BACK, "--timings"]
     modules = {"FLUISTER_MODULES": str(built(options.module, "test").parent)}
     with tempfile.TemporaryDirectory() as cache:
-        variables = modules | {"FLUISTER_CACHE": cache, "VK_ICD_FILENAMES": "none", "OCL_ICD_VENDORS": "none"}
+        no_drivers = dict.fromkeys(("VK_ICD_FILENAMES", "OCL_ICD_VENDORS", "FLUISTER_ONNXRUNTIME"), "none")
+        variables = modules | no_drivers | {"FLUISTER_CACHE": cache}
         _timed([*command, "--device", "cpu", "--clip-timestamps", "0,1"], variables)
         alone, log = _timed([*command, "--device", "cpu"], variables)
         stages = read_stages(log)

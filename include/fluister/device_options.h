@@ -41,7 +41,7 @@ struct DeviceOptions {
   std::filesystem::path helper;
   double timeout_seconds = 30;  // For each step of a test in the helper.
 
-  // For vulkan and opencl: docs/gpus.md lists the keys.
+  // For a device that takes_settings(): docs/gpus.md and docs/onnx-runtime.md list the keys.
   std::map<std::string, std::string> settings;
   // Whether a driver that only imitates a GPU on the CPU may be used. "auto" never does.
   bool allows_software = true;
@@ -52,7 +52,7 @@ struct DeviceOptions {
 // FLUISTER_CACHE, or else "fluister" in XDG_CACHE_HOME or ~/.cache. Empty if none of those is set.
 std::filesystem::path default_cache_folder();
 
-enum class DeviceKind { cpu, gpu, software_gpu };
+enum class DeviceKind { cpu, gpu, software_gpu, npu };
 
 // What really runs.
 struct DeviceInfo {
@@ -70,6 +70,7 @@ struct DeviceInfo {
   bool has_next = false;      // Whether there is a GPU with the next number.
   // For each key of DeviceOptions::settings that names a variant, those that it can run.
   std::map<std::string, std::vector<std::string>> variants;
+  bool has_fixed_shapes = false;  // It would compile anew for each length of audio, so it gets whole windows.
 };
 
 // Starts the device as a Model would, self-check included, and throws if it cannot be used.

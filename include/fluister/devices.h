@@ -16,8 +16,11 @@ namespace fluister {
 // All that this release knows, usable here or not. The last is "reference", which is very slow.
 std::vector<std::string> device_names();
 
-// Whether it is vulkan or opencl, which take a number and settings. Throws if there is no such name.
-bool is_gpu_api(std::string_view name);
+// Whether it is vulkan, opencl or one of ONNX Runtime's. Throws if there is no such name.
+bool takes_settings(std::string_view name);
+
+// Whether it is an NPU, which leaves decoding to cpu unless it is named as the decoder.
+bool only_encodes(std::string_view name);
 
 // Calls `visit` with `options` for each of those. If it returns true, as DeviceInfo::has_next tells, the GPU with the
 // next number follows.
@@ -48,6 +51,7 @@ struct VerifyOptions {
   std::optional<std::filesystem::path> model;  // Also check this model's graphs, and its text for a built-in clip.
   std::function<void(double fraction)> on_progress;
   const Cancellation* cancellation = nullptr;
+  bool only_small_shapes = false;  // For an emulator.
 };
 
 struct Verification {

@@ -14,8 +14,20 @@ fluister_library(checks
 # Nothing here is hot, so a quicker build matters more.
 target_compile_options(fluister_checks PRIVATE -O1)
 
-fluister_library(backends
-  SOURCES devices.cc modules.cc
-  PUBLIC fluister_checks fluister_cpu
+if(NOT FLUISTER_DEVICES_ONLY)
+  find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+  fluister_library(kept_files SOURCES kept_files.cc PUBLIC fluister_base)
+  target_include_directories(fluister_kept_files SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+endif()
+
+# Where other makers' code lies.
+fluister_library(foreign
+  SOURCES modules.cc onnx/installation.cc onnx/providers.cc
+  PUBLIC fluister_base
   PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(fluister_foreign PRIVATE -O1)
+
+fluister_library(backends
+  SOURCES devices.cc
+  PUBLIC fluister_checks fluister_cpu fluister_foreign)
 target_compile_definitions(fluister_backends PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,8 @@
 #include "backends/cpu/instruction_sets.h"
 #include "backends/device_module.h"
 #include "backends/modules.h"
+#include "backends/onnx/onnx_device.h"
+#include "backends/onnx/providers.h"
 #include "backends/opencl/opencl_device.h"
 #include "backends/reference/reference_device.h"
 #include "backends/vulkan/vulkan_device.h"
@@ -83,11 +85,21 @@ std::unique_ptr<Device> make_opencl(const DeviceOptions& options) {
 #endif
 }
 
+std::unique_ptr<Device> make_onnx(const DeviceOptions& options) {
+#if defined(FLUISTER_HAS_ONNX)
+  const onnx::Installation installation = onnx::find_installation(options.name);
+  if (!installation.is_complete) onnx::fail_of_missing(options.name, installation);
+  return make_onnx_device(request_of(options), installation);
+#else
+  fail(ErrorKind::device, "This build has no {}. docs/onnx-runtime.md says what it takes to build it.", options.name);
+#endif
+}
+
 struct Backend {
   std::string_view name;
   std::unique_ptr<Device> (*make)(const DeviceOptions&);
   const Module* module = nullptr;
-  bool is_gpu_api = false;  // It has numbered devices, and takes settings.
+  bool is_gpu_api = false;  // It has numbered devices.
 };
 
 constexpr Module kOpenBlas = {"openblas", "OpenBLAS", "libopenblas-dev"};
@@ -105,7 +117,11 @@ constexpr std::array<Backend, 8> kBackends = {{
     {"reference", [](const DeviceOptions&) { return make_reference_device(); }},
 }};
 
+// It stands for each of ONNX Runtime's providers.
+constexpr Backend kOnnxBackend = {"", make_onnx};
+
 const Backend& backend_of(std::string_view name) {
+  if (onnx::find_provider(name) != nullptr) return kOnnxBackend;
   if (name == kAutomaticDevice) name = kOwnDevice;
   for (const Backend& backend : kBackends) {
     if (backend.name == (backend.is_gpu_api ? split_number(name).first : name)) return backend;
@@ -120,6 +136,7 @@ std::vector<std::string> device_names() {
   std::vector<std::string> names;
   names.reserve(kBackends.size());
   for (const Backend& backend : kBackends) names.emplace_back(backend.name);
+  for (const onnx::Provider& provider : onnx::providers()) names.emplace(names.end() - 1, provider.device);
   return names;
 }
 
@@ -132,16 +149,28 @@ std::vector<ForeignDevice> foreign_devices() {
     const std::filesystem::path file = module_file(*backend.module);
     if (std::filesystem::exists(file, ignored)) devices.push_back({std::string(backend.name), file});
   }
+  for (const onnx::Provider& provider : onnx::providers()) {
+    const auto [runtime, plugin, is_complete] = onnx::find_installation(provider.device);
+    if (is_complete) devices.push_back({std::string(provider.device), plugin.empty() ? runtime : plugin});
+  }
   return devices;
 }
 
 bool is_foreign_device(std::string_view name) {
+  if (onnx::find_provider(name) != nullptr) return onnx::find_installation(name).is_complete;
   const std::vector<ForeignDevice> devices = foreign_devices();
   return std::any_of(devices.begin(), devices.end(),
                      [&](const ForeignDevice& device) { return device.name == split_number(name).first; });
 }
 
 bool is_gpu_api(std::string_view name) { return backend_of(name).is_gpu_api; }
+
+bool takes_settings(std::string_view name) { return is_gpu_api(name) || onnx::find_provider(name) != nullptr; }
+
+bool only_encodes(std::string_view name) {
+  const onnx::Provider* provider = onnx::find_provider(name);
+  return provider != nullptr && provider->hardware == onnx::Hardware::npu;
+}
 
 std::string next_gpu_name(std::string_view name) {
   const auto [family, number] = split_number(name);
@@ -157,9 +186,9 @@ void validate(const DeviceOptions& options) {
     fail(ErrorKind::invalid_argument, "The time-out of devices is {} s; it must be more than 0.",
          options.timeout_seconds);
   }
-  if (!is_gpu_api(options.name) && !options.settings.empty()) {
+  if (!takes_settings(options.name) && !options.settings.empty()) {
     fail(ErrorKind::invalid_argument,
-         "The device option '{}' is for vulkan or opencl. Name one of those as the device.",
+         "The device option '{}' is for vulkan, opencl or ONNX Runtime's devices. Name one of those as the device.",
          options.settings.begin()->first);
   }
 }

@@ -18,12 +18,15 @@ inline constexpr std::string_view kOpenCl = "opencl";
 // A device that runs another maker's library or driver.
 struct ForeignDevice {
   std::string name;
-  std::filesystem::path file;  // Its module, if it needs one.
+  std::filesystem::path file;  // Its module or provider, if it needs one.
 };
 
-// Those that need no module or whose file is there, with only the first GPU of each kind. It loads none.
+// Those that need no file or whose files are there, with only the first GPU of each kind. It loads none.
 std::vector<ForeignDevice> foreign_devices();
 bool is_foreign_device(std::string_view name);
+
+// Whether it is vulkan or opencl, which take a number.
+bool is_gpu_api(std::string_view name);
 
 // "vulkan:1" after "vulkan".
 std::string next_gpu_name(std::string_view name);

@@ -8,7 +8,6 @@
 #include "base/errors.h"
 
 namespace fluister {
-namespace {
 
 std::filesystem::path module_folder() {
   const char* chosen = std::getenv("FLUISTER_MODULES");
@@ -18,8 +17,6 @@ std::filesystem::path module_folder() {
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
   return error ? "/proc/self/exe" : program.parent_path();
 }
-
-}  // namespace
 
 std::filesystem::path module_file(const Module& module) {
   return module_folder() / fmt::format("fluister-{}.so", module.name);

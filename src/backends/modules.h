@@ -12,7 +12,10 @@ struct Module {
   std::string_view build_package;  // Debian's.
 };
 
-// fluister-NAME.so, in FLUISTER_MODULES or else beside the program.
+// FLUISTER_MODULES, or else the program's own.
+std::filesystem::path module_folder();
+
+// fluister-NAME.so in that.
 std::filesystem::path module_file(const Module& module);
 
 // Loads that for good, and finds `symbol` in it. Its errors give the cause and the cure.

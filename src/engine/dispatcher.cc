@@ -146,12 +146,12 @@ bool Dispatcher::prepare(const Assignment& assignment) {
   const std::shared_ptr<Station> side = side_;
   const auto prepare_side = [&] {
     const std::unique_lock use = side->take_turn();
-    side->network->prepare_encoder(options_.on_trace);
+    side->network->prepare_encoder(options_);
   };
   const auto prepare_main = [&] {
     const std::unique_lock use = main->take_turn();
-    if (assignment.side_share < Assignment::kShares) main->network->prepare_encoder(options_.on_trace);
-    main->network->prepare_decoder(options_.on_trace);
+    if (assignment.side_share < Assignment::kShares) main->network->prepare_encoder(options_);
+    main->network->prepare_decoder(options_);
   };
   return (!side || survives(assignment.side, prepare_side)) && survives(assignment.main, prepare_main);
 }

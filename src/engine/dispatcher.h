@@ -32,6 +32,8 @@ class Dispatcher {
     bool may_freeze_padding = false;
     int most_decoder_rows = 0;
     std::filesystem::path prepared_path;
+
+    bool needs_whole_windows() const { return decoder.has_fixed_shapes || (side && side->has_fixed_shapes); }
   };
   struct Notice {
     std::string text;

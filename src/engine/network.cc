@@ -178,22 +178,39 @@ std::span<float> Network::align(const WindowRows& window, Buffer& scores, const 
   return output;
 }
 
-void Network::prepare(const char* name, const Graph& graph, const Tracer& trace) {
-  const Program& compiled = program(graph);
-  if (!trace) return;
+// One that is mostly padding, and one that is all speech.
+std::vector<std::vector<float>> Network::example_windows() {
+  const int rows = dimensions_.encoder.positions;
+  const std::size_t samples = std::size_t{2} * rows * kSamplesPerFrame;
+  std::vector<float> speech;
+  for (int clip = 0; speech.size() < samples; ++clip) append(speech, built_in_clip(clip % kBuiltInClips));
+  std::vector<std::vector<float>> windows;
+  for (const std::vector<float>& sound : {built_in_clip(0), speech}) {
+    const std::span mel = padded(mel_of(sound, dimensions_.mel_bins), rows);
+    windows.emplace_back(mel.begin(), mel.end());
+  }
+  return windows;
+}
+
+void Network::prepare(const char* name, const Graph& graph, const ModelOptions& options) {
+  Preparation preparation = {.on_note = options.on_note, .cancellation = options.cancellation};
+  if (&graph == &graphs_.encode()) preparation.examples = [this] { return example_windows(); };
+  Program& compiled = program(graph);
+  compiled.prepare(preparation);
+  if (!options.on_trace) return;
   const std::vector<std::string> kernels = compiled.kernels();
   std::map<std::pair<std::string_view, std::string_view>, int> counts;
   for (std::size_t node = 0; node < kernels.size(); ++node) ++counts[{name_of(graph.nodes[node].op), kernels[node]}];
   for (const auto& [kind, count] : counts) {
-    trace(fmt::format("{}: {} x {} on {}: {}", name, count, kind.first, device_.info().name, kind.second));
+    options.on_trace(fmt::format("{}: {} x {} on {}: {}", name, count, kind.first, device_.info().name, kind.second));
   }
 }
 
-void Network::prepare_encoder(const Tracer& trace) { prepare("encode", graphs_.encode(), trace); }
+void Network::prepare_encoder(const ModelOptions& options) { prepare("encode", graphs_.encode(), options); }
 
-void Network::prepare_decoder(const Tracer& trace) {
-  prepare("project", graphs_.project(), trace);
-  prepare("decode", graphs_.decode(), trace);
+void Network::prepare_decoder(const ModelOptions& options) {
+  prepare("project", graphs_.project(), options);
+  prepare("decode", graphs_.decode(), options);
 }
 
 }  // namespace fluister

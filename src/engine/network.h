@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "engine/model_costs.h"
+#include "fluister/model.h"
 #include "graph/device.h"
 #include "model/whisper_graphs.h"
 #include "search/decoder_rows.h"
@@ -44,10 +45,9 @@ class Network {
   Network(const Checkpoint& checkpoint, Device& device, PreparedParts& prepared, const Cancellation* cancellation);
 
   // Compiles one half now, and not when it is first run. A GPU holds the weights of the compiled graphs only.
-  // `trace`, if there is one, gets a line for each graph, op and kernel.
-  using Tracer = std::function<void(std::string_view)>;
-  void prepare_encoder(const Tracer& trace);
-  void prepare_decoder(const Tracer& trace);
+  // Of `options`, it uses the cancellation, on_note, and on_trace with a line for each graph, op and kernel.
+  void prepare_encoder(const ModelOptions& options);
+  void prepare_decoder(const ModelOptions& options);
 
   int most_decoder_rows() const { return most_decoder_rows_; }
 
@@ -70,7 +70,8 @@ class Network {
 
  private:
   Program& program(const Graph& graph);
-  void prepare(const char* name, const Graph& graph, const Tracer& trace);
+  void prepare(const char* name, const Graph& graph, const ModelOptions& options);
+  std::vector<std::vector<float>> example_windows();
   void run(const Graph& graph, const Run& arguments, Stage stage, Work work, const Caller& caller);
   CacheShape cross_shape(const StackDimensions& stack) const;
   std::span<const float> padded(std::span<const float> mel, int rows);

@@ -23,8 +23,9 @@ constexpr int kLeastWordSpeech = 15;
 constexpr int kShortestToHalve = 600;
 
 bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options) {
-  if (options.padding != Padding::automatic) return options.padding == Padding::frozen;
-  return model.dispatcher->status().may_freeze_padding && !options.sequential;
+  const Dispatcher::Status status = model.dispatcher->status();
+  if (options.padding != Padding::automatic) return options.padding == Padding::frozen && !status.needs_whole_windows();
+  return status.may_freeze_padding && !options.sequential;
 }
 
 std::string text_of(const WindowText& text) {

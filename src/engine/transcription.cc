@@ -53,6 +53,9 @@ class Transcription {
       options.on_note(
           fmt::format("In this mode each window waits for the last, so {} encodes them all.", status.encoder.name));
     }
+    if (options.padding == Padding::frozen && status.needs_whole_windows()) {
+      warn("The padding is full, not frozen: this device would compile the model anew for each length.");
+    }
     if (options.task == Task::translate && model.info.decoder_layers < model.info.encoder_layers) {
       warn("Turbo and distilled models cannot translate: expect the spoken language. Use medium or large-v3.");
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,11 +22,27 @@ class DeviceWeights {
   virtual ~DeviceWeights() = default;
 };
 
+// For a device that must compile or calibrate a model's graph.
+struct Preparation {
+  // Inputs like those that it will get, each with all rows. Only an encoder has them.
+  std::function<std::vector<std::vector<float>>()> examples;
+  std::function<void(std::string_view)> on_note;
+  const Cancellation* cancellation = nullptr;
+
+  void tell(std::string_view note) const {
+    if (on_note) on_note(note);
+  }
+};
+
 class Program {
  public:
   virtual ~Program() = default;
 
-  // Blocks until the output is there. It notices a cancellation within about 50 ms; the program stays usable.
+  // Does now what would make the first run slow, and keeps the result for later starts.
+  virtual void prepare(const Preparation&) {}
+
+  // Blocks until the output is there. It notices a cancellation within about 50 ms, or where another maker's library
+  // has the whole graph, between its parts. The program stays usable.
   virtual void run(const Run& run) = 0;
 
   // For each node, the code that computes it, in words for people.
@@ -56,6 +73,9 @@ class Device {
   virtual ThreadPool& threads() = 0;
 
   virtual ValueSizes value_sizes() const { return usual_value_sizes(info().precision); }
+
+  // The relative error of each op's result, if those have 16 bits too and not only the factors of products. Or zero.
+  virtual double result_error() const { return 0; }
 
   // Since it was made.
   virtual GpuCounts counts() const { return {}; }

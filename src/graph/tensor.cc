@@ -1,8 +1,10 @@
 #include "graph/tensor.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/errors.h"
+#include "base/half.h"
 
 namespace fluister {
 namespace {
@@ -25,6 +27,25 @@ class MemoryTensor final : public Tensor {
 std::vector<float> Tensor::read_all() const {
   std::vector<float> values(static_cast<std::size_t>(rows_) * columns_);
   read_rows(0, values);
+  return values;
+}
+
+void Tensor::read_rows_checked(int first_row, std::span<float> values) const {
+  // Trained weights stay far below this; products of larger ones could overflow.
+  constexpr float kLargestWeight = kLargestHalf;
+  read_rows(first_row, values);
+  int misses = 0;  // Without an early exit, so that the loop vectorizes.
+  for (const float value : values) misses |= std::fabs(value) <= kLargestWeight ? 0 : 1;
+  if (misses != 0) {
+    fail(ErrorKind::bad_model,
+         "The model is damaged: tensor '{}' has a value that is not a number or is beyond {}. Download it again.",
+         name_, kLargestWeight);
+  }
+}
+
+std::vector<float> Tensor::read_all_checked() const {
+  std::vector<float> values(static_cast<std::size_t>(rows_) * columns_);
+  read_rows_checked(0, values);
   return values;
 }
 

@@ -24,6 +24,10 @@ class Tensor {
 
   std::vector<float> read_all() const;
 
+  // Like those, but they throw at a value that no trained model has.
+  void read_rows_checked(int first_row, std::span<float> values) const;
+  std::vector<float> read_all_checked() const;
+
  private:
   std::string name_;
   int rows_;

@@ -36,3 +36,8 @@ if(gpu_apis)
   target_compile_definitions(backends_test PRIVATE "FLUISTER_GPU_APIS=${gpu_apis}")
   target_sources(backends_test PRIVATE gpu_test.cc)
 endif()
+
+if(TARGET fluister_onnx)
+  target_sources(backends_test PRIVATE onnx_test.cc)
+  target_compile_definitions(backends_test PRIVATE FLUISTER_TEST_ONNXRUNTIME="${FLUISTER_TEST_ONNXRUNTIME}")
+endif()

@@ -1,6 +1,7 @@
 #include "backends/devices_under_test.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <type_traits>
 
@@ -60,6 +61,13 @@ std::vector<DeviceUnderTest> devices_under_test() {
 #if defined(FLUISTER_GPU_APIS)
   for (const std::string api : {FLUISTER_GPU_APIS}) {
     devices.push_back({api, [=](int threads) { return make_device(plain_gpu(api, threads)); }});
+  }
+#endif
+#if defined(FLUISTER_TEST_ONNXRUNTIME)
+  ::setenv("FLUISTER_ONNXRUNTIME", FLUISTER_TEST_ONNXRUNTIME "/onnxruntime/capi", /*overwrite=*/1);
+  for (const Precision precision : {Precision::float32, Precision::float16, Precision::int8}) {
+    const auto make = [=](int threads) { return make_device({"onnx:cpu", precision, threads}); };
+    devices.push_back({"onnx_" + std::string(precision_name(precision)), make, /*same_bits=*/false});
   }
 #endif
   return devices;

@@ -13,7 +13,7 @@ using Values = std::vector<float>;
 
 // The larger cases of `fluister verify` are run by the tests of the command line.
 TEST_P(EveryDevice, PassesTheRaggedCases) {
-  for (const OpCase& one : ragged_cases(device->info().precision)) EXPECT_TRUE(passes(one, *device));
+  for (const OpCase& one : ragged_cases(rounding_of(*device))) EXPECT_TRUE(passes(one, *device));
 }
 
 TEST_P(EveryDevice, LinearWithWeightsThatAreHalves) {
@@ -23,8 +23,7 @@ TEST_P(EveryDevice, LinearWithWeightsThatAreHalves) {
     for (float& weight : weights) weight = to_float(to_half(weight));
     return linear_trial(target, sample.values(11 * 300), {make_tensor("halves", 50, 300, weights)});
   };
-  EXPECT_TRUE(
-      passes({.prepare = prepare, .judge = evenly_within(product_error(device->info().precision, 300))}, *device));
+  EXPECT_TRUE(passes({.prepare = prepare, .judge = evenly_within(product_error(rounding_of(*device), 300))}, *device));
 }
 
 // Whole blocks make the device share buffers between values, and prepare one input for several products.
@@ -47,7 +46,7 @@ Trial encoder_blocks_trial(Device& device) {
 }
 
 TEST_P(EveryDevice, EncoderBlocksDoNotDependOnThreads) {
-  const Judge judge = evenly_within(2 * product_error(device->info().precision, 128));
+  const Judge judge = evenly_within(2 * product_error(rounding_of(*device), 128));
   EXPECT_TRUE(passes({.prepare = encoder_blocks_trial, .judge = judge}, *device));
   if (!GetParam().same_bits) return;
   // Three threads divide the rows, and four the columns.
@@ -70,7 +69,7 @@ TEST_P(EveryDevice, ACacheThatWasReadServesTheNextWindow) {
     store_trial(target, *trial.caches.front(), Sampler().values(70 * 2 * kHeadSize, 0.5f)).run();
     return trial;
   };
-  const Judge judge = evenly_within(2.5 * product_error(device->info().precision, kHeadSize + 150));
+  const Judge judge = evenly_within(2.5 * product_error(rounding_of(*device), kHeadSize + 150));
   EXPECT_TRUE(passes({.prepare = prepare, .judge = judge}, *device));
 }
 
@@ -103,7 +102,7 @@ TEST_P(EveryDevice, RefusesWeightsThatAreNotNumbers) {
   for (const float damage : {std::numeric_limits<float>::quiet_NaN(), -std::numeric_limits<float>::infinity(), 1e30f}) {
     Values weights = Sampler().values(100 * 64);
     weights[5000] = damage;
-    EXPECT_THAT([&] { linear_trial(*device, Values(64), {make_tensor("mlp.weight", 100, 64, weights)}); },
+    EXPECT_THAT([&] { linear_trial(*device, Values(64), {make_tensor("mlp.weight", 100, 64, weights)}).run(); },
                 throws_error(ErrorKind::bad_model, "'mlp.weight'"));
   }
 }

@@ -23,3 +23,8 @@ if(FLUISTER_GPU_APIS)
   target_sources(cli_test PRIVATE gpu_test.cc)
   target_compile_definitions(cli_test PRIVATE "FLUISTER_GPU_APIS=${FLUISTER_GPU_APIS}")
 endif()
+
+if(TARGET fluister_onnx)
+  target_sources(cli_test PRIVATE onnx_test.cc)
+  target_compile_definitions(cli_test PRIVATE FLUISTER_TEST_ONNXRUNTIME="${FLUISTER_TEST_ONNXRUNTIME}")
+endif()

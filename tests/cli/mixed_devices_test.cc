@@ -98,7 +98,7 @@ TEST_F(MixedDevices, WhatCannotBeDoneIsRefused) {
                                      {"--encoder-device gpu", "There is no device 'gpu'"},
                                      {"--encoder-device onednn:gpu --max-memory 2G", "with two devices"},
                                      {"--device-option products", "KEY=VALUE"},
-                                     {"--device-option speed=1", "is for vulkan or opencl"}}) {
+                                     {"--device-option speed=1", "is for vulkan, opencl or"}}) {
     const Outcome outcome = run(kQuick + "word.opus " + flags);
     EXPECT_EQ(outcome.exit_code, 2) << flags;
     EXPECT_THAT(outcome.errors, HasSubstr(cause));

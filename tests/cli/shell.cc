@@ -21,7 +21,8 @@ constexpr std::chrono::minutes kLongestWait(15);
 Shell::Shell(const std::filesystem::path& folder, const std::string& command) {
   // Without modules or drivers, so that no result depends on which device wins a timing.
   const std::string script = fmt::format(
-      "export FLUISTER_MODULES=none VK_ICD_FILENAMES=none OCL_ICD_VENDORS=none; "
+      "unset FLUISTER_ONNX_PLUGINS; "
+      "export FLUISTER_MODULES=none FLUISTER_ONNXRUNTIME=none VK_ICD_FILENAMES=none OCL_ICD_VENDORS=none; "
       R"(cd "$1" && exec >"$2" 2>"$3" && PATH="$4:$PATH" && CLIPS="$5" && export FLUISTER_CACHE="$6" || exit; {})",
       command);
   const std::filesystem::path output = streams_.write("output", "");

@@ -68,7 +68,7 @@ Trial dominant_key_trial(Device& device) {
 // Gives each kind of trial its name and its tolerance.
 class CaseList {
  public:
-  explicit CaseList(Precision precision) : precision_(precision) {}
+  explicit CaseList(Rounding rounding) : rounding_(rounding) {}
 
   void add(const char* op, std::string name, std::function<Trial(Device&)> prepare, Judge judge) {
     cases_.push_back({op, std::move(name), std::move(prepare), std::move(judge)});
@@ -76,7 +76,7 @@ class CaseList {
 
   void linear(ProductShape shape, Epilogue epilogue = Epilogue::bias) {
     Judge judge = evenly_within(product_error(shape.depth) * (epilogue == Epilogue::gelu ? kGeluFactor : 1));
-    if (epilogue == Epilogue::logits) judge = exact_where_likely(shape.depth);
+    if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_where_likely(shape.depth);
     add(
         "linear", describe(shape, epilogue), [=](Device& on) { return linear_trial(on, shape, epilogue); }, judge);
   }
@@ -91,14 +91,15 @@ class CaseList {
     constexpr float kMean = 10;
     add(
         "layer_norm", fmt::format("{} x {}, large mean", rows, width),
-        [=](Device& on) { return layer_norm_trial(on, rows, width, kMean); }, evenly_within(kMean * kFloatError));
+        [=](Device& on) { return layer_norm_trial(on, rows, width, kMean); },
+        evenly_within(kMean * rounding_.value_error()));
   }
 
   void embed(int rows, int vocabulary, int width) {
     add(
         "embed", fmt::format("{} of {} x {}", rows, vocabulary, width),
         [=](Device& on) { return embed_trial(on, rows, vocabulary, width); },
-        evenly_within(precision_ == Precision::float32 ? kFloatError : kHalfError));
+        evenly_within(rounding_.products == Precision::float32 ? kFloatError : kHalfError));
   }
 
   void attention_among_rows(AttentionShape shape) {
@@ -116,8 +117,10 @@ class CaseList {
   void self_attention(AttentionShape shape) {
     add(
         "store, attention", describe("masked", shape), [=](Device& on) { return self_attention_trial(on, shape); },
-        evenly_within(precision_ == Precision::float32 ? attention_error(shape.slots)
-                                                       : kProductsInAttention * kHalfError));
+        evenly_within(rounding_.products == Precision::float32
+                          ? attention_error(shape.slots)
+                          : kProductsInAttention *
+                                fluister::product_error({Precision::float16, rounding_.results}, 0)));
   }
 
   void attention_scores(AttentionShape shape) {
@@ -126,7 +129,7 @@ class CaseList {
         evenly_within(product_error(kHeadSize)));
   }
 
-  double product_error(int depth) const { return fluister::product_error(precision_, depth); }
+  double product_error(int depth) const { return fluister::product_error(rounding_, depth); }
   double attention_error(int slots) const { return kProductsInAttention * product_error(kHeadSize + slots); }
 
   std::vector<OpCase> finish() { return std::move(cases_); }
@@ -139,7 +142,7 @@ class CaseList {
     return each_within([=](double expected, double largest) { return expected > largest - 3 ? exact : rough; });
   }
 
-  Precision precision_;
+  Rounding rounding_;
   std::vector<OpCase> cases_;
 };
 
@@ -151,8 +154,8 @@ Deviation OpCase::check(Device& device, const Cancellation* cancellation) const 
   return judge(expected, prepare(device).run(cancellation));
 }
 
-std::vector<OpCase> ragged_cases(Precision precision) {
-  CaseList list(precision);
+std::vector<OpCase> ragged_cases(Rounding rounding) {
+  CaseList list(rounding);
   for (const auto& [rows, stride] : {std::pair{1, 1}, {75, 1}, {2, 2}, {31, 2}, {150, 2}}) {
     list.conv1d({rows, 80, 70}, stride);
   }
@@ -183,10 +186,12 @@ std::vector<OpCase> ragged_cases(Precision precision) {
   }
   // Spread over 128 values the outlier adds 8.8 to each, and so makes the steps that much larger.
   list.add("linear", "outliers", outlier_trial, evenly_within(list.product_error(768) * 100 / std::sqrt(2 * 128.0)));
-  list.add("linear", "zeros", zeros_trial, exactly());
+  list.add("linear", "zeros", zeros_trial, evenly_within(rounding.results));
   // Far below zero, the rounding of 1 + erf() is multiplied by half the input.
-  list.add("linear", "the whole range of GELU", gelu_range_trial,
-           each_within([](double expected, double) { return kFloatError * (4 + std::abs(expected)); }));
+  list.add("linear", "the whole range of GELU", gelu_range_trial, each_within([=](double expected, double largest) {
+             const bool has_even_steps = !rounding.keeps_floats() && rounding.products == Precision::int8;
+             return rounding.value_error() * (4 + std::abs(has_even_steps ? largest : expected));
+           }));
 
   for (const int rows : {1, 5, 64, 65, 200}) list.attention_among_rows({rows, rows, 1});
   list.attention_among_rows({21, 21, 2, 100});
@@ -207,27 +212,32 @@ std::vector<OpCase> ragged_cases(Precision precision) {
   return list.finish();
 }
 
-OpCase padding_case(Precision precision) {
-  CaseList list(precision);
+OpCase padding_case(Rounding rounding) {
+  CaseList list(rounding);
   list.attention_among_rows({21, 21, 2, 100});
   return list.finish().front();
 }
 
-std::vector<OpCase> short_cases(Precision precision) {
-  CaseList list(precision);
+std::vector<OpCase> short_encoder_cases(Rounding rounding) {
+  CaseList list(rounding);
   list.conv1d({31, 80, 70}, 2);
+  list.linear({75, 384, 384}, Epilogue::residual);
+  list.attention_among_rows({21, 21, 2, 100});
+  return list.finish();
+}
+
+std::vector<OpCase> short_decoder_cases(Rounding rounding) {
+  CaseList list(rounding);
   list.embed(4, 37, 64);
   list.linear({5, 1280, 384}, Epilogue::gelu);
-  list.linear({75, 384, 384}, Epilogue::residual);
   list.linear({1, 128, 1003}, Epilogue::logits);
-  list.attention_among_rows({21, 21, 2, 100});
   list.cross_attention({5, 1500, 1});
   list.self_attention({5, 70, 2});
   return list.finish();
 }
 
-std::vector<OpCase> real_cases(Precision precision) {
-  CaseList list(precision);
+std::vector<OpCase> real_cases(Rounding rounding) {
+  CaseList list(rounding);
   list.conv1d({200, 80, 768}, 1);
   list.conv1d({60, 128, 1280}, 1);
   list.conv1d({40, 1280, 1280}, 2);

@@ -21,15 +21,16 @@ struct OpCase {
 };
 
 // Small shapes that end in the middle of tiles, blocks and vectors, and extreme values.
-std::vector<OpCase> ragged_cases(Precision precision);
+std::vector<OpCase> ragged_cases(Rounding rounding);
 
 // The widths and lengths of real models, with few rows. The reference device takes seconds for them.
-std::vector<OpCase> real_cases(Precision precision);
+std::vector<OpCase> real_cases(Rounding rounding);
 
 // Attention to a few rows, and to frozen padding after them.
-OpCase padding_case(Precision precision);
+OpCase padding_case(Rounding rounding);
 
 // One of each kind, for a self-test: a GPU may take a second to compile each.
-std::vector<OpCase> short_cases(Precision precision);
+std::vector<OpCase> short_encoder_cases(Rounding rounding);
+std::vector<OpCase> short_decoder_cases(Rounding rounding);
 
 }  // namespace fluister

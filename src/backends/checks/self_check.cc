@@ -28,15 +28,16 @@ void self_check(Device& device) {
   const DeviceInfo& info = device.info();
   // Six products feed each result.
   const OpCase block = {.prepare = block_trial,
-                        .judge = typically_within(std::sqrt(6) * product_error(info.precision, kShape.width))};
+                        .judge = typically_within(std::sqrt(6) * product_error(rounding_of(device), kShape.width))};
   Deviation deviation = block.check(device);
   // Short clips alone use it, so a fault in it would pass for poor hearing.
-  if (deviation.acceptable()) deviation = padding_case(info.precision).check(device);
+  if (deviation.acceptable()) deviation = padding_case(rounding_of(device)).check(device);
   if (deviation.acceptable()) return;
   fail(ErrorKind::device,
        "The {} device computes wrongly with {}: its self-check is off by {:.2g}, where {:.2g} is allowed. Choose "
        "another device or instruction set, and please report what 'fluister verify' prints.",
-       info.name, info.instruction_set, deviation.error, deviation.allowed);
+       info.name, info.instruction_set.empty() ? info.library : info.instruction_set, deviation.error,
+       deviation.allowed);
 }
 
 }  // namespace fluister

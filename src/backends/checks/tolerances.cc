@@ -31,11 +31,12 @@ Judge relative_to_all(double allowed, double weight_of_largest) {
 
 }  // namespace
 
-double product_error(Precision precision, int depth) {
+double product_error(Rounding rounding, int depth) {
+  const Precision precision = rounding.products;
   // Rounding errors of a sum add up like a random walk.
   if (precision == Precision::float32) return 0x1p-24 * std::sqrt(depth);
   // Both factors are rounded, each by at most half a step.
-  if (precision == Precision::float16) return kHalfError;
+  if (precision == Precision::float16) return std::max(kHalfError, rounding.results);
   if (precision == Precision::bfloat16) return 0x1p-8;
   // A lane of 32 values may have a norm of 160, and the largest lane is within 1.5 times the typical one. So a row's
   // values have a deviation of at least 18.8 steps, and rounding adds 1 / sqrt(12) of a step to both factors.

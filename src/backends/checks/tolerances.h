@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "fluister/device_options.h"
+#include "graph/device.h"
 
 // How far a device's results may lie from those of the reference device.
 namespace fluister {
@@ -12,8 +12,22 @@ namespace fluister {
 inline constexpr double kFloatError = 0x1p-22;
 inline constexpr double kHalfError = 0x1p-11;
 
+// What a device does to its numbers.
+struct Rounding {
+  Rounding(Precision of_products, double of_results = 0) : products(of_products), results(of_results) {}
+
+  Precision products;
+  double results;  // As Device::result_error().
+
+  bool keeps_floats() const { return results == 0; }
+  // The relative error of an op that multiplies no matrices.
+  double value_error() const { return keeps_floats() ? kFloatError : results; }
+};
+
+inline Rounding rounding_of(const Device& device) { return {device.info().precision, device.result_error()}; }
+
 // The relative error of a product of `depth` terms.
-double product_error(Precision precision, int depth);
+double product_error(Rounding rounding, int depth);
 
 // A result that is not a number has an infinite error.
 struct Deviation {

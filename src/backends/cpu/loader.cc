@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 
 #include "base/errors.h"
 #include "base/half.h"
@@ -11,20 +10,6 @@ namespace fluister::cpu {
 namespace {
 
 constexpr int kPanelsPerTask = 4;
-
-// Trained weights stay far below this; products of larger ones could overflow.
-constexpr float kLargestWeight = kLargestHalf;
-
-void read_checked(const Tensor& tensor, int first_row, std::span<float> values) {
-  tensor.read_rows(first_row, values);
-  int misses = 0;  // Without an early exit, so that the loop vectorizes.
-  for (const float value : values) misses |= std::fabs(value) <= kLargestWeight ? 0 : 1;
-  if (misses != 0) {
-    fail(ErrorKind::bad_model,
-         "The model is damaged: tensor '{}' has a value that is not a number or is beyond {}. Download it again.",
-         tensor.name(), kLargestWeight);
-  }
-}
 
 }  // namespace
 
@@ -37,7 +22,7 @@ void Loader::for_each_panel(const Tensor& tensor, const PanelVisitor& visit) con
     const std::span rows(scratch.rows.reserve<float>(kPanelColumns * width), kPanelColumns * width);
     for (int panel = task * kPanelsPerTask; panel < std::min(panels, (task + 1) * kPanelsPerTask); ++panel) {
       const std::size_t stored = std::min(kPanelColumns, tensor.rows() - panel * kPanelColumns) * width;
-      read_checked(tensor, panel * kPanelColumns, rows.first(stored));
+      tensor.read_rows_checked(panel * kPanelColumns, rows.first(stored));
       std::fill(rows.begin() + stored, rows.end(), 0.0f);
       visit(panel, rows, scratch);
     }
@@ -56,7 +41,7 @@ bool Loader::fits_halves(const Tensor& tensor) const {
 const float* Loader::load_vector(const Tensor* tensor, int size) {
   return obtain<float>(size, [&](float* values) {
     std::fill_n(values, size, 0.0f);
-    if (tensor != nullptr) read_checked(*tensor, 0, {values, values + tensor->columns()});
+    if (tensor != nullptr) tensor->read_rows_checked(0, {values, values + tensor->columns()});
   });
 }
 

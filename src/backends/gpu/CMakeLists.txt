@@ -1,11 +1,8 @@
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-
 fluister_library(gpu
   SOURCES cache.cc context.cc control.cc gpu_device.cc kept_files.cc launches.cc plan.cc program.cc settings.cc
           tuner.cc variants.cc weights.cc
-  PUBLIC fluister_cpu
+  PUBLIC fluister_cpu fluister_kept_files
   PRIVATE fluister_checks)
-target_include_directories(fluister_gpu SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # Only packing weights is hot, and the rest compiles faster so.
 target_compile_options(fluister_gpu PRIVATE -O1)
 set_source_files_properties(weights.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

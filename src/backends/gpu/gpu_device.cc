@@ -19,7 +19,7 @@ class GpuDevice final : public Device {
     info_.threads = request.threads;
     info_.variants = variant_names(context_.driver->abilities());
     context_.largest_matrix = std::min(context_.largest_matrix, settings.largest_matrix.value_or(SIZE_MAX));
-    const auto [rejected, failure] = tune(*this, context_, settings, KeptFiles(request.cache_folder, info_));
+    const auto [rejected, failure] = tune(*this, context_, settings, kept_files_of(request.cache_folder, info_));
     failure_ = failure;
     const Tuning& tuning = context_.tuning;
     info_.instruction_set =

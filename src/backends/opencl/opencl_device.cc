@@ -66,7 +66,7 @@ class Driver final : public gpu::Driver {
   Driver(const DeviceRequest& request, const gpu::Settings& settings)
       : gpu_(request),
         maps_memory_(gpu_.info.shares_memory && !settings.stages_copies),
-        programs_(gpu_, gpu::KeptFiles(request.cache_folder, gpu_.info)) {}
+        programs_(gpu_, gpu::kept_files_of(request.cache_folder, gpu_.info)) {}
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
 

@@ -10,7 +10,7 @@ namespace fluister::opencl {
 // The kernels, compiled when they are first needed, or read from an earlier run's files.
 class Programs {
  public:
-  Programs(const Gpu& gpu, gpu::KeptFiles files) : gpu_(gpu), files_(std::move(files)) {}
+  Programs(const Gpu& gpu, KeptFiles files) : gpu_(gpu), files_(std::move(files)) {}
 
   cl_kernel of(const gpu::Kernel& kernel);
 
@@ -20,7 +20,7 @@ class Programs {
   std::string binary_of(cl_program program) const;
 
   const Gpu& gpu_;
-  gpu::KeptFiles files_;
+  KeptFiles files_;
   std::map<gpu::Kernel, Owned<cl_kernel>> kernels_;
 };
 

@@ -25,7 +25,7 @@ vk::raii::DescriptorSetLayout make_set_layout(const Gpu& gpu) {
 
 }  // namespace
 
-Pipelines::Pipelines(const Gpu& gpu, gpu::KeptFiles files)
+Pipelines::Pipelines(const Gpu& gpu, KeptFiles files)
     : gpu_(gpu),
       files_(std::move(files)),
       set_layout_(make_set_layout(gpu)),

@@ -13,7 +13,7 @@ inline constexpr std::uint32_t kParametersBinding = gpu::Launch::kMostBuffers;
 // The kernels, compiled when they are first needed. They all have one layout.
 class Pipelines {
  public:
-  Pipelines(const Gpu& gpu, gpu::KeptFiles files);
+  Pipelines(const Gpu& gpu, KeptFiles files);
 
   vk::Pipeline of(const gpu::Kernel& kernel);
   vk::DescriptorSetLayout set_layout() const { return *set_layout_; }
@@ -24,7 +24,7 @@ class Pipelines {
 
  private:
   const Gpu& gpu_;
-  gpu::KeptFiles files_;
+  KeptFiles files_;
   std::size_t kept_bytes_ = 0;
   bool has_new_ = false;
   vk::raii::DescriptorSetLayout set_layout_;

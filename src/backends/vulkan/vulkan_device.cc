@@ -17,7 +17,7 @@ class Driver final : public gpu::Driver {
   Driver(const DeviceRequest& request, const gpu::Settings& settings)
       : gpu_(request),
         maps_memory_(gpu_.info.shares_memory && !settings.stages_copies),
-        pipelines_(gpu_, gpu::KeptFiles(request.cache_folder, gpu_.info)) {}
+        pipelines_(gpu_, gpu::kept_files_of(request.cache_folder, gpu_.info)) {}
 
   const DeviceInfo& info() const override { return gpu_.info; }
   const gpu::Abilities& abilities() const override { return gpu_.abilities; }

@@ -41,6 +41,11 @@ std::string name_for(const std::string& half, const ModelOptions& options) {
   return is_gpu_api(name) && name.ends_with(":0") ? name.substr(0, name.find(':')) : name;
 }
 
+std::string decoder_for(const ModelOptions& options) {
+  const bool is_left_to_cpu = options.decoder_device.empty() && only_encodes(options.device.name);
+  return is_left_to_cpu ? std::string(kOwnDevice) : name_for(options.decoder_device, options);
+}
+
 MemoryNeeds needs_of(const Dimensions& dimensions) {
   const ModelCosts costs(dimensions, usual_value_sizes(Precision::int8));
   MemoryNeeds needs = {costs.fixed_memory() + costs.window_memory(kHypothesesPerSeat), costs.encoder_memory()};
@@ -56,7 +61,7 @@ MemoryNeeds needs_of(const Dimensions& dimensions) {
 DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimensions)
     : options_(options),
       encoder_(name_for(options.encoder_device, options)),
-      decoder_(name_for(options.decoder_device, options)),
+      decoder_(decoder_for(options)),
       dimensions_(dimensions),
       store_(options.cache_folder.value_or(default_cache_folder()), options.device, dimensions) {
   check_options();
@@ -83,7 +88,7 @@ void DeviceChoice::explain() const {
 
 void DeviceChoice::check_options() const {
   DeviceOptions named = options_.device;
-  named.name = is_gpu_api(decoder_) ? decoder_ : encoder_;
+  named.name = takes_settings(decoder_) ? decoder_ : encoder_;
   validate(named);
   const double share = options_.cpu_share.value_or(0);
   if (std::isnan(share) || share < 0 || share > 1) {
@@ -99,7 +104,11 @@ DeviceOptions DeviceChoice::options_for(const std::string& device) const {
   DeviceOptions named = options_.device;
   named.name = device;
   named.allows_software = named.allows_software && (device == encoder_ || device == decoder_);
-  if (!is_gpu_api(device) || (device != encoder_ && device != decoder_)) named.settings.clear();
+  if (!takes_settings(device) || (device != encoder_ && device != decoder_)) named.settings.clear();
+  // cpu has no 16-bit floats, so those are meant for the device that is named beside it.
+  const auto is_another = [](const std::string& name) { return name != kOwnDevice && name != kAutomaticDevice; };
+  const bool has_16_bits = named.precision == Precision::float16 || named.precision == Precision::bfloat16;
+  if (device == kOwnDevice && has_16_bits && (is_another(encoder_) || is_another(decoder_))) named.precision.reset();
   if (!named.cache_folder) named.cache_folder = options_.cache_folder;
   return named;
 }
@@ -236,7 +245,7 @@ Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string
       store_.forget(device);
       if (error.kind() != ErrorKind::device) throw;
       // This one is made anew at each boot, after which there may be a GPU, or the right to use it.
-      if (!started) witnesses.emplace_back("/dev/dri");
+      if (!started) witnesses.insert(witnesses.end(), {"/dev/dri", "/dev/accel"});
       return {.kind = started ? Verdict::Kind::faulty : Verdict::Kind::absent,
               .reason = error.what(),
               .has_next = started && started->has_next};

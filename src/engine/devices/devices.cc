@@ -34,7 +34,7 @@ void for_each_device(const DeviceOptions& options, const std::function<bool(cons
   for (const std::string& name : device_names()) {
     DeviceOptions named = options;
     named.name = name;
-    if (!is_gpu_api(name)) named.settings.clear();
+    if (!takes_settings(name)) named.settings.clear();
     while (visit(named)) named.name = next_gpu_name(named.name);
   }
 }
@@ -69,7 +69,7 @@ Verification verify_device(const DeviceOptions& device, const VerifyOptions& opt
   };
   try {
     run_isolated(
-        {DeviceJob::Kind::verify, device, options.model},
+        {DeviceJob::Kind::verify, device, options.model, {}, options.only_small_shapes},
         [&](const JobMessage& message) { std::visit(listen, message); }, options.cancellation);
   } catch (const HelperLost& error) {
     result.checks.push_back({step.subject, step.name, std::numeric_limits<double>::infinity(), 0, error.what()});

@@ -37,14 +37,14 @@ TensorPointer random_blocks(const StoredType& type, float magnitude) {
 
 }  // namespace
 
-std::vector<OpCase> format_cases(Precision precision) {
+std::vector<OpCase> format_cases(Rounding rounding) {
   std::vector<OpCase> cases;
   const auto add = [&](const StoredType* type, float magnitude) {
     const auto prepare = [=](Device& device) {
       return linear_trial(device, Sampler().values(kShape.rows * kShape.depth), {random_blocks(*type, magnitude)});
     };
     cases.push_back({"linear", fmt::format("weights in {}", type->name), prepare,
-                     evenly_within(product_error(precision, kShape.depth))});
+                     evenly_within(product_error(rounding, kShape.depth))});
   };
   for (const StoredType* type : {&kFloat32, &kFloat16, &kBfloat16, &kQ4Type0, &kQ4Type1, &kQ5Type0, &kQ5Type1,
                                  &kQ8Type0, &kQ2K, &kQ3K, &kQ4K, &kQ5K, &kQ6K}) {

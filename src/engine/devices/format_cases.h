@@ -7,6 +7,6 @@
 namespace fluister {
 
 // A product with weights in each type that model files hold.
-std::vector<OpCase> format_cases(Precision precision);
+std::vector<OpCase> format_cases(Rounding rounding);
 
 }  // namespace fluister

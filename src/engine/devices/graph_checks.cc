@@ -113,7 +113,7 @@ std::vector<Check> check_graphs(const Checkpoint& model, Device& device, const C
   std::vector<Check> checks;
   const auto compare = [&](const char* graphs, int products, const Values& expected, const Values& found) {
     // The errors of the products add up like a random walk.
-    const double allowed = std::sqrt(products) * product_error(device.info().precision, 4 * dimensions.encoder.width);
+    const double allowed = std::sqrt(products) * product_error(rounding_of(device), 4 * dimensions.encoder.width);
     const Deviation deviation = typically_within(allowed)(expected, found);
     checks.push_back({graphs, model.format, deviation.error, deviation.allowed});
   };

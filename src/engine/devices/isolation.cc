@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackDimensions, positions, width, heads, lay
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimensions, vocabulary_size, mel_bins, encoder, decoder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, patience)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, hardware, instruction_set, precision, threads, library, driver,
-                                   kind, shares_memory, memory, has_next, variants)
+                                   kind, shares_memory, memory, has_next, variants, has_fixed_shapes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, subject, name, error, allowed, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialResult, encode_seconds, decode_seconds, libraries)
 
@@ -37,7 +37,8 @@ Json json_of(const DeviceJob& job) {
                {"settings", device.settings},
                {"allows_software", device.allows_software},
                {"cache_folder", device.cache_folder.value_or(default_cache_folder()).string()},
-               {"dimensions", job.dimensions}};
+               {"dimensions", job.dimensions},
+               {"only_small_shapes", job.only_small_shapes}};
   if (device.precision) json["precision"] = *device.precision;
   if (job.model) json["model"] = job.model->string();
   return json;
@@ -51,7 +52,8 @@ DeviceJob job_of(const Json& json) {
                               .settings = json.at("settings"),
                               .allows_software = json.at("allows_software"),
                               .cache_folder = json.at("cache_folder").get<std::string>()},
-                   .dimensions = json.at("dimensions")};
+                   .dimensions = json.at("dimensions"),
+                   .only_small_shapes = json.at("only_small_shapes")};
   if (json.contains("precision")) job.device.precision = json["precision"].get<Precision>();
   if (json.contains("model")) job.model = json["model"].get<std::string>();
   return job;
@@ -132,7 +134,7 @@ void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell
 }  // namespace
 
 std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell) {
-  if (is_gpu_api(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithTuning});
+  if (takes_settings(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithTuning});
   return make_device(job.device);
 }
 

@@ -22,6 +22,7 @@ struct DeviceJob {
   DeviceOptions device;
   std::optional<std::filesystem::path> model;  // Of verify.
   Dimensions dimensions;                       // Of a trial.
+  bool only_small_shapes = false;              // Of verify.
 };
 
 // What it is about to do, so that a crash can be blamed on that.

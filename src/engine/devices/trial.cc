@@ -22,6 +22,8 @@ constexpr int kWindows = 2;
 constexpr int kStepsForEachWindow = 75;
 constexpr int kPosition = 24;
 constexpr double kSecondsForEachGraph = 0.15;
+// An NPU may take minutes to compile a graph.
+constexpr double kPatienceWithCompiling = 6;
 
 std::set<std::string> loaded_libraries() {
   std::set<std::string> paths;
@@ -67,11 +69,17 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
   const Checkpoint slice = slice_of(dimensions);
   Network network(slice, device, parts, cancellation);
 
-  tell(JobStep{"encode"});
+  const double patience = device.info().has_fixed_shapes ? kPatienceWithCompiling : 1;
+  tell(JobStep{.subject = "encode", .patience = patience});
   std::span<const float> features;
   const double encode = best_seconds([&] { features = network.encode({}, dimensions.encoder.positions, caller); });
+  const auto encoder_work = [&](const Dimensions& shape) {
+    return ModelCosts(shape, device.value_sizes()).encode(shape.encoder.positions).multiply_adds;
+  };
+  const double encode_seconds = encode * encoder_work(dimensions) / encoder_work(slice.dimensions);
+  if (only_encodes(device.info().name)) return {encode_seconds, std::numeric_limits<double>::infinity()};
 
-  tell(JobStep{"decode"});
+  tell(JobStep{.subject = "decode", .patience = patience});
   std::array<WindowCaches, kWindows> caches;
   for (WindowCaches& window : caches) window = network.make_caches(kHypothesesPerSeat);
   network.project(features, caches[1], caller);
@@ -85,12 +93,8 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
     network.decode(windows, logits, caller);
   }
   const double step = best_seconds([&] { network.decode(windows, logits, caller); });
-  const auto encoder_work = [&](const Dimensions& shape) {
-    return ModelCosts(shape, device.value_sizes()).encode(shape.encoder.positions).multiply_adds;
-  };
-  return {
-      encode * encoder_work(dimensions) / encoder_work(slice.dimensions),
-      (project + step * kStepsForEachWindow / kWindows) * dimensions.decoder.layers / slice.dimensions.decoder.layers};
+  return {encode_seconds, (project + step * kStepsForEachWindow / kWindows) * dimensions.decoder.layers /
+                              slice.dimensions.decoder.layers};
 }
 
 }  // namespace
@@ -100,12 +104,16 @@ void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancella
   const std::unique_ptr<Device> device = start_device(job, tell);
   const DeviceInfo& info = device->info();
   // It would take seconds to learn that a library's floats lose to our 8 bits, on the same cores.
-  if (!job.device.precision && info.precision == Precision::float32 && info.name.starts_with("cpu:")) {
-    fail(ErrorKind::device, "{} computes at float32 only, which was not asked for.", info.name);
+  if (!job.device.precision && info.precision == Precision::float32 && info.kind == DeviceKind::cpu) {
+    fail(ErrorKind::device, "{} computes at float32 here, which was not asked for.", info.name);
   }
   tell(info);
 
-  for (const OpCase& one : short_cases(info.precision)) {
+  std::vector<OpCase> cases = short_encoder_cases(rounding_of(*device));
+  if (!only_encodes(info.name)) {
+    for (OpCase& one : short_decoder_cases(rounding_of(*device))) cases.push_back(std::move(one));
+  }
+  for (const OpCase& one : cases) {
     tell(JobStep{one.op, one.name});
     const Deviation deviation = one.check(*device, cancellation);
     if (deviation.acceptable()) continue;

@@ -32,10 +32,10 @@ void record(const JobStep& step, const JobListener& tell, const Action& action) 
   }
 }
 
-std::vector<OpCase> all_cases(Precision precision) {
+std::vector<OpCase> all_cases(Rounding rounding) {
   std::vector<OpCase> cases;
   for (const auto& list : {ragged_cases, real_cases, format_cases}) {
-    for (OpCase& one : list(precision)) cases.push_back(std::move(one));
+    for (OpCase& one : list(rounding)) cases.push_back(std::move(one));
   }
   return cases;
 }
@@ -74,7 +74,7 @@ void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancell
   std::optional<Checkpoint> model;
   if (job.model) model = open_checkpoint(*job.model);
 
-  const std::vector<OpCase> cases = all_cases(info.precision);
+  const std::vector<OpCase> cases = (job.only_small_shapes ? ragged_cases : all_cases)(rounding_of(*device));
   const double share_of_ops = model ? 0.3 : 1;
   double done = 0;
   for (const OpCase& one : cases) {

@@ -1,0 +1,53 @@
+#include "backends/kept_files.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/errors.h"
+#include "base/files.h"
+
+namespace fluister {
+namespace {
+
+constexpr std::uint64_t kLargestFile = 1U << 31;
+constexpr std::size_t kHashDigits = 16;
+
+}  // namespace
+
+std::string KeptFiles::hash_of(std::string_view bytes) {
+  return fmt::format("{:016x}", XXH64(bytes.data(), bytes.size(), 0));
+}
+
+KeptFiles::KeptFiles(const std::filesystem::path& cache_folder, std::string_view kind, std::string_view maker) {
+  if (!cache_folder.empty()) folder_ = cache_folder / kind / hash_of(maker);
+}
+
+std::string KeptFiles::find(std::string_view name) const {
+  if (folder_.empty()) return {};
+  try {
+    std::string contents = read_file(folder_ / name, kLargestFile);
+    const std::string hash = contents.substr(0, kHashDigits);
+    if (hash_of(contents.erase(0, kHashDigits)) != hash) return {};
+    return contents;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool KeptFiles::keep(std::string_view name, std::string_view contents) const {
+  if (folder_.empty()) return false;
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_, ignored);
+  try {
+    AtomicFile file(folder_ / name);
+    file.write(hash_of(contents));
+    file.write(contents);
+    file.commit_unsynced();
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::file) throw;
+    return false;
+  }
+}
+
+}  // namespace fluister

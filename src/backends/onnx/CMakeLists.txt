@@ -1,0 +1,29 @@
+# Only headers: the runtime is opened at run time. scripts/setup.sh may have made the place in the hints.
+find_path(ONNXRUNTIME_HEADERS onnxruntime_ep_device_ep_metadata_keys.h
+          HINTS ${PROJECT_SOURCE_DIR}/build/onnxruntime-headers/include
+          PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+find_path(PROTOZERO_HEADERS protozero/pbf_writer.hpp)
+if(ONNXRUNTIME_HEADERS)
+  file(STRINGS ${ONNXRUNTIME_HEADERS}/onnxruntime_c_api.h is_new_enough REGEX "define ORT_API_VERSION (2[4-9]|[3-9].)")
+endif()
+if(NOT is_new_enough OR NOT PROTOZERO_HEADERS)
+  set(level WARNING)
+  if(CMAKE_COMPILE_WARNING_AS_ERROR)
+    set(level FATAL_ERROR)
+  endif()
+  message(${level} "This build has no ONNX Runtime devices. They need its headers from 1.24 on, and protozero: see "
+                   "docs/onnx-runtime.md.")
+  return()
+endif()
+
+fluister_library(onnx
+  SOURCES calibration.cc emitter.cc engine.cc model_writer.cc onnx_device.cc plan.cc program.cc runtime.cc session.cc
+          translation.cc
+  PRIVATE fluister_kept_files fluister_foreign fluister_graph ${CMAKE_DL_LIBS})
+target_include_directories(fluister_onnx SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS} ${PROTOZERO_HEADERS})
+target_compile_definitions(fluister_onnx PRIVATE ORT_API_MANUAL_INIT)
+# Only converting weights is hot, and the rest compiles faster so.
+target_compile_options(fluister_onnx PRIVATE -O1)
+set_source_files_properties(emitter.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+target_link_libraries(fluister_backends PRIVATE fluister_onnx)
+target_compile_definitions(fluister_backends PRIVATE FLUISTER_HAS_ONNX)

@@ -1,0 +1,112 @@
+#include "backends/onnx/installation.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+#include <vector>
+
+#include "backends/modules.h"
+#include "backends/onnx/providers.h"
+#include "base/errors.h"
+
+namespace fluister::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+constexpr const char* kRuntimeVariable = "FLUISTER_ONNXRUNTIME";
+constexpr const char* kPluginsVariable = "FLUISTER_ONNX_PLUGINS";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+Paths paths_in(const char* name) {
+  Paths paths;
+  std::istringstream list(variable(name));
+  for (std::string path; std::getline(list, path, ':');) {
+    if (!path.empty()) paths.emplace_back(path);
+  }
+  return paths;
+}
+
+// In order of name, so that each start finds the same.
+Paths entries_of(const fs::path& folder, std::string_view prefix) {
+  Paths paths;
+  std::error_code ignored;
+  for (fs::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
+    if (entry->path().filename().string().starts_with(prefix)) paths.push_back(entry->path());
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+fs::path own_packages() {
+  const fs::path cache = default_cache_folder();
+  return cache.empty() ? module_folder() : cache / "onnx";
+}
+
+// Ours, then those of each Python whose programs are on the PATH.
+Paths package_folders() {
+  Paths folders = {module_folder(), own_packages()};
+  for (const fs::path& programs : paths_in("PATH")) {
+    // Code is not loaded from wherever the user happens to be.
+    if (programs.is_relative()) continue;
+    for (const fs::path& python : entries_of(programs / "../lib", "python3")) {
+      folders.insert(folders.end(), {python / "site-packages", python / "dist-packages"});
+    }
+  }
+  return folders;
+}
+
+// A version may follow `name`. If the user gave places, no other is tried.
+fs::path find_library(Paths places, std::string_view package, std::string_view name) {
+  if (places.empty()) {
+    places.push_back(module_folder());
+    for (const fs::path& folder : package_folders()) places.push_back(folder / package);
+  }
+  for (const fs::path& place : places) {
+    std::error_code ignored;
+    if (fs::is_regular_file(place, ignored) && place.filename().string().starts_with(name)) return fs::absolute(place);
+    const Paths found = entries_of(place, name);
+    if (!found.empty()) return fs::absolute(found.front());
+  }
+  return {};
+}
+
+}  // namespace
+
+Installation find_installation(std::string_view device) {
+  const Provider& provider = *find_provider(device);
+  Installation found = {find_library(paths_in(kRuntimeVariable), "onnxruntime/capi", "libonnxruntime.so")};
+  const std::optional<std::string> named = plugin_path_in(device);
+  std::error_code ignored;
+  if (named && fs::is_regular_file(*named, ignored)) found.plugin = fs::absolute(*named);
+  if (!provider.plugin_file.empty()) {
+    found.plugin = find_library(paths_in(kPluginsVariable), provider.plugin_folder, provider.plugin_file);
+  }
+  found.is_complete = !found.runtime.empty() && (!found.plugin.empty() || (!named && provider.plugin_file.empty()));
+  return found;
+}
+
+void fail_of_missing(std::string_view device, const Installation& installation) {
+  const Provider& provider = *find_provider(device);
+  const bool lacks_runtime = installation.runtime.empty();
+  if (const auto named = plugin_path_in(device); named && !lacks_runtime) {
+    fail(ErrorKind::device, "There is no file {}. Name the library of an ONNX Runtime plug-in.", *named);
+  }
+  const std::string missing =
+      lacks_runtime ? "ONNX Runtime (libonnxruntime.so)" : fmt::format("Its provider ({})", provider.plugin_file);
+  const char* chooser = lacks_runtime ? kRuntimeVariable : kPluginsVariable;
+  if (!paths_in(chooser).empty()) {
+    fail(ErrorKind::device, "{} is not in {}={}. Correct or unset that variable.", missing, chooser, variable(chooser));
+  }
+  std::string folder;
+  for (const char letter : own_packages().string()) folder += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  fail(ErrorKind::device, "{} is missing. Install it with: python3 -m pip install --upgrade --target '{}' {}", missing,
+       folder, provider.packages);
+}
+
+}  // namespace fluister::onnx

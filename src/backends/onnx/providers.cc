@@ -1,0 +1,66 @@
+#include "backends/onnx/providers.h"
+
+#include <array>
+
+namespace fluister::onnx {
+namespace {
+
+constexpr std::string_view kPathPrefix = "onnx:";
+
+constexpr Provider qualcomm(std::string_view device, Hardware hardware, std::string_view options) {
+  return {.device = device,
+          .name = "QNNExecutionProvider",
+          .hardware = hardware,
+          .packages = "onnxruntime onnxruntime-qnn",
+          .plugin_folder = "onnxruntime_qnn",
+          .plugin_file = "libonnxruntime_providers_qnn.so",
+          .options = options,
+          .compiles = hardware == Hardware::npu};
+}
+
+constexpr Provider intel(std::string_view device, Hardware hardware) {
+  return {.device = device,
+          .name = "OpenVINOExecutionProvider",
+          .hardware = hardware,
+          .packages = "onnxruntime onnxruntime-ep-openvino",
+          .plugin_folder = "onnxruntime_ep_openvino",
+          .plugin_file = "libonnxruntime_providers_openvino_plugin.so",
+          .compiles = true};
+}
+
+constexpr std::array kProviders = {
+    // Left to itself, it would have the CPU provider quantize its inputs.
+    qualcomm("qnn", Hardware::npu, "backend_type=htp enable_htp_fp16_precision=1 offload_graph_io_quantization=0"),
+    qualcomm("qnn:gpu", Hardware::gpu, "backend_type=gpu"),
+    intel("openvino", Hardware::gpu_or_cpu),
+    intel("openvino:npu", Hardware::npu),
+    // TF32 has the precision of halves.
+    Provider{"cuda", "CUDAExecutionProvider", Hardware::gpu, "'onnxruntime-gpu[cuda,cudnn]'", "onnxruntime/capi",
+             "libonnxruntime_providers_cuda.so", "use_tf32=0"},
+    Provider{.device = "coreml",
+             .name = "CoreMLExecutionProvider",
+             .hardware = Hardware::gpu,
+             .packages = "onnxruntime",
+             .options = "ModelFormat=MLProgram RequireStaticInputShapes=1"},
+    Provider{kCpuDevice, "CPUExecutionProvider", Hardware::cpu, "onnxruntime"},
+};
+
+constexpr Provider kNamedByPath = {.hardware = Hardware::any, .packages = "onnxruntime"};
+
+}  // namespace
+
+std::span<const Provider> providers() { return kProviders; }
+
+std::optional<std::string> plugin_path_in(std::string_view device) {
+  if (!device.starts_with(kPathPrefix) || device.find('/') == std::string_view::npos) return std::nullopt;
+  return std::string(device.substr(kPathPrefix.size()));
+}
+
+const Provider* find_provider(std::string_view device) {
+  for (const Provider& provider : kProviders) {
+    if (provider.device == device) return &provider;
+  }
+  return plugin_path_in(device) ? &kNamedByPath : nullptr;
+}
+
+}  // namespace fluister::onnx

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <vector>
+
+#include "backends/onnx/emitter.h"
+#include "backends/onnx/plan.h"
+
+namespace fluister::onnx {
+
+// What fixes the shapes of a part. A cache that a run lacks has no slots.
+struct Layout {
+  int rows = 0;
+  int self_slots = 0;
+  int cross_slots = 0;
+  int padding_slots = 0;
+
+  auto operator<=>(const Layout&) const = default;
+};
+
+// An input or output of a model.
+struct Port {
+  enum class Kind {
+    value,         // [rows][width] of the node `index`
+    self,          // [heads][slots][kHeadSize]: the keys of layer `index` / 2, or if that is odd its values
+    cross,         // Likewise
+    padding,       // Likewise
+    self_mask,     // [rows][slots]: what each row sees
+    cross_mask,    // [1][slots, then those of the padding]
+    rows_mask,     // [1][rows, then the slots of the padding]
+    stored_mask,   // [slots][1]: those of `self` that a store writes
+    slot_sources,  // [slots][rows]: one where it writes that row, and else zero
+    extremes,      // [2]: the least and the most of the value `measured`
+  };
+
+  Kind kind;
+  int index = 0;
+  std::string name;
+  Element element;
+  Dims dims;
+  std::string measured;
+};
+
+struct Translation {
+  std::string model;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+Translation translate(const Graph& graph, const Part& part, const Layout& layout, Format format, const Ranges& ranges);
+
+}  // namespace fluister::onnx
