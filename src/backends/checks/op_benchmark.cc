@@ -17,7 +17,7 @@ namespace {
 
 // Those of whisper-small.
 constexpr int kHeads = 12;
-constexpr int kWidth = kHeads * kHeadSize;
+constexpr int kSmallWidth = kHeads * kHeadSize;
 constexpr int kFrames = 1500;
 constexpr int kMelBins = 80;
 constexpr int kVocabulary = 51865;
@@ -48,37 +48,37 @@ Workload linear(ProductShape shape, Epilogue epilogue) {
 
 Workload attention(const char* kind, int rows, int slots, std::function<Trial(Device&, AttentionShape)> prepare) {
   const AttentionShape shape = {rows, slots, kHeads};
-  return {"attention", describe(kind, shape), 2.0 * rows * slots * kWidth,
+  return {"attention", describe(kind, shape), 2.0 * rows * slots * kSmallWidth,
           [shape, prepare = std::move(prepare)](Device& on) { return prepare(on, shape); }};
 }
 
 Trial cross_store_trial(Device& device) {
   auto cache = make_trial_cache(device, CacheRole::cross, kHeads, kFrames);
-  Trial trial = store_trial(device, *cache, Sampler().values(kFrames * kWidth));
+  Trial trial = store_trial(device, *cache, Sampler().values(kFrames * kSmallWidth));
   trial.caches.push_back(std::move(cache));
   return trial;
 }
 
 std::vector<Workload> workloads() {
-  const std::string window = fmt::format("{} x {}", kFrames, kWidth);
+  const std::string window = fmt::format("{} x {}", kFrames, kSmallWidth);
   return {
-      conv1d({2 * kFrames, kMelBins, kWidth}, 1),
-      conv1d({2 * kFrames, kWidth, kWidth}, 2),
-      {"embed", fmt::format("{} x {}", kBeams, kWidth), 0,
-       [](Device& on) { return embed_trial(on, kBeams, kVocabulary, kWidth); }},
-      {"layer_norm", window, 0, [](Device& on) { return layer_norm_trial(on, kFrames, kWidth); }},
-      linear({kFrames, kWidth, kWidth}, Epilogue::residual),
-      linear({kFrames, kWidth, 4 * kWidth}, Epilogue::gelu),
-      linear({kFrames, 4 * kWidth, kWidth}, Epilogue::bias),
-      linear({kBeams, kWidth, 4 * kWidth}, Epilogue::gelu),
-      linear({kBeams, kWidth, kVocabulary}, Epilogue::logits),
+      conv1d({2 * kFrames, kMelBins, kSmallWidth}, 1),
+      conv1d({2 * kFrames, kSmallWidth, kSmallWidth}, 2),
+      {"embed", fmt::format("{} x {}", kBeams, kSmallWidth), 0,
+       [](Device& on) { return embed_trial(on, kBeams, kVocabulary, kSmallWidth); }},
+      {"layer_norm", window, 0, [](Device& on) { return layer_norm_trial(on, kFrames, kSmallWidth); }},
+      linear({kFrames, kSmallWidth, kSmallWidth}, Epilogue::residual),
+      linear({kFrames, kSmallWidth, 4 * kSmallWidth}, Epilogue::gelu),
+      linear({kFrames, 4 * kSmallWidth, kSmallWidth}, Epilogue::bias),
+      linear({kBeams, kSmallWidth, 4 * kSmallWidth}, Epilogue::gelu),
+      linear({kBeams, kSmallWidth, kVocabulary}, Epilogue::logits),
       attention("encoder", kFrames, kFrames, attention_among_rows_trial),
       attention("cross", kBeams, kFrames, cross_attention_trial),
       attention("masked", kBeams, 300,
                 [](Device& on, AttentionShape shape) { return self_attention_trial(on, shape, 1); }),
       {"store", window, 0, cross_store_trial},
-      {"take_rows", fmt::format("4 of 224 x {}", kWidth), 0,
-       [](Device& on) { return take_rows_trial(on, 224, kWidth); }},
+      {"take_rows", fmt::format("4 of 224 x {}", kSmallWidth), 0,
+       [](Device& on) { return take_rows_trial(on, 224, kSmallWidth); }},
       {"attention_scores", describe("cross", {kWindowTokens, kFrames, 2}), 2.0 * kWindowTokens * kFrames * kHeadSize,
        [](Device& on) {
          return attention_scores_trial(on, {kWindowTokens, kFrames, kHeads});

@@ -42,9 +42,9 @@ void connect(const Graph& graph, std::vector<Part>& parts) {
     }
   }
   std::set<Value> read_later;
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    for (const Value value : part->inputs) {
-      if (read_later.insert(value).second) part->last_uses.push_back(value);
+  for (std::size_t index = parts.size(); index-- > 0;) {
+    for (const Value value : parts[index].inputs) {
+      if (read_later.insert(value).second) parts[index].last_uses.push_back(value);
     }
   }
   if (graph.nodes.back().shape.width > 0) parts.back().outputs.push_back(static_cast<Value>(graph.nodes.size() - 1));

@@ -19,13 +19,16 @@ constexpr Provider qualcomm(std::string_view device, Hardware hardware, std::str
 }
 
 constexpr Provider intel(std::string_view device, Hardware hardware) {
-  return {.device = device,
-          .name = "OpenVINOExecutionProvider",
-          .hardware = hardware,
-          .packages = "onnxruntime onnxruntime-ep-openvino",
-          .plugin_folder = "onnxruntime_ep_openvino",
-          .plugin_file = "libonnxruntime_providers_openvino_plugin.so",
-          .compiles = true};
+  return {
+      .device = device,
+      .name = "OpenVINOExecutionProvider",
+      .hardware = hardware,
+      .packages = "onnxruntime onnxruntime-ep-openvino",
+      .plugin_folder = "onnxruntime_ep_openvino",
+      .plugin_file = "libonnxruntime_providers_openvino_plugin.so",
+      // Or it would compute with the shortest floats that the hardware has.
+      .options = R"(load_config={"CPU":{"EXECUTION_MODE_HINT":"ACCURACY"},"GPU":{"EXECUTION_MODE_HINT":"ACCURACY"}})",
+      .compiles = true};
 }
 
 constexpr std::array kProviders = {
@@ -35,7 +38,7 @@ constexpr std::array kProviders = {
     intel("openvino", Hardware::gpu_or_cpu),
     intel("openvino:npu", Hardware::npu),
     // TF32 has the precision of halves.
-    Provider{"cuda", "CUDAExecutionProvider", Hardware::gpu, "'onnxruntime-gpu[cuda,cudnn]'", "onnxruntime/capi",
+    Provider{"cuda", "CUDAExecutionProvider", Hardware::gpu, "onnxruntime-gpu", "onnxruntime/capi",
              "libonnxruntime_providers_cuda.so", "use_tf32=0"},
     Provider{.device = "coreml",
              .name = "CoreMLExecutionProvider",
