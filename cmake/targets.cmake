@@ -17,6 +17,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 # GCC takes the files of a batch for headers.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
+if(WIN32)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+endif()
+
 find_package(Threads REQUIRED)
 if(FLUISTER_DEVICES_ONLY AND CMAKE_CROSSCOMPILING)
   # The headers of the build machine's fmt serve any target. Its functions are compiled once, by taking their addresses:
@@ -44,7 +48,19 @@ function(fluister_library name)
   target_link_libraries(fluister_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# The file fluister-NAME.so beside the program, which is loaded only for a device that needs it.
+# Adds these files of the folder posix/ or windows/ to `target`.
+function(fluister_system_sources target)
+  if(WIN32)
+    list(TRANSFORM ARGN PREPEND windows/)
+    # The macros of windows.h must not reach other files.
+    set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  else()
+    list(TRANSFORM ARGN PREPEND posix/)
+  endif()
+  target_sources(${target} PRIVATE ${ARGN})
+endfunction()
+
+# The file fluister-NAME.so or .dll beside the program, which is loaded only for a device that needs it.
 function(fluister_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(fluister_${name} MODULE ${arg_SOURCES})

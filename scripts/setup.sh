@@ -17,7 +17,12 @@ test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev lib
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
 gpu_test_packages=(jq oclgrind chromium-common)
+mingw_packages=(g++-mingw-w64-x86-64-posix)
+windows_packages=("${test_packages[@]}" "${mingw_packages[@]}" libz-mingw-w64-dev dpkg-dev lsb-release make nasm)
+wine_packages=(wine wine64 xvfb xauth)
 bench_packages=(python3-venv ffmpeg time)
+# conda-forge's names.
+gpu_rig_packages=(mesa-lavapipe vulkan-validation-layers libvulkan-loader)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -88,13 +93,13 @@ provide_onnxruntime_headers() {
   make_conda_environment "$repository/build/onnxruntime-headers" --no-deps 'onnxruntime-cpp=1.24.*=*cpu'
 }
 
-# unpack_wheel FOLDER PACKAGE: only its libraries are used, so it needs none of its dependencies.
+# unpack_wheel FOLDER PACKAGE [PIP_OPTION...]: only its libraries are used, so it needs none of its dependencies.
 unpack_wheel() {
   [[ -f $1/package && $(<"$1/package") == "$2" ]] && return
   say "Unpacking $2 in $1."
   rm -rf "$1"
   python3 -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-compile --no-deps \
-    --only-binary :all: --target "$1" "$2" >&2
+    --only-binary :all: --target "$1" "${@:2}" >&2
   echo "$2" >"$1/package"
 }
 

@@ -37,10 +37,15 @@ if(NOT FLUISTER_DEVICES_ONLY)
       OUTPUT_NAME fluister-onednn LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${module})
   endforeach()
 
-  foreach(folder audio text model fuzz hub search output engine cli)
+  foreach(folder audio text model fuzz hub search output engine)
     add_subdirectory(${folder})
   endforeach()
-  foreach(test engine_test cli_test)
+  # Those of the command line need a POSIX shell.
+  if(NOT WIN32)
+    add_subdirectory(cli)
+    set(cli_test cli_test)
+  endif()
+  foreach(test engine_test ${cli_test})
     add_dependencies(${test} fluister_faulty_device fluister_simulated_gpu)
     target_compile_definitions(${test} PRIVATE FLUISTER_FAULTY_DEVICE="$<TARGET_FILE:fluister_faulty_device>"
                                                FLUISTER_SIMULATED_GPU="$<TARGET_FILE:fluister_simulated_gpu>")

@@ -15,7 +15,8 @@ void run(const PrintCommand& command, Console& console) { console.print(command.
 int run_reporting_errors(int argument_count, char** arguments, Console& console) {
   try {
     if (argument_count == 2 && arguments[1] == kDeviceHelperFlag) return run_device_helper();
-    const Invocation invocation = parse_arguments({arguments + 1, arguments + argument_count});
+    const std::vector<std::string> words = arguments_of(argument_count, arguments);
+    const Invocation invocation = parse_arguments({words.begin() + 1, words.end()});
     if (invocation.quiet) console.be_quiet();
     std::visit([&](const auto& command) { run(command, console); }, invocation.command);
   } catch (const Error& error) {

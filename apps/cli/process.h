@@ -1,17 +1,22 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "fluister/cancellation.h"
 
-// All that the program asks of POSIX.
+// All that the program asks of the operating system.
 namespace fluister::cli {
 
 // Call first. Ctrl-C, SIGTERM and SIGHUP then request interruption(), and a second Ctrl-C ends the process.
 // A stream that is closed or cannot be written gives errors instead of signals.
 void prepare_process();
+
+// In UTF-8, from those of main(). The first is the program's name.
+std::vector<std::string> arguments_of(int count, char** arguments);
 
 const Cancellation& interruption();
 

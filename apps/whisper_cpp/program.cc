@@ -13,7 +13,7 @@ int run_program(int argument_count, char** arguments, const std::function<int(co
   int code = 1;
   try {
     if (argument_count == 2 && arguments[1] == kDeviceHelperFlag) return run_device_helper();
-    code = body({arguments, arguments + argument_count});
+    code = body(cli::arguments_of(argument_count, arguments));
   } catch (const Exit& exit) {
     say(fmt::format("error: {}", exit.what()));
     code = exit.code;

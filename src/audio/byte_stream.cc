@@ -1,12 +1,6 @@
 #include "audio/byte_stream.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <limits>
 #include <system_error>
 
@@ -15,14 +9,9 @@
 namespace fluister {
 namespace {
 
-constexpr int kMillisecondsBetweenCancellationChecks = 50;
 constexpr std::size_t kBeginningSize = 1 << 16;
 
 }  // namespace
-
-ByteStream::Descriptor::~Descriptor() {
-  if (number >= 0) ::close(number);
-}
 
 ByteStream::ByteStream(const ByteSource& source, const Cancellation* cancellation)
     : cancellation_(cancellation), embedded_(source.embedded) {
@@ -33,21 +22,24 @@ ByteStream::ByteStream(const ByteSource& source, const Cancellation* cancellatio
   }
   const std::optional<std::filesystem::path>& path = source.path;
   name_ = path ? path->string() : "standard input";
-  // Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to cancellation.
-  descriptor_.number = path ? ::open(path->c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-                            : ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-  struct stat status {};
-  if (descriptor_.number < 0 || ::fstat(descriptor_.number, &status) != 0) fail_with_errno("open");
-  if (S_ISDIR(status.st_mode)) fail(ErrorKind::file, "{} is a folder. Name the audio or video files in it.", name_);
-  if (::isatty(descriptor_.number) != 0) {
-    fail(ErrorKind::file, "{} is a terminal. Pipe audio into it, or name a file.", name_);
+  try {
+    file_ = path ? FileHandle(*path, FileHandle::Access::read) : FileHandle::standard_input();
+    const FileHandle::Kind kind = file_.kind();
+    if (kind == FileHandle::Kind::folder) {
+      fail(ErrorKind::file, "{} is a folder. Name the audio or video files in it.", name_);
+    }
+    if (kind == FileHandle::Kind::terminal) {
+      fail(ErrorKind::file, "{} is a terminal. Pipe audio into it, or name a file.", name_);
+    }
+    if (kind == FileHandle::Kind::regular) origin_ = file_.position();
+    seekable_ = kind == FileHandle::Kind::regular && origin_ >= 0;
+  } catch (const std::system_error& error) {
+    fail_to("open", error);
   }
-  origin_ = ::lseek(descriptor_.number, 0, SEEK_CUR);
-  seekable_ = S_ISREG(status.st_mode) && origin_ >= 0;
 }
 
 std::size_t ByteStream::read(std::span<std::uint8_t> bytes) {
-  const std::size_t count = embedded_ ? read_embedded(bytes) : read_descriptor(bytes);
+  const std::size_t count = embedded_ ? read_embedded(bytes) : read_file(bytes);
   if (!has_sought_) {
     beginning_.append(bytes.begin(), bytes.begin() + std::min(count, kBeginningSize - beginning_.size()));
   }
@@ -62,27 +54,19 @@ std::size_t ByteStream::read_embedded(std::span<std::uint8_t> bytes) {
   return count;
 }
 
-std::size_t ByteStream::read_descriptor(std::span<std::uint8_t> bytes) {
-  while (true) {
-    throw_if_cancelled(cancellation_);
-    pollfd waiting = {.fd = descriptor_.number, .events = POLLIN};
-    const int ready = ::poll(&waiting, 1, kMillisecondsBetweenCancellationChecks);
-    if (ready == 0) continue;
-    const ssize_t count = ready < 0 ? -1 : ::read(descriptor_.number, bytes.data(), bytes.size());
-    if (count >= 0) {
-      // Ctrl-C also ends the program that writes to the pipe, which must not pass for the end of the audio.
-      throw_if_cancelled(cancellation_);
-      return static_cast<std::size_t>(count);
-    }
-    if (errno != EINTR && errno != EAGAIN) fail_with_errno("read");
-  }
+std::size_t ByteStream::read_file(std::span<std::uint8_t> bytes) try {
+  const std::size_t count = file_.read(std::as_writable_bytes(bytes), cancellation_);
+  // Ctrl-C also ends the program that writes to the pipe, which must not pass for the end of the audio.
+  throw_if_cancelled(cancellation_);
+  return count;
+} catch (const std::system_error& error) {
+  fail_to("read", error);
 }
 
-std::int64_t ByteStream::size() const {
-  if (embedded_) return std::ssize(*embedded_);
-  struct stat status {};
-  if (::fstat(descriptor_.number, &status) != 0) fail_with_errno("read");
-  return status.st_size - origin_;
+std::int64_t ByteStream::size() const try {
+  return embedded_ ? std::ssize(*embedded_) : static_cast<std::int64_t>(file_.size()) - origin_;
+} catch (const std::system_error& error) {
+  fail_to("read", error);
 }
 
 bool ByteStream::seek(std::int64_t offset) {
@@ -91,13 +75,11 @@ bool ByteStream::seek(std::int64_t offset) {
     embedded_position_ = offset;
     return true;
   }
-  return offset >= 0 && offset <= std::numeric_limits<std::int64_t>::max() - origin_ &&
-         ::lseek(descriptor_.number, origin_ + offset, SEEK_SET) >= 0;
+  return offset >= 0 && offset <= std::numeric_limits<std::int64_t>::max() - origin_ && file_.seek(origin_ + offset);
 }
 
-void ByteStream::fail_with_errno(const char* action) const {
-  const std::string cause = std::generic_category().message(errno);
-  fail(ErrorKind::file, "Cannot {} {}: {}.", action, name_, cause);
+void ByteStream::fail_to(const char* action, const std::system_error& error) const {
+  fail(ErrorKind::file, "Cannot {} {}: {}.", action, name_, cause_of(error));
 }
 
 }  // namespace fluister

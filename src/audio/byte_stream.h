@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/file_handle.h"
 #include "fluister/cancellation.h"
 
 namespace fluister {
@@ -41,20 +42,15 @@ class ByteStream {
   [[nodiscard]] bool seek(std::int64_t offset);
 
  private:
-  struct Descriptor {
-    int number;
-    ~Descriptor();
-  };
-
-  std::size_t read_descriptor(std::span<std::uint8_t> bytes);
+  std::size_t read_file(std::span<std::uint8_t> bytes);
   std::size_t read_embedded(std::span<std::uint8_t> bytes);
-  [[noreturn]] void fail_with_errno(const char* action) const;
+  [[noreturn]] void fail_to(const char* action, const std::system_error& error) const;
 
   std::string name_;
   const Cancellation* cancellation_;
   std::optional<std::span<const std::uint8_t>> embedded_;
   std::size_t embedded_position_ = 0;
-  Descriptor descriptor_{-1};
+  FileHandle file_;
   bool seekable_ = false;
   std::int64_t origin_ = 0;  // Standard input may be a file of which another program has read a part.
   std::string beginning_;

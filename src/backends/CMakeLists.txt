@@ -23,8 +23,7 @@ endif()
 # Where other makers' code lies.
 fluister_library(foreign
   SOURCES modules.cc onnx/installation.cc onnx/providers.cc
-  PUBLIC fluister_base
-  PRIVATE ${CMAKE_DL_LIBS})
+  PUBLIC fluister_base)
 target_compile_options(fluister_foreign PRIVATE -O1)
 
 fluister_library(backends

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "backends/checks/self_check.h"
 #include "backends/cpu/cpu_device.h"
 #include "backends/cpu/instruction_sets.h"
 #include "backends/device_module.h"
+#include "backends/device_names.h"
 #include "backends/modules.h"
 #include "backends/onnx/onnx_device.h"
 #include "backends/onnx/providers.h"
@@ -38,15 +38,6 @@ std::unique_ptr<Device> make_provided_cpu(const DeviceOptions& options) {
   void* entry = load_symbol(Provider, "fluister_matrix_provider_1");
   return make_cpu_device(kernels, *reinterpret_cast<decltype(&fluister_matrix_provider_1)>(entry)(),
                          thread_count(options));
-}
-
-// "vulkan:1" as "vulkan" and 1. Any other name is whole.
-std::pair<std::string_view, int> split_number(std::string_view name) {
-  const std::size_t colon = name.find(':');
-  int number = 0;
-  if (colon != std::string_view::npos) std::from_chars(name.data() + colon + 1, name.data() + name.size(), number);
-  const std::string_view family = name.substr(0, colon);
-  return number >= 0 && name == fmt::format("{}:{}", family, number) ? std::pair(family, number) : std::pair(name, 0);
 }
 
 DeviceRequest request_of(const DeviceOptions& options) {
@@ -163,7 +154,9 @@ bool is_foreign_device(std::string_view name) {
                      [&](const ForeignDevice& device) { return device.name == split_number(name).first; });
 }
 
-bool is_gpu_api(std::string_view name) { return backend_of(name).is_gpu_api; }
+bool is_gpu_api(std::string_view name) {
+  return backend_of(name).is_gpu_api || split_number(name).first == onnx::kDirectMlDevice;
+}
 
 bool takes_settings(std::string_view name) { return is_gpu_api(name) || onnx::find_provider(name) != nullptr; }
 

@@ -1,25 +1,21 @@
 #include "backends/modules.h"
 
-#include <dlfcn.h>
-
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister {
 
 std::filesystem::path module_folder() {
-  const char* chosen = std::getenv("FLUISTER_MODULES");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
+  if (const std::string chosen = environment_variable("FLUISTER_MODULES"); !chosen.empty()) return chosen;
   // Without /proc no module is found, which must not keep our own devices from running.
-  std::error_code error;
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
-  return error ? "/proc/self/exe" : program.parent_path();
+  const std::filesystem::path program = program_file();
+  return program.empty() ? "/proc/self/exe" : program.parent_path();
 }
 
 std::filesystem::path module_file(const Module& module) {
-  return module_folder() / fmt::format("fluister-{}.so", module.name);
+  return module_folder() / fmt::format("fluister-{}.{}", module.name, kOnWindows ? "dll" : "so");
 }
 
 void fail_of_another_release(const Module& module) {
@@ -34,12 +30,12 @@ void* load_symbol(const Module& module, const char* symbol) {
     fail(ErrorKind::device, "{} is missing. Build fluister with {} installed (Debian: {}), or set FLUISTER_MODULES.",
          file.string(), module.library, module.build_package);
   }
-  void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) {
-    fail(ErrorKind::device, "Cannot load {}: {}. Install {} (Debian: {}).", file.filename().string(), dlerror(),
+  const SharedLibrary library(file);
+  if (const auto& failure = library.failure()) {
+    fail(ErrorKind::device, "Cannot load {}: {}. Install {} (Debian: {}).", file.filename().string(), *failure,
          module.library, module.build_package);
   }
-  void* address = dlsym(handle, symbol);
+  void* address = library.find(symbol);
   if (address == nullptr) fail_of_another_release(module);
   return address;
 }

@@ -15,7 +15,7 @@ struct Module {
 // FLUISTER_MODULES, or else the program's own.
 std::filesystem::path module_folder();
 
-// fluister-NAME.so in that.
+// fluister-NAME.so or .dll in that.
 std::filesystem::path module_file(const Module& module);
 
 // Loads that for good, and finds `symbol` in it. Its errors give the cause and the cure.

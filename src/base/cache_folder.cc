@@ -1,6 +1,6 @@
-#include <cstdlib>
 #include <utility>
 
+#include "base/system.h"
 #include "fluister/device_options.h"
 
 namespace fluister {
@@ -8,10 +8,12 @@ namespace fluister {
 namespace fs = std::filesystem;
 
 fs::path default_cache_folder() {
+  using Place = std::pair<const char*, const char*>;
   for (const auto& [name, inside] :
-       {std::pair{"FLUISTER_CACHE", ""}, {"XDG_CACHE_HOME", "fluister"}, {"HOME", ".cache/fluister"}}) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0') return *inside == '\0' ? fs::path(value) : fs::path(value) / inside;
+       {Place{"FLUISTER_CACHE", ""}, Place{"XDG_CACHE_HOME", "fluister"},
+        kOnWindows ? Place{"LOCALAPPDATA", "fluister"} : Place{"HOME", ".cache/fluister"}}) {
+    const fs::path value = environment_variable(name);
+    if (!value.empty()) return *inside == '\0' ? value : value / inside;
   }
   return {};
 }

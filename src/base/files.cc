@@ -1,13 +1,6 @@
 #include "base/files.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <random>
-#include <system_error>
 #include <utility>
 
 #include "base/errors.h"
@@ -15,45 +8,41 @@
 namespace fluister {
 namespace {
 
-[[noreturn]] void fail_with_errno(std::string_view verb, const std::filesystem::path& path) {
-  const int code = errno;
-  fail(ErrorKind::file, "Cannot {} {}: {}.", verb, path.string(), std::generic_category().message(code));
+[[noreturn]] void fail_to(std::string_view verb, const std::filesystem::path& path, const std::system_error& error) {
+  fail(ErrorKind::file, "Cannot {} {}: {}.", verb, path.string(), cause_of(error));
 }
 
 }  // namespace
 
 InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor_ < 0) fail_with_errno("open", path_);
-  struct stat status {};
-  if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-    ::close(descriptor_);
-    fail(ErrorKind::file, "Cannot read {}: it is not a regular file.", path_.string());
+  try {
+    handle_ = FileHandle(path_, FileHandle::Access::read);
+    if (handle_.kind() != FileHandle::Kind::regular) {
+      fail(ErrorKind::file, "Cannot read {}: it is not a regular file.", path_.string());
+    }
+    size_ = handle_.size();
+  } catch (const std::system_error& error) {
+    fail_to("open", path_, error);
   }
-  size_ = static_cast<std::uint64_t>(status.st_size);
 }
 
-InputFile::~InputFile() { ::close(descriptor_); }
-
-void InputFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+void InputFile::read(std::uint64_t offset, std::span<std::byte> bytes) const try {
   while (!bytes.empty()) {
-    const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_with_errno("read", path_);
+    const std::size_t count = handle_.read_at(offset, bytes);
     if (count == 0) fail(ErrorKind::file, "Cannot read {}: it ends before byte {}.", path_.string(), offset + 1);
     offset += count;
     bytes = bytes.subspan(count);
   }
+} catch (const std::system_error& error) {
+  fail_to("read", path_, error);
 }
 
-Mapping::Mapping(const InputFile& file)
-    : data_(::mmap(nullptr, file.size(), PROT_READ, MAP_SHARED, file.descriptor_, 0)), size_(file.size()) {
-  if (data_ == MAP_FAILED) fail_with_errno("map", file.path());  // NOLINT(performance-no-int-to-ptr)
-  ::madvise(data_, size_, MADV_HUGEPAGE);                        // Only advice: small pages work as well.
+Mapping::Mapping(const InputFile& file) try : data_(file.handle_.map(file.size())), size_(file.size()) {
+} catch (const std::system_error& error) {
+  fail_to("map", file.path(), error);
 }
 
-Mapping::~Mapping() { ::munmap(data_, size_); }
+Mapping::~Mapping() { FileHandle::unmap(data_, size_); }
 
 std::string read_file(const std::filesystem::path& path, std::uint64_t size_limit) {
   const InputFile file(path);
@@ -69,34 +58,38 @@ AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
   // Not derived from the final name, which may already be as long as a name can be.
   std::random_device random;
   temporary_ = path_.parent_path() / fmt::format("{}{:08x}{:08x}.tmp", kTemporaryPrefix, random(), random());
-  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) fail_with_errno("write", path_);
+  try {
+    handle_ = FileHandle(temporary_, FileHandle::Access::create);
+  } catch (const std::system_error& error) {
+    fail_to("write", path_, error);
+  }
 }
 
 AtomicFile::~AtomicFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  handle_ = {};
+  std::error_code ignored;
+  if (!temporary_.empty()) std::filesystem::remove(temporary_, ignored);
 }
 
-void AtomicFile::write(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_with_errno("write", path_);
-    bytes = bytes.subspan(count);
-  }
+void AtomicFile::write(std::span<const std::byte> bytes) try {
+  handle_.write(bytes);
+} catch (const std::system_error& error) {
+  fail_to("write", path_, error);
 }
 
-void AtomicFile::commit() {
-  if (::fsync(descriptor_) != 0) fail_with_errno("write", path_);
+void AtomicFile::commit() try {
+  handle_.wait_for_disk();
   commit_unsynced();
+} catch (const std::system_error& error) {
+  fail_to("write", path_, error);
 }
 
-void AtomicFile::commit_unsynced() {
-  if (::close(std::exchange(descriptor_, -1)) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0) {
-    fail_with_errno("write", path_);
-  }
+void AtomicFile::commit_unsynced() try {
+  handle_.close();
+  std::filesystem::rename(temporary_, path_);
   temporary_.clear();
+} catch (const std::system_error& error) {
+  fail_to("write", path_, error);
 }
 
 }  // namespace fluister

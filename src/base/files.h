@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/file_handle.h"
+
 namespace fluister {
 
 // A regular file that any number of threads read at given offsets.
@@ -14,9 +16,6 @@ namespace fluister {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
   const std::filesystem::path& path() const { return path_; }
   std::uint64_t size() const { return size_; }
@@ -27,7 +26,7 @@ class InputFile {
  private:
   friend class Mapping;
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  FileHandle handle_;
   std::uint64_t size_ = 0;
 };
 
@@ -42,7 +41,7 @@ class Mapping {
   std::span<const std::byte> bytes() const { return {static_cast<const std::byte*>(data_), size_}; }
 
  private:
-  void* data_;
+  const void* data_;
   std::size_t size_;
 };
 
@@ -68,7 +67,7 @@ class AtomicFile {
  private:
   std::filesystem::path path_;
   std::filesystem::path temporary_;
-  int descriptor_ = -1;
+  FileHandle handle_;
 };
 
 }  // namespace fluister

@@ -13,7 +13,9 @@ struct FreeMemory {
   std::optional<std::uint64_t> container;  // What is left of its limit.
 };
 
-// The kernel's /proc and /sys are found under `root`.
-FreeMemory free_memory(const std::filesystem::path& root = "/");
+FreeMemory free_memory();
+
+// The same, with Linux's /proc and /sys found under `root`.
+FreeMemory free_memory(const std::filesystem::path& root);
 
 }  // namespace fluister

@@ -1,10 +1,9 @@
 #include "base/memory.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister {
 namespace {
@@ -16,14 +15,14 @@ constexpr std::size_t kLargestChunk = std::size_t{128} << 20;
 
 Buffer::Buffer(std::size_t bytes, Pages pages) : size_(bytes) {
   const bool large = pages == Pages::large && bytes >= kLargePage;
-  void* data = nullptr;
-  if (posix_memalign(&data, large ? kLargePage : kCacheLine, std::max(bytes, kCacheLine)) != 0) {
+  data_.reset(allocate_aligned(std::max(bytes, kCacheLine), large ? kLargePage : kCacheLine));
+  if (!data_) {
     fail(ErrorKind::out_of_memory, "Out of memory: {} MB more were needed. Use a smaller model.", (bytes >> 20) + 1);
   }
-  data_.reset(data);
-  // Only advice: small pages work as well.
-  if (large) madvise(data, bytes / kLargePage * kLargePage, MADV_HUGEPAGE);
+  if (large) advise_large_pages(data_.get(), bytes / kLargePage * kLargePage);
 }
+
+void Buffer::Free::operator()(void* data) const { free_aligned(data); }
 
 std::byte* Arena::allocate(std::size_t bytes) {
   bytes = round_up(bytes, kCacheLine);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -45,7 +44,7 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(void* data) const { std::free(data); }
+    void operator()(void* data) const;
   };
   std::unique_ptr<void, Free> data_;
   std::size_t size_ = 0;

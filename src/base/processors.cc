@@ -1,16 +1,11 @@
 #include "base/processors.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <set>
 #include <sstream>
 #include <string>
-#include <thread>
-#include <vector>
 
 #include "base/control_groups.h"
 
@@ -39,23 +34,7 @@ double cpu_quota(const fs::path& root) {
   return quota;
 }
 
-std::vector<int> allowed_processors() {
-  std::vector<int> processors;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-    processors.resize(std::thread::hardware_concurrency());
-    std::iota(processors.begin(), processors.end(), 0);
-    return processors;
-  }
-  for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
-    if (CPU_ISSET(processor, &allowed)) processors.push_back(processor);
-  }
-  return processors;
-}
-
 }  // namespace
-
-int usable_cores() { return usable_cores(allowed_processors(), "/"); }
 
 int usable_cores(std::span<const int> processors, const fs::path& root) {
   std::set<std::string> cores;

@@ -8,7 +8,7 @@ namespace fluister {
 // The physical cores that this process may run on, at most its container's CPU quota, and at least 1.
 int usable_cores();
 
-// The same for the logical `processors`, with the kernel's /proc and /sys found under `root`.
+// The same for the logical `processors`, with Linux's /proc and /sys found under `root`.
 int usable_cores(std::span<const int> processors, const std::filesystem::path& root);
 
 }  // namespace fluister

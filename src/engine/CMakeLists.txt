@@ -6,12 +6,13 @@ fluister_library(engine
   SOURCES
     benchmark.cc convert.cc loaded_model.cc model.cc stages.cc transcribe_options.cc
     devices/assignment.cc devices/device_choice.cc devices/devices.cc devices/format_cases.cc devices/graph_checks.cc
-    devices/helper_process.cc devices/isolation.cc devices/trial.cc devices/verdict_store.cc devices/verify.cc
+    devices/isolation.cc devices/trial.cc devices/verdict_store.cc devices/verify.cc
     batch_size.cc dispatcher.cc model_costs.cc network.cc scheduler.cc station.cc timing_sheet.cc
     fallback.cc journal.cc merge_channels.cc passage.cc prompting.cc speech_tap.cc transcription.cc window_borders.cc
     window_reader.cc window_task.cc window_text.cc word_times.cc
     checksum.cc model_folder.cc model_identity.cc padding_trial.cc prepared_file.cc weight_cache.cc
   PUBLIC fluister_audio fluister_backends fluister_model fluister_search
   PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
+fluister_system_sources(fluister_engine helper_process.cc)
 target_include_directories(fluister_engine SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(fluister_engine PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

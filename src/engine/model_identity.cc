@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <deque>
-#include <system_error>
 
 #include "engine/checksum.h"
 
@@ -34,9 +33,8 @@ std::uint64_t fingerprint_of(const Checkpoint& checkpoint) {
 std::uint64_t stamp_of(const Checkpoint& checkpoint) {
   std::vector<std::int64_t> facts;
   for (const std::filesystem::path& path : checkpoint.files) {
-    std::error_code gone;  // Both then give a value that no file has.
-    facts.push_back(static_cast<std::int64_t>(std::filesystem::file_size(path, gone)));
-    facts.push_back(std::filesystem::last_write_time(path, gone).time_since_epoch().count());
+    const FileStamp stamp = stamp_of_file(path);
+    facts.insert(facts.end(), {stamp.size, stamp.time});
   }
   return checksum(std::as_bytes(std::span(facts)));
 }

@@ -7,6 +7,7 @@ extern "C" {
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/errors.h"
@@ -43,8 +44,8 @@ class Hash {
 }  // namespace
 
 bool has_contents(const std::filesystem::path& path, const RemoteFile& expected, const HubOptions& options) {
-  std::error_code error;
-  if (std::filesystem::file_size(path, error) != expected.size || error) return false;
+  const std::int64_t size = stamp_of_file(path).size;
+  if (!std::cmp_equal(size, expected.size)) return false;
 
   const bool git_object = expected.hash.size() == kSha1Digits;
   Hash hash(git_object ? "SHA160" : "SHA256");

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <initializer_list>
 
+#include "base/system.h"
 #include "fluister/hub.h"
 
 namespace fluister {
@@ -12,8 +13,7 @@ namespace {
 // The first of the variables that is set and not empty.
 std::string variable(std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0') return value;
+    if (std::string value = environment_variable(name); !value.empty()) return value;
   }
   return {};
 }
@@ -30,7 +30,7 @@ std::filesystem::path inside(const std::filesystem::path& folder, const std::fil
 
 std::filesystem::path path_variable(std::initializer_list<const char*> names, const std::filesystem::path& otherwise) {
   const std::string value = variable(names);
-  if (value.starts_with("~/")) return inside(variable({"HOME"}), value.substr(2));
+  if (value.starts_with("~/")) return inside(variable({kHomeVariable}), value.substr(2));
   return value.empty() ? otherwise : std::filesystem::path(value);
 }
 
@@ -45,7 +45,7 @@ std::string find_token(const std::filesystem::path& hub_home) {
 }  // namespace
 
 HubOptions HubOptions::from_environment() {
-  const std::filesystem::path caches = path_variable({"XDG_CACHE_HOME"}, inside(variable({"HOME"}), ".cache"));
+  const std::filesystem::path caches = path_variable({"XDG_CACHE_HOME"}, inside(variable({kHomeVariable}), ".cache"));
   const std::filesystem::path hub_home = path_variable({"HF_HOME"}, inside(caches, "huggingface"));
 
   HubOptions options;
@@ -54,7 +54,8 @@ HubOptions HubOptions::from_environment() {
   options.token = find_token(hub_home);
   options.offline = is_true(variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}));
   options.certificate_file = variable({"CURL_CA_BUNDLE", "SSL_CERT_FILE"});
-  options.certificate_folder = variable({"SSL_CERT_DIR"});
+  // Schannel reads no folders, and conda sets this for its OpenSSL.
+  if (!kOnWindows) options.certificate_folder = variable({"SSL_CERT_DIR"});
   const long timeout = std::strtol(variable({"HF_HUB_DOWNLOAD_TIMEOUT"}).c_str(), nullptr, 10);
   if (timeout > 0) options.stall_timeout = std::chrono::seconds(timeout);
   return options;

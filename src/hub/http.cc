@@ -64,8 +64,8 @@ void configure(CURL* curl, const HubOptions& options) {
   set(curl, CURLOPT_CONNECTTIMEOUT, timeout);
   set(curl, CURLOPT_LOW_SPEED_TIME, timeout);
   set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  if (!options.certificate_file.empty()) set(curl, CURLOPT_CAINFO, options.certificate_file.c_str());
-  if (!options.certificate_folder.empty()) set(curl, CURLOPT_CAPATH, options.certificate_folder.c_str());
+  if (!options.certificate_file.empty()) set(curl, CURLOPT_CAINFO, options.certificate_file.string().c_str());
+  if (!options.certificate_folder.empty()) set(curl, CURLOPT_CAPATH, options.certificate_folder.string().c_str());
   if (!options.token.empty()) {
     if (options.token.find_first_of("\r\n") != std::string::npos) {
       fail(ErrorKind::invalid_argument, "The Hugging Face token holds a line break. Copy it again.");

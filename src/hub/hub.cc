@@ -48,6 +48,8 @@ void fetch(RemoteRepository& remote, const RepositoryFolder& folder, std::string
     throw_if_cancelled(options.cancellation);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
+  // Without links, the lock's last holder has moved the blob there.
+  if (hub::has_contents(in_snapshot, file, options)) return;
   if (!hub::has_contents(folder.blob(file.hash), file, options)) remote.download(file, folder.blob(file.hash));
   folder.link(in_snapshot, file.hash);
 }

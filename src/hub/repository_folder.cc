@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/files.h"
+#include "base/system.h"
 #include "hub/names.h"
 
 namespace fluister::hub {
@@ -20,7 +21,8 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 }
 
 void require_cache(const fs::path& cache) {
-  if (cache.empty()) fail(ErrorKind::file, "There is no folder for models, because HOME is not set. Set HF_HOME.");
+  if (cache.empty())
+    fail(ErrorKind::file, "There is no folder for models, because {} is not set. Set HF_HOME.", kHomeVariable);
 }
 
 }  // namespace

@@ -1,12 +1,5 @@
 #include "hub/shared_files.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "base/errors.h"
@@ -14,54 +7,47 @@
 namespace fluister::hub {
 namespace {
 
-[[noreturn]] void fail_to(std::string_view verb, const std::filesystem::path& path) {
-  const int code = errno;
+template <typename Action>
+auto in_cache(std::string_view verb, const std::filesystem::path& path, const Action& action) try {
+  return action();
+} catch (const std::system_error& error) {
   fail(ErrorKind::file, "Cannot {} {}: {}. Set HF_HUB_CACHE to use another folder.", verb, path.string(),
-       std::generic_category().message(code));
+       cause_of(error));
 }
 
-int open_for_appending(const std::filesystem::path& path) {
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
-  if (descriptor < 0) fail_to("write", path);
-  return descriptor;
+FileHandle open_for_appending(const std::filesystem::path& path) {
+  return in_cache("write", path, [&] { return FileHandle(path, FileHandle::Access::append); });
 }
 
 }  // namespace
 
-FileLock::FileLock(std::filesystem::path path) : path_(std::move(path)), descriptor_(open_for_appending(path_)) {}
-
-FileLock::~FileLock() { ::close(descriptor_); }
+FileLock::FileLock(std::filesystem::path path) : path_(std::move(path)), handle_(open_for_appending(path_)) {}
 
 bool FileLock::try_lock() {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
-  if (errno != EWOULDBLOCK && errno != EINTR) fail_to("lock", path_);
-  return false;
+  return in_cache("lock", path_, [&] { return handle_.try_lock(); });
 }
 
 GrowingFile::GrowingFile(std::filesystem::path path)
     : path_(std::move(path)),
-      descriptor_(open_for_appending(path_)),
-      size_(std::max<off_t>(0, ::lseek(descriptor_, 0, SEEK_END))) {}
-
-GrowingFile::~GrowingFile() { ::close(descriptor_); }
+      handle_(open_for_appending(path_)),
+      size_(in_cache("write", path_, [&] { return handle_.size(); })) {}
 
 void GrowingFile::append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_to("write", path_);
-    size_ += count;
-    bytes.remove_prefix(count);
-  }
+  in_cache("write", path_, [&] { handle_.write(std::as_bytes(std::span(bytes))); });
+  size_ += bytes.size();
 }
 
 void GrowingFile::clear() {
-  if (::ftruncate(descriptor_, 0) != 0) fail_to("write", path_);
+  in_cache("write", path_, [&] { handle_.clear(); });
   size_ = 0;
 }
 
 void GrowingFile::move_to(const std::filesystem::path& destination) {
-  if (::fsync(descriptor_) != 0 || ::rename(path_.c_str(), destination.c_str()) != 0) fail_to("write", destination);
+  in_cache("write", destination, [&] {
+    handle_.wait_for_disk();
+    handle_.close();
+    std::filesystem::rename(path_, destination);
+  });
 }
 
 }  // namespace fluister::hub

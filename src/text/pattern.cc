@@ -42,9 +42,9 @@ Pattern::Pattern(std::string_view source, Extent extent) {
 Pattern::~Pattern() = default;
 
 std::optional<std::size_t> Pattern::match_length(std::string_view text) const {
-  // Kept, since it holds PCRE2's working memory too.
-  thread_local const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
-      pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
+  // Not thread_local: MinGW destroys those after it has freed them.
+  const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(pcre2_match_data_create(1, nullptr),
+                                                                                  pcre2_match_data_free);
   if (!match) fail(ErrorKind::out_of_memory, "There is not enough memory to match text.");
   // PCRE2's own UTF-8 check would read all of a long text for each of its words.
   const int status =

@@ -2,11 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "audio/run_command.h"
 #include "audio/signals.h"
 #include "base/files.h"
 #include "fluister/audio.h"
@@ -30,8 +30,7 @@ class DecodingFixture : public testing::Test {
 
   // Runs the ffmpeg program, and returns the bytes of its `output`.
   static std::string ffmpeg(const std::string& arguments, const std::string& output) {
-    // NOLINTNEXTLINE(bugprone-command-processor): the arguments are the tests' own.
-    EXPECT_EQ(std::system(("ffmpeg -nostdin -v error -y " + arguments + " " + output).c_str()), 0) << arguments;
+    EXPECT_EQ(run_command("ffmpeg -nostdin -v error -y " + arguments + " " + output), 0) << arguments;
     return read_file(output, 1 << 26);
   }
 

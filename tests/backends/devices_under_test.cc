@@ -9,6 +9,7 @@
 #include "backends/cpu/instruction_sets.h"
 #include "backends/devices.h"
 #include "backends/emulated_vnni.h"
+#include "base/system.h"
 #include "fluister/error.h"
 
 namespace fluister {
@@ -64,7 +65,7 @@ std::vector<DeviceUnderTest> devices_under_test() {
   }
 #endif
 #if defined(FLUISTER_TEST_ONNXRUNTIME)
-  ::setenv("FLUISTER_ONNXRUNTIME", FLUISTER_TEST_ONNXRUNTIME "/onnxruntime/capi", /*overwrite=*/1);
+  set_environment_variable("FLUISTER_ONNXRUNTIME", FLUISTER_TEST_ONNXRUNTIME "/onnxruntime/capi");
   for (const Precision precision : {Precision::float32, Precision::float16, Precision::int8}) {
     const auto make = [=](int threads) { return make_device({"onnx:cpu", precision, threads}); };
     devices.push_back({"onnx_" + std::string(precision_name(precision)), make, /*same_bits=*/false});

@@ -69,6 +69,7 @@ TEST_F(OnnxCommandLine, WrongFilesAreNamed) {
            {"FLUISTER_ONNX_PLUGINS=a:b fluister word.opus --device qnn", "is not in FLUISTER_ONNX_PLUGINS=a:b"},
            {"fluister word.opus --device onnx:./absent.so", "There is no file ./absent.so"},
            {"fluister word.opus --device onnx:./word.opus", "onnx:./word.opus cannot start"},
+           {"fluister word.opus --device directml:1", "DirectML is part of Windows"},
            {"fluister word.opus --device coreml", "has no CoreMLExecutionProvider"},
        }) {
     const Outcome outcome = run(command);

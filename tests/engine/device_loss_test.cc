@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
+#if !defined(_WIN32)
 #include <sys/resource.h>
+#endif
 
 #include <cstdlib>
 #include <filesystem>
@@ -15,14 +17,14 @@ namespace {
 class DeviceInProcess : public testing::Test {
  protected:
   DeviceInProcess() {
-    setenv("FLUISTER_MODULES", std::filesystem::path(FLUISTER_FAULTY_DEVICE).parent_path().c_str(), 1);
+    set_environment_variable("FLUISTER_MODULES", std::filesystem::path(FLUISTER_FAULTY_DEVICE).parent_path().string());
     options.cache_folder = folder.path();
     options.on_note = options.on_warning = [this](std::string_view text) { messages += text; };
   }
-  ~DeviceInProcess() override { setenv("FLUISTER_MODULES", "none", 1); }
+  ~DeviceInProcess() override { set_environment_variable("FLUISTER_MODULES", "none"); }
 
   Model load(const char* fault, bool retest) {
-    setenv("FAULT", fault, 1);
+    set_environment_variable("FAULT", fault);
     options.retest_devices = retest;
     return Model(resolve_model("tiny"), options);
   }
@@ -33,8 +35,10 @@ class DeviceInProcess : public testing::Test {
 };
 
 TEST_F(DeviceInProcess, ACrashHappensOnlyOnce) {
+#if !defined(_WIN32)
   const rlimit no_core_file = {};
   setrlimit(RLIMIT_CORE, &no_core_file);
+#endif
   EXPECT_DEATH(load("crash", true), "");
   const Transcript transcript = transcribe(load("crash", false), "list.opus", {.beam_size = 1, .temperatures = {0}});
   EXPECT_THAT(messages, testing::HasSubstr("Not using onednn:gpu: The program crashed"));

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cctype>
-#include <cstdlib>
 #include <iterator>
 #include <sstream>
 #include <tuple>
 
+#include "base/system.h"
 #include "fluister/hub.h"
 #include "fluister/model.h"
 
@@ -13,8 +13,12 @@
 namespace fluister {
 
 // No result may depend on which device wins a timing.
-inline const int kWithoutOtherDevices = setenv("FLUISTER_MODULES", "none", 1) + setenv("VK_ICD_FILENAMES", "none", 1) +
-                                        setenv("OCL_ICD_VENDORS", "none", 1);
+inline const bool kWithoutOtherDevices = [] {
+  for (const char* name : {"FLUISTER_MODULES", "FLUISTER_ONNXRUNTIME", "VK_ICD_FILENAMES", "OCL_ICD_VENDORS"}) {
+    set_environment_variable(name, "none");
+  }
+  return true;
+}();
 
 using Words = std::vector<std::string>;
 using Samples = std::vector<float>;

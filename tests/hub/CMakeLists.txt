@@ -1,4 +1,11 @@
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+if(WIN32)
+  find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+  add_library(PkgConfig::httplib INTERFACE IMPORTED)
+  target_include_directories(PkgConfig::httplib INTERFACE ${HTTPLIB_INCLUDE_DIR})
+  target_link_libraries(PkgConfig::httplib INTERFACE ws2_32)
+else()
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+endif()
 pkg_check_modules(avutil REQUIRED IMPORTED_TARGET libavutil)
 
 add_library(fluister_fake_hub STATIC fake_hub.cc)

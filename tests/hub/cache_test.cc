@@ -17,9 +17,13 @@ TEST_F(Hub, WritesTheLayoutOfHuggingfaceHub) {
   EXPECT_EQ(snapshot, cached("snapshots") / repository.commit);
   EXPECT_EQ(contents(cached("refs/main")), repository.commit);
   // From git hash-object, and sha256sum.
-  EXPECT_EQ(fs::read_symlink(snapshot / "config.json"), "../../blobs/620ad9fa570dc698654de0cb13623a9df0a3b807");
   const std::string hash = "9a129038d9a00aed0cf6a7ea059ca50a813449061ab87848cf1a13eafdf33b2c";
-  EXPECT_EQ(fs::read_symlink(snapshot / "model.safetensors"), "../../blobs/" + hash);
+  if (kOnWindows) {
+    EXPECT_TRUE(fs::is_empty(cached("blobs")));
+  } else {
+    EXPECT_EQ(fs::read_symlink(snapshot / "config.json"), "../../blobs/620ad9fa570dc698654de0cb13623a9df0a3b807");
+    EXPECT_EQ(fs::read_symlink(snapshot / "model.safetensors"), "../../blobs/" + hash);
+  }
   EXPECT_TRUE(fs::exists(options.cache / ".locks/models--someone--model" / (hash + ".lock")));
   EXPECT_TRUE(has_right_weights());
 }
@@ -107,7 +111,10 @@ TEST_F(Hub, PullingUpdatesAndReusesUnchangedFiles) {
   repository.commit = std::string(40, 'b');
   repository.files["vocab.json"] = "{}";
   const fs::path snapshot = pull();
-  EXPECT_THAT(server.take_downloads(), ElementsAre("vocab.json"));
+  // Without links, revisions share no files.
+  if (!kOnWindows) {
+    EXPECT_THAT(server.take_downloads(), ElementsAre("vocab.json"));
+  }
   EXPECT_EQ(snapshot.filename(), repository.commit);
   EXPECT_EQ(resolve(), snapshot);
   EXPECT_TRUE(has_right_weights());
@@ -192,20 +199,19 @@ class HubEnvironment : public testing::Test {
  protected:
   HubEnvironment() {
     for (const char* name :
-         {"HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN",
+         {kHomeVariable, "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN",
           "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN", "HF_ENDPOINT", "HF_HUB_OFFLINE",
           "TRANSFORMERS_OFFLINE", "HF_HUB_DOWNLOAD_TIMEOUT", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
-      const char* value = std::getenv(name);
-      saved_[name] = value == nullptr ? "" : value;
-      ::unsetenv(name);
+      saved_[name] = environment_variable(name);
+      set_environment_variable(name, "");
     }
   }
   ~HubEnvironment() override {
-    for (const auto& [name, value] : saved_) value.empty() ? ::unsetenv(name) : ::setenv(name, value.c_str(), 1);
+    for (const auto& [name, value] : saved_) set_environment_variable(name, value);
   }
 
   static HubOptions with(const char* name, const std::string& value) {
-    ::setenv(name, value.c_str(), 1);
+    set_environment_variable(name, value);
     return HubOptions::from_environment();
   }
 
@@ -215,7 +221,7 @@ class HubEnvironment : public testing::Test {
 
 TEST_F(HubEnvironment, TheMostSpecificVariablePlacesTheCache) {
   EXPECT_EQ(HubOptions::from_environment().cache, "");
-  EXPECT_EQ(with("HOME", "/home").cache, "/home/.cache/huggingface/hub");
+  EXPECT_EQ(with(kHomeVariable, "/home").cache, "/home/.cache/huggingface/hub");
   EXPECT_EQ(with("XDG_CACHE_HOME", "/caches").cache, "/caches/huggingface/hub");
   EXPECT_EQ(with("HF_HOME", "~/hf").cache, "/home/hf/hub");
   EXPECT_EQ(with("HF_HUB_CACHE", "/models").cache, "/models");
@@ -224,8 +230,8 @@ TEST_F(HubEnvironment, TheMostSpecificVariablePlacesTheCache) {
 TEST_F(HubEnvironment, TheTokenComesFromItsVariableOrElseItsFile) {
   const TemporaryFolder home;
   home.write("token", "stored\n");
-  EXPECT_EQ(with("HF_HOME", home.path()).token, "stored");
-  EXPECT_EQ(with("HF_TOKEN_PATH", home.write("other", "elsewhere")).token, "elsewhere");
+  EXPECT_EQ(with("HF_HOME", home.path().string()).token, "stored");
+  EXPECT_EQ(with("HF_TOKEN_PATH", home.write("other", "elsewhere").string()).token, "elsewhere");
   EXPECT_EQ(with("HF_TOKEN", " given\r\n").token, "given");
   EXPECT_EQ(with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1").token, "");
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/system.h"
 #include "fluister/hub.h"
 #include "hub/fake_hub.h"
 #include "support/temporary_folder.h"
@@ -18,7 +19,7 @@ namespace fluister {
 class Hub : public testing::Test {
  protected:
   Hub() {
-    ::setenv("no_proxy", "127.0.0.1", 1);
+    set_environment_variable("no_proxy", "127.0.0.1");
     options.cache = folder / "cache";
     options.endpoint = server.endpoint();
   }

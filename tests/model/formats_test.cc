@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/system.h"
 #include "model/checkpoint.h"
 #include "model/ggml_writer.h"
 #include "model/model_files.h"
@@ -72,6 +73,7 @@ TEST_F(Formats, HuggingFaceFloat32ByFolderOrFile) {
   write_hugging_face(model, folder, {.type = "F32"});
   expect_opens(folder, "safetensors f32", 0);
 
+  if (kOnWindows) return;  // MinGW cannot make symbolic links.
   // As in the Hugging Face cache, where weights are links into a folder that has no config.json.
   fs::rename(folder / "model.safetensors", temporary / "blob");
   fs::create_symlink(temporary / "blob", folder / "tuned.safetensors");
@@ -188,10 +190,11 @@ TEST_F(Formats, GgmlMayListEndOfText) {
 
 TEST_F(Formats, WritingNeverReplacesTheSource) {
   write_hugging_face(model, folder);
-  fs::create_symlink(folder / "model.safetensors", file);
+  const fs::path other_name = kOnWindows ? folder / "MODEL.safetensors" : file;
+  if (!kOnWindows) fs::create_symlink(folder / "model.safetensors", other_name);
   const Checkpoint source = open_checkpoint(folder);
   for (const fs::path& path :
-       {folder / "model.safetensors", folder / "." / "config.json", folder / "vocab.json", file}) {
+       {folder / "model.safetensors", folder / "." / "config.json", folder / "vocab.json", other_name}) {
     EXPECT_THAT([&] { write_test_model(source, path); }, throws_error(ErrorKind::invalid_argument, "is read from"));
   }
   EXPECT_THAT([&] { write_test_model(source, folder); }, throws_error(ErrorKind::invalid_argument, "not a regular"));

@@ -1,15 +1,16 @@
-#include <unistd.h>
-
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <limits>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "backends/cpu/cpu_device.h"
 #include "backends/device_module.h"
 #include "base/errors.h"
+#include "base/system.h"
 
 // Stands in for oneDNN's module. Its onednn:gpu is the cpu device, with the fault that FAULT names. In a trial's timing
 // it takes no time for the graphs that FAST names, and much longer than cpu for the others.
@@ -20,6 +21,9 @@ std::string setting(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : otherwise;
 }
+
+// On Windows, raising the signal would only exit.
+void crash() { kOnWindows ? __builtin_trap() : static_cast<void>(std::raise(SIGSEGV)); }
 
 struct Health {
   std::string fault = setting("FAULT", "");
@@ -43,7 +47,7 @@ class TimedProgram final : public Program {
   }
 
   void run(const Run&) override {
-    if (!fast_) ::usleep(microseconds_);
+    if (!fast_) std::this_thread::sleep_for(std::chrono::microseconds(microseconds_));
   }
   std::vector<std::string> kernels() const override { return {}; }
 
@@ -59,9 +63,11 @@ class FaultyProgram final : public Program {
   void run(const Run& run) override {
     const std::string& fault = health_.fault;
     const bool worn_out = health_.runs_left-- <= 0;
-    if (fault == "crash") std::raise(SIGSEGV);
+    if (fault == "crash") crash();
+#if defined(SIGKILL)
     if (fault == "killed") std::raise(SIGKILL);
-    while (fault == "hang") ::pause();
+#endif
+    while (fault == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
     if (fault == "vanish" && worn_out) fail(ErrorKind::device, "The device was lost.");
     real_->run(run);
     if (run.output.empty()) return;
@@ -80,7 +86,7 @@ class FaultyDevice final : public Device {
   explicit FaultyDevice(const DeviceRequest& request)
       : real_(make_cpu_device(request.kernels, Precision::int8, request.threads)), info_(real_->info()) {
     info_.name = request.name;
-    if (health_.fault == "crash at start") std::raise(SIGSEGV);
+    if (health_.fault == "crash at start") crash();
   }
 
   const DeviceInfo& info() const override { return info_; }

@@ -1,7 +1,7 @@
 # Only headers: the runtime is opened at run time. scripts/setup.sh may have made the place in the hints.
 find_path(ONNXRUNTIME_HEADERS onnxruntime_ep_device_ep_metadata_keys.h
           HINTS ${PROJECT_SOURCE_DIR}/build/onnxruntime-headers/include
-          PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+          PATH_SUFFIXES onnxruntime onnxruntime/core/session NO_CMAKE_FIND_ROOT_PATH)
 find_path(PROTOZERO_HEADERS protozero/pbf_writer.hpp)
 if(ONNXRUNTIME_HEADERS)
   file(STRINGS ${ONNXRUNTIME_HEADERS}/onnxruntime_c_api.h is_new_enough REGEX "define ORT_API_VERSION (2[4-9]|[3-9].)")
@@ -19,7 +19,10 @@ endif()
 fluister_library(onnx
   SOURCES calibration.cc emitter.cc engine.cc model_writer.cc onnx_device.cc plan.cc program.cc runtime.cc session.cc
           translation.cc
-  PRIVATE fluister_kept_files fluister_foreign fluister_graph ${CMAKE_DL_LIBS})
+  PRIVATE fluister_kept_files fluister_foreign fluister_graph)
+if(WIN32)
+  fluister_system_sources(fluister_onnx directml.cc)
+endif()
 target_include_directories(fluister_onnx SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS} ${PROTOZERO_HEADERS})
 target_compile_definitions(fluister_onnx PRIVATE ORT_API_MANUAL_INIT)
 # Only converting weights is hot, and the rest compiles faster so.

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/errors.h"
+#include "base/file_handle.h"
 
 namespace fluister::onnx {
 namespace {
@@ -47,12 +48,13 @@ Engine::Engine(const DeviceRequest& request, const Installation& installation)
             .library = "ONNX Runtime " + runtime_.version(),
             .has_fixed_shapes = true} {
   read_settings(request);
-  attempt("start", [&] { find_hardware(request, installation); });
+  attempt("start", [&] {
+    provider_.is_directml ? start_directml(request, installation) : find_hardware(request, installation);
+  });
   info_.precision = request.precision.value_or(info_.kind == DeviceKind::cpu ? Precision::float32 : Precision::float16);
   const std::map sorted(options_.begin(), options_.end());
   // A plug-in may not tell its version.
-  std::error_code none;
-  const auto installed = std::filesystem::last_write_time(installation.plugin, none).time_since_epoch().count();
+  const std::int64_t installed = stamp_of_file(installation.plugin).time;
   kept_files_.emplace(
       request.cache_folder, "compiled",
       fmt::format("{} {} {} {} {} {}", provider_.name, info_.hardware, info_.library, info_.driver, installed, sorted));
@@ -70,19 +72,39 @@ void Engine::read_settings(const DeviceRequest& request) {
       fail(ErrorKind::invalid_argument, "The device option split is '{}'; it must be 0 to {} bytes.", value,
            kMostBytesInPart);
     }
-    if (provider_.device == kCpuDevice) {
-      fail(ErrorKind::invalid_argument, "{} has no device option '{}', only split.", kCpuDevice, key);
+    if (provider_.device == kCpuDevice || provider_.device == kDirectMlDevice) {
+      fail(ErrorKind::invalid_argument, "{} has no device option '{}', only split.", request.name, key);
     }
     options_[key] = value;
   }
 }
 
+void Engine::expect_built_in() const {
+  const std::vector<std::string> names = Ort::GetAvailableProviders();
+  if (std::find(names.begin(), names.end(), provider_.name) != names.end()) return;
+  fail(ErrorKind::device, "{} has no {}: it is another package than {}, or for another system.", info_.library,
+       provider_.name, provider_.packages);
+}
+
+void Engine::start_directml(const DeviceRequest& request, const Installation& installation) {
+  expect_built_in();
+  const SharedLibrary directml(installation.plugin);
+  if (const auto& failure = directml.failure()) fail(ErrorKind::device, "Cannot load {}. Install it again.", *failure);
+  info_.library += " with DirectML";
+  if (provider_.hardware == Hardware::npu) {
+    // The provider finds that one, through a library that it cannot do without.
+    if (SharedLibrary("dxcore.dll").failure()) fail(ErrorKind::device, "{} needs Windows 11.", request.name);
+    session_options();
+    info_.kind = DeviceKind::npu;
+    info_.hardware = "NPU beside " + request.processor;
+  } else if constexpr (kOnWindows) {
+    directml_gpu_ = open_directml_gpu(directml, request.index, info_);
+  }
+}
+
 void Engine::find_hardware(const DeviceRequest& request, const Installation& installation) {
   if (installation.plugin.empty()) {
-    const std::vector<std::string> names = Ort::GetAvailableProviders();
-    if (std::find(names.begin(), names.end(), provider_.name) == names.end()) {
-      fail(ErrorKind::device, "{} has no {}, which is not made for this system.", info_.library, provider_.name);
-    }
+    expect_built_in();
     if (provider_.hardware != Hardware::cpu) info_.kind = DeviceKind::gpu;
     return;
   }
@@ -144,7 +166,11 @@ Ort::SessionOptions Engine::session_options() {
   options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_ERROR);
   options.SetIntraOpNumThreads(1);
   options.AddConfigEntry("session.disable_cpu_ep_fallback", "1");
-  if (hardware_) {
+  // It plans memory by offsets, and DirectML's buffers have no addresses.
+  if (provider_.is_directml) options.DisableMemPattern();
+  if (directml_gpu_) {
+    directml_gpu_->serve(options);
+  } else if (hardware_) {
     options.AppendExecutionProvider_V2(runtime_.environment(), {*hardware_}, options_);
   } else {
     options.AppendExecutionProvider(std::string(provider_.name), options_);

@@ -8,6 +8,7 @@
 
 #include "backends/device_module.h"
 #include "backends/kept_files.h"
+#include "backends/onnx/directml.h"
 #include "backends/onnx/installation.h"
 #include "backends/onnx/providers.h"
 #include "backends/onnx/runtime.h"
@@ -39,6 +40,8 @@ class Engine {
 
  private:
   void read_settings(const DeviceRequest& request);
+  void expect_built_in() const;
+  void start_directml(const DeviceRequest& request, const Installation& installation);
   void find_hardware(const DeviceRequest& request, const Installation& installation);
   Ort::SessionOptions cpu_options() const;
   Ort::SessionOptions session_options();
@@ -48,6 +51,7 @@ class Engine {
   Runtime& runtime_;
   DeviceInfo info_;
   std::optional<Ort::ConstEpDevice> hardware_;  // None if the runtime itself has the provider.
+  std::unique_ptr<DirectMlGpu> directml_gpu_;
   std::unordered_map<std::string, std::string> options_;
   std::size_t bytes_in_part_ = 400'000'000;
   std::optional<KeptFiles> kept_files_;

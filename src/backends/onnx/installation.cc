@@ -1,13 +1,13 @@
 #include "backends/onnx/installation.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <sstream>
 #include <vector>
 
 #include "backends/modules.h"
 #include "backends/onnx/providers.h"
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister::onnx {
 namespace {
@@ -17,16 +17,12 @@ using Paths = std::vector<fs::path>;
 
 constexpr const char* kRuntimeVariable = "FLUISTER_ONNXRUNTIME";
 constexpr const char* kPluginsVariable = "FLUISTER_ONNX_PLUGINS";
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+constexpr std::string_view kRuntimeFile = kOnWindows ? "onnxruntime.dll" : "libonnxruntime.so";
 
 Paths paths_in(const char* name) {
   Paths paths;
-  std::istringstream list(variable(name));
-  for (std::string path; std::getline(list, path, ':');) {
+  std::istringstream list(environment_variable(name));
+  for (std::string path; std::getline(list, path, kOnWindows ? ';' : ':');) {
     if (!path.empty()) paths.emplace_back(path);
   }
   return paths;
@@ -54,6 +50,11 @@ Paths package_folders() {
   for (const fs::path& programs : paths_in("PATH")) {
     // Code is not loaded from wherever the user happens to be.
     if (programs.is_relative()) continue;
+    if (kOnWindows) {
+      // The second is for the folder Scripts.
+      folders.insert(folders.end(), {programs / "Lib/site-packages", programs / "../Lib/site-packages"});
+      continue;
+    }
     for (const fs::path& python : entries_of(programs / "../lib", "python3")) {
       folders.insert(folders.end(), {python / "site-packages", python / "dist-packages"});
     }
@@ -76,15 +77,27 @@ fs::path find_library(Paths places, std::string_view package, std::string_view n
   return {};
 }
 
+std::string quoted_for_shell(const std::string& path) {
+  // No path has this mark there.
+  if (kOnWindows) return '"' + path + '"';
+  std::string quoted = "'";
+  for (const char letter : path) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
 }  // namespace
 
 Installation find_installation(std::string_view device) {
   const Provider& provider = *find_provider(device);
-  Installation found = {find_library(paths_in(kRuntimeVariable), "onnxruntime/capi", "libonnxruntime.so")};
+  if (provider.is_directml && !kOnWindows) return {};
+  Installation found = {find_library(paths_in(kRuntimeVariable), "onnxruntime/capi", kRuntimeFile)};
   const std::optional<std::string> named = plugin_path_in(device);
   std::error_code ignored;
   if (named && fs::is_regular_file(*named, ignored)) found.plugin = fs::absolute(*named);
-  if (!provider.plugin_file.empty()) {
+  if (provider.is_directml) {
+    // Windows has an older one of its own.
+    if (!found.runtime.empty()) found.plugin = find_library({found.runtime.parent_path()}, "", provider.plugin_file);
+  } else if (!provider.plugin_file.empty()) {
     found.plugin = find_library(paths_in(kPluginsVariable), provider.plugin_folder, provider.plugin_file);
   }
   found.is_complete = !found.runtime.empty() && (!found.plugin.empty() || (!named && provider.plugin_file.empty()));
@@ -93,20 +106,20 @@ Installation find_installation(std::string_view device) {
 
 void fail_of_missing(std::string_view device, const Installation& installation) {
   const Provider& provider = *find_provider(device);
+  if (provider.is_directml && !kOnWindows) fail(ErrorKind::device, "DirectML is part of Windows. Use vulkan here.");
   const bool lacks_runtime = installation.runtime.empty();
   if (const auto named = plugin_path_in(device); named && !lacks_runtime) {
     fail(ErrorKind::device, "There is no file {}. Name the library of an ONNX Runtime plug-in.", *named);
   }
-  const std::string missing =
-      lacks_runtime ? "ONNX Runtime (libonnxruntime.so)" : fmt::format("Its provider ({})", provider.plugin_file);
-  const char* chooser = lacks_runtime ? kRuntimeVariable : kPluginsVariable;
+  const std::string missing = lacks_runtime ? fmt::format("ONNX Runtime ({})", kRuntimeFile)
+                                            : fmt::format("Its provider ({})", provider.plugin_file);
+  const char* chooser = lacks_runtime || provider.is_directml ? kRuntimeVariable : kPluginsVariable;
   if (!paths_in(chooser).empty()) {
-    fail(ErrorKind::device, "{} is not in {}={}. Correct or unset that variable.", missing, chooser, variable(chooser));
+    fail(ErrorKind::device, "{} is not in {}={}. Correct or unset that variable.", missing, chooser,
+         environment_variable(chooser));
   }
-  std::string folder;
-  for (const char letter : own_packages().string()) folder += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  fail(ErrorKind::device, "{} is missing. Install it with: python3 -m pip install --upgrade --target '{}' {}", missing,
-       folder, provider.packages);
+  fail(ErrorKind::device, "{} is missing. Install it with: {} -m pip install --upgrade --target {} {}", missing,
+       kOnWindows ? "py" : "python3", quoted_for_shell(own_packages().string()), provider.packages);
 }
 
 }  // namespace fluister::onnx

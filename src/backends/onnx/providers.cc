@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "backends/device_names.h"
+#include "base/system.h"
+
 namespace fluister::onnx {
 namespace {
 
@@ -13,7 +16,7 @@ constexpr Provider qualcomm(std::string_view device, Hardware hardware, std::str
           .hardware = hardware,
           .packages = "onnxruntime onnxruntime-qnn",
           .plugin_folder = "onnxruntime_qnn",
-          .plugin_file = "libonnxruntime_providers_qnn.so",
+          .plugin_file = kOnWindows ? "onnxruntime_providers_qnn.dll" : "libonnxruntime_providers_qnn.so",
           .options = options,
           .compiles = hardware == Hardware::npu};
 }
@@ -25,13 +28,27 @@ constexpr Provider intel(std::string_view device, Hardware hardware) {
       .hardware = hardware,
       .packages = "onnxruntime onnxruntime-ep-openvino",
       .plugin_folder = "onnxruntime_ep_openvino",
-      .plugin_file = "libonnxruntime_providers_openvino_plugin.so",
+      .plugin_file =
+          kOnWindows ? "onnxruntime_providers_openvino_plugin.dll" : "libonnxruntime_providers_openvino_plugin.so",
       // Or it would compute with the shortest floats that the hardware has.
       .options = R"(load_config={"CPU":{"EXECUTION_MODE_HINT":"ACCURACY"},"GPU":{"EXECUTION_MODE_HINT":"ACCURACY"}})",
       .compiles = true};
 }
 
+constexpr Provider microsoft(std::string_view device, Hardware hardware, std::string_view options) {
+  return {.device = device,
+          .name = "DmlExecutionProvider",
+          .hardware = hardware,
+          .packages = "onnxruntime-directml",
+          .plugin_folder = "onnxruntime/capi",
+          .plugin_file = "DirectML.dll",
+          .options = options,
+          .is_directml = true};
+}
+
 constexpr std::array kProviders = {
+    microsoft(kDirectMlDevice, Hardware::gpu, ""),
+    microsoft("directml:npu", Hardware::npu, "device_filter=npu"),
     // Left to itself, it would have the CPU provider quantize its inputs.
     qualcomm("qnn", Hardware::npu, "backend_type=htp enable_htp_fp16_precision=1 offload_graph_io_quantization=0"),
     qualcomm("qnn:gpu", Hardware::gpu, "backend_type=gpu"),
@@ -39,7 +56,7 @@ constexpr std::array kProviders = {
     intel("openvino:npu", Hardware::npu),
     // TF32 has the precision of halves.
     Provider{"cuda", "CUDAExecutionProvider", Hardware::gpu, "onnxruntime-gpu", "onnxruntime/capi",
-             "libonnxruntime_providers_cuda.so", "use_tf32=0"},
+             kOnWindows ? "onnxruntime_providers_cuda.dll" : "libonnxruntime_providers_cuda.so", "use_tf32=0"},
     Provider{.device = "coreml",
              .name = "CoreMLExecutionProvider",
              .hardware = Hardware::gpu,
@@ -55,11 +72,13 @@ constexpr Provider kNamedByPath = {.hardware = Hardware::any, .packages = "onnxr
 std::span<const Provider> providers() { return kProviders; }
 
 std::optional<std::string> plugin_path_in(std::string_view device) {
-  if (!device.starts_with(kPathPrefix) || device.find('/') == std::string_view::npos) return std::nullopt;
+  const bool has_slash = device.find_first_of(kOnWindows ? "/\\" : "/") != std::string_view::npos;
+  if (!device.starts_with(kPathPrefix) || !has_slash) return std::nullopt;
   return std::string(device.substr(kPathPrefix.size()));
 }
 
 const Provider* find_provider(std::string_view device) {
+  if (split_number(device).first == kDirectMlDevice) device = kDirectMlDevice;
   for (const Provider& provider : kProviders) {
     if (provider.device == device) return &provider;
   }

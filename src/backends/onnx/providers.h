@@ -21,9 +21,12 @@ struct Provider {
   std::string_view plugin_file;
   std::string_view options;  // KEY=VALUE, with spaces between.
   bool compiles = false;     // Into something that it can load again.
+  bool is_directml = false;  // Its file is no plug-in, but a library that the runtime calls.
 };
 
 inline constexpr std::string_view kCpuDevice = "onnx:cpu";
+// Its GPUs have numbers.
+inline constexpr std::string_view kDirectMlDevice = "directml";
 
 std::span<const Provider> providers();
 

@@ -1,12 +1,11 @@
 #include "backends/onnx/runtime.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
 
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister::onnx {
 namespace {
@@ -14,10 +13,14 @@ namespace {
 // Sets the table that the C++ interface calls through, and returns the version.
 std::string load_runtime(const std::filesystem::path& file) {
   // The switch in its interface comes too late for the first report.
-  ::setenv("ORT_DISABLE_TELEMETRY", "1", /*overwrite=*/1);
-  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library == nullptr ? nullptr : dlsym(library, "OrtGetApiBase");
-  if (entry == nullptr) fail(ErrorKind::device, "Cannot load ONNX Runtime: {}. Install it again.", dlerror());
+  set_environment_variable("ORT_DISABLE_TELEMETRY", "1");
+  const SharedLibrary library(file);
+  void* entry = library.find("OrtGetApiBase");
+  if (entry == nullptr) {
+    fail(ErrorKind::device, "Cannot load ONNX Runtime: {}. Install it again{}.",
+         library.failure().value_or(file.string() + " is another library"),
+         kOnWindows ? ", and Microsoft's Visual C++ Redistributable" : "");
+  }
   const OrtApiBase& base = *reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
   std::string version = base.GetVersionString();
   // Asked for an interface that it lacks, it would print.

@@ -8,7 +8,7 @@ endif()
 
 fluister_library(opencl
   SOURCES gpu.cc library.cc opencl_device.cc programs.cc ${CMAKE_CURRENT_BINARY_DIR}/embedded/code_of.cc
-  PRIVATE fluister_gpu ${CMAKE_DL_LIBS})
+  PRIVATE fluister_gpu)
 target_include_directories(fluister_opencl SYSTEM PRIVATE ${OPENCL_HEADERS} ${CLBLAST_HEADERS})
 target_compile_definitions(fluister_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_compile_options(fluister_opencl PRIVATE -O1)

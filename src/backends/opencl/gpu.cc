@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister::opencl {
 namespace {
@@ -40,9 +41,10 @@ std::vector<cl_device_id> find_devices() {
     devices.insert(devices.end(), own.begin(), own.end());
   }
   if (devices.empty()) {
-    fail(ErrorKind::device,
-         "OpenCL finds no GPU. Install its driver (Debian: intel-opencl-icd or mesa-opencl-icd) and join the group "
-         "'render'; give a container --device /dev/dri.");
+    fail(ErrorKind::device, "OpenCL finds no GPU. Install its driver{}.",
+         kOnWindows ? ""
+                    : " (Debian: intel-opencl-icd or mesa-opencl-icd) and join the group 'render'; give a container "
+                      "--device /dev/dri");
   }
   return devices;
 }

@@ -1,23 +1,22 @@
 #include "backends/opencl/library.h"
 
-#include <dlfcn.h>
-
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister::opencl {
 namespace {
 
 template <typename Function>
-bool find(void* handle, const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(dlsym(handle, name));
+bool find(const SharedLibrary& file, const char* name, Function*& function) {
+  function = reinterpret_cast<Function*>(file.find(name));
   return function != nullptr;
 }
 
 Library load() {
-  void* opencl = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (opencl == nullptr) {
-    fail(ErrorKind::device,
-         "There is no OpenCL loader (Debian: ocl-icd-libopencl1). Install the GPU's OpenCL driver, which brings it.");
+  const SharedLibrary opencl(kOnWindows ? "OpenCL.dll" : "libOpenCL.so.1");
+  if (opencl.failure()) {
+    fail(ErrorKind::device, "There is no OpenCL loader ({}). Install the GPU's OpenCL driver, which brings it.",
+         kOnWindows ? "OpenCL.dll" : "Debian: ocl-icd-libopencl1");
   }
   Library functions;
   const auto need = [&](const char* name, auto& function) {
@@ -27,8 +26,8 @@ Library load() {
 #define FLUISTER_FIND(name) need(#name, functions.name)
   FLUISTER_OPENCL_FUNCTIONS(FLUISTER_FIND);
 #undef FLUISTER_FIND
-  void* clblast = dlopen("libclblast.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (clblast != nullptr && find(clblast, "CLBlastClearCache", functions.CLBlastClearCache)) {
+  const SharedLibrary clblast(kOnWindows ? "clblast.dll" : "libclblast.so.1");
+  if (find(clblast, "CLBlastClearCache", functions.CLBlastClearCache)) {
     find(clblast, "CLBlastSgemm", functions.CLBlastSgemm);
   }
   return functions;

@@ -1,7 +1,8 @@
 # Only headers and the shader compiler: the loader is opened at run time. scripts/setup.sh may have made the last place.
 set(sdks $ENV{VULKAN_SDK} ${PROJECT_SOURCE_DIR}/build/vulkan-sdk)
-find_path(VULKAN_HEADERS vulkan/vulkan_raii.hpp HINTS ${sdks} PATH_SUFFIXES include NO_CACHE)
-find_path(VULKAN_ALLOCATOR_HEADER vk_mem_alloc.h HINTS ${sdks} PATH_SUFFIXES include include/vma vma NO_CACHE)
+find_path(VULKAN_HEADERS vulkan/vulkan_raii.hpp HINTS ${sdks} PATH_SUFFIXES include NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
+find_path(VULKAN_ALLOCATOR_HEADER vk_mem_alloc.h HINTS ${sdks} PATH_SUFFIXES include include/vma vma NO_CACHE
+          NO_CMAKE_FIND_ROOT_PATH)
 find_program(GLSLANG glslang HINTS ${sdks} PATH_SUFFIXES bin NO_CACHE)
 if(VULKAN_HEADERS)
   file(STRINGS ${VULKAN_HEADERS}/vulkan/vulkan_core.h knows_matrices REGEX "define VK_KHR_cooperative_matrix 1")

@@ -4,13 +4,15 @@
 #include <set>
 
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister::vulkan {
 namespace {
 
-constexpr const char* kCure =
-    "Install the graphics driver (Debian: mesa-vulkan-drivers) and join the group 'render'; give a container --device "
-    "/dev/dri.";
+constexpr const char* kCure = kOnWindows ? "Install the graphics driver of the GPU's maker."
+                                         : "Install the graphics driver (Debian: mesa-vulkan-drivers) and join the "
+                                           "group 'render'; give a container --device "
+                                           "/dev/dri.";
 // A buffer of over half of this gets memory of its own, so little is wasted. large-v3 then has under 1,000 allocations,
 // and every driver allows 4,096.
 constexpr vk::DeviceSize kMemoryBlockBytes = 2 << 20;
@@ -19,7 +21,8 @@ vk::raii::Context open_loader() {
   try {
     return {};
   } catch (const std::runtime_error&) {
-    fail(ErrorKind::device, "There is no Vulkan loader (Debian: libvulkan1). {}", kCure);
+    fail(ErrorKind::device, "There is no Vulkan loader ({}). {}", kOnWindows ? "vulkan-1.dll" : "Debian: libvulkan1",
+         kCure);
   }
 }
 

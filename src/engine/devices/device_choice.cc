@@ -8,12 +8,11 @@
 #include "base/errors.h"
 #include "base/free_memory.h"
 #include "base/overloaded.h"
+#include "base/system.h"
 #include "engine/batch_size.h"
 
 namespace fluister {
 namespace {
-
-constexpr std::array kDriverLists = {"/etc/OpenCL/vendors", "/etc/vulkan/icd.d", "/usr/share/vulkan/icd.d"};
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
@@ -25,8 +24,8 @@ void say(const std::function<void(std::string_view)>& callback, std::string_view
 
 // For a device that did not say which libraries it loads: what changes when one is installed.
 std::vector<std::string> system_witnesses(const ForeignDevice& device) {
-  std::vector<std::string> witnesses = {device.file.string(), "/etc/ld.so.cache"};
-  witnesses.insert(witnesses.end(), kDriverLists.begin(), kDriverLists.end());
+  std::vector<std::string> witnesses = driver_lists();
+  witnesses.insert(witnesses.end(), {library_list(), device.file.string()});
   return witnesses;
 }
 
@@ -263,9 +262,9 @@ Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string
     verdict.cpu_decode_time = cpu_best.decode_seconds / cpu_best.encode_seconds;
     // In this process, they may all have been loaded before.
     if (own.libraries.empty()) continue;
-    witnesses = own.libraries;
+    witnesses = driver_lists();
     witnesses.push_back(device.file.string());
-    witnesses.insert(witnesses.end(), kDriverLists.begin(), kDriverLists.end());
+    witnesses.insert(witnesses.end(), own.libraries.begin(), own.libraries.end());
   }
   return verdict;
 }

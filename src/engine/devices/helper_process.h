@@ -1,9 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +13,8 @@
 namespace fluister {
 
 using Packet = std::vector<std::uint8_t>;
+
+inline constexpr std::size_t kLargestPacket = std::size_t{1} << 16;
 
 struct ProcessEnd {
   std::string words;  // Such as "crashed (Segmentation fault)".
@@ -36,10 +37,8 @@ class HelperProcess {
   ProcessEnd ending();
 
  private:
-  std::optional<int> wait_briefly();
-
-  int socket_ = -1;
-  pid_t child_ = 0;
+  struct Child;
+  std::unique_ptr<Child> child_;
 };
 
 // The helper's side. The first also ties its life to the parent's, and gives an empty packet if there is no parent.

@@ -111,7 +111,8 @@ std::unique_ptr<HelperProcess> start_helper(const DeviceOptions& device, const C
     return *answer == greeting() ? std::move(helper) : nullptr;
   } catch (const std::system_error& error) {
     for (const int shortage : {EAGAIN, ENOMEM, EMFILE, ENFILE, ETIMEDOUT}) {
-      if (error.code().value() == shortage) fail(ErrorKind::out_of_memory, "Cannot start a helper: {}.", error.what());
+      if (error.code() == static_cast<std::errc>(shortage))
+        fail(ErrorKind::out_of_memory, "Cannot start a helper: {}.", error.what());
     }
     return nullptr;
   }

@@ -1,5 +1,3 @@
-#include <link.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -8,6 +6,7 @@
 #include "backends/checks/op_cases.h"
 #include "backends/devices.h"
 #include "base/errors.h"
+#include "base/system.h"
 #include "engine/batch_size.h"
 #include "engine/devices/jobs.h"
 #include "engine/network.h"
@@ -24,17 +23,6 @@ constexpr int kPosition = 24;
 constexpr double kSecondsForEachGraph = 0.15;
 // An NPU may take minutes to compile a graph.
 constexpr double kPatienceWithCompiling = 6;
-
-std::set<std::string> loaded_libraries() {
-  std::set<std::string> paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t, void* to) {
-        static_cast<std::set<std::string>*>(to)->insert(library->dlpi_name);
-        return 0;
-      },
-      &paths);
-  return paths;
-}
 
 // As wide as the model, and as shallow as keeps the shares of its ops.
 Checkpoint slice_of(Dimensions dimensions) {

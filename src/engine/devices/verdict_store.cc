@@ -1,14 +1,12 @@
 #include "engine/devices/verdict_store.h"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "backends/cpu/instruction_sets.h"
 #include "base/errors.h"
 #include "base/files.h"
+#include "base/system.h"
 #include "engine/checksum.h"
 #include "engine/weight_cache.h"
 
@@ -28,16 +26,11 @@ using Json = nlohmann::json;
 constexpr std::uint64_t kLargestFile = 1 << 20;
 
 // Half of a GPU's driver is in the kernel.
-std::string maker() {
-  utsname system{};
-  ::uname(&system);
-  return fmt::format("fluister {} on {}", FLUISTER_VERSION, system.release);
-}
+std::string maker() { return fmt::format("fluister {} on {}", FLUISTER_VERSION, system_release()); }
 
-std::string stamp_of_file(const std::string& path) {
-  std::error_code missing;  // Both then give a value that no file has.
-  return fmt::format("{} {}", fs::file_size(path, missing),
-                     fs::last_write_time(path, missing).time_since_epoch().count());
+std::string stamp_text(const std::string& path) {
+  const FileStamp stamp = stamp_of_file(path);
+  return fmt::format("{} {}", stamp.size, stamp.time);
 }
 
 }  // namespace
@@ -53,7 +46,8 @@ fs::path VerdictStore::file_of(const ForeignDevice& device) const {
   std::string key = circumstances_ + device.file.string();
   // These decide which library and driver a device gets.
   for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"}) {
-    if (const char* value = std::getenv(variable)) key += fmt::format(" {}={}", variable, value);
+    if (const std::string value = environment_variable(variable); !value.empty())
+      key += fmt::format(" {}={}", variable, value);
   }
   std::string name = device.name;
   std::replace(name.begin(), name.end(), ':', '-');
@@ -71,7 +65,7 @@ std::optional<Verdict> VerdictStore::find(const ForeignDevice& device) const {
     const Json json = Json::parse(read_file(file_of(device), kLargestFile));
     if (json.at("maker") != maker()) return std::nullopt;
     for (const auto& [path, stamp] : json.at("witnesses").items()) {
-      if (stamp != stamp_of_file(path)) return std::nullopt;
+      if (stamp != stamp_text(path)) return std::nullopt;
     }
     return json.at("verdict").get<Verdict>();
   } catch (const Error&) {
@@ -85,7 +79,7 @@ void VerdictStore::keep(const ForeignDevice& device, const Verdict& verdict,
                         const std::vector<std::string>& witnesses) const {
   create_cache_folder(folder_);
   Json json = {{"maker", maker()}, {"for", circumstances_}, {"verdict", verdict}, {"witnesses", Json::object()}};
-  for (const std::string& path : witnesses) json["witnesses"][path] = stamp_of_file(path);
+  for (const std::string& path : witnesses) json["witnesses"][path] = stamp_text(path);
   AtomicFile file(file_of(device));
   file.write(json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
   file.commit();

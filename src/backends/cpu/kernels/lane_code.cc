@@ -7,10 +7,7 @@
 #include <cstddef>
 
 #include "base/errors.h"
-
-#if defined(XBYAK64_WIN)
-#error "The Windows calling convention also needs xmm6 to xmm15 saved."
-#endif
+#include "base/system.h"
 
 namespace fluister::cpu {
 namespace {
@@ -21,7 +18,12 @@ using Xbyak::RegExp;
 using Xbyak::Xmm;
 
 constexpr int kStepBytes = 4 * kPanelColumns;
-constexpr std::size_t kCodeBytes = 64 * 1024;
+constexpr std::size_t kCodeBytes = 96 * 1024;
+constexpr int kTotalsBytes = (kTileRows + 1) * kStepBytes;
+// On Windows a caller keeps values in xmm6 to xmm15.
+constexpr int kFirstKeptVector = 6;
+constexpr int kKeptVectors = kOnWindows ? 10 : 0;
+constexpr int kKeptVectorBytes = 16;
 
 enum class RowKind { activations, probabilities };
 
@@ -75,7 +77,9 @@ class LaneCode final : Xbyak::CodeGenerator {
   Function generate(RowKind kind, int lane_steps) {
     align(64);
     const auto function = getCurr<Function>();
-    Xbyak::util::StackFrame frame(this, 1, 10, (kTileRows + 1) * kStepBytes);
+    Xbyak::util::StackFrame frame(this, 1, 10, kTotalsBytes + kKeptVectors * kKeptVectorBytes);
+    const auto kept = [&](int index) { return ptr[rsp + kTotalsBytes + index * kKeptVectorBytes]; };
+    for (int index = 0; index < kKeptVectors; ++index) vmovups(kept(index), Xmm(kFirstKeptVector + index));
     arguments_ = frame.p[0];
     const std::array registers = {&first_rows_, &last_rows_,   &row_bytes_, &panel_, &blocks_left_,
                                   &column_,     &panels_left_, &totals_,    &out_,   &ahead_};
@@ -96,6 +100,7 @@ class LaneCode final : Xbyak::CodeGenerator {
     add(column_, kPanelColumns * sizeof(float));
     dec(panels_left_);
     jnz(next_panel, T_NEAR);
+    for (int index = 0; index < kKeptVectors; ++index) vmovups(Xmm(kFirstKeptVector + index), kept(index));
     vzeroupper();
     return function;
   }

@@ -65,6 +65,8 @@ void prepare_process() {
   if (!under_nohup) ::sigaction(SIGHUP, &action, nullptr);
 }
 
+std::vector<std::string> arguments_of(int count, char** arguments) { return {arguments, arguments + count}; }
+
 const Cancellation& interruption() { return cancellation; }
 
 void interrupt_work() { cancellation.request(); }

@@ -23,7 +23,6 @@ namespace {
 
 constexpr int kHelpersSocket = 3;
 constexpr int kPollMilliseconds = 20;
-constexpr std::size_t kLargestPacket = std::size_t{1} << 16;
 
 // A peer that is gone shows when its answer does not come.
 void send_on(int socket, const Packet& packet) {
@@ -61,49 +60,13 @@ int spawn(const std::filesystem::path& program, int socket, pid_t& child) {
   return error;
 }
 
-}  // namespace
-
-HelperProcess::HelperProcess(const std::filesystem::path& program) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category());
-  }
-  const int error = spawn(program, ends[1], child_);
-  ::close(ends[1]);
-  if (error != 0) {
-    ::close(ends[0]);
-    throw std::system_error(error, std::generic_category());
-  }
-  socket_ = ends[0];
-}
-
-HelperProcess::~HelperProcess() {
-  if (child_ != 0 && ::waitpid(child_, nullptr, WNOHANG) == 0) {
-    ::kill(child_, SIGKILL);
-    wait_briefly();
-  }
-  ::close(socket_);
-}
-
-void HelperProcess::send(const Packet& packet) const { send_on(socket_, packet); }
-
-std::optional<Packet> HelperProcess::receive(double seconds, const Cancellation* cancellation) const {
-  // Polls are counted, not timed: while a laptop sleeps, the helper can do nothing.
-  for (std::int64_t polls = 0; static_cast<double>(polls * kPollMilliseconds) < 1000 * seconds; ++polls) {
-    throw_if_cancelled(cancellation);
-    pollfd waiting = {.fd = socket_, .events = POLLIN};
-    if (::poll(&waiting, 1, kPollMilliseconds) > 0) return receive_on(socket_);
-  }
-  return std::nullopt;
-}
-
 // A process that hangs inside a driver may not even die when it is killed.
-std::optional<int> HelperProcess::wait_briefly() {
+std::optional<int> wait_briefly(pid_t& process) {
   for (int milliseconds = 0; milliseconds < 1000; ++milliseconds) {
     int status = 0;
-    const pid_t ended = ::waitpid(child_, &status, WNOHANG);
+    const pid_t ended = ::waitpid(process, &status, WNOHANG);
     if (ended != 0) {
-      child_ = 0;
+      process = 0;
       return ended > 0 ? std::optional(status) : std::nullopt;
     }
     ::usleep(1000);
@@ -111,8 +74,49 @@ std::optional<int> HelperProcess::wait_briefly() {
   return std::nullopt;
 }
 
+}  // namespace
+
+struct HelperProcess::Child {
+  int socket = -1;
+  pid_t process = 0;
+};
+
+HelperProcess::HelperProcess(const std::filesystem::path& program) : child_(std::make_unique<Child>()) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category());
+  }
+  const int error = spawn(program, ends[1], child_->process);
+  ::close(ends[1]);
+  if (error != 0) {
+    ::close(ends[0]);
+    throw std::system_error(error, std::generic_category());
+  }
+  child_->socket = ends[0];
+}
+
+HelperProcess::~HelperProcess() {
+  if (child_->process != 0 && ::waitpid(child_->process, nullptr, WNOHANG) == 0) {
+    ::kill(child_->process, SIGKILL);
+    wait_briefly(child_->process);
+  }
+  ::close(child_->socket);
+}
+
+void HelperProcess::send(const Packet& packet) const { send_on(child_->socket, packet); }
+
+std::optional<Packet> HelperProcess::receive(double seconds, const Cancellation* cancellation) const {
+  // Polls are counted, not timed: while a laptop sleeps, the helper can do nothing.
+  for (std::int64_t polls = 0; static_cast<double>(polls * kPollMilliseconds) < 1000 * seconds; ++polls) {
+    throw_if_cancelled(cancellation);
+    pollfd waiting = {.fd = child_->socket, .events = POLLIN};
+    if (::poll(&waiting, 1, kPollMilliseconds) > 0) return receive_on(child_->socket);
+  }
+  return std::nullopt;
+}
+
 ProcessEnd HelperProcess::ending() {
-  const std::optional<int> status = wait_briefly();
+  const std::optional<int> status = wait_briefly(child_->process);
   if (!status) return {"crashed"};
   if (!WIFSIGNALED(*status)) return {fmt::format("ended its process (exit code {})", WEXITSTATUS(*status))};
   return {fmt::format("crashed ({})", ::strsignal(WTERMSIG(*status))), WTERMSIG(*status) == SIGKILL};

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <string_view>
+#include <utility>
+
+namespace fluister {
+
+// "vulkan:1" as "vulkan" and 1. Any other name is whole.
+inline std::pair<std::string_view, int> split_number(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  int number = 0;
+  if (colon != std::string_view::npos) std::from_chars(name.data() + colon + 1, name.data() + name.size(), number);
+  const std::string_view family = name.substr(0, colon);
+  return number >= 0 && name == fmt::format("{}:{}", family, number) ? std::pair(family, number) : std::pair(name, 0);
+}
+
+}  // namespace fluister

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+// Small things that each operating system does in its own way. Text is UTF-8.
+namespace fluister {
+
+#if defined(_WIN32)
+inline constexpr bool kOnWindows = true;
+#else
+inline constexpr bool kOnWindows = false;
+#endif
+
+inline constexpr const char* kHomeVariable = kOnWindows ? "USERPROFILE" : "HOME";
+
+// Empty if it is not set.
+std::string environment_variable(const char* name);
+// An empty value unsets it.
+void set_environment_variable(const char* name, const std::string& value);
+
+// Of the kernel.
+std::string system_release();
+
+// Files and folders that change when a driver is installed.
+std::vector<std::string> driver_lists();
+
+// The file or folder that changes when any library is installed.
+std::string library_list();
+
+// Empty if the system does not tell.
+std::filesystem::path program_file();
+
+// Null if there is no memory. Large pages are only advice.
+void* allocate_aligned(std::size_t bytes, std::size_t alignment);
+void free_aligned(void* data);
+void advise_large_pages(void* data, std::size_t bytes);
+
+// A shared library, which stays loaded.
+class SharedLibrary {
+ public:
+  // A bare name is left to the system to find.
+  explicit SharedLibrary(const std::filesystem::path& file);
+
+  // Why it did not load, if it did not. It then has no symbols.
+  const std::optional<std::string>& failure() const { return failure_; }
+
+  // Null if there is none of that name.
+  void* find(const char* symbol) const;
+
+ private:
+  void* handle_ = nullptr;
+  std::optional<std::string> failure_;
+};
+
+// The files of all that this process has loaded.
+std::set<std::string> loaded_libraries();
+
+}  // namespace fluister

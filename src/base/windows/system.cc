@@ -1,0 +1,126 @@
+#include "base/system.h"
+
+#include <fmt/core.h>
+#include <malloc.h>
+#include <windows.h>
+// It needs windows.h first.
+#include <psapi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <span>
+#include <vector>
+
+#include "base/free_memory.h"
+#include "base/processors.h"
+
+namespace fluister {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Of a path, and of a variable.
+constexpr DWORD kLongestText = 32'768;
+
+fs::path file_of(HMODULE module) {
+  std::wstring name(kLongestText, L'\0');
+  name.resize(GetModuleFileNameW(module, name.data(), kLongestText));
+  return name;
+}
+
+}  // namespace
+
+// Those of this process's group, which has at most 64 logical ones.
+int usable_cores() {
+  DWORD_PTR allowed = 0;
+  DWORD_PTR all = 0;
+  if (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all) == FALSE || allowed == 0) allowed = ~DWORD_PTR{0};
+  DWORD bytes = 0;
+  GetLogicalProcessorInformation(nullptr, &bytes);
+  std::vector<SYSTEM_LOGICAL_PROCESSOR_INFORMATION> parts(bytes / sizeof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION));
+  GetLogicalProcessorInformation(parts.data(), &bytes);
+  const auto cores = std::count_if(parts.begin(), parts.end(), [&](const auto& part) {
+    return part.Relationship == RelationProcessorCore && (part.ProcessorMask & allowed) != 0;
+  });
+  return std::max(1, static_cast<int>(cores));
+}
+
+FreeMemory free_memory() {
+  MEMORYSTATUSEX status = {.dwLength = sizeof status};
+  if (GlobalMemoryStatusEx(&status) == FALSE) return {};
+  // The second is all that may still be allocated, in memory or the page file.
+  const std::uint64_t system = std::min(status.ullAvailPhys, status.ullAvailPageFile);
+  return {.system = system, .swap = status.ullAvailPageFile - system};
+}
+
+std::string environment_variable(const char* name) {
+  std::wstring value(kLongestText, L'\0');
+  value.resize(std::min(GetEnvironmentVariableW(fs::path(name).c_str(), value.data(), kLongestText), kLongestText));
+  return fs::path(value).string();
+}
+
+// This sets it both for the system and for the C library, which keeps a copy.
+void set_environment_variable(const char* name, const std::string& value) {
+  _wputenv_s(fs::path(name).c_str(), fs::path(value).c_str());
+}
+
+// GetVersionEx tells no more than the program's manifest knows.
+std::string system_release() {
+  constexpr const char* kKey = R"(SOFTWARE\Microsoft\Windows NT\CurrentVersion)";
+  char build[32] = {};
+  DWORD size = sizeof build;
+  RegGetValueA(HKEY_LOCAL_MACHINE, kKey, "CurrentBuildNumber", RRF_RT_REG_SZ, nullptr, build, &size);
+  DWORD update = 0;
+  size = sizeof update;
+  RegGetValueA(HKEY_LOCAL_MACHINE, kKey, "UBR", RRF_RT_REG_DWORD, nullptr, &update, &size);
+  return fmt::format("Windows {}.{}", build, update);
+}
+
+std::vector<std::string> driver_lists() {
+  return {environment_variable("SystemRoot") + R"(\System32\DriverStore\FileRepository)"};
+}
+
+std::string library_list() { return environment_variable("SystemRoot") + R"(\System32)"; }
+
+fs::path program_file() { return file_of(nullptr); }
+
+void* allocate_aligned(std::size_t bytes, std::size_t alignment) { return _aligned_malloc(bytes, alignment); }
+
+void free_aligned(void* data) { _aligned_free(data); }
+
+// Windows gives them only to users with a special right.
+void advise_large_pages(void* /*data*/, std::size_t /*bytes*/) {}
+
+SharedLibrary::SharedLibrary(const fs::path& file) {
+  // Never from the working folder. What it needs may lie beside it.
+  const bool is_bare = !file.has_parent_path();
+  const DWORD places = LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (is_bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
+  std::error_code ignored;
+  const fs::path name = is_bare ? file : fs::absolute(file, ignored).make_preferred();
+  // Or a damaged one would open a dialog.
+  DWORD mode = 0;
+  SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
+  handle_ = LoadLibraryExW(name.c_str(), nullptr, places);
+  const DWORD error = GetLastError();
+  SetThreadErrorMode(mode, nullptr);
+  if (handle_ != nullptr) return;
+  failure_ = fmt::format("{}: {}", name.string(),
+                         error == ERROR_MOD_NOT_FOUND ? "it, or a DLL that it needs, is missing"
+                                                      : std::system_category().message(static_cast<int>(error)));
+}
+
+void* SharedLibrary::find(const char* symbol) const {
+  return handle_ == nullptr ? nullptr : reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), symbol));
+}
+
+std::set<std::string> loaded_libraries() {
+  std::vector<HMODULE> modules(1024);
+  DWORD bytes = 0;
+  EnumProcessModules(GetCurrentProcess(), modules.data(), static_cast<DWORD>(std::span(modules).size_bytes()), &bytes);
+  modules.resize(std::min(modules.size(), bytes / sizeof(HMODULE)));
+  std::set<std::string> paths;
+  for (HMODULE module : modules) paths.insert(file_of(module).string());
+  return paths;
+}
+
+}  // namespace fluister
