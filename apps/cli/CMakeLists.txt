@@ -2,7 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 
 # The parts that are also tested apart from the program.
 add_library(fluister_cli_parts STATIC flag_values.cc job_queue.cc progress.cc summary.cc text_table.cc timing_table.cc)
-fluister_system_sources(fluister_cli_parts process.cc)
+fluister_system_sources(fluister_cli_parts this_process.cc)
 target_include_directories(fluister_cli_parts PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fluister_cli_parts PUBLIC fmt::fmt Threads::Threads)
 if(WIN32)

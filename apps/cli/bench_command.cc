@@ -3,8 +3,8 @@
 #include "device_report.h"
 #include "fluister/devices.h"
 #include "model_loading.h"
-#include "process.h"
 #include "text_table.h"
+#include "this_process.h"
 #include "timing_table.h"
 
 namespace fluister::cli {

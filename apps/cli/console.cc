@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "fluister/output.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

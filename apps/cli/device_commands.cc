@@ -8,8 +8,8 @@
 #include "fluister/error.h"
 #include "fluister/output.h"
 #include "model_loading.h"
-#include "process.h"
 #include "text_table.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

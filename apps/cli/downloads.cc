@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "fluister/hub.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "flag_values.h"
 #include "fluister/text_file.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

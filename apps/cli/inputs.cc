@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "fluister/error.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 

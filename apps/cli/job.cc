@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "process.h"
 #include "summary.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 

@@ -5,7 +5,7 @@
 #include "console.h"
 #include "fluister/devices.h"
 #include "fluister/error.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "fluister/hub.h"
 #include "model_loading.h"
 #include "output_folder.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

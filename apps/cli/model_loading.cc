@@ -7,7 +7,7 @@
 
 #include "downloads.h"
 #include "fluister/devices.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

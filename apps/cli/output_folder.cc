@@ -6,7 +6,7 @@
 
 #include "failure.h"
 #include "flag_values.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "flag_values.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::cli {
 

@@ -12,9 +12,9 @@
 #include "job_queue.h"
 #include "job_report.h"
 #include "model_loading.h"
-#include "process.h"
 #include "status_log.h"
 #include "summary.h"
+#include "this_process.h"
 #include "timing_table.h"
 
 namespace fluister::cli {

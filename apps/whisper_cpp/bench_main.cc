@@ -5,8 +5,8 @@
 #include "engine_lines.h"
 #include "fluister/devices.h"
 #include "fluister/stages.h"
-#include "process.h"
 #include "progress.h"
+#include "this_process.h"
 
 namespace fluister::whisper_cpp {
 namespace {

@@ -8,8 +8,8 @@
 #include <sstream>
 #include <utility>
 
-#include "process.h"
 #include "program.h"
+#include "this_process.h"
 
 namespace fluister::whisper_cpp {
 namespace {

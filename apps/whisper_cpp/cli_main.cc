@@ -4,9 +4,9 @@
 #include "engine_lines.h"
 #include "fluister/output.h"
 #include "output_files.h"
-#include "process.h"
 #include "progress.h"
 #include "summary.h"
+#include "this_process.h"
 
 namespace fluister::whisper_cpp {
 namespace {

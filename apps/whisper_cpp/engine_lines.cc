@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "fluister/error.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::whisper_cpp {
 

@@ -4,7 +4,7 @@
 
 #include "fluister/devices.h"
 #include "fluister/output.h"
-#include "process.h"
+#include "this_process.h"
 
 namespace fluister::whisper_cpp {
 

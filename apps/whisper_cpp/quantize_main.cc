@@ -1,7 +1,7 @@
 #include "fluister/convert.h"
-#include "process.h"
 #include "program.h"
 #include "progress.h"
+#include "this_process.h"
 
 namespace fluister::whisper_cpp {
 namespace {

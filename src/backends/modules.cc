@@ -8,7 +8,7 @@
 namespace fluister {
 
 std::filesystem::path module_folder() {
-  if (const std::string chosen = environment_variable("FLUISTER_MODULES"); !chosen.empty()) return chosen;
+  if (std::string chosen = environment_variable("FLUISTER_MODULES"); !chosen.empty()) return chosen;
   // Without /proc no module is found, which must not keep our own devices from running.
   const std::filesystem::path program = program_file();
   return program.empty() ? "/proc/self/exe" : program.parent_path();

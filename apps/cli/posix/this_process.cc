@@ -1,4 +1,4 @@
-#include "process.h"
+#include "this_process.h"
 
 #include <fcntl.h>
 #include <unistd.h>
