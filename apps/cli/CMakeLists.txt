@@ -6,7 +6,9 @@ fluister_system_sources(fluister_cli_parts this_process.cc)
 target_include_directories(fluister_cli_parts PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fluister_cli_parts PUBLIC fmt::fmt Threads::Threads)
 if(WIN32)
-  target_sources(fluister_cli_parts INTERFACE windows/program.rc)
+  # For each program, once.
+  target_sources(fluister_cli_parts INTERFACE
+                 $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${CMAKE_CURRENT_SOURCE_DIR}/windows/program.rc>)
 endif()
 
 # Optimizing CLI11 and the reports would take longer than compiling all the rest, and gain nothing.

@@ -76,6 +76,8 @@ class Device {
 
   // The relative error of each op's result, if those have 16 bits too and not only the factors of products. Or zero.
   virtual double result_error() const { return 0; }
+  // Whether even the running sums of its products may have 16 bits.
+  virtual bool may_sum_halves() const { return false; }
 
   // Since it was made.
   virtual GpuCounts counts() const { return {}; }

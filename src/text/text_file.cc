@@ -33,6 +33,10 @@ std::string from_utf16(std::string_view bytes) {
   return bytes.empty() ? text : text + "\xff";
 }
 
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, int cause) {
+  fail(ErrorKind::file, "Cannot read {}: {}.", path.string(), std::generic_category().message(cause));
+}
+
 }  // namespace
 
 std::string decode_text(std::string_view bytes, std::string_view name) {
@@ -51,6 +55,8 @@ std::string decode_text(std::string_view bytes, std::string_view name) {
 }
 
 std::string read_text_file(const std::filesystem::path& path) {
+  // Windows would only say that it is forbidden.
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) fail_to_read(path, EISDIR);
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
   std::array<char, 4096> buffer{};
@@ -58,7 +64,7 @@ std::string read_text_file(const std::filesystem::path& path) {
     bytes.append(buffer.data(), file.read(buffer.data(), buffer.size()).gcount());
   }
   if (bytes.size() > kLargestText) fail(ErrorKind::file, "{} is too large: the limit is 256 MB.", path.string());
-  if (!file.eof()) fail(ErrorKind::file, "Cannot read {}: {}.", path.string(), std::generic_category().message(errno));
+  if (!file.eof()) fail_to_read(path, errno);
   return decode_text(bytes, path.string());
 }
 

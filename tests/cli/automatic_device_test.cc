@@ -151,8 +151,9 @@ TEST_P(FaultyDevice, CostsAMessageButNoTextAndFailsVerify) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, FaultyDevice,
-                         testing::Values(Fault{"wrong", "Not using onednn:gpu: onednn:gpu computes wrongly",
+                         testing::Values(Fault{"wrong", "Not using onednn:gpu: The onednn:gpu device computes wrongly",
                                                "word.opus"},
+                                         Fault{"subtle", "onednn:gpu computes wrongly: conv1d", "word.opus"},
                                          Fault{"crash", "Not using onednn:gpu: onednn:gpu crashed", "word.opus"},
                                          Fault{"hang", "onednn:gpu hung", "word.opus", "--device-timeout 3"},
                                          Fault{"memory", "Giving up onednn:gpu", "word.opus", "", "-m tiny"},

@@ -181,7 +181,7 @@ TEST_F(Hub, AnExistingPathWinsOverAName) {
 
 TEST_F(Hub, WhatCannotBeAnIdCostsNoRequest) {
   for (const char* name : {"", "smal", "./none", "../none", "/no/such", "a/b/c", "models/ggml-base.bin", "a/b c",
-                           "a--b/c", "a/..", "a/", "a/b?c", "ü/model", "a/b.git"}) {
+                           "a--b/c", kOnWindows ? "a/b..c" : "a/..", "a/", "a/b?c", "ü/model", "a/b.git"}) {
     EXPECT_THAT([&] { resolve_model(name, options); }, throws_error(ErrorKind::invalid_argument, "tiny, tiny.en, base"))
         << name;
   }

@@ -153,7 +153,7 @@ TEST_F(Hub, NamesFromTheServerCannotLeaveTheCache) {
   repository.listed_hash = std::string(".") + std::string(51, '/') + "../../../out";
   EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "does not answer as a model hub"));
 
-  for (const std::string& shard : {std::string("../../../../out"), (folder / "out").string()}) {
+  for (const std::string& shard : {std::string("../../../../out"), (folder / "out").generic_string()}) {
     repository = whisper_repository();
     repository.files.erase("model.safetensors");
     repository.files["model.safetensors.index.json"] = R"({"weight_map": {"a": ")" + shard + "\"}}";

@@ -58,7 +58,10 @@ class TimedProgram final : public Program {
 
 class FaultyProgram final : public Program {
  public:
-  FaultyProgram(std::unique_ptr<Program> real, Health& health) : real_(std::move(real)), health_(health) {}
+  FaultyProgram(std::unique_ptr<Program> real, const Graph& graph, Health& health)
+      : real_(std::move(real)),
+        ends_in_convolution_(std::holds_alternative<Conv1d>(graph.nodes.back().op)),
+        health_(health) {}
 
   void run(const Run& run) override {
     const std::string& fault = health_.fault;
@@ -71,13 +74,16 @@ class FaultyProgram final : public Program {
     if (fault == "vanish" && worn_out) fail(ErrorKind::device, "The device was lost.");
     real_->run(run);
     if (run.output.empty()) return;
-    if (fault == "wrong") std::reverse(run.output.begin(), run.output.end());
+    // The self-check has no convolution.
+    if (fault == "wrong" || (fault == "subtle" && ends_in_convolution_))
+      std::reverse(run.output.begin(), run.output.end());
     if (fault == "nan" && worn_out) run.output.back() = std::numeric_limits<float>::quiet_NaN();
   }
   std::vector<std::string> kernels() const override { return real_->kernels(); }
 
  private:
   std::unique_ptr<Program> real_;
+  bool ends_in_convolution_;
   Health& health_;
 };
 
@@ -111,7 +117,7 @@ class FaultyDevice final : public Device {
   std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
     const auto& own = static_cast<const FaultyWeights&>(*weights);
     if (own.for_timing) return std::make_unique<TimedProgram>(graph);
-    return std::make_unique<FaultyProgram>(real_->compile(graph, own.real), health_);
+    return std::make_unique<FaultyProgram>(real_->compile(graph, own.real), graph, health_);
   }
 
  private:

@@ -115,12 +115,11 @@ class CaseList {
   }
 
   void self_attention(AttentionShape shape) {
+    Rounding of_cache = rounding_;
+    if (of_cache.products != Precision::float32) of_cache.products = Precision::float16;
     add(
         "store, attention", describe("masked", shape), [=](Device& on) { return self_attention_trial(on, shape); },
-        evenly_within(rounding_.products == Precision::float32
-                          ? attention_error(shape.slots)
-                          : kProductsInAttention *
-                                fluister::product_error({Precision::float16, rounding_.results}, 0)));
+        evenly_within(kProductsInAttention * fluister::product_error(of_cache, kHeadSize + shape.slots)));
   }
 
   void attention_scores(AttentionShape shape) {

@@ -31,10 +31,18 @@ Judge relative_to_all(double allowed, double weight_of_largest) {
 
 }  // namespace
 
+Rounding rounding_of(const Device& device) {
+  Rounding rounding = device.info().precision;
+  rounding.results = device.result_error();
+  rounding.may_sum_halves = device.may_sum_halves();
+  return rounding;
+}
+
 double product_error(Rounding rounding, int depth) {
   const Precision precision = rounding.products;
   // Rounding errors of a sum add up like a random walk.
   if (precision == Precision::float32) return 0x1p-24 * std::sqrt(depth);
+  if (precision == Precision::float16 && rounding.may_sum_halves) return kHalfError * std::sqrt(depth);
   // Both factors are rounded, each by at most half a step.
   if (precision == Precision::float16) return std::max(kHalfError, rounding.results);
   if (precision == Precision::bfloat16) return 0x1p-8;

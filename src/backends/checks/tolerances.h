@@ -14,17 +14,18 @@ inline constexpr double kHalfError = 0x1p-11;
 
 // What a device does to its numbers.
 struct Rounding {
-  Rounding(Precision of_products, double of_results = 0) : products(of_products), results(of_results) {}
+  Rounding(Precision of_products) : products(of_products) {}
 
   Precision products;
-  double results;  // As Device::result_error().
+  double results = 0;  // As Device::result_error().
+  bool may_sum_halves = false;
 
   bool keeps_floats() const { return results == 0; }
   // The relative error of an op that multiplies no matrices.
   double value_error() const { return keeps_floats() ? kFloatError : results; }
 };
 
-inline Rounding rounding_of(const Device& device) { return {device.info().precision, device.result_error()}; }
+Rounding rounding_of(const Device& device);
 
 // The relative error of a product of `depth` terms.
 double product_error(Rounding rounding, int depth);

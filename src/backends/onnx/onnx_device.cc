@@ -22,7 +22,15 @@ class OnnxDevice final : public Device {
 
   double result_error() const override {
     if (info().precision == Precision::float32) return 0;
-    return onnx::find_provider(info().name)->hardware == onnx::Hardware::npu ? kNpuResultError : kHalfResultError;
+    const onnx::Provider& provider = *onnx::find_provider(info().name);
+    if (provider.hardware == onnx::Hardware::npu) return kNpuResultError;
+    // Direct3D cuts a float off where others round it.
+    return provider.is_directml ? 2 * kHalfResultError : kHalfResultError;
+  }
+
+  // ONNX Runtime allows DirectML that for every op on halves.
+  bool may_sum_halves() const override {
+    return info().precision != Precision::float32 && onnx::find_provider(info().name)->is_directml;
   }
 
   ValueSizes value_sizes() const override {

@@ -76,7 +76,12 @@ class Translator {
   }
 
   Matrix operator()(const LayerNorm& op) {
-    const Term input = emit_.format() == Format::halves ? shrunk(term(op.input)) : term(op.input);
+    Term input = term(op.input);
+    if (emit_.format() == Format::halves) input = shrunk(input);
+    // ONNX Runtime 1.24 takes the variance from the mean of squares, which loses digits under a large mean.
+    if (emit_.format() == Format::floats) {
+      input = emit_.compute("Sub", {input, emit_.compute("ReduceMean", {input}, {{"axes", Dims{-1}}})});
+    }
     return {emit_.compute("LayerNormalization", {input, row_of(*op.gain), row_of(*op.bias)},
                           {{"axis", -1}, {"epsilon", kLayerNormEpsilon}}),
             rows(op.input)};

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backends/checks/op_cases.h"
+#include "backends/checks/self_check.h"
 #include "backends/devices.h"
 #include "base/errors.h"
 #include "base/system.h"
@@ -96,6 +97,7 @@ void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancella
     fail(ErrorKind::device, "{} computes at float32 here, which was not asked for.", info.name);
   }
   tell(info);
+  self_check(*device);
 
   std::vector<OpCase> cases = short_encoder_cases(rounding_of(*device));
   if (!only_encodes(info.name)) {

@@ -9,6 +9,13 @@
 #include "base/errors.h"
 
 namespace fluister::onnx {
+
+// The start of IDMLDevice. In a nameless namespace, the compiler could conclude that nothing implements it.
+struct DirectMlDevice : ID3D12Object {
+  virtual HRESULT STDMETHODCALLTYPE check_feature(int feature, UINT question_size, const void* question,
+                                                  UINT answer_size, void* answer) = 0;
+};
+
 namespace {
 
 using Microsoft::WRL::ComPtr;
@@ -17,6 +24,8 @@ using Microsoft::WRL::ComPtr;
 constexpr GUID kDirectMlDeviceInterface = {
     0x6dbd6437, 0x96fd, 0x423f, {0xa9, 0x8c, 0xae, 0x5e, 0x7c, 0x2a, 0x57, 0x3f}};
 constexpr int kFeatureLevelOfProvider = 0x5000;
+constexpr int kFeatureOfDataTypes = 0;
+constexpr int kDataTypeOfHalves = 2;
 using CreateDirectMlDevice = HRESULT WINAPI(ID3D12Device*, int flags, int feature_level, const GUID&, void**);
 
 // The start of OrtDmlApi.
@@ -103,6 +112,14 @@ class Direct3dGpu final : public DirectMlGpu {
               "start on the GPU");
   }
 
+  bool has_halves() const override {
+    BOOL answer = FALSE;
+    expect_ok(device_->check_feature(kFeatureOfDataTypes, sizeof kDataTypeOfHalves, &kDataTypeOfHalves, sizeof answer,
+                                     &answer),
+              "describe a GPU");
+    return answer != FALSE;
+  }
+
   void serve(Ort::SessionOptions& options) const override {
     const void* functions = nullptr;
     Ort::ThrowOnError(Ort::GetApi().GetExecutionProviderApi("DML", ORT_API_VERSION, &functions));
@@ -112,7 +129,7 @@ class Direct3dGpu final : public DirectMlGpu {
 
  private:
   ComPtr<ID3D12CommandQueue> queue_;
-  ComPtr<IUnknown> device_;
+  ComPtr<DirectMlDevice> device_;
 };
 
 }  // namespace
