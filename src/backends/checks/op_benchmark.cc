@@ -3,13 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
-#include <limits>
 #include <utility>
 
 #include "backends/checks/op_trials.h"
 #include "backends/checks/sampler.h"
+#include "base/best_seconds.h"
 #include "base/errors.h"
 
 namespace fluister {
@@ -24,8 +23,7 @@ constexpr int kVocabulary = 51865;
 constexpr int kBeams = 5;
 constexpr int kWindowTokens = 100;
 
-constexpr double kSecondsForEach = 0.25;
-constexpr int kLeastRuns = 3;
+constexpr Repetitions kForEachOp = {.least_runs = 3, .least_seconds = 0.25};
 
 struct Workload {
   std::string op;
@@ -86,20 +84,6 @@ std::vector<Workload> workloads() {
   };
 }
 
-// Anything else that runs can only slow a run down, so the best one counts.
-double best_seconds(Trial& trial, const Cancellation* cancellation) {
-  double best = std::numeric_limits<double>::infinity();
-  double spent = 0;
-  for (int run = 0; run < kLeastRuns || spent < kSecondsForEach; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    trial.run(cancellation);
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    best = std::min(best, seconds);
-    spent += seconds;
-  }
-  return best;
-}
-
 }  // namespace
 
 std::vector<OpTiming> time_ops(Device& device, std::string_view op, const Cancellation* cancellation) {
@@ -109,8 +93,8 @@ std::vector<OpTiming> time_ops(Device& device, std::string_view op, const Cancel
     if (known.empty() || known.back() != workload.op) known.push_back(workload.op);
     if (!op.empty() && op != workload.op) continue;
     Trial trial = workload.prepare(device);
-    timings.push_back({workload.op, workload.shape, best_seconds(trial, cancellation), workload.multiply_adds,
-                       trial.program->kernels().back()});
+    const double seconds = best_seconds(kForEachOp, [&] { trial.run(cancellation); });
+    timings.push_back({workload.op, workload.shape, seconds, workload.multiply_adds, trial.program->kernels().back()});
   }
   if (timings.empty()) {
     fail(ErrorKind::invalid_argument, "There is no op '{}'. Choose from: {}.", op, fmt::join(known, ", "));

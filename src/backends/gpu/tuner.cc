@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <limits>
 #include <sstream>
@@ -11,6 +10,7 @@
 #include "backends/checks/op_cases.h"
 #include "backends/checks/op_trials.h"
 #include "backends/checks/sampler.h"
+#include "base/best_seconds.h"
 #include "base/errors.h"
 
 namespace fluister::gpu {
@@ -23,7 +23,7 @@ constexpr int kMostRows = 1536;
 constexpr int kWindows = 2;
 // Long enough for the GPU's clock to matter more than the submission does.
 constexpr double kSecondsOfRun = 0.01;
-constexpr double kSecondsOfTiming = 0.05;
+constexpr Repetitions kTiming = {.least_runs = 2, .least_seconds = 0.05};
 // The first guess only has to keep a slow GPU's submissions short.
 constexpr double kSlowSpeed = 2e9;
 constexpr int kProducts = 4;
@@ -85,18 +85,8 @@ Trial step_workload(Device& device, Size size) {
   return trial;
 }
 
-// The first run may have to compile.
-double best_seconds(Trial trial) {
-  double best = std::numeric_limits<double>::infinity();
-  double total = 0;
-  for (int runs = 0; runs < 2 || total < kSecondsOfTiming; ++runs) {
-    const auto start = std::chrono::steady_clock::now();
-    trial.run();
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    best = std::min(best, seconds);
-    if (runs > 0) total += seconds;
-  }
-  return best;
+double seconds_of(Trial trial) {
+  return best_seconds(kTiming, [&] { trial.run(); });
 }
 
 struct Kind {
@@ -161,7 +151,7 @@ class Tuner {
     for (double earlier = 0; size_for_timing().work() > 2 * earlier;) {
       const Size size = size_for_timing();
       earlier = size.work();
-      tuning_.multiply_adds_per_second = size.work() / best_seconds(products_workload(device_, size));
+      tuning_.multiply_adds_per_second = size.work() / seconds_of(products_workload(device_, size));
     }
   }
 
@@ -201,7 +191,7 @@ class Tuner {
     };
     try {
       if (std::all_of(kind.samples.begin(), kind.samples.end(), is_correct))
-        return best_seconds(kind.workload(device_, size));
+        return seconds_of(kind.workload(device_, size));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::device) throw;
       last_failure_ = error.what();

@@ -6,6 +6,7 @@
 #include "backends/checks/op_cases.h"
 #include "backends/checks/self_check.h"
 #include "backends/devices.h"
+#include "base/best_seconds.h"
 #include "base/errors.h"
 #include "base/system.h"
 #include "engine/batch_size.h"
@@ -21,7 +22,7 @@ constexpr int kWindows = 2;
 // Of five beams. A little too few, since a slow side device that is given too much holds everything up.
 constexpr int kStepsForEachWindow = 75;
 constexpr int kPosition = 24;
-constexpr double kSecondsForEachGraph = 0.15;
+constexpr Repetitions kForEachGraph = {.least_runs = 2, .least_seconds = 0.15};
 // An NPU may take minutes to compile a graph.
 constexpr double kPatienceWithCompiling = 6;
 
@@ -32,21 +33,6 @@ Checkpoint slice_of(Dimensions dimensions) {
   dimensions.decoder.layers = layers;
   dimensions.encoder.layers = 1;
   return {.dimensions = dimensions, .tensors = random_weights(dimensions, 1)};
-}
-
-// The first run may have to compile.
-template <typename Action>
-double best_seconds(const Action& action) {
-  double best = std::numeric_limits<double>::infinity();
-  double total = 0;
-  for (int runs = 0; runs < 2 || total < kSecondsForEachGraph; ++runs) {
-    Stopwatch watch;
-    action();
-    const double seconds = watch.lap();
-    best = std::min(best, seconds);
-    total += seconds;
-  }
-  return best;
 }
 
 TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobListener& tell,
@@ -61,7 +47,8 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
   const double patience = device.info().has_fixed_shapes ? kPatienceWithCompiling : 1;
   tell(JobStep{.subject = "encode", .patience = patience});
   std::span<const float> features;
-  const double encode = best_seconds([&] { features = network.encode({}, dimensions.encoder.positions, caller); });
+  const double encode =
+      best_seconds(kForEachGraph, [&] { features = network.encode({}, dimensions.encoder.positions, caller); });
   const auto encoder_work = [&](const Dimensions& shape) {
     return ModelCosts(shape, device.value_sizes()).encode(shape.encoder.positions).multiply_adds;
   };
@@ -72,7 +59,7 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
   std::array<WindowCaches, kWindows> caches;
   for (WindowCaches& window : caches) window = network.make_caches(kHypothesesPerSeat);
   network.project(features, caches[1], caller);
-  const double project = best_seconds([&] { network.project(features, caches[0], caller); });
+  const double project = best_seconds(kForEachGraph, [&] { network.project(features, caches[0], caller); });
 
   Buffer logits;
   DecoderRows rows;
@@ -81,7 +68,7 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
     rows = unforked_beam_rows(kHypothesesPerSeat, position, 0);
     network.decode(windows, logits, caller);
   }
-  const double step = best_seconds([&] { network.decode(windows, logits, caller); });
+  const double step = best_seconds(kForEachGraph, [&] { network.decode(windows, logits, caller); });
   return {encode_seconds, (project + step * kStepsForEachWindow / kWindows) * dimensions.decoder.layers /
                               slice.dimensions.decoder.layers};
 }
