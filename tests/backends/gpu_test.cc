@@ -1,10 +1,12 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
 #include "backends/checks/op_trials.h"
+#include "backends/checks/sampler.h"
 #include "backends/checks/self_check.h"
 #include "backends/devices.h"
 #include "backends/devices_under_test.h"
@@ -47,6 +49,29 @@ TEST_P(Gpu, SplitWeightsShortSubmissionsAndStagingChangeNoResult) {
   EXPECT_GE(slow->counts().submissions, 15);
 
   EXPECT_EQ(linear_trial(*make({{"memory", "staged"}}), kProduct).run(), expected);
+}
+
+TEST_P(Gpu, ValuesOfDifferentWidthsTakeTurnsInOneBuffer) {
+  constexpr int kRows = 1024;
+  constexpr int kNarrow = 64;
+  constexpr int kWidest = 2048;
+  const auto make_trial = [](Device& device) {
+    Sampler sample;
+    GraphBuilder g;
+    Value narrow = g.input({kRows, kNarrow});
+    for (const int wide : {kWidest - 128, kWidest, kWidest - 64}) {
+      narrow = g.linear(g.linear(narrow, sample.affine(wide, kNarrow)), sample.affine(kNarrow, wide));
+    }
+    Trial trial(device, g.finish(), kRows);
+    trial.input = sample.values(kRows * kNarrow);
+    return trial;
+  };
+  const auto device = make();
+  const std::uint64_t before = device->counts().memory;
+  EXPECT_TRUE(
+      passes({.prepare = make_trial, .judge = typically_within(std::sqrt(6) * product_error(Precision::int8, kWidest))},
+             *device));
+  EXPECT_LT(device->counts().memory - before, 2 * sizeof(float) * kRows * kWidest);
 }
 
 TEST_P(Gpu, AttentionSurvivesShortSubmissions) {

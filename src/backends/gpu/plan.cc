@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 #include "base/overloaded.h"
 
@@ -15,6 +16,17 @@ constexpr int kMostRowsOfStep = 16;
 constexpr int kLeastRowsForLibrary = 128;
 
 std::size_t index_of(Value value) { return static_cast<std::size_t>(value); }
+
+std::vector<std::size_t> largest_first(const Graph& graph, const std::vector<Slot>& slots) {
+  const auto most_bytes = [&](std::size_t index) {
+    return graph[slots[index].rows_like].shape.rows * slots[index].row_bytes();
+  };
+  std::vector<std::size_t> order(slots.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](std::size_t a, std::size_t b) { return std::pair(most_bytes(b), a) < std::pair(most_bytes(a), b); });
+  return order;
+}
 
 Variant products_for(const Graph& graph, const Context& context) {
   const Node& first = graph.nodes.front();
@@ -227,18 +239,20 @@ class Planner {
     return "a thread for each score";
   }
 
+  // The largest slots choose first, so that a small one never makes a buffer of its own where it could fill a gap.
   void share_buffers() {
-    std::vector<std::size_t> tenants;  // The last slot of each buffer.
-    for (std::size_t index = 0; index < plan_.slots.size(); ++index) {
+    std::vector<std::vector<std::size_t>> tenants;  // Of each buffer.
+    for (const std::size_t index : largest_first(graph_, plan_.slots)) {
       Slot& slot = plan_.slots[index];
-      const auto has_left = [&](std::size_t tenant) {
-        const Slot& other = plan_.slots[tenant];
-        return slot.access == Access::none && other.access == Access::none && other.form == slot.form &&
-               other.blocks == slot.blocks && lives_[tenant].last_step < lives_[index].first_step;
+      const auto never_meets = [&](std::size_t other) {
+        return slot.access == Access::none && plan_.slots[other].access == Access::none &&
+               (lives_[other].last_step < lives_[index].first_step ||
+                lives_[index].last_step < lives_[other].first_step);
       };
-      slot.buffer = static_cast<int>(std::find_if(tenants.begin(), tenants.end(), has_left) - tenants.begin());
+      const auto has_room = [&](const auto& others) { return std::all_of(others.begin(), others.end(), never_meets); };
+      slot.buffer = static_cast<int>(std::find_if(tenants.begin(), tenants.end(), has_room) - tenants.begin());
       tenants.resize(std::max<std::size_t>(tenants.size(), slot.buffer + 1));
-      tenants[slot.buffer] = index;
+      tenants[slot.buffer].push_back(index);
     }
     plan_.buffers = static_cast<int>(tenants.size());
   }

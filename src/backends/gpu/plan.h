@@ -19,6 +19,8 @@ struct Slot {
   Value rows_like;
   Access access = Access::none;
   int buffer = 0;  // Slots that are not needed at the same time share one.
+
+  std::size_t row_bytes() const { return form == Form::packed ? packed_row_bytes(blocks) : float_row_bytes(blocks); }
 };
 
 // Some blocks of a slot's rows.
@@ -87,7 +89,7 @@ struct Plan {
 
   std::vector<Step> steps;
   std::vector<Slot> slots;  // The host fills the first.
-  int buffers = 0;
+  int buffers = 0;          // Numbered from the largest.
   bool reads_cross_caches = false;
   std::optional<Place> output;
   std::optional<Place> input_of_logits;  // If the last node makes logits.

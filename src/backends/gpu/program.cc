@@ -15,10 +15,6 @@ namespace {
 constexpr unsigned kLeastRoundedRows = 32;
 constexpr std::size_t kLeastControlBytes = 1 << 15;
 
-std::size_t row_bytes(const Slot& slot) {
-  return slot.form == Form::packed ? packed_row_bytes(slot.blocks) : float_row_bytes(slot.blocks);
-}
-
 class GpuProgram final : public Program {
  public:
   GpuProgram(Graph graph, std::shared_ptr<const Weights> weights, Context& context)
@@ -50,15 +46,10 @@ class GpuProgram final : public Program {
   Buffer& buffer_of(Place place) const { return *memory_.buffers[plan_.slots[place.slot].buffer]->get(); }
 
   void borrow_buffers() {
-    std::vector<Slot> slots = plan_.slots;
-    const auto most_bytes = [&](const Slot& slot) { return graph_[slot.rows_like].shape.rows * row_bytes(slot); };
-    std::sort(slots.begin(), slots.end(), [&](const Slot& a, const Slot& b) { return most_bytes(a) > most_bytes(b); });
+    std::vector<Access> accesses(plan_.buffers);
+    for (const Slot& slot : plan_.slots) accesses[slot.buffer] = slot.access;
     std::map<Access, int> borrowed;
-    memory_.buffers.resize(plan_.buffers);
-    for (const Slot& slot : slots) {
-      GrowingBuffer*& buffer = memory_.buffers[slot.buffer];
-      if (buffer == nullptr) buffer = &context_.scratch[{slot.access, borrowed[slot.access]++}];
-    }
+    for (const Access access : accesses) memory_.buffers.push_back(&context_.scratch[{access, borrowed[access]++}]);
   }
 
   void round_rows() {
@@ -84,7 +75,7 @@ class GpuProgram final : public Program {
   void reserve_memory() {
     for (const Slot& slot : plan_.slots) {
       const int rows = rows_.rounded[static_cast<std::size_t>(slot.rows_like)];
-      memory_.buffers[slot.buffer]->reserve(context_, rows * row_bytes(slot), slot.access);
+      memory_.buffers[slot.buffer]->reserve(context_, rows * slot.row_bytes(), slot.access);
     }
     const std::size_t control_bytes = std::bit_ceil(control_.words.size() * sizeof(std::int32_t));
     memory_.control.reserve(context_, std::max(kLeastControlBytes, control_bytes), Access::writes);
