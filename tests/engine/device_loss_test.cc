@@ -39,7 +39,12 @@ TEST_F(DeviceInProcess, ACrashHappensOnlyOnce) {
   const rlimit no_core_file = {};
   setrlimit(RLIMIT_CORE, &no_core_file);
 #endif
+  // On Windows the child runs this test from the start, and would have a folder of its own.
+  constexpr const char* kFolder = "FOLDER_OF_PARENT";
+  if (environment_variable(kFolder).empty()) set_environment_variable(kFolder, folder.path().string());
+  options.cache_folder = environment_variable(kFolder);
   EXPECT_DEATH(load("crash", true), "");
+  set_environment_variable(kFolder, "");
   const Transcript transcript = transcribe(load("crash", false), "list.opus", {.beam_size = 1, .temperatures = {0}});
   EXPECT_THAT(messages, testing::HasSubstr("Not using onednn:gpu: The program crashed"));
   EXPECT_EQ(transcript.placement.encode, "cpu");

@@ -9,8 +9,6 @@
 namespace fluister::gpu {
 namespace {
 
-// Drivers reset a GPU that is busy for 2 s, and a cancellation waits for two submissions.
-constexpr double kSecondsOfSubmission = 0.04;
 // The time of other work, in multiply-adds of a large product.
 constexpr double kCostOfFewRows = 3;
 constexpr double kCostOfAttention = 2;
@@ -59,7 +57,7 @@ class Lister {
   template <typename Parameters>
   void launch(const Kernel& kernel, const Buffers& buffers, Parameters parameters, const Extent& extent) {
     static_assert(sizeof(Parameters) <= sizeof(Launch::parameters));
-    const double budget = kSecondsOfSubmission * plan_.tuning.multiply_adds_per_second;
+    const double budget = plan_.tuning.seconds_of_submission * plan_.tuning.multiply_adds_per_second;
     const int tiles = divide_up(extent.rows, tile_rows(kernel));
     const int most_slices = divide_up(extent.rounded_rows, tile_rows(kernel));
     const int slices = static_cast<int>(std::clamp<double>(std::ceil(extent.cost / budget), 1, most_slices));

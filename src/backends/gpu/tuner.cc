@@ -26,6 +26,8 @@ constexpr double kSecondsOfRun = 0.01;
 constexpr Repetitions kTiming = {.least_runs = 2, .least_seconds = 0.05};
 // The first guess only has to keep a slow GPU's submissions short.
 constexpr double kSlowSpeed = 2e9;
+// Software holds up no screen, and is never reset.
+constexpr double kSecondsOfSoftwareSubmission = 0.25;
 constexpr int kProducts = 4;
 constexpr int kMostLayers = 16;
 constexpr double kProductsInSample = 3;
@@ -219,6 +221,9 @@ std::map<std::string, std::vector<std::string>> variant_names(const Abilities& g
 
 Findings tune(Device& device, Context& context, const Settings& settings, const KeptFiles& files) {
   Tuner tuner(device, context);
+  if (device.info().kind == DeviceKind::software_gpu && !settings.multiply_adds_per_second) {
+    context.tuning.seconds_of_submission = kSecondsOfSoftwareSubmission;
+  }
   std::string file = fmt::format("tuning_{:.0f}_{}_{:d}", settings.multiply_adds_per_second.value_or(0),
                                  settings.largest_matrix.value_or(0), settings.stages_copies);
   for (const Kind& kind : kKinds) {

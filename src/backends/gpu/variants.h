@@ -30,6 +30,8 @@ struct Tuning {
   Variant attention;
   Variant steps;
   double multiply_adds_per_second = 0;  // Of products.
+  // The screen waits for one, drivers reset a GPU that is busy for 2 s, and a cancellation waits for two.
+  double seconds_of_submission = 0.04;
 };
 
 // The rows that a workgroup has.

@@ -19,8 +19,8 @@ namespace {
 
 constexpr int kDecoderLayers = 2;
 constexpr int kWindows = 2;
-// Of five beams. A little too few, since a slow side device that is given too much holds everything up.
-constexpr int kStepsForEachWindow = 75;
+// Of five beams, as counted in audiobooks.
+constexpr int kStepsForEachWindow = 83;
 constexpr int kPosition = 24;
 constexpr Repetitions kForEachGraph = {.least_runs = 2, .least_seconds = 0.15};
 // An NPU may take minutes to compile a graph.
