@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <numeric>
 
 #include "base/overloaded.h"
+#include "base/sorting.h"
 
 namespace fluister::gpu {
 namespace {
@@ -18,13 +20,11 @@ constexpr int kLeastRowsForLibrary = 128;
 std::size_t index_of(Value value) { return static_cast<std::size_t>(value); }
 
 std::vector<std::size_t> largest_first(const Graph& graph, const std::vector<Slot>& slots) {
-  const auto most_bytes = [&](std::size_t index) {
-    return graph[slots[index].rows_like].shape.rows * slots[index].row_bytes();
-  };
   std::vector<std::size_t> order(slots.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](std::size_t a, std::size_t b) { return std::pair(most_bytes(b), a) < std::pair(most_bytes(a), b); });
+  sort_stably(order, [&](std::size_t index) {
+    return -static_cast<std::int64_t>(graph[slots[index].rows_like].shape.rows * slots[index].row_bytes());
+  });
   return order;
 }
 
