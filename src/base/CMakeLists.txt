@@ -2,4 +2,4 @@ fluister_library(base
   SOURCES cache_folder.cc control_groups.cc files.cc free_memory.cc memory.cc processors.cc thread_pool.cc
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE ${CMAKE_DL_LIBS})
-fluister_system_sources(fluister_base file_handle.cc system.cc)
+fluister_system_sources(fluister_base file_handle.cc machine.cc system.cc)

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <set>
+#include <map>
 #include <sstream>
 #include <string>
 
 #include "base/control_groups.h"
+#include "base/sorting.h"
 
 namespace fluister {
 namespace {
@@ -15,6 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kNoQuota = std::numeric_limits<double>::infinity();
+
+// Phones rate their little cores at 15 to 40% of the fastest, and their middle ones at about half or more.
+constexpr double kSpeedOfLittleCores = 0.45;
+// What little cores must add to all the others.
+constexpr double kLeastGain = 0.5;
 
 // `text` is a quota and a period. Where there is no quota, the first is "max" or -1.
 double parse_quota(const std::string& text) {
@@ -34,17 +40,66 @@ double cpu_quota(const fs::path& root) {
   return quota;
 }
 
+void put_fastest_first(std::vector<Core>& cores) {
+  sort_stably(cores, [](const Core& core) { return -core.speed; });
+}
+
 }  // namespace
 
-int usable_cores(std::span<const int> processors, const fs::path& root) {
-  std::set<std::string> cores;
+std::vector<Core> cores_of(std::span<const int> processors, const fs::path& root) {
+  std::vector<Core> cores;
+  std::map<std::string, std::size_t> places;
   for (const int processor : processors) {
     const std::string name = "cpu" + std::to_string(processor);
-    const std::string siblings = first_line(root / "sys/devices/system/cpu" / name / "topology/thread_siblings_list");
-    cores.insert(siblings.empty() ? name : siblings);
+    const fs::path folder = root / "sys/devices/system/cpu" / name;
+    const std::string siblings = first_line(folder / "topology/thread_siblings_list");
+    const auto [place, is_new] = places.emplace(siblings.empty() ? name : siblings, cores.size());
+    if (is_new) {
+      int capacity = 0;  // Of 1024.
+      std::istringstream(first_line(folder / "cpu_capacity")) >> capacity;
+      cores.push_back({.speed = capacity > 0 ? capacity / 1024.0 : 1});
+    }
+    cores[place->second].processors.push_back(processor);
   }
+  return cores;
+}
+
+int usable_cores(std::span<const int> processors, const fs::path& root) {
+  const auto count = static_cast<double>(worthwhile_cores(cores_of(processors, root)).size());
   // Rounded down: a thread that is throttled in mid-task stalls the others.
-  return std::max(1, static_cast<int>(std::min(static_cast<double>(cores.size()), std::floor(cpu_quota(root)))));
+  return std::max(1, static_cast<int>(std::min(count, std::floor(cpu_quota(root)))));
+}
+
+std::vector<Core> worthwhile_cores(std::vector<Core> cores) {
+  put_fastest_first(cores);
+  std::size_t big_count = 0;
+  double big = 0;
+  double little = 0;
+  for (const Core& core : cores) {
+    const bool is_big = core.speed >= kSpeedOfLittleCores * cores.front().speed;
+    (is_big ? big : little) += core.speed;
+    big_count += is_big ? 1 : 0;
+  }
+  if (little < kLeastGain * big) cores.resize(big_count);
+  return cores;
+}
+
+std::optional<Placement> place_thread(const std::vector<Core>& cores, int threads, int thread) {
+  const auto is_like_first = [&](const Core& core) {
+    return core.speed == cores.front().speed && core.group == cores.front().group;
+  };
+  if (std::all_of(cores.begin(), cores.end(), is_like_first)) return std::nullopt;
+  std::vector<Core> used = worthwhile_cores(cores);
+  if (static_cast<std::size_t>(threads) > used.size()) put_fastest_first(used = cores);
+
+  Placement placement = {used[static_cast<std::size_t>(thread) % used.size()]};
+  std::erase_if(used, [&](const Core& core) { return core.group != placement.preferred.group; });
+  if (used.size() == cores.size()) return placement;
+  // All of them and not one, so that two programs do not fight over a core while others idle.
+  for (const Core& core : used) {
+    placement.allowed.insert(placement.allowed.end(), core.processors.begin(), core.processors.end());
+  }
+  return placement;
 }
 
 }  // namespace fluister

@@ -16,6 +16,12 @@ inline constexpr bool kOnWindows = true;
 inline constexpr bool kOnWindows = false;
 #endif
 
+#if defined(__ANDROID__)
+inline constexpr bool kOnAndroid = true;
+#else
+inline constexpr bool kOnAndroid = false;
+#endif
+
 inline constexpr const char* kHomeVariable = kOnWindows ? "USERPROFILE" : "HOME";
 
 // Empty if it is not set.
@@ -38,7 +44,7 @@ std::filesystem::path program_file();
 // Null if there is no memory. Large pages are only advice.
 void* allocate_aligned(std::size_t bytes, std::size_t alignment);
 void free_aligned(void* data);
-void advise_large_pages(void* data, std::size_t bytes);
+void advise_large_pages(const void* data, std::size_t bytes);
 
 // A shared library, which stays loaded.
 class SharedLibrary {

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/platform.h"
+#include "base/processors.h"
 
-#if defined(__x86_64__)
+#if defined(FLUISTER_X86_64)
 #include <emmintrin.h>
 #endif
 
@@ -21,7 +23,7 @@ template <typename Condition>
 bool spin(const Condition& condition) {
   for (int round = 0; round < 256; ++round) {
     if (condition()) return true;
-#if defined(__x86_64__)
+#if defined(FLUISTER_X86_64)
     _mm_pause();
 #endif
   }
@@ -32,10 +34,12 @@ bool spin(const Condition& condition) {
 }  // namespace
 
 ThreadPool::ThreadPool(int threads, Team team) : size_(threads), team_(std::move(team)) {
-  if (team_) return;
+  if (team_ || threads == 1) return;
+  const std::vector<Core> cores = allowed_cores();
   try {
     for (int thread = 1; thread < threads; ++thread) {
-      workers_.emplace_back([this, thread] {
+      workers_.emplace_back([this, thread, placement = place_thread(cores, threads, thread)] {
+        if (placement) move_this_thread(*placement);
         while (wait_for_loop()) work_on_loop(thread);
       });
     }

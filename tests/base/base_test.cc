@@ -8,6 +8,7 @@
 #include "base/half.h"
 #include "base/memory.h"
 #include "base/processors.h"
+#include "base/system.h"
 #include "base/thread_pool.h"
 #include "support/temporary_folder.h"
 #include "support/throws_error.h"
@@ -109,6 +110,57 @@ TEST_F(UsableCores, ReadsTheOlderControlGroups) {
   EXPECT_EQ(usable_cores(all, root.path()), 4);
   root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "300000\n");
   EXPECT_EQ(usable_cores(all, root.path()), 3);
+}
+
+std::vector<Core> phone(const std::vector<int>& capacities) {
+  const TemporaryFolder root;
+  std::vector<int> processors;
+  for (const int capacity : capacities) {
+    root.write(fmt::format("sys/devices/system/cpu/cpu{}/cpu_capacity", processors.size()), std::to_string(capacity));
+    processors.push_back(static_cast<int>(processors.size()));
+  }
+  return cores_of(processors, root.path());
+}
+
+TEST(ThreadPlacement, LeavesOutLittleCoresThatAddLittle) {
+  const std::vector<Core> cores = phone({380, 380, 380, 380, 870, 870, 870, 1024});
+  EXPECT_EQ(worthwhile_cores(cores).size(), 4);
+  EXPECT_EQ(place_thread(cores, 4, 1).value().allowed, (std::vector{7, 4, 5, 6}));
+  EXPECT_EQ(place_thread(cores, 2, 1).value().allowed, (std::vector{7, 4, 5, 6}));
+  // The user asked for more.
+  EXPECT_TRUE(place_thread(cores, 5, 4).value().allowed.empty());
+}
+
+TEST(ThreadPlacement, KeepsLittleCoresThatAreMuchOfTheChip) {
+  const std::vector<Core> cores = phone({380, 380, 380, 380, 380, 380, 1024, 1024});
+  EXPECT_EQ(worthwhile_cores(cores).size(), 8);
+  const Placement second = place_thread(cores, 8, 1).value();
+  EXPECT_EQ(second.preferred.processors, std::vector{7});
+  EXPECT_TRUE(second.allowed.empty());
+}
+
+TEST(ThreadPlacement, LeavesEqualCoresToTheSystem) {
+  EXPECT_FALSE(place_thread(phone({1024, 1024, 1024}), 3, 1));
+  EXPECT_FALSE(place_thread({}, 3, 1));
+}
+
+TEST(ThreadPlacement, FillsEveryProcessorGroup) {
+  const std::vector<Core> cores = {{{0, 1}, 0}, {{2, 3}, 0}, {{0, 1}, 1}};
+  EXPECT_EQ(place_thread(cores, 3, 1).value().allowed, (std::vector{0, 1, 2, 3}));
+  const Placement third = place_thread(cores, 3, 2).value();
+  EXPECT_EQ(third.preferred.group, 1);
+  EXPECT_EQ(third.allowed, (std::vector{0, 1}));
+}
+
+TEST(ThreadPlacement, AMovedThreadSeesOnlyItsCores) {
+  const std::vector<Core> cores = allowed_cores();
+  if (cores.size() < 2 || kOnWindows) GTEST_SKIP() << "It needs two cores, and an affinity that is the thread's own.";
+  std::thread([&] {
+    move_this_thread({cores.back(), cores.back().processors});
+    ASSERT_EQ(allowed_cores().size(), 1);
+    EXPECT_EQ(allowed_cores().front().processors, cores.back().processors);
+  }).join();
+  EXPECT_EQ(allowed_cores().size(), cores.size());
 }
 
 TEST(FreeMemory, IsWhatTheSystemAndTheTightestContainerLeave) {

@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "base/errors.h"
+#include "base/system.h"
 
 namespace fluister {
 namespace {
@@ -111,7 +112,7 @@ bool FileHandle::try_lock() const {
 const void* FileHandle::map(std::size_t bytes) const {
   void* data = ::mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor(native_), 0);
   if (data == MAP_FAILED) throw std::system_error(errno, std::generic_category());  // NOLINT(performance-no-int-to-ptr)
-  ::madvise(data, bytes, MADV_HUGEPAGE);  // Only advice: small pages work as well.
+  advise_large_pages(data, bytes);
   return data;
 }
 
@@ -120,7 +121,12 @@ void FileHandle::unmap(const void* data, std::size_t bytes) { ::munmap(const_cas
 FileStamp stamp_of_file(const std::filesystem::path& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return {};
-  return {status.st_size, std::int64_t{status.st_mtim.tv_sec} * 1'000'000'000 + status.st_mtim.tv_nsec};
+#if defined(__APPLE__)
+  const timespec& changed = status.st_mtimespec;
+#else
+  const timespec& changed = status.st_mtim;
+#endif
+  return {status.st_size, std::int64_t{changed.tv_sec} * 1'000'000'000 + changed.tv_nsec};
 }
 
 }  // namespace fluister

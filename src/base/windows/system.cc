@@ -11,9 +11,6 @@
 #include <span>
 #include <vector>
 
-#include "base/free_memory.h"
-#include "base/processors.h"
-
 namespace fluister {
 namespace {
 
@@ -29,29 +26,6 @@ fs::path file_of(HMODULE module) {
 }
 
 }  // namespace
-
-// Those of this process's group, which has at most 64 logical ones.
-int usable_cores() {
-  DWORD_PTR allowed = 0;
-  DWORD_PTR all = 0;
-  if (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all) == FALSE || allowed == 0) allowed = ~DWORD_PTR{0};
-  DWORD bytes = 0;
-  GetLogicalProcessorInformation(nullptr, &bytes);
-  std::vector<SYSTEM_LOGICAL_PROCESSOR_INFORMATION> parts(bytes / sizeof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION));
-  GetLogicalProcessorInformation(parts.data(), &bytes);
-  const auto cores = std::count_if(parts.begin(), parts.end(), [&](const auto& part) {
-    return part.Relationship == RelationProcessorCore && (part.ProcessorMask & allowed) != 0;
-  });
-  return std::max(1, static_cast<int>(cores));
-}
-
-FreeMemory free_memory() {
-  MEMORYSTATUSEX status = {.dwLength = sizeof status};
-  if (GlobalMemoryStatusEx(&status) == FALSE) return {};
-  // The second is all that may still be allocated, in memory or the page file.
-  const std::uint64_t system = std::min(status.ullAvailPhys, status.ullAvailPageFile);
-  return {.system = system, .swap = status.ullAvailPageFile - system};
-}
 
 std::string environment_variable(const char* name) {
   std::wstring value(kLongestText, L'\0');
@@ -89,7 +63,7 @@ void* allocate_aligned(std::size_t bytes, std::size_t alignment) { return _align
 void free_aligned(void* data) { _aligned_free(data); }
 
 // Windows gives them only to users with a special right.
-void advise_large_pages(void* /*data*/, std::size_t /*bytes*/) {}
+void advise_large_pages(const void* /*data*/, std::size_t /*bytes*/) {}
 
 SharedLibrary::SharedLibrary(const fs::path& file) {
   // Never from the working folder. What it needs may lie beside it.

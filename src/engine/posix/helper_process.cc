@@ -3,10 +3,15 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#if defined(__APPLE__)
+extern char** environ;
+#else
+#include <sys/prctl.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -24,20 +29,49 @@ namespace {
 constexpr int kHelpersSocket = 3;
 constexpr int kPollMilliseconds = 20;
 
-// A peer that is gone shows when its answer does not come.
-void send_on(int socket, const Packet& packet) {
-  while (::send(socket, packet.data(), packet.size(), MSG_NOSIGNAL) < 0 && errno == EINTR) {
+// Calls `move(offset, count)` until all of `size` bytes have gone. False if the peer has.
+template <typename Move>
+bool move_all(std::size_t size, const Move& move) {
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = move(done, size - done);
+    if (count == 0 || (count < 0 && errno != EINTR)) return false;
+    if (count > 0) done += count;
   }
+  return true;
+}
+
+// Its size goes first, since macOS has no sockets that keep packets apart. A peer that is gone shows when its answer
+// does not come.
+void send_on(int socket, const Packet& packet) {
+  const std::size_t size = packet.size();
+  Packet bytes(sizeof size + size);
+  std::memcpy(bytes.data(), &size, sizeof size);
+  std::copy(packet.begin(), packet.end(), bytes.begin() + sizeof size);
+  move_all(bytes.size(),
+           [&](std::size_t offset, std::size_t count) { return ::send(socket, &bytes[offset], count, MSG_NOSIGNAL); });
 }
 
 Packet receive_on(int socket) {
-  Packet packet(kLargestPacket);
-  ssize_t size = 0;
-  do {
-    size = ::recv(socket, packet.data(), packet.size(), 0);
-  } while (size < 0 && errno == EINTR);
-  packet.resize(std::max<ssize_t>(size, 0));
-  return packet;
+  const auto fill = [&](void* to, std::size_t size) {
+    return move_all(size, [&](std::size_t offset, std::size_t count) {
+      return ::recv(socket, static_cast<char*>(to) + offset, count, 0);
+    });
+  };
+  std::size_t size = 0;
+  if (!fill(&size, sizeof size) || size > kLargestPacket) return {};
+  Packet packet(size);
+  return fill(packet.data(), size) ? packet : Packet();
+}
+
+// Returns an errno.
+int open_socket_pair(std::array<int, 2>& ends) {
+#if defined(SOCK_CLOEXEC)
+  return ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno;
+#else
+  if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) return errno;
+  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
+  return 0;
+#endif
 }
 
 // Returns an errno.
@@ -83,9 +117,7 @@ struct HelperProcess::Child {
 
 HelperProcess::HelperProcess(const std::filesystem::path& program) : child_(std::make_unique<Child>()) {
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category());
-  }
+  if (const int error = open_socket_pair(ends)) throw std::system_error(error, std::generic_category());
   const int error = spawn(program, ends[1], child_->process);
   ::close(ends[1]);
   if (error != 0) {
@@ -123,7 +155,9 @@ ProcessEnd HelperProcess::ending() {
 }
 
 Packet receive_from_parent() {
+#if defined(PR_SET_PDEATHSIG)
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
   ::fcntl(kHelpersSocket, F_SETFD, FD_CLOEXEC);
   return receive_on(kHelpersSocket);
 }

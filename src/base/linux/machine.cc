@@ -1,0 +1,67 @@
+#include <link.h>
+#include <sched.h>
+#include <sys/auxv.h>
+
+#include <numeric>
+#include <thread>
+
+#include "base/free_memory.h"
+#include "base/processors.h"
+#include "base/system.h"
+
+namespace fluister {
+namespace {
+
+std::vector<int> allowed_processors() {
+  std::vector<int> processors;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+    processors.resize(std::thread::hardware_concurrency());
+    std::iota(processors.begin(), processors.end(), 0);
+    return processors;
+  }
+  for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
+    if (CPU_ISSET(processor, &allowed)) processors.push_back(processor);
+  }
+  return processors;
+}
+
+}  // namespace
+
+std::vector<Core> allowed_cores() { return cores_of(allowed_processors(), "/"); }
+
+int usable_cores() { return usable_cores(allowed_processors(), "/"); }
+
+// Linux has no preferred core, and itself moves busy threads to the fast ones.
+void move_this_thread(const Placement& placement) {
+  if (placement.allowed.empty()) return;
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (const int processor : placement.allowed) CPU_SET(processor, &allowed);
+  sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+ArmFeatures arm_features() {
+  // HWCAP_ASIMDDP and HWCAP2_I8MM. glibc 2.28 lacks the second name.
+  return {(getauxval(AT_HWCAP) >> 20 & 1) != 0, (getauxval(AT_HWCAP2) >> 13 & 1) != 0};
+}
+
+FreeMemory free_memory() { return free_memory("/"); }
+
+std::filesystem::path program_file() {
+  std::error_code without_proc;
+  return std::filesystem::read_symlink("/proc/self/exe", without_proc);
+}
+
+std::set<std::string> loaded_libraries() {
+  std::set<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* to) {
+        if (library->dlpi_name != nullptr) static_cast<std::set<std::string>*>(to)->insert(library->dlpi_name);
+        return 0;
+      },
+      &paths);
+  return paths;
+}
+
+}  // namespace fluister
