@@ -2,8 +2,12 @@ find_package(CURL 7.85 REQUIRED)
 pkg_check_modules(avutil REQUIRED IMPORTED_TARGET libavutil)
 
 fluister_library(hub
-  SOURCES checksum.cc documents.cc environment.cc http.cc hub.cc model_files.cc names.cc remote_repository.cc
-          repository_folder.cc shared_files.cc
+  SOURCES checksum.cc documents.cc environment.cc http.cc hub.cc model_files.cc names.cc proxy_list.cc
+          remote_repository.cc repository_folder.cc shared_files.cc
   PUBLIC fluister_base
   PRIVATE CURL::libcurl PkgConfig::avutil nlohmann_json::nlohmann_json)
+fluister_system_sources(fluister_hub system_network.cc)
+if(WIN32)
+  target_link_libraries(fluister_hub PRIVATE winhttp)
+endif()
 target_compile_definitions(fluister_hub PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

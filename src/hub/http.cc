@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "base/errors.h"
+#include "hub/system_network.h"
 
 namespace fluister::hub {
 namespace {
@@ -54,6 +55,26 @@ int should_stop(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
   return cancellation != nullptr && cancellation->requested() ? 1 : 0;
 }
 
+void choose_certificates(CURL* curl, const HubOptions& options) {
+  const curl_version_info_data& library = *curl_version_info(CURLVERSION_NOW);
+  std::filesystem::path file = options.certificate_file;
+  if (file.empty() && library.cainfo == nullptr && library.capath == nullptr) file = system_certificate_file();
+  if (!file.empty()) set(curl, CURLOPT_CAINFO, file.string().c_str());
+  if (!options.certificate_folder.empty()) set(curl, CURLOPT_CAPATH, options.certificate_folder.string().c_str());
+  // For Schannel, as browsers do: the certificates of a company's proxy seldom name a revocation list.
+  set(curl, CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
+}
+
+void choose_proxy(CURL* curl, const HubOptions& options) {
+  const std::optional<Proxy> proxy = system_proxy(options.endpoint);
+  if (!proxy) return;
+  set(curl, CURLOPT_PROXY, proxy->address.c_str());
+  set(curl, CURLOPT_NOPROXY, proxy->exceptions.c_str());
+  // Without a name, libcurl signs in as the user of Windows.
+  set(curl, CURLOPT_PROXYAUTH, CURLAUTH_NEGOTIATE | CURLAUTH_NTLM);
+  set(curl, CURLOPT_PROXYUSERPWD, ":");
+}
+
 void configure(CURL* curl, const HubOptions& options) {
   set(curl, CURLOPT_USERAGENT, "fluister/" FLUISTER_VERSION);
   set(curl, CURLOPT_NOSIGNAL, 1L);
@@ -64,8 +85,8 @@ void configure(CURL* curl, const HubOptions& options) {
   set(curl, CURLOPT_CONNECTTIMEOUT, timeout);
   set(curl, CURLOPT_LOW_SPEED_TIME, timeout);
   set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  if (!options.certificate_file.empty()) set(curl, CURLOPT_CAINFO, options.certificate_file.string().c_str());
-  if (!options.certificate_folder.empty()) set(curl, CURLOPT_CAPATH, options.certificate_folder.string().c_str());
+  choose_certificates(curl, options);
+  choose_proxy(curl, options);
   if (!options.token.empty()) {
     if (options.token.find_first_of("\r\n") != std::string::npos) {
       fail(ErrorKind::invalid_argument, "The Hugging Face token holds a line break. Copy it again.");
