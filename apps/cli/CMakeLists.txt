@@ -1,20 +1,23 @@
 find_package(CLI11 2.1 REQUIRED)
+# libc++ before 20 has no from_chars for floats.
+find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 
 # The parts that are also tested apart from the program.
 add_library(fluister_cli_parts STATIC flag_values.cc job_queue.cc progress.cc summary.cc text_table.cc timing_table.cc)
-fluister_system_sources(fluister_cli_parts this_process.cc)
+fluister_system_sources(fluister_cli_parts desktop.cc this_process.cc)
+target_include_directories(fluister_cli_parts SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
 target_include_directories(fluister_cli_parts PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fluister_cli_parts PUBLIC fmt::fmt Threads::Threads)
 if(WIN32)
-  # For each program, once.
-  target_sources(fluister_cli_parts INTERFACE
-                 $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${CMAKE_CURRENT_SOURCE_DIR}/windows/program.rc>)
+  # For each program, once. Microsoft's linker makes the resource itself.
+  set(manifest ${CMAKE_CURRENT_SOURCE_DIR}/windows/program.$<IF:$<BOOL:${MSVC}>,manifest,rc>)
+  target_sources(fluister_cli_parts INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${manifest}>)
 endif()
 
 # Optimizing CLI11 and the reports would take longer than compiling all the rest, and gain nothing.
 add_library(fluister_cli_unoptimized OBJECT arguments.cc bench_command.cc device_commands.cc device_report.cc parser.cc
             shared_flags.cc status_log.cc transcribe_arguments.cc)
-target_compile_options(fluister_cli_unoptimized PRIVATE -O0)
+fluister_target_flags(fluister_cli_unoptimized -O0)
 target_compile_definitions(fluister_cli_unoptimized PUBLIC FLUISTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fluister_cli_unoptimized PUBLIC fluister_cli_parts fluister_engine fluister_hub fluister_output
                       CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -31,6 +31,7 @@ struct TranscribeCommand {
   TranscribeOptions options;
   Destination destination = Destination::none;
   std::filesystem::path folder = ".";
+  bool beside_input = false;  // Then `folder` is empty, and each stem is a path.
   std::vector<OutputFormat> formats;
   SubtitleOptions subtitles;
   bool skip_existing = false;

@@ -1,5 +1,7 @@
 #include "flag_values.h"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -15,7 +17,13 @@ template <typename Number>
 Number parse(std::string_view text, std::string_view expected) {
   Number value = 0;
   const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
+  const auto result = [&] {
+    if constexpr (std::is_integral_v<Number>) {
+      return std::from_chars(text.data(), end, value);
+    } else {
+      return fast_float::from_chars(text.data(), end, value);
+    }
+  }();
   if (result.ec == std::errc::result_out_of_range) fail_usage("{} is out of range.", text);
   if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) {
     fail_usage("'{}' is not {}.", text, expected);
@@ -99,7 +107,7 @@ std::optional<double> parse_number_or_none(std::string_view text) {
 std::uint64_t parse_size(std::string_view text) {
   double number = 0;
   const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  const auto result = fast_float::from_chars(text.data(), end, number, fast_float::chars_format::fixed);
   const char* unit_start = std::find_if(result.ptr, end, [](char c) { return c != ' '; });
   const std::optional<double> unit = bytes_in_unit({unit_start, end});
   if (result.ec != std::errc() || !unit || !std::isfinite(number)) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "desktop.h"
 #include "flag_values.h"
 #include "fluister/text_file.h"
 #include "this_process.h"
@@ -41,8 +42,9 @@ class InputLister {
   InputLister(const TranscribeCommand& command, Console& console) : command_(command), console_(console) {}
 
   std::vector<Input> list() {
-    const bool has_one_root = command_.inputs.size() == 1 && command_.input_list.empty();
-    for (const std::string& argument : command_.inputs) {
+    const std::vector<std::string> arguments = expand_arguments();
+    const bool has_one_root = arguments.size() == 1 && command_.input_list.empty();
+    for (const std::string& argument : arguments) {
       std::error_code ignored;
       if (argument != "-" && fs::is_directory(argument, ignored)) {
         add_folder(argument, has_one_root ? fs::path() : full_path(argument).filename());
@@ -55,11 +57,29 @@ class InputLister {
       console_.note(fmt::format("Passing over {} file{} without an audio or video extension, such as {}", others_,
                                 others_ == 1 ? "" : "s", first_other_.string()));
     }
+    if (command_.beside_input) name_outputs_beside();
     tell_namesakes_apart();
     return std::move(inputs_);
   }
 
  private:
+  std::vector<std::string> expand_arguments() {
+    std::vector<std::string> arguments;
+    for (const std::string& pattern : command_.inputs) {
+      const std::vector<std::string> paths = expand_wildcards(pattern);
+      if (paths.empty()) console_.error(fmt::format("No file matches {}.", pattern));
+      arguments.insert(arguments.end(), paths.begin(), paths.end());
+    }
+    return arguments;
+  }
+
+  void name_outputs_beside() {
+    for (Input& input : inputs_) {
+      const fs::path path = input.path();
+      input.output_stem = (path.has_parent_path() ? path.parent_path() : ".") / path.stem();
+    }
+  }
+
   void add_file(const fs::path& path, const fs::path& subfolder) {
     mirrored_.push_back(inputs_.size());
     inputs_.emplace_back((path == "-" ? "." / path : path).string(), command_.audio).output_stem =

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <new>
 #include <variant>
 
 #include "arguments.h"
 #include "console.h"
+#include "desktop.h"
 #include "fluister/devices.h"
 #include "fluister/error.h"
 #include "this_process.h"
@@ -12,11 +14,25 @@ namespace {
 
 void run(const PrintCommand& command, Console& console) { console.print(command.text); }
 
-int run_reporting_errors(int argument_count, char** arguments, Console& console) {
+// Explorer gives whole paths and nothing else.
+bool are_dropped(const std::vector<std::string>& words) {
+  const auto is_whole = [](const std::filesystem::path& path) { return path.is_absolute(); };
+  return std::all_of(words.begin(), words.end(), is_whole) && has_own_window();
+}
+
+// Sets `on_desktop` if it was started from there.
+int run_reporting_errors(int argument_count, char** arguments, Console& console, bool& on_desktop) {
   try {
     if (argument_count == 2 && arguments[1] == kDeviceHelperFlag) return run_device_helper();
-    const std::vector<std::string> words = arguments_of(argument_count, arguments);
-    const Invocation invocation = parse_arguments({words.begin() + 1, words.end()});
+    std::vector<std::string> words = arguments_of(argument_count, arguments);
+    if (!words.empty()) words.erase(words.begin());
+    on_desktop = are_dropped(words);
+    if (on_desktop && words.empty()) {
+      console.note("Drop audio or video files on this program, or run it in a terminal: fluister --help");
+      return 0;
+    }
+    if (on_desktop) words.emplace_back("--beside-input");
+    const Invocation invocation = parse_arguments(std::move(words));
     if (invocation.quiet) console.be_quiet();
     std::visit([&](const auto& command) { run(command, console); }, invocation.command);
   } catch (const Error& error) {
@@ -37,8 +53,15 @@ int main(int argument_count, char** arguments) {
   using namespace fluister::cli;
   prepare_process();
   Console console;
-  const int exit_code = run_reporting_errors(argument_count, arguments, console);
-  if (interruption_exit_code() == 0) return exit_code;
-  console.note("Interrupted");
-  return interruption_exit_code();
+  bool on_desktop = false;
+  const int exit_code = run_reporting_errors(argument_count, arguments, console, on_desktop);
+  if (interruption_exit_code() != 0) {
+    console.note("Interrupted");
+    return interruption_exit_code();
+  }
+  if (on_desktop) {
+    console.note("Press a key to close this window");
+    wait_for_key();
+  }
+  return exit_code;
 }

@@ -43,7 +43,7 @@ void prepare_folder(const fs::path& folder) {
 }
 
 OutputFolder::OutputFolder(const TranscribeCommand& command, Console& console) : command_(command), console_(console) {
-  prepare_folder(command.folder);
+  if (!command.beside_input) prepare_folder(command.folder);
 }
 
 void OutputFolder::choose_stems(std::vector<Input>& inputs) {
@@ -132,11 +132,14 @@ fs::path OutputFolder::file(const Stem& stem, OutputFormat format, std::string_v
 }
 
 bool OutputFolder::claim(const Stem& stem) {
+  // Among the inputs, a file of that name may be anybody's.
+  const bool keeps_files = command_.beside_input && !command_.resume && !command_.skip_existing;
   std::set<std::string> wanted;
   for (const OutputFormat format : command_.formats) {
     for (const fs::path& path : {file(stem, format), file(stem, format, kPartial)}) {
       std::error_code ignored;
       if (taken_.contains(*wanted.insert(identity(path)).first) || fs::is_directory(path, ignored)) return false;
+      if (keeps_files && fs::exists(path, ignored)) return false;
     }
   }
   taken_.merge(wanted);

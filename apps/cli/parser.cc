@@ -79,6 +79,8 @@ Words Parser::operands() const {
   return words;
 }
 
+bool Parser::was_given(const std::string& flag) const { return app_->count(flag) > 0; }
+
 std::optional<std::string> Parser::first_given(std::string_view group) const {
   for (const CLI::Option* option : app_->parse_order()) {
     if (option->get_group() == group) return option->get_name();

@@ -35,6 +35,8 @@ void add_output_flags(Parser& parser, TranscribeCommand& command) {
                command.folder = some_text(folder);
                command.destination = folder == "-" ? Destination::standard_output : Destination::folder;
              });
+  parser.add_switch("--beside-input", "Write each input's files in its own folder, and overwrite none",
+                    [&] { command.beside_input = true; });
   parser.add_switch("--word-timestamps", "Time each word, as srt, vtt and lrc always do",
                     [&] { command.options.word_timestamps = true; });
 }
@@ -163,6 +165,15 @@ void check_standard_streams(const TranscribeCommand& command) {
   if (command.formats.size() > 1) fail_usage("Standard output takes one format. Give --output-dir a folder.");
 }
 
+void settle_beside_input(const Parser& parser, TranscribeCommand& command) {
+  if (parser.was_given("--output-dir")) parser.reject("Give --output-dir or --beside-input, but not both");
+  if (std::count(command.inputs.begin(), command.inputs.end(), "-") > 0) {
+    parser.reject("Standard input lies in no folder. Name one with -o");
+  }
+  command.destination = Destination::folder;
+  command.folder.clear();
+}
+
 void settle_related_flags(const Parser& parser, const Span& span, TranscribeCommand& command) {
   TranscribeOptions& options = command.options;
   if (span.offset || span.duration) {
@@ -170,6 +181,7 @@ void settle_related_flags(const Parser& parser, const Span& span, TranscribeComm
     const double start = span.offset.value_or(0);
     options.clips = {{start, start + span.duration.value_or(std::numeric_limits<double>::infinity())}};
   }
+  if (command.beside_input) settle_beside_input(parser, command);
   if (command.split_channels && command.audio.channel)
     parser.reject("Give --channel or --split-channels, but not both");
   if (!options.grammar_rule.empty() && options.grammar.empty()) parser.reject("--grammar-rule needs --grammar");

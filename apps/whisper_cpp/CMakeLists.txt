@@ -5,7 +5,7 @@ target_link_libraries(whisper_cpp_parts PUBLIC fluister_cli_parts fluister_engin
 
 add_executable(whisper-cli cli_input.cc cli_main.cc cli_settings.cc entries.cc json_file.cc karaoke.cc text_files.cc)
 target_link_libraries(whisper-cli PRIVATE whisper_cpp_parts nlohmann_json::nlohmann_json)
-set_source_files_properties(cli_settings.cc PROPERTIES COMPILE_OPTIONS -O0)
+fluister_source_flags(cli_settings.cc -O0)
 
 foreach(tool bench quantize)
   add_executable(whisper-${tool} ${tool}_main.cc)

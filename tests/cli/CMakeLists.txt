@@ -1,6 +1,7 @@
 fluister_test(cli
-  SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc job_queue_test.cc many_inputs_test.cc
-          mixed_devices_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc usage_test.cc whisper_cpp_test.cc
+  SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc install_test.cc job_queue_test.cc
+          many_inputs_test.cc mixed_devices_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc
+          usage_test.cc whisper_cpp_test.cc
   LIBRARIES fluister_audio fluister_cli_parts fluister_fake_hub fluister_hub fluister_test_models)
 
 # The tests share prepared weights, but only those that this build of the program made.
@@ -11,7 +12,8 @@ add_custom_command(OUTPUT cache-emptied DEPENDS fluister
   VERBATIM)
 target_sources(cli_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cache-emptied)
 target_compile_definitions(cli_test PRIVATE FLUISTER_PROGRAM_DIR="$<TARGET_FILE_DIR:fluister>"
-                                            FLUISTER_TEST_CACHE="${cache}")
+                                            FLUISTER_TEST_CACHE="${cache}"
+                                            FLUISTER_CMAKE="${CMAKE_COMMAND}" FLUISTER_BUILD="${PROJECT_BINARY_DIR}")
 
 add_library(faulty_provider MODULE faulty_provider.cc)
 target_include_directories(faulty_provider PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -32,6 +32,18 @@ TEST_F(Bulk, AFolderIsMirroredWithAStatusForEachFileAndARerunDoesOnlyTheRest) {
   EXPECT_THAT(contents("out/bad.txt"), HasSubstr("Yes"));
 }
 
+TEST_F(Bulk, TranscriptsBesideTheirInputsOverwriteNothing) {
+  const Outcome outcome = run("mkdir -p a b/c; cp word.opus a; cp word.opus b/c; echo mine > a/word.txt;" + kQuick +
+                              "word.opus \"$PWD/a/word.opus\" b --beside-input");
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
+  EXPECT_EQ(contents("a/word.txt"), "mine\n");
+  for (const char* name : {"word.txt", "a/word-2.txt", "b/c/word.txt"}) EXPECT_THAT(contents(name), HasSubstr("Yes"));
+
+  EXPECT_THAT(run(kQuick + "b --beside-input --skip-existing").errors, HasSubstr("Skipping 1 input"));
+  EXPECT_THAT(run(kQuick + "b --beside-input -o .").errors, HasSubstr("but not both"));
+  EXPECT_THAT(run(kQuick + "- --beside-input < word.opus").errors, HasSubstr("lies in no folder"));
+}
+
 TEST_F(Bulk, FilesThatMayBeAnotherInputsOrAnEarlierRunsAreNotSkipped) {
   run("mkdir a b out; cp word.opus a; cp word.opus b; echo old | tee out/word.txt > out/word-2.txt;" + kQuick +
       "a/word.opus b/word.opus -o out --skip-existing");

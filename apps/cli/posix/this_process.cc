@@ -3,8 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#if defined(__APPLE__)
+#include <mach-o/dyld.h>
+#endif
+
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
@@ -101,7 +106,15 @@ std::error_code try_writing_in(const std::filesystem::path& folder) {
   return error;
 }
 
-std::filesystem::path own_program() { return "/proc/self/exe"; }
+std::filesystem::path own_program() {
+#if defined(__APPLE__)
+  std::string name(PATH_MAX, '\0');
+  std::uint32_t size = PATH_MAX;
+  return ::_NSGetExecutablePath(name.data(), &size) == 0 ? name.c_str() : "";
+#else
+  return "/proc/self/exe";
+#endif
+}
 
 std::filesystem::path standard_input_path() { return "/dev/stdin"; }
 

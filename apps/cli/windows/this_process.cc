@@ -79,6 +79,12 @@ void prepare_process() {
   SetConsoleCtrlHandler(interrupt, TRUE);
   // The working folder may hold anybody's files.
   SetDllDirectoryW(L"");
+  // That also turns on colours.
+  for (const Stream stream : {Stream::output, Stream::error}) can_redraw(stream);
+  // Or Windows 11 moves us to the slow cores when our window is not in front.
+  PROCESS_POWER_THROTTLING_STATE full_speed = {.Version = PROCESS_POWER_THROTTLING_CURRENT_VERSION,
+                                               .ControlMask = PROCESS_POWER_THROTTLING_EXECUTION_SPEED};
+  SetProcessInformation(GetCurrentProcess(), ProcessPowerThrottling, &full_speed, sizeof full_speed);
 }
 
 // Those of main() have lost what the user's code page lacks.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// What a shell does elsewhere, and Windows leaves to the program.
+namespace fluister::cli {
+
+// The paths that * and ? in `pattern` match, in order. Just `pattern` if it has neither, or if the shell expands them.
+std::vector<std::string> expand_wildcards(const std::string& pattern);
+
+// Whether a window was opened for this process alone, as after a double click or a drop. It closes when we end.
+bool has_own_window();
+
+void wait_for_key();
+
+}  // namespace fluister::cli

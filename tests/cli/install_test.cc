@@ -1,0 +1,117 @@
+#include "cli/command_line_fixture.h"
+
+namespace fluister {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// Installed, and then moved.
+class Installed : public CommandLine {
+ protected:
+  Installed() {
+    const Outcome outcome = run("DESTDIR=\"$PWD\" '" FLUISTER_CMAKE "' --install '" FLUISTER_BUILD
+                                "' --prefix /first && mv first 'Тест ö'");
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
+    prelude = "root=\"$PWD/Тест ö\"; PATH=\"$root/bin:$PATH\"; ";
+  }
+};
+
+TEST_F(Installed, ProgramsFindTheirModulesAndShadowNobody) {
+  EXPECT_THAT(files_in("Тест ö/bin"), ElementsAre("fluister"));
+  prelude += "unset FLUISTER_MODULES; echo damaged > \"$root/lib/fluister/fluister-openblas.so\"; ";
+  const std::string place = "Тест ö/lib/fluister/fluister-openblas.so";
+  EXPECT_THAT(run(kQuick + "word.opus --device cpu:openblas").errors, HasSubstr(place));
+  EXPECT_THAT(run("cp \"$root/bin/fluister\" \"$root/lib/fluister/whisper-cpp\"; \"$root\"/lib/fluister/whisper-cpp/" +
+                  kQuick + "word.opus --device cpu:openblas")
+                  .errors,
+              HasSubstr(place));
+  EXPECT_THAT(
+      run("\"$root/lib/fluister/whisper-cpp/whisper-cli\" -m \"$(fluister models pull tiny)\" word.opus").output,
+      HasSubstr("Yes"));
+}
+
+TEST_F(Installed, TheManualIsValidAndNamesOnlyRealFlags) {
+  prelude += "page=\"$root/share/man/man1/fluister.1\"; ";
+  const Outcome lint = run("mandoc -T lint -W warning \"$page\"");
+  EXPECT_EQ(lint.exit_code, 0) << lint.output << lint.errors;
+  const Outcome flags =
+      run("for command in transcribe models convert verify; do fluister $command --help; done > help;"
+          "for flag in $(grep -o 'Fl -[a-z-]*' \"$page\" | cut -c4-); do"
+          "  grep -q -e \"-$flag\\b\" help && echo known || echo \"unknown $flag\"; done");
+  EXPECT_THAT(flags.output, AllOf(HasSubstr("known"), Not(HasSubstr("unknown"))));
+}
+
+TEST_F(Installed, BashCompletesCommandsAndTheirFlags) {
+  folder.write("complete.bash", R"(source "$1"; shift; COMP_WORDS=(fluister "$@") COMP_CWORD=$#; _fluister
+                                   echo "${COMPREPLY[*]}")");
+  prelude += "offer() { bash complete.bash \"$root/share/bash-completion/completions/fluister\" \"$@\"; }; ";
+  EXPECT_EQ(run("offer ver").output, "verify\n");
+  EXPECT_EQ(run("offer --beam").output, "--beam-size\n");
+  EXPECT_EQ(run("offer verify --sm").output, "--small\n");
+  EXPECT_EQ(run("offer verify --beam").output, "\n");
+  EXPECT_EQ(run("offer models pu").output, "pull\n");
+}
+
+TEST_F(Installed, FishAndZshComplete) {
+  folder.write("complete.fish", "source $argv[1]; complete --do-complete 'fluister verify --sm'");
+  EXPECT_EQ(run("fish --no-config complete.fish \"$root/share/fish/vendor_completions.d/fluister.fish\"").output,
+            "--small\n");
+  folder.write("complete.zsh", "compadd() { print -l -- $@; }; words=(fluister verify --sm) CURRENT=3; source $1");
+  EXPECT_THAT(run("zsh -f complete.zsh \"$root/share/zsh/site-functions/_fluister\"").output,
+              AllOf(HasSubstr("\n--small\n"), Not(HasSubstr("--beam-size"))));
+}
+
+// A phone that is a folder here. As on a real one, the command is a line for its shell.
+class AndroidVerify : public CommandLine {
+ protected:
+  AndroidVerify() {
+    folder.write("tools/adb", R"sh(#!/bin/sh
+      [ -d phone ] || { echo 'adb: no devices/emulators found' >&2; exit 1; }
+      place() { echo "$1" | sed "s|/data/local/tmp|$PWD/phone|g"; }
+      case $1 in
+        push) cp -RL "$2" "$(place "$3")" ;;
+        shell) sh -c "$(place "$2")" ;;
+      esac)sh");
+    folder.write("tools/getprop", "#!/bin/sh\necho \"value of $1\"");
+    folder.write("program", R"sh(#!/bin/sh
+      echo "ran $* with $(ls "$ADSP_LIBRARY_PATH" "$FLUISTER_ONNXRUNTIME" | xargs)"
+      [ "$1" != verify ] || [ ! -e "$HOME/../../faulty" ])sh");
+    prelude = "chmod +x tools/*; PATH=\"$PWD/tools:$PATH\"; mkdir -p phone; ";
+  }
+
+  const std::string script = "'" FLUISTER_SOURCE_DIR "/scripts/android-verify' program --model word.opus ";
+};
+
+TEST_F(AndroidVerify, PushesTheLibrariesOfTheMakersAndBringsBackOneReport) {
+  for (const char* name :
+       {"ort/jni/arm64-v8a/libonnxruntime.so", "qnn/lib/aarch64-android/libQnnHtp.so",
+        "qnn/lib/hexagon-v75/unsigned/libQnnHtpV75Skel.so", "qnn/lib/x86_64-linux-clang/libQnnCpu.so"}) {
+    folder.write(name, "library");
+  }
+  const Outcome outcome = run("(cd ort && '" FLUISTER_CMAKE "' -E tar cf ../ort.aar --format=zip jni); " + script +
+                              "--onnxruntime ort.aar --qnn qnn");
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
+  EXPECT_THAT(files_in("phone/fluister/lib"), ElementsAre("libQnnHtp.so", "libQnnHtpV75Skel.so", "libonnxruntime.so"));
+  EXPECT_THAT(contents("android-report.txt"),
+              AllOf(HasSubstr("value of ro.soc.model"), HasSubstr("ran devices with"), HasSubstr("V75Skel.so"),
+                    HasSubstr("ran verify --model models/word.opus"), HasSubstr("ran bench")));
+}
+
+TEST_F(AndroidVerify, ReportsAFailureAndGoesOn) {
+  EXPECT_EQ(run("touch faulty; " + script).exit_code, 1);
+  EXPECT_THAT(contents("android-report.txt"), AllOf(HasSubstr("exit code 1"), HasSubstr("ran bench")));
+}
+
+TEST_F(AndroidVerify, NamesWhatIsMissing) {
+  EXPECT_THAT(run("mkdir qnn; " + script + "--qnn qnn").errors, HasSubstr("qnn has no library for Android"));
+  const Outcome outcome = run("rm -r phone; " + script);
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr("USB debugging"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "android-report.txt"));
+}
+
+}  // namespace
+}  // namespace fluister
