@@ -12,15 +12,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile files in batches; OFF rebuilds less after a small change")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Files in a batch; 0 for all of a target")
 
-# Designated initializers leave fields to their defaults on purpose.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-# GCC takes the files of a batch for headers.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-
-if(WIN32)
-  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
-endif()
-
 find_package(Threads REQUIRED)
 if(FLUISTER_DEVICES_ONLY AND CMAKE_CROSSCOMPILING)
   # The headers of the build machine's fmt serve any target. Its functions are compiled once, by taking their addresses:
@@ -38,6 +29,8 @@ bool (*fmt_printable)(std::uint32_t) = fmt::detail::is_printable;
   add_library(fmt::fmt ALIAS fmt_functions)
 else()
   find_package(fmt 9 REQUIRED)
+  # Without it, newer versions leave fmt::format out of fmt/core.h.
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
 endif()
 
 # The library fluister_NAME, of one folder under src/.
@@ -48,16 +41,22 @@ function(fluister_library name)
   target_link_libraries(fluister_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# Adds these files of the folder posix/ or windows/ to `target`.
+# Adds these files to `target`, from the folder of this system: windows/, or else posix/, or else linux/ or macos/.
 function(fluister_system_sources target)
-  if(WIN32)
-    list(TRANSFORM ARGN PREPEND windows/)
-    # The macros of windows.h must not reach other files.
-    set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  else()
-    list(TRANSFORM ARGN PREPEND posix/)
-  endif()
-  target_sources(${target} PRIVATE ${ARGN})
+  foreach(name IN LISTS ARGN)
+    if(WIN32)
+      set(source windows/${name})
+      # The macros of windows.h must not reach other files.
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    elseif(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/posix/${name})
+      set(source posix/${name})
+    elseif(APPLE)
+      set(source macos/${name})
+    else()
+      set(source linux/${name})
+    endif()
+    target_sources(${target} PRIVATE ${source})
+  endforeach()
 endfunction()
 
 # The file fluister-NAME.so or .dll beside the program, which is loaded only for a device that needs it.
@@ -70,11 +69,4 @@ function(fluister_module name)
   set_target_properties(fluister_${name} PROPERTIES
     OUTPUT_NAME fluister-${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
     CXX_VISIBILITY_PRESET hidden)
-endfunction()
-
-# Honours `#pragma omp simd` in `source`, and links no OpenMP runtime. Clang warns of each loop that it leaves scalar,
-# as it must under a sanitizer.
-function(fluister_simd_loops source)
-  set_source_files_properties(${source} PROPERTIES
-    COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math;$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>")
 endfunction()

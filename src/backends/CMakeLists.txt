@@ -12,7 +12,7 @@ fluister_library(checks
           checks/trial.cc
   PUBLIC fluister_reference)
 # Nothing here is hot, so a quicker build matters more.
-target_compile_options(fluister_checks PRIVATE -O1)
+fluister_target_flags(fluister_checks -O1)
 
 if(NOT FLUISTER_DEVICES_ONLY)
   find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -24,7 +24,7 @@ endif()
 fluister_library(foreign
   SOURCES modules.cc onnx/installation.cc onnx/providers.cc
   PUBLIC fluister_base)
-target_compile_options(fluister_foreign PRIVATE -O1)
+fluister_target_flags(fluister_foreign -O1)
 
 fluister_library(backends
   SOURCES devices.cc

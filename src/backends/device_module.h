@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/cpu/kernels/kernels.h"
+#include "base/platform.h"
 #include "graph/device.h"
 
 // A module that holds whole devices.
@@ -32,4 +33,4 @@ struct DeviceModule {
 }  // namespace fluister
 
 // Its one export.
-extern "C" [[gnu::visibility("default")]] const fluister::DeviceModule fluister_device_module;
+extern "C" FLUISTER_EXPORT const fluister::DeviceModule fluister_device_module;

@@ -64,7 +64,7 @@ std::unique_ptr<Device> make_vulkan(const DeviceOptions& options) {
 #if defined(FLUISTER_HAS_VULKAN)
   return make_vulkan_device(request_of(options));
 #else
-  fail(ErrorKind::device, "This build has no {}. docs/gpus.md says what it takes to build it.", options.name);
+  fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
 #endif
 }
 
@@ -72,7 +72,7 @@ std::unique_ptr<Device> make_opencl(const DeviceOptions& options) {
 #if defined(FLUISTER_HAS_OPENCL)
   return make_opencl_device(request_of(options));
 #else
-  fail(ErrorKind::device, "This build has no {}. docs/gpus.md says what it takes to build it.", options.name);
+  fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
 #endif
 }
 
@@ -82,7 +82,7 @@ std::unique_ptr<Device> make_onnx(const DeviceOptions& options) {
   if (!installation.is_complete) onnx::fail_of_missing(options.name, installation);
   return make_onnx_device(request_of(options), installation);
 #else
-  fail(ErrorKind::device, "This build has no {}. docs/onnx-runtime.md says what it takes to build it.", options.name);
+  fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
 #endif
 }
 

@@ -11,7 +11,10 @@ std::filesystem::path module_folder() {
   if (std::string chosen = environment_variable("FLUISTER_MODULES"); !chosen.empty()) return chosen;
   // Without /proc no module is found, which must not keep our own devices from running.
   const std::filesystem::path program = program_file();
-  return program.empty() ? "/proc/self/exe" : program.parent_path();
+  if (program.empty()) return "/proc/self/exe";
+  const std::filesystem::path folder = program.parent_path();
+  // Where whisper.cpp's stand-ins are installed.
+  return folder.filename() == "whisper-cpp" ? folder.parent_path() : folder;
 }
 
 std::filesystem::path module_file(const Module& module) {

@@ -4,7 +4,7 @@ target_include_directories(fluister_test_models PUBLIC ${PROJECT_SOURCE_DIR}/tes
 target_link_libraries(fluister_test_models PUBLIC fluister_model)
 
 add_library(fluister_model_files STATIC model_files.cc)
-target_compile_options(fluister_model_files PRIVATE -O0)
+fluister_target_flags(fluister_model_files -O0)
 target_link_libraries(fluister_model_files PUBLIC fluister_test_models GTest::gmock)
 
 fluister_test(model

@@ -6,17 +6,17 @@ fluister_library(cpu
   PUBLIC fluister_graph)
 
 # Neither errno nor floating-point traps are used, and both keep loops from being vectorized.
-target_compile_options(fluister_cpu PRIVATE -fno-math-errno -fno-trapping-math)
+fluister_target_flags(fluister_cpu -fno-math-errno -fno-trapping-math)
 
 fluister_simd_loops(kernels/portable.cc)
 
 # Only these files may use instructions that some CPUs lack.
 function(add_kernels source)
   target_sources(fluister_cpu PRIVATE kernels/${source})
-  set_source_files_properties(kernels/${source} PROPERTIES COMPILE_OPTIONS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
+  fluister_source_flags(kernels/${source} ${ARGN})
 endfunction()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+if(FLUISTER_PROCESSOR STREQUAL x86_64)
   find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
   target_include_directories(fluister_cpu SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
   set(avx2 -mavx2 -mfma -mf16c)
@@ -25,8 +25,19 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   add_kernels(avx512.cc ${avx2})  # Only its generated code is wider.
   add_kernels(avx_vnni.cc ${avx2} -mavxvnni)
   add_kernels(avx512_vnni.cc ${avx2} -mavx512f -mavx512vnni)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(kernels "kernels avx2 and avx512, generated at run time; avx-vnni, avx512-vnni and portable")
+  if(FLUISTER_IS_CL)
+    string(APPEND kernels ", which cl may make slower than clang-cl")
+  endif()
+elseif(FLUISTER_PROCESSOR STREQUAL arm64)
+  if(FLUISTER_IS_CL)
+    message(FATAL_ERROR "cl cannot compile the Arm kernels. Use the preset clang-cl.")
+  endif()
   add_kernels(neon.cc -march=armv8-a)
   add_kernels(neon_dot.cc -march=armv8.2-a+dotprod)
   add_kernels(neon_i8mm.cc -march=armv8.2-a+dotprod+i8mm)
+  set(kernels "kernels neon, neon-dot, neon-i8mm and portable")
+else()
+  set(kernels "only the slow portable kernels: there are none for ${FLUISTER_PROCESSOR}")
 endif()
+fluister_report_device(cpu on "${kernels}")

@@ -4,16 +4,16 @@
 #include <fmt/ranges.h>
 
 #include "base/errors.h"
+#include "base/platform.h"
+#include "base/processors.h"
 
-#if defined(__x86_64__)
+#if defined(FLUISTER_X86_64)
 #include <xbyak/xbyak_util.h>
-#elif defined(__aarch64__)
-#include <sys/auxv.h>
 #endif
 
 namespace fluister::cpu {
 
-#if defined(__x86_64__)
+#if defined(FLUISTER_X86_64)
 
 std::vector<InstructionSet> instruction_sets() {
   using Xbyak::util::Cpu;
@@ -38,12 +38,12 @@ std::string processor_name() {
   return name;
 }
 
-#elif defined(__aarch64__)
+#elif defined(FLUISTER_ARM64)
 
 std::vector<InstructionSet> instruction_sets() {
-  const bool dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  const auto [dot, matrices] = arm_features();
   return {
-      {"neon-i8mm", dot && (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0, neon_i8mm_kernels},
+      {"neon-i8mm", dot && matrices, neon_i8mm_kernels},
       {"neon-dot", dot, neon_dot_kernels},
       {"neon", true, neon_kernels},
       {"portable", true, portable_kernels},

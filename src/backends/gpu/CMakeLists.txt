@@ -4,8 +4,8 @@ fluister_library(gpu
   PUBLIC fluister_cpu fluister_kept_files
   PRIVATE fluister_checks)
 # Only packing weights is hot, and the rest compiles faster so.
-target_compile_options(fluister_gpu PRIVATE -O1)
-set_source_files_properties(weights.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+fluister_target_flags(fluister_gpu -O1)
+fluister_source_flags(weights.cc -O3 -fno-trapping-math)
 
 file(GLOB kernel_files CONFIGURE_DEPENDS kernels/* ../vulkan/*.glsl ../opencl/*.cl)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})

@@ -1,9 +1,8 @@
 #include "backends/onednn/engine.h"
 #include "base/errors.h"
+#include "base/system.h"
 
 #if DNNL_GPU_RUNTIME == DNNL_RUNTIME_OCL
-
-#include <unistd.h>
 
 #include <dnnl_ocl.hpp>
 #include <filesystem>
@@ -15,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kDriver = "Intel's OpenCL driver (Debian: intel-opencl-icd)";
+constexpr const char* kDriver =
+    kOnWindows ? "Intel's graphics driver" : "Intel's OpenCL driver (Debian: intel-opencl-icd)";
 
 std::string property(cl_device_id device, cl_device_info name) {
   std::size_t size = 0;
@@ -34,7 +34,7 @@ std::string property(cl_device_id device, cl_device_info name) {
     std::ifstream(entry->path() / "device/vendor") >> vendor;
     if (!name.starts_with("renderD") || vendor != "0x8086") continue;
     const std::string node = "/dev/dri/" + name;
-    if (::access(node.c_str(), R_OK | W_OK) != 0) {
+    if (!std::fstream(node)) {
       fail(ErrorKind::device,
            "There is an Intel GPU, but {} cannot be opened. Join the group 'render'; give a container --device "
            "/dev/dri.",
@@ -43,9 +43,9 @@ std::string property(cl_device_id device, cl_device_info name) {
     fail(ErrorKind::device, "There is an Intel GPU, but OpenCL does not offer it. Install or update {}.", kDriver);
   }
   fail(ErrorKind::device,
-       "oneDNN finds no Intel GPU, and the system shows none. It needs Intel graphics that are turned on in the "
-       "firmware, and {}. On this machine, leave out --device.",
-       kDriver);
+       "oneDNN finds no Intel GPU{}. It needs Intel graphics that are turned on in the firmware, and {}. On this "
+       "machine, leave out --device.",
+       kOnWindows ? "" : ", and the system shows none", kDriver);
 }
 
 EngineTraits traits_of(cl_device_id device) {
@@ -88,6 +88,8 @@ class GpuEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_gpu_engine() {
+  // The download for Windows links it only at the first call, which would crash without it.
+  if (kOnWindows && SharedLibrary("OpenCL.dll").failure()) explain_absence();
   if (dnnl::engine::get_count(dnnl::engine::kind::gpu) == 0) explain_absence();
   return std::make_unique<GpuEngine>(dnnl::engine(dnnl::engine::kind::gpu, 0));
 }

@@ -1,8 +1,12 @@
 # Only headers: both libraries are opened at run time.
 find_path(OPENCL_HEADERS CL/cl.h)
 find_path(CLBLAST_HEADERS clblast_c.h)
+set(lacking "")
 if(NOT OPENCL_HEADERS OR NOT CLBLAST_HEADERS)
-  message(WARNING "The headers of OpenCL or CLBlast are not installed, so this build has no device opencl.")
+  set(lacking "the headers of OpenCL and CLBlast")
+endif()
+fluister_choose_device(builds OPENCL opencl "${lacking}" "opens the driver at run time")
+if(NOT builds)
   return()
 endif()
 
@@ -11,7 +15,7 @@ fluister_library(opencl
   PRIVATE fluister_gpu)
 target_include_directories(fluister_opencl SYSTEM PRIVATE ${OPENCL_HEADERS} ${CLBLAST_HEADERS})
 target_compile_definitions(fluister_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_compile_options(fluister_opencl PRIVATE -O1)
+fluister_target_flags(fluister_opencl -O1)
 
 foreach(code rows tiles_plain columns_plain attention_plain cross_attention self_attention store scores unpack_weights
              given_sums)

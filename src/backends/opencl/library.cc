@@ -13,7 +13,7 @@ bool find(const SharedLibrary& file, const char* name, Function*& function) {
 }
 
 Library load() {
-  const SharedLibrary opencl(kOnWindows ? "OpenCL.dll" : "libOpenCL.so.1");
+  const SharedLibrary opencl(kOnWindows ? "OpenCL.dll" : kOnAndroid ? "libOpenCL.so" : "libOpenCL.so.1");
   if (opencl.failure()) {
     fail(ErrorKind::device, "There is no OpenCL loader ({}). Install the GPU's OpenCL driver, which brings it.",
          kOnWindows ? "OpenCL.dll" : "Debian: ocl-icd-libopencl1");

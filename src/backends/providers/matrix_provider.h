@@ -3,6 +3,8 @@
 #include <cstdint>
 
 // What a module gives the cpu device: another maker's matrix product.
+#include "base/platform.h"
+
 namespace fluister {
 
 // rows * weights^T, where both are rows of `depth` values that lie `stride` apart.
@@ -30,4 +32,4 @@ struct MatrixProvider {
 }  // namespace fluister
 
 // A module's one export. Raise its number with any change to this file, so that an old module is refused.
-extern "C" [[gnu::visibility("default")]] const fluister::MatrixProvider* fluister_matrix_provider_1();
+extern "C" FLUISTER_EXPORT const fluister::MatrixProvider* fluister_matrix_provider_1();

@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "backends/cpu/kernels/kernel_table.h"
 #include "backends/cpu/kernels/neon_dots.h"
 
@@ -70,7 +72,7 @@ struct MatrixTile : NeonDot {
         sum.right = vmmlaq_s32(sum.right, pairs[pair], right);
       }
       // Six rows leave no registers for the next patch's columns, which compilers would otherwise load early.
-      if constexpr (Pairs > 2) asm volatile("" ::: "memory");
+      if constexpr (Pairs > 2) std::atomic_signal_fence(std::memory_order_seq_cst);
     }
   }
 

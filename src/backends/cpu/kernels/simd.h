@@ -1,17 +1,24 @@
 #pragma once
 
+#include "base/platform.h"
+
 // `Floats`, a vector of eight, for the instruction set that this unit is compiled for. simd_portable.h defines the
 // operations. They have internal linkage, like all that is built on them, for the reason given in kernels.h.
 #if defined(FLUISTER_PORTABLE_SIMD)
 #include "backends/cpu/kernels/simd_portable.h"
-#elif defined(__aarch64__)
+#elif defined(FLUISTER_ARM64)
 #include "backends/cpu/kernels/simd_neon.h"
 #else
 #include "backends/cpu/kernels/simd_avx2.h"
 #endif
 
 // Before a loop over a tile's rows. GCC keeps an array in registers only if its loops are unrolled early.
+#if defined(__GNUC__) || defined(__clang__)
 #define FLUISTER_UNROLL _Pragma("GCC unroll 8")
+#else
+#include <xmmintrin.h>
+#define FLUISTER_UNROLL
+#endif
 
 namespace fluister::cpu {
 namespace {
@@ -21,7 +28,12 @@ inline constexpr int kLanes = 8;
 // Asks for the memory that a stream of weights reaches next. It may lie past their end.
 inline void prefetch_after(const void* reading) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer must not be moved past its array.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(reading) + kPrefetchDistance));
+  const auto* ahead = reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(reading) + kPrefetchDistance);
+#if defined(__GNUC__) || defined(__clang__)
+  __builtin_prefetch(ahead);
+#else
+  _mm_prefetch(ahead, _MM_HINT_T0);
+#endif
 }
 
 inline float larger(float first, float second) { return first > second ? first : second; }

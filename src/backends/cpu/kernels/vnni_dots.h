@@ -22,10 +22,13 @@ struct VnniFormat : FullRangeFormat<255> {
 };
 
 // The intrinsics' types have 64-bit lanes. Sums kept in those make GCC copy and spill them at every step.
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
 #define FLUISTER_LANES_OF(Vector) std::int32_t __attribute__((vector_size(sizeof(Vector))))
+#define FLUISTER_AVX_DPBUSD _mm256_dpbusd_epi32
 #else
 #define FLUISTER_LANES_OF(Vector) Vector
+// cl gives the other name AVX-512's encoding, whatever the target.
+#define FLUISTER_AVX_DPBUSD _mm256_dpbusd_avx_epi32
 #endif
 
 #if defined(__AVXVNNI__) || defined(SIMDE_ENABLE_NATIVE_ALIASES)
@@ -60,8 +63,8 @@ struct AvxVnniDot : VnniFormat {
   static Sums add(Sums sums, Step step, std::int32_t quad) {
     const __m256i row = _mm256_set1_epi32(quad);
     const auto dot = [&](Lanes lanes, __m256i columns) {
-      return Lanes(Kind == RowKind::activations ? _mm256_dpbusd_epi32(__m256i(lanes), columns, row)
-                                                : _mm256_dpbusd_epi32(__m256i(lanes), row, columns));
+      return Lanes(Kind == RowKind::activations ? FLUISTER_AVX_DPBUSD(__m256i(lanes), columns, row)
+                                                : FLUISTER_AVX_DPBUSD(__m256i(lanes), row, columns));
     };
     return {dot(sums.left, step.left), dot(sums.right, step.right)};
   }

@@ -1,0 +1,92 @@
+# Flags are written as GCC takes them. This is the one place that knows how other compilers spell them.
+
+if(MSVC AND CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  set(FLUISTER_IS_CL ON)
+endif()
+
+function(fluister_translate_flags result)
+  set(flags "")
+  # cl takes any intrinsic in any file, but defines no macro for VNNI.
+  set(for_cl -O0=/Od -O1=/O1 -O3=/O2 -mavx2=/arch:AVX2 -mavxvnni=/D__AVXVNNI__ -mavx512f=/arch:AVX512
+             -mavx512vnni=/D__AVX512VNNI__ -fopenmp-simd=/openmp:experimental)
+  foreach(flag IN LISTS ARGN)
+    if(FLUISTER_IS_CL)
+      set(matches ${for_cl})
+      list(FILTER matches INCLUDE REGEX "^${flag}=")
+      list(TRANSFORM matches REPLACE "^.*=" "")
+      list(APPEND flags ${matches})
+    elseif(MSVC)
+      list(APPEND flags /clang:${flag})
+    else()
+      list(APPEND flags ${flag})
+    endif()
+  endforeach()
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+
+function(fluister_target_flags target)
+  fluister_translate_flags(flags ${ARGN})
+  target_compile_options(${target} PRIVATE ${flags})
+endfunction()
+
+# A file with flags of its own is compiled alone.
+function(fluister_source_flags source)
+  fluister_translate_flags(flags ${ARGN})
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags}" SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# Honours `#pragma omp simd` in `source`, and links no OpenMP runtime. Clang warns of each loop that it leaves scalar,
+# as it must under a sanitizer.
+function(fluister_simd_loops source)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    set(quiet -Wno-pass-failed)
+  endif()
+  fluister_source_flags(${source} -fopenmp-simd -fno-trapping-math ${quiet})
+endfunction()
+
+if(MSVC)
+  add_compile_options(/W3 /utf-8 /bigobj /permissive-)
+  # Numbers are narrowed on purpose throughout.
+  add_compile_options(/wd4244 /wd4267 /wd4305)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+else()
+  # Designated initializers leave fields to their defaults on purpose.
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+  # GCC takes the files of a batch for headers.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
+
+if(WIN32)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+endif()
+
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC spills AVX registers with aligned moves, but on Windows cannot align the stack for them.
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-Wa,-muse-unaligned-vector-move FLUISTER_HAS_UNALIGNED_MOVES)
+  if(NOT FLUISTER_HAS_UNALIGNED_MOVES)
+    message(FATAL_ERROR "The AVX kernels would crash with this assembler. Update binutils to 2.38 or later.")
+  endif()
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move>)
+endif()
+
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "This compiler makes 32-bit programs, which have neither the kernels nor room for a model. "
+                      "Use a 64-bit one, such as that of the x64 Native Tools prompt.")
+endif()
+
+# Without a type, CMake would not optimize.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+# On Windows, CMAKE_SYSTEM_PROCESSOR is the build machine's whatever the compiler's target.
+string(TOLOWER "${CMAKE_CXX_COMPILER_ARCHITECTURE_ID};${CMAKE_OSX_ARCHITECTURES};${CMAKE_SYSTEM_PROCESSOR}" processor)
+string(REGEX MATCH "[^;]+" processor "${processor}")
+if(processor MATCHES "^(x86_64|amd64|x64)$")
+  set(FLUISTER_PROCESSOR x86_64)
+elseif(processor MATCHES "^(aarch64|arm64)$")
+  set(FLUISTER_PROCESSOR arm64)
+else()
+  set(FLUISTER_PROCESSOR ${processor})
+endif()

@@ -1,0 +1,41 @@
+# Which devices are built, and the table that says so.
+
+foreach(device OPENBLAS RUY ONEDNN VULKAN OPENCL ONNX)
+  set(FLUISTER_${device} AUTO CACHE STRING "ON fails if what this device needs is missing; AUTO leaves it out then")
+  set_property(CACHE FLUISTER_${device} PROPERTY STRINGS AUTO ON OFF)
+  string(TOUPPER "${FLUISTER_${device}}" choice)
+  if(NOT choice MATCHES "^(AUTO|ON|OFF|YES|NO|TRUE|FALSE|1|0|)$")
+    message(FATAL_ERROR "FLUISTER_${device} is '${FLUISTER_${device}}'. Choose AUTO, ON or OFF.")
+  endif()
+endforeach()
+
+function(fluister_report_device names state why)
+  string(SUBSTRING "${names}                  " 0 18 names)
+  string(SUBSTRING "${state}     " 0 5 state)
+  set_property(GLOBAL APPEND_STRING PROPERTY fluister_device_table "\n  ${names}${state}${why}")
+endfunction()
+
+# Sets `result` to whether to build the devices `names`, of the option FLUISTER_<option>.
+# `lacking` says what to install, and is empty if nothing is missing.
+function(fluister_choose_device result option names lacking found)
+  string(TOUPPER "${FLUISTER_${option}}" choice)
+  set(${result} OFF PARENT_SCOPE)
+  if(choice MATCHES "^(OFF|NO|FALSE|0)$")
+    fluister_report_device("${names}" off "FLUISTER_${option} is OFF")
+  elseif(NOT lacking)
+    fluister_report_device("${names}" on "${found}")
+    set(${result} ON PARENT_SCOPE)
+  elseif(choice MATCHES "^(AUTO|)$")
+    fluister_report_device("${names}" off "needs ${lacking}")
+  else()
+    message(FATAL_ERROR "FLUISTER_${option} is ON, but ${names} needs ${lacking}. See docs/build.md.")
+  endif()
+endfunction()
+
+function(fluister_print_devices)
+  get_property(table GLOBAL PROPERTY fluister_device_table)
+  message(NOTICE "Devices of this build (docs/build.md):${table}")
+  if(CMAKE_BUILD_TYPE STREQUAL Debug)
+    message(NOTICE "This is a Debug build, whose kernels are many times slower.")
+  endif()
+endfunction()

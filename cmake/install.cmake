@@ -1,0 +1,34 @@
+# The programs lie with their modules. whisper.cpp's stand-ins have a folder of their own there, so that they shadow
+# nobody's; src/backends/modules.cc knows its name.
+if(WIN32)
+  set(programs .)
+  set(documents .)
+else()
+  include(GNUInstallDirs)
+  set(programs lib/fluister)
+  set(documents ${CMAKE_INSTALL_DOCDIR})
+
+  file(RELATIVE_PATH from_bin /${CMAKE_INSTALL_BINDIR} /${programs}/fluister)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/link)
+  file(CREATE_LINK ${from_bin} ${PROJECT_BINARY_DIR}/link/fluister SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/link/fluister TYPE BIN)
+
+  install(FILES packaging/fluister.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES packaging/completions/fluister.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+          RENAME fluister)
+  install(FILES packaging/completions/fluister.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions
+          RENAME _fluister)
+  install(FILES packaging/completions/fluister.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+endif()
+
+foreach(target fluister fluister_onednn fluister_openblas fluister_ruy)
+  if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${target} DESTINATION ${programs})
+  endif()
+endforeach()
+set_target_properties(whisper-cli whisper-bench whisper-quantize PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS whisper-cli whisper-bench whisper-quantize DESTINATION ${programs}/whisper-cpp)
+
+install(FILES README.md LICENSE NOTICE.md DESTINATION ${documents})
+install(DIRECTORY docs DESTINATION ${documents})

@@ -1,0 +1,26 @@
+# Included in oneDNN's own build, which would compile the primitives that its options turn off, for the linker to drop.
+function(leave_out_unused_primitives folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(unused ${target} SOURCES)
+    list(FILTER unused INCLUDE REGEX "/src/[cg]pu/.*(rnn|lrn|pool|resampling|shuffle|prelu|bnorm|(batch|group)_norm).*\\.cpp$")
+    list(FILTER unused EXCLUDE REGEX "_list\\.cpp$|rnn_utils|thread")
+    if(unused)
+      set_source_files_properties(${unused} TARGET_DIRECTORY ${target} PROPERTIES HEADER_FILE_ONLY ON)
+    endif()
+  endforeach()
+  get_directory_property(subfolders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(subfolder IN LISTS subfolders)
+    leave_out_unused_primitives(${subfolder})
+  endforeach()
+endfunction()
+
+# Half of a file's time goes to these headers.
+function(finish_subset)
+  leave_out_unused_primitives(${CMAKE_SOURCE_DIR})
+  target_precompile_headers(dnnl_cpu PRIVATE <common/primitive.hpp>)
+  target_precompile_headers(dnnl_cpu_x64 PRIVATE <common/primitive.hpp> <cpu/x64/jit_generator.hpp>)
+  target_precompile_headers(dnnl_gpu_intel_ocl PRIVATE <gpu/intel/gpu_primitive.hpp>)
+endfunction()
+
+cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL finish_subset)

@@ -1,0 +1,8 @@
+# The NDK that ANDROID_NDK_ROOT names. Android 9 brought posix_spawn.
+set(ANDROID_ABI arm64-v8a)
+set(ANDROID_PLATFORM android-28)
+set(ANDROID_STL c++_static)
+include($ENV{ANDROID_NDK_ROOT}/build/cmake/android.toolchain.cmake)
+
+set(FLUISTER_PLATFORM android)
+include(${CMAKE_CURRENT_LIST_DIR}/own_libraries.cmake)

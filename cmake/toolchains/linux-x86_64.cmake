@@ -1,0 +1,3 @@
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(FLUISTER_PLATFORM linux-x86_64)
+include(${CMAKE_CURRENT_LIST_DIR}/old_glibc.cmake)

@@ -1,0 +1,12 @@
+# conda-forge's GCC with glibc 2.28, as scripts/setup.sh installs it.
+set(CMAKE_SYSTEM_NAME Linux)
+set(triple ${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu)
+cmake_path(SET tools NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../build/compilers/${FLUISTER_PLATFORM})
+set(CMAKE_C_COMPILER ${tools}/bin/${triple}-gcc)
+set(CMAKE_CXX_COMPILER ${tools}/bin/${triple}-g++)
+
+# Not libgcc: an exception cannot pass between two copies of its unwinder, and glibc itself loads the system's.
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static-libstdc++)
+set(CMAKE_MODULE_LINKER_FLAGS_INIT "-static-libstdc++ -Wl,--exclude-libs,ALL")
+
+include(${CMAKE_CURRENT_LIST_DIR}/own_libraries.cmake)

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# The flags come from the program's help, so that they fit its version.
+_fluister() {
+  local word=${COMP_WORDS[COMP_CWORD]} commands='transcribe models convert devices verify bench' command=transcribe offers=
+  [[ " $commands " != *" ${COMP_WORDS[1]} "* ]] || command=${COMP_WORDS[1]}
+  if [[ $word == -* ]]; then
+    offers=$(fluister "$command" --help | grep -E '^ +-' | grep -oE -- '--[a-z-]+' | sort -u)
+  elif ((COMP_CWORD == 1)); then
+    offers=$commands
+  elif ((COMP_CWORD == 2)) && [[ $command == models ]]; then
+    offers='list pull remove'
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$offers" -- "$word")
+  if ((COMP_CWORD == 1)) && [[ $word != -* ]]; then
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$word")
+  fi
+}
+complete -o default -o filenames -F _fluister fluister

@@ -1,0 +1,12 @@
+#compdef fluister
+# The flags come from the program's help, so that they fit its version.
+local -a subcommands=(transcribe models convert devices verify bench)
+local subcommand=${subcommands[(re)$words[2]]:-transcribe}
+if [[ $words[CURRENT] == -* ]]; then
+  compadd -- $(fluister $subcommand --help | grep -E '^ +-' | grep -oE -- '--[a-z-]+')
+elif (( CURRENT == 3 )) && [[ $subcommand == models ]]; then
+  compadd list pull remove
+else
+  (( CURRENT == 2 )) && compadd -a subcommands
+  _files
+fi
