@@ -8,17 +8,18 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxbyak-dev libxxhash-dev
-  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev
+  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev libfast-float-dev
   zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
-  mesa-vulkan-drivers pocl-opencl-icd)
+  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
 gpu_test_packages=(jq oclgrind chromium-common)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
-windows_packages=("${test_packages[@]}" "${mingw_packages[@]}" libz-mingw-w64-dev dpkg-dev lsb-release make nasm)
+library_packages=("${build_packages[@]}" libsimde-dev dpkg-dev lsb-release make nasm)
+packaging_packages=(git jq xz-utils binutils)
 wine_packages=(wine wine64 xvfb xauth)
 bench_packages=(python3-venv ffmpeg time)
 # conda-forge's names.
@@ -69,9 +70,16 @@ install_packages() {
     die "apt could not install the packages. Its reason is above."
 }
 
+# find_mirror ORIGIN RELEASE: this machine's own mirror of that system, if it has one.
+find_mirror() {
+  # shellcheck disable=SC2016 # apt expands the field.
+  apt-get indextargets --format '$(REPO_URI)' "Origin: $1" "Release: $2" 'Identifier: Packages' | sed -n 1p
+}
+
 # make_conda_environment FOLDER PACKAGE...: made anew whenever the packages change.
 make_conda_environment() {
   [[ -f $1/packages && $(<"$1/packages") == "${*:2}" ]] && return
+  command -v micromamba >/dev/null || die "micromamba is missing. It installs ${*:2} from conda-forge."
   say "Installing ${*:2} from conda-forge in $1."
   micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:2}" >&2
   echo "${*:2}" >"$1/packages"
@@ -93,6 +101,19 @@ provide_onnxruntime_headers() {
   make_conda_environment "$repository/build/onnxruntime-headers" --no-deps 'onnxruntime-cpp=1.24.*=*cpu'
 }
 
+# processor_of linux-x86_64|linux-arm64: as compilers name it.
+processor_of() { [[ $1 == *arm64 ]] && echo aarch64 || echo x86_64; }
+
+# provide_compiler PLATFORM: the one that cmake/toolchains/PLATFORM.cmake names. An NDK is the user's to install.
+provide_compiler() {
+  local name=linux-aarch64
+  [[ $1 == *arm64 ]] || name=linux-64
+  case $1 in
+    windows) install_packages "${mingw_packages[@]}" ;;
+    linux-*) make_conda_environment "$repository/build/compilers/$1" "gxx_impl_$name=14.3" "sysroot_$name=2.28" ;;
+  esac
+}
+
 # unpack_wheel FOLDER PACKAGE [PIP_OPTION...]: only its libraries are used, so it needs none of its dependencies.
 unpack_wheel() {
   [[ -f $1/package && $(<"$1/package") == "$2" ]] && return
@@ -106,11 +127,16 @@ unpack_wheel() {
 # The one that the tests run.
 provide_onnxruntime() { unpack_wheel "$repository/build/onnxruntime" onnxruntime==1.32.0; }
 
-# build_preset PRESET: configures and builds in build/PRESET.
+# Microsoft's own, for the Windows download and its tests.
+provide_directml() {
+  unpack_wheel "$repository/build/onnxruntime-directml" onnxruntime-directml==1.24.4 --platform win_amd64 --python-version 3.11
+}
+
+# build_preset PRESET [CMAKE_OPTION...]: configures and builds in build/PRESET.
 build_preset() {
   provide_vulkan_sdk
   provide_onnxruntime_headers
-  (cd "$repository" && cmake --preset "$1" --log-level=WARNING && cmake --build --preset "$1") >&2 </dev/null
+  (cd "$repository" && cmake --preset "$1" --log-level=NOTICE "${@:2}" && cmake --build "build/$1") >&2 </dev/null
 }
 
 # make_environment FOLDER REQUIREMENTS: a Python environment, made anew whenever the requirements change.

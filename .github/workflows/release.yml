@@ -1,0 +1,72 @@
+name: Release
+
+on:
+  push:
+    tags: ['v*']
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  # It also makes the download for Android.
+  tests:
+    uses: ./.github/workflows/tests.yml
+
+  visual-c-runtime:
+    runs-on: windows-2025
+    steps:
+      - uses: ilammy/msvc-dev-cmd@v1
+      - run: mkdir runtime && cp "$(cygpath "$VCToolsRedistDir")"/x64/Microsoft.VC*.CRT/*.dll runtime
+      - uses: actions/upload-artifact@v4
+        with: { name: visual-c-runtime, path: runtime }
+
+  debian:
+    needs: visual-c-runtime
+    strategy:
+      matrix:
+        targets: [linux sources, linux-arm64, windows]
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install --yes git ca-certificates
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/debian
+      - uses: actions/download-artifact@v4
+        with: { name: visual-c-runtime, path: build/redistributable }
+      - run: VISUAL_C_RUNTIME=build/redistributable scripts/package ${{ matrix.targets }}
+      - uses: actions/upload-artifact@v4
+        with: { name: 'dist ${{ matrix.targets }}', path: dist }
+
+  vcpkg:
+    strategy:
+      matrix:
+        include:
+          - { runner: windows-11-arm, target: windows-arm64 }
+          - { runner: macos-15, target: macos }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/vcpkg
+      - run: scripts/package ${{ matrix.target }}
+      - uses: actions/upload-artifact@v4
+        with: { name: 'dist ${{ matrix.target }}', path: dist }
+
+  publish:
+    needs: [tests, debian, vcpkg]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v4
+        with: { pattern: 'dist *', path: dist, merge-multiple: true }
+      - name: The tag is the program's version
+        run: test -f "dist/fluister-${GITHUB_REF_NAME#v}-sources.zip"
+      - run: scripts/package checksums
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,12 @@
+# From the .deb in dist/, which `scripts/package linux` makes and each release has. docs/install.md has the commands.
+FROM debian:13-slim
+ARG TARGETARCH
+COPY dist/fluister_*_${TARGETARCH}.deb /tmp/
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends /tmp/fluister_*.deb mesa-vulkan-drivers \
+ && rm -rf /tmp/fluister_*.deb /var/lib/apt/lists/* \
+ && install --directory --mode 1777 /cache
+ENV HF_HOME=/cache/huggingface FLUISTER_CACHE=/cache/fluister XDG_CACHE_HOME=/cache
+VOLUME /cache
+WORKDIR /work
+ENTRYPOINT ["fluister"]

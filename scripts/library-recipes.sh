@@ -1,0 +1,116 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # scripts/libraries sets the variables.
+# How scripts/libraries builds each library.
+
+# These are the same for every system.
+build_headers() {
+  local name
+  for name in CL CLI clblast_c.h fast_float nlohmann protozero simde utf8cpp xbyak xxhash.h; do
+    rm -rf "${prefix:?}/include/$name"
+    cp -RL "/usr/include/$name" "$prefix/include"
+  done
+  cp -RL /usr/share/cmake/{CLI11,nlohmann_json} "$prefix/share/cmake"
+  for name in opencl-c-headers nlohmann-json3-dev lib{cli11,clblast,fast-float,protozero,utfcpp,xbyak,xxhash}-dev; do
+    keep_licence "/usr/share/doc/$name/copyright" "${name%-dev}"
+  done
+}
+
+build_zlib() {
+  unpack zlib
+  CC=$compiler AR=${tools}ar RANLIB=${tools}ranlib CFLAGS='-O2 -fPIC' ./configure --static --uname=linux --prefix="$prefix"
+  make -j "$(nproc)" install
+  keep_licence debian/copyright zlib
+}
+
+build_fmt() {
+  unpack fmtlib
+  with_cmake -DFMT_DOC=OFF -DFMT_TEST=OFF
+  keep_licence debian/copyright fmt
+}
+
+build_pcre2() {
+  unpack pcre2
+  with_cmake -DPCRE2_BUILD_PCRE2GREP=OFF -DPCRE2_BUILD_TESTS=OFF
+  keep_licence debian/copyright pcre2
+}
+
+build_kissfft() {
+  unpack kissfft
+  with_cmake -DCMAKE_INSTALL_INCLUDEDIR=include -DKISSFFT_STATIC=ON -DKISSFFT_TEST=OFF -DKISSFFT_TOOLS=OFF
+  keep_licence debian/copyright kissfft
+}
+
+# This and the next are for the tests only.
+build_googletest() {
+  unpack googletest
+  with_cmake -DCMAKE_CXX_FLAGS_RELEASE=-O0
+}
+
+build_httplib() {
+  unpack cpp-httplib
+  cp httplib.h "$prefix/include"
+}
+
+# It reads no configuration, since the system's is written for another version.
+build_openssl() {
+  unpack openssl
+  CC=$compiler AR=${tools}ar RANLIB=${tools}ranlib ./Configure "linux-$processor" --prefix="$prefix" --libdir=lib \
+    --openssldir=/etc/ssl -O1 no-{shared,dso,module,engine,legacy,autoload-config,tests,comp,cms,ct,cmp,ts,srp,dtls}
+  make -j "$(nproc)" build_libs
+  make install_dev
+  keep_licence debian/copyright openssl
+}
+
+# Schannel uses the certificates of Windows. Elsewhere the program names the system's file.
+build_curl() {
+  unpack curl
+  local tls=(-DCURL_USE_OPENSSL=ON -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none)
+  [[ $platform != windows ]] || tls=(-DCURL_USE_SCHANNEL=ON -DENABLE_UNICODE=ON)
+  with_cmake "${tls[@]}" -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF -DHTTP_ONLY=ON -DCURL_USE_LIBSSH2=OFF \
+    -DCURL_USE_LIBPSL=OFF -DUSE_LIBIDN2=OFF -DCURL_ZLIB=OFF
+  keep_licence debian/copyright curl
+}
+
+# Every demuxer and every decoder of sound, and nothing under the GPL.
+build_ffmpeg() {
+  unpack ffmpeg
+  local decoders
+  decoders=$(sed -n '/audio codecs/,/subtitles/s/^extern.* ff_\(.*\)_decoder;/\1/p' libavcodec/allcodecs.c | paste -sd,)
+  ./configure --prefix="$prefix" --target-os="$system" --arch="$processor" --cross-prefix="$tools" --cc="$compiler" \
+    --pkg-config=false --enable-pic --disable-{autodetect,everything,programs,doc,debug,network,avdevice,avfilter,swscale} \
+    --enable-protocol=file --enable-demuxers --enable-parsers --enable-decoder="$decoders"
+  grep 'FFMPEG_LICENSE "LGPL version 2.1 or later"' config.h
+  make -j "$(nproc)" install
+  keep_licence <(cat LICENSE.md COPYING.LGPLv2.1) ffmpeg
+}
+
+# Floats only, and no threads of its own: ours call it side by side.
+build_openblas() {
+  unpack openblas
+  local options=("CC=$compiler" HOSTCC=gcc "CROSS_SUFFIX=$tools" CROSS=1 BINARY=64 TARGET=PRESCOTT DYNAMIC_ARCH=1
+    'DYNAMIC_LIST=NEHALEM HASWELL SKYLAKEX ZEN' BUILD_SINGLE=1 ONLY_CBLAS=1 NO_SHARED=1 USE_THREAD=0 USE_LOCKING=1
+    NUM_THREADS=256 "PREFIX=$prefix")
+  [[ $platform != windows ]] || options+=('COMMON_OPT=-O2 -Wa,-muse-unaligned-vector-move')
+  make -j "$(nproc)" "${options[@]}" libs
+  make "${options[@]}" install
+  keep_licence debian/copyright openblas
+}
+
+# Debian 13's, which knows newer GPUs. What is hot it generates at run time, so -O1 will do.
+build_onednn() {
+  unpack onednn trixie
+  # Debian asks for spdlog, which only an option that is off would use.
+  sed -i /spdlog/d src/CMakeLists.txt
+  # OpenCL.dll comes with a GPU's driver, so it is loaded only at the first call.
+  {
+    echo EXPORTS
+    grep -oP '^cl\w+(?=\()' "$prefix/include/CL/cl.h" | sort -u
+  } >opencl.def
+  "${tools}dlltool" --input-def opencl.def --dllname OpenCL.dll --output-delaylib "$prefix/lib/libOpenCL.a"
+  with_cmake -DCMAKE_CXX_FLAGS_RELEASE='-O1 -DNDEBUG -Wa,-mbig-obj' -DONEDNN_ARCH_OPT_FLAGS= -DONEDNN_LIBRARY_TYPE=STATIC \
+    -DCMAKE_PROJECT_INCLUDE="$repository/cmake/onednn_subset.cmake" -DONEDNN_BUILD_{TESTS,EXAMPLES,GRAPH}=OFF \
+    -DONEDNN_ENABLE_{ITT_TASKS,JIT_PROFILING}=OFF -DONEDNN_GPU_RUNTIME=OCL -DONEDNN_ENABLE_WORKLOAD=INFERENCE \
+    -DONEDNN_ENABLE_PRIMITIVE='BINARY;CONVOLUTION;ELTWISE;LAYER_NORMALIZATION;MATMUL;REDUCTION;REORDER;SOFTMAX' \
+    -DONEDNN_ENABLE_PRIMITIVE_GPU_ISA='GEN9;GEN11;XELP;XEHPG;XE2;XE3'
+  keep_licence <(cat LICENSE THIRD-PARTY-PROGRAMS) onednn
+}
