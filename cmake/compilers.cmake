@@ -68,6 +68,17 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     message(FATAL_ERROR "The AVX kernels would crash with this assembler. Update binutils to 2.38 or later.")
   endif()
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move>)
+
+  # Up to GCC 12.2, Debian 12's, std::filesystem::path writes UTF-8 but reads Latin-1. Later ones have this correction.
+  find_file(path_header bits/fs_path.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} REQUIRED NO_CACHE
+            NO_CMAKE_FIND_ROOT_PATH)
+  file(READ ${path_header} text)
+  string(REPLACE "_UCvt : std::codecvt<wchar_t, char, std::mbstate_t>" "_UCvt : std::codecvt_utf8_utf16<wchar_t>"
+         corrected "${text}")
+  if(NOT corrected STREQUAL text)
+    file(CONFIGURE OUTPUT utf8_paths/bits/fs_path.h CONTENT "@corrected@" @ONLY)
+    include_directories(BEFORE SYSTEM ${PROJECT_BINARY_DIR}/utf8_paths)
+  endif()
 endif()
 
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)

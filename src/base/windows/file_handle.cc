@@ -63,9 +63,9 @@ FileHandle::Kind FileHandle::kind() const {
     DWORD mode = 0;
     return GetConsoleMode(handle(native_), &mode) != FALSE ? Kind::terminal : Kind::stream;
   }
-  BY_HANDLE_FILE_INFORMATION facts{};
-  expect_done(GetFileInformationByHandle(handle(native_), &facts));
-  return (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? Kind::folder : Kind::regular;
+  FILE_STANDARD_INFO facts{};
+  expect_done(GetFileInformationByHandleEx(handle(native_), FileStandardInfo, &facts, sizeof facts));
+  return facts.Directory != FALSE ? Kind::folder : Kind::regular;
 }
 
 std::uint64_t FileHandle::size() const {

@@ -14,6 +14,13 @@ TEST_F(AudioNames, NeedNoCodePage) {
   }
 }
 
+// The other tests would pass if writing and reading garbled a name alike.
+TEST_F(AudioNames, AreThoseThatWindowsHas) {
+  folder.write(L"Тест ö 🎤.wav", wav_bytes(tone(100)));
+  EXPECT_EQ(decode("Тест ö 🎤.wav").size(), 100U);
+  EXPECT_EQ(std::filesystem::path("Тест ö 🎤").native(), L"Тест ö 🎤");
+}
+
 TEST_F(AudioNames, APlaylistFindsItsPartsBesideIt) {
   folder.write("音/a.ts", ffmpeg("-f lavfi -i sine=d=1", "a.ts"));
   const auto playlist =
