@@ -28,6 +28,11 @@ using Json = nlohmann::json;
 // Each of a dozen kernels may take seconds to compile, and CLBlast's a minute.
 constexpr double kPatienceWithTuning = 6;
 
+// Discarded if it is no CBOR. As text, since nlohmann's 3.11.2 cannot read unsigned bytes with libc++ 19.
+Json json_in(const Packet& packet) {
+  return Json::from_cbor(std::string(packet.begin(), packet.end()), /*strict=*/true, /*allow_exceptions=*/false);
+}
+
 Json json_of(const DeviceJob& job) {
   const DeviceOptions& device = job.device;
   Json json = {{"kind", job.kind},
@@ -122,7 +127,7 @@ void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell
   helper.send(Json::to_cbor(json_of(job)));
   for (double seconds = job.device.timeout_seconds;;) {
     const std::optional<Packet> packet = helper.receive(seconds, cancellation);
-    const Json json = Json::from_cbor(packet.value_or(Packet()), /*strict=*/true, /*allow_exceptions=*/false);
+    const Json json = json_in(packet.value_or(Packet()));
     if (!json.is_object()) fail_of_loss(job.device.name, packet ? helper.ending() : hang(seconds));
     if (json.contains("error")) throw Error(json.at("kind"), json.at("error"));
     if (json.contains("finished")) return;
@@ -149,7 +154,7 @@ void run_isolated(const DeviceJob& job, const JobListener& tell, const Cancellat
 
 int run_device_helper() {
   send_to_parent(greeting());
-  const Json request = Json::from_cbor(receive_from_parent(), /*strict=*/true, /*allow_exceptions=*/false);
+  const Json request = json_in(receive_from_parent());
   if (!request.is_object()) fail(ErrorKind::invalid_argument, "{} is for fluister's own use.", kDeviceHelperFlag);
   const auto answer = [](const Json& json) { send_to_parent(Json::to_cbor(json)); };
   try {
