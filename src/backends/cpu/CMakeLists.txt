@@ -19,6 +19,8 @@ endfunction()
 if(FLUISTER_PROCESSOR STREQUAL x86_64)
   find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
   target_include_directories(fluister_cpu SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
+  # A static oneDNN has another version, whose inline functions the linker would mix with these.
+  target_compile_definitions(fluister_cpu PRIVATE Xbyak=FluisterXbyak)
   set(avx2 -mavx2 -mfma -mf16c)
   add_kernels(lane_code.cc)
   add_kernels(avx2.cc ${avx2})
