@@ -12,6 +12,7 @@
 
 #include "audio/voice_layers.h"
 #include "base/errors.h"
+#include "base/exponential.h"
 
 namespace fluister {
 namespace embedded {
@@ -78,7 +79,7 @@ const Weights& shared_weights() {
 // The limit keeps denormals, and in this order also a NaN, out of the state.
 float sigmoid(float value) {
   constexpr float kLimit = 20.0f;
-  return 1.0f / (1.0f + std::exp(-std::min(kLimit, std::max(-kLimit, value))));
+  return 1.0f / (1.0f + exponential(-std::min(kLimit, std::max(-kLimit, value))));
 }
 
 // Several times as fast as std::tanh.

@@ -1,12 +1,10 @@
 #include "search/logits.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
-#include <numbers>
 
 #include "base/errors.h"
+#include "base/exponential.h"
 
 namespace fluister {
 namespace {
@@ -19,17 +17,6 @@ constexpr std::size_t kChunk = 256;
 
 std::span<const float> chunk_at(std::span<const float> logits, std::size_t first) {
   return logits.subspan(first, std::min(kChunk, logits.size() - first));
-}
-
-// e^x for x <= 0, within 1e-6; at least 2^-100.
-inline float exponential(float x) {
-  const float power = std::max(x * std::numbers::log2e_v<float>, -100.0f);
-  const float rounded = power + 0x1.8p23f;  // The nearest integer is now in the lowest bits.
-  const float f = power - (rounded - 0x1.8p23f);
-  const float fraction =
-      1.00000007f +
-      f * (0.693146967f + f * (0.240221195f + f * (0.0555071329f + f * (0.00967555182f + f * 0.00132765f))));
-  return fraction * std::bit_cast<float>((std::bit_cast<std::uint32_t>(rounded) + 127) << 23);
 }
 
 }  // namespace

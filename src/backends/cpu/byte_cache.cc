@@ -53,12 +53,11 @@ struct Partial {
 HeadVector centre(Rows rows, int count, Rows out) {
   HeadVector mean{};
   for (int row = 0; row < count; ++row) {
-    std::copy_n(rows[row], kHeadSize, out[row]);
-    for (int i = 0; i < kHeadSize; ++i) mean[i] += out[row][i];
+    for (int i = 0; i < kHeadSize; ++i) mean[i] += rows[row][i];
   }
   for (float& value : mean) value /= static_cast<float>(count);
   for (int row = 0; row < count; ++row) {
-    for (int i = 0; i < kHeadSize; ++i) out[row][i] -= mean[i];
+    for (int i = 0; i < kHeadSize; ++i) out[row][i] = rows[row][i] - mean[i];
   }
   return mean;
 }

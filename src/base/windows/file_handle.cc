@@ -4,6 +4,7 @@
 #include <bit>
 #include <chrono>
 #include <future>
+#include <mutex>
 
 #include "base/errors.h"
 #include "base/windows/handles.h"
@@ -25,9 +26,9 @@ OwnedHandle open_file(const std::filesystem::path& path, DWORD rights, DWORD dis
   return own(CreateFileW(path.c_str(), rights, kSharing, nullptr, disposition, flags, nullptr));
 }
 
-std::size_t read_from(HANDLE file, std::span<std::byte> bytes, OVERLAPPED* place) {
+std::size_t read_from(HANDLE file, std::span<std::byte> bytes) {
   DWORD count = 0;
-  if (ReadFile(file, bytes.data(), bytes_in_one_call(bytes.size()), &count, place) != FALSE) return count;
+  if (ReadFile(file, bytes.data(), bytes_in_one_call(bytes.size()), &count, nullptr) != FALSE) return count;
   const DWORD error = GetLastError();
   if (error != ERROR_HANDLE_EOF && error != ERROR_BROKEN_PIPE && error != ERROR_MORE_DATA) throw_last_error();
   return count;
@@ -85,7 +86,7 @@ bool FileHandle::seek(std::int64_t position) const {
 
 std::size_t FileHandle::read(std::span<std::byte> bytes, const Cancellation* cancellation) const {
   throw_if_cancelled(cancellation);
-  const auto read_now = [&] { return read_from(handle(native_), bytes, nullptr); };
+  const auto read_now = [&] { return read_from(handle(native_), bytes); };
   if (cancellation == nullptr || GetFileType(handle(native_)) == FILE_TYPE_DISK) return read_now();
   // A pipe cannot be waited for, but another thread can end a read of it.
   std::future<std::size_t> count = std::async(std::launch::async, read_now);
@@ -97,10 +98,11 @@ std::size_t FileHandle::read(std::span<std::byte> bytes, const Cancellation* can
 }
 
 std::size_t FileHandle::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
-  OVERLAPPED place{};
-  place.Offset = static_cast<DWORD>(offset);
-  place.OffsetHigh = static_cast<DWORD>(offset >> 32);
-  return read_from(handle(native_), bytes, &place);
+  // Windows queues the reads of a handle anyway. An OVERLAPPED offset would cost Wine a call to its server for each.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (!seek(static_cast<std::int64_t>(offset))) throw_last_error();
+  return read_from(handle(native_), bytes);
 }
 
 void FileHandle::write(std::span<const std::byte> bytes) const {
