@@ -13,7 +13,7 @@ build_packages=(
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
-  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish)
+  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
 gpu_test_packages=(jq oclgrind chromium-common)
