@@ -84,7 +84,7 @@ class Planner {
       if (!is_factor || form_for_products() == Form::floats) state(input).is_read_as_floats = true;
       if (attention == nullptr && !std::holds_alternative<Store>(op)) state(input).is_read_whole = true;
     }
-    if (linear != nullptr && linear->activation == Activation::logits) state(linear->input).is_read_by_host = true;
+    if (linear != nullptr && linear->activation == Activation::logits) state(linear->input).is_read_as_floats = true;
   }
 
   Place add_slot(Form form, int blocks, Value rows_like, Access access = Access::none) {
@@ -125,6 +125,13 @@ class Planner {
     packed = add_slot(Form::packed, blocks_of(value), value);
     add_rows_step(value, {value, floats(value), *packed, blocks_of(value)});
     return *packed;
+  }
+
+  // No kernel is to read what may lie across the bus.
+  Place copy_for_host(Value value) {
+    const Place copy = add_slot(Form::floats, blocks_of(value), value, Access::reads);
+    add_rows_step(value, {value, floats(value), copy, blocks_of(value)});
+    return copy;
   }
 
   KeyValuePlaces together(const KeysAndValues& source) {
@@ -199,7 +206,7 @@ class Planner {
   std::string add(const Linear& op) {
     std::string name = "8-bit weights, " + plan_.products.name;
     if (state(node_).floats || state(node_).packed) return name;
-    if (op.activation == Activation::logits) plan_.input_of_logits = floats(op.input);
+    if (op.activation == Activation::logits) plan_.input_of_logits = copy_for_host(op.input);
     const std::vector<TensorPointer> merged = weights_to_merge(op);
     const Place source = in_form(form_for_products(), op.input);
     ProductStep step = {source, add_result(static_cast<int>(merged.size())), &weights_.matrix(merged),

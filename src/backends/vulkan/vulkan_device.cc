@@ -28,7 +28,8 @@ class Driver final : public gpu::Driver {
     VmaAllocationCreateFlags host_access = 0;
     if (access == gpu::Access::writes || (maps_memory_ && access == gpu::Access::rarely)) {
       host_access = VMA_ALLOCATION_CREATE_HOST_ACCESS_SEQUENTIAL_WRITE_BIT;
-    } else if (maps_memory_ && access == gpu::Access::reads) {
+    } else if (access == gpu::Access::reads) {
+      // A card writes them over the bus, which spares every step a copy and a second wait.
       host_access = VMA_ALLOCATION_CREATE_HOST_ACCESS_RANDOM_BIT;
     }
     return std::make_unique<Buffer>(gpu_, bytes, Usage::eStorageBuffer | Usage::eTransferSrc | Usage::eTransferDst,
