@@ -30,5 +30,9 @@ endforeach()
 set_target_properties(whisper-cli whisper-bench whisper-quantize PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS whisper-cli whisper-bench whisper-quantize DESTINATION ${programs}/whisper-cpp)
 
+if(FLUISTER_BINDINGS)
+  include(${CMAKE_CURRENT_LIST_DIR}/install_libraries.cmake)
+endif()
+
 install(FILES README.md LICENSE NOTICE.md DESTINATION ${documents})
 install(DIRECTORY docs DESTINATION ${documents})

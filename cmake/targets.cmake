@@ -6,6 +6,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# All code goes into shared libraries too. Hidden symbols keep it as fast there as in a program.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 # Most of a file's time goes to its headers, so a target's files are compiled in batches. One with options of its own
 # stays alone.
@@ -67,6 +70,5 @@ function(fluister_module name)
   target_compile_definitions(fluister_${name} PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")
   target_link_libraries(fluister_${name} PRIVATE ${arg_LIBRARIES})
   set_target_properties(fluister_${name} PROPERTIES
-    OUTPUT_NAME fluister-${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-    CXX_VISIBILITY_PRESET hidden)
+    OUTPUT_NAME fluister-${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endfunction()

@@ -13,13 +13,13 @@ build_packages=(
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
-  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip)
+  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
 gpu_test_packages=(jq oclgrind chromium-common)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
 library_packages=("${build_packages[@]}" libsimde-dev dpkg-dev lsb-release make nasm)
-packaging_packages=(git jq xz-utils binutils)
+packaging_packages=(git jq xz-utils binutils python3-dev python3-venv)
 wine_packages=(wine wine64 xvfb xauth)
 bench_packages=(python3-venv ffmpeg time)
 # conda-forge's names.
@@ -130,6 +130,12 @@ provide_onnxruntime() { unpack_wheel "$repository/build/onnxruntime" onnxruntime
 # Microsoft's own, for the Windows download and its tests.
 provide_directml() {
   unpack_wheel "$repository/build/onnxruntime-directml" onnxruntime-directml==1.24.4 --platform win_amd64 --python-version 3.11
+}
+
+# Sets `binding_options`, with which the preset `test` also builds and tests the Python module and the JNI library.
+provide_bindings() {
+  make_environment "$repository/build/python-venv" "$repository/tests/bindings/python/requirements.txt"
+  binding_options=(-DFLUISTER_PYTHON=ON -DFLUISTER_JAVA=ON "-DPython_EXECUTABLE=$repository/build/python-venv/bin/python")
 }
 
 # build_preset PRESET [CMAKE_OPTION...]: configures and builds in build/PRESET.

@@ -37,7 +37,7 @@ if(NOT FLUISTER_DEVICES_ONLY)
       OUTPUT_NAME fluister-onednn LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${module})
   endforeach()
 
-  foreach(folder audio text model fuzz hub search output engine)
+  foreach(folder audio text model fuzz hub search output engine bindings)
     add_subdirectory(${folder})
   endforeach()
   # Those of the command line need a POSIX shell.

@@ -28,7 +28,7 @@ jobs:
     needs: visual-c-runtime
     strategy:
       matrix:
-        targets: [linux sources, linux-arm64, windows]
+        targets: [linux wheel sources, linux-arm64 wheel-arm64, windows]
     runs-on: ubuntu-24.04
     container: debian:12
     steps:
@@ -46,7 +46,8 @@ jobs:
       matrix:
         include:
           - { runner: windows-11-arm, target: windows-arm64 }
-          - { runner: macos-15, target: macos }
+          - { runner: windows-2025, target: wheel-vcpkg }
+          - { runner: macos-15, target: macos wheel-vcpkg }
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v5

@@ -7,7 +7,7 @@ add_library(fluister_cli_parts STATIC flag_values.cc job_queue.cc progress.cc su
 fluister_system_sources(fluister_cli_parts desktop.cc this_process.cc)
 target_include_directories(fluister_cli_parts SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
 target_include_directories(fluister_cli_parts PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(fluister_cli_parts PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(fluister_cli_parts PUBLIC fmt::fmt Threads::Threads PRIVATE fluister_engine)
 if(WIN32)
   # For each program, once. Microsoft's linker makes the resource itself.
   set(manifest ${CMAKE_CURRENT_SOURCE_DIR}/windows/program.$<IF:$<BOOL:${MSVC}>,manifest,rc>)

@@ -118,37 +118,11 @@ std::uint64_t parse_size(std::string_view text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
-Padding parse_padding(std::string_view text) {
-  if (text == "auto") return Padding::automatic;
-  if (text == "full") return Padding::full;
-  if (text == "frozen") return Padding::frozen;
-  fail_usage("Unknown padding '{}'. Use auto, full or frozen.", text);
-}
-
-Task parse_task(std::string_view text) {
-  if (text == "transcribe") return Task::transcribe;
-  if (text == "translate") return Task::translate;
-  fail_usage("Unknown task '{}'. Use transcribe or translate.", text);
-}
-
-Precision parse_precision(std::string_view text) {
-  for (const Precision precision : kPrecisions) {
-    if (text == precision_name(precision)) return precision;
-  }
-  fail_usage("Unknown precision '{}'. Use int8, float16, bfloat16 or float32.", text);
-}
-
 std::vector<double> temperature_schedule(double first, double increment) {
   if (first < 0) fail_usage("--temperature is {}. Use 0 or more.", first);
-  if (increment == 0) return {first};
-  if (increment < 0.01)
+  if (increment != 0 && increment < kLeastTemperatureStep)
     fail_usage("--temperature-increment is {}. Use at least 0.01, or 0 for no fallback.", increment);
-  std::vector<double> temperatures = {first};
-  for (int step = 1; first + step * increment < 1 + 1e-6; ++step) {
-    // Rounded, or JSON would show 3 x 0.2 as 0.6000000000000001.
-    temperatures.push_back(std::round((first + step * increment) * 1e6) / 1e6);
-  }
-  return temperatures;
+  return rising_temperatures(first, increment);
 }
 
 }  // namespace fluister::cli

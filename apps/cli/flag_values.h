@@ -28,9 +28,6 @@ double parse_number(std::string_view text);
 std::optional<double> parse_number_or_none(std::string_view text);
 // In bytes, from such as "600M", "1.5GB" or "2GiB". Only a unit with an i counts in powers of 1024.
 std::uint64_t parse_size(std::string_view text);
-Padding parse_padding(std::string_view text);
-Task parse_task(std::string_view text);
-Precision parse_precision(std::string_view text);
 // KEY=VALUE.
 std::pair<std::string, std::string> parse_setting(const std::string& text);
 

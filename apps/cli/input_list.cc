@@ -16,17 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kMediaExtensions =
-    " 3g2 3ga 3gp aac ac3 aif aifc aiff alac amr ape asf au avi awb bwf caf ds2 dss dts eac3 f4a f4v flac flv gsm m2ts "
-    "m4a m4b m4v mka mkv mov mp2 mp3 mp4"
-    " mpc mpeg mpg mpga mts mxf oga ogg ogv opus ra rm snd sph spx ts tta vob voc w64 wav wave weba webm wma wmv wv ";
-
-bool is_media(const fs::path& path) {
-  const std::string extension = lower_case(path.extension().string());
-  return extension.size() > 1 &&
-         kMediaExtensions.find(fmt::format(" {} ", extension.substr(1))) != std::string_view::npos;
-}
-
 fs::path full_path(const fs::path& path) {
   std::error_code ignored;
   const fs::path full = fs::absolute(path, ignored).lexically_normal();
@@ -106,7 +95,7 @@ class InputLister {
       if (interruption().requested()) break;
       if (fs::is_directory(path, error)) {
         walk(path, subfolder / path.filename());
-      } else if (is_media(path) && !fs::is_other(path, error)) {
+      } else if (is_media_name(path) && !fs::is_other(path, error)) {
         add_file(path, subfolder);
       } else if (others_++ == 0) {
         first_other_ = path;

@@ -1,9 +1,14 @@
 # Front ends that stand in for whisper.cpp's programs.
+# The stand-in for its library has the first part too.
+add_library(whisper_cpp_shapes STATIC device_number.cc entries.cc timing_block.cc)
+target_include_directories(whisper_cpp_shapes PUBLIC .)
+target_link_libraries(whisper_cpp_shapes PUBLIC fluister_engine fluister_output)
+
 add_library(whisper_cpp_parts STATIC engine_lines.cc flags.cc program.cc)
 target_compile_definitions(whisper_cpp_parts PUBLIC FLUISTER_VERSION="${PROJECT_VERSION}")
-target_link_libraries(whisper_cpp_parts PUBLIC fluister_cli_parts fluister_engine fluister_output)
+target_link_libraries(whisper_cpp_parts PUBLIC fluister_cli_parts whisper_cpp_shapes)
 
-add_executable(whisper-cli cli_input.cc cli_main.cc cli_settings.cc entries.cc json_file.cc karaoke.cc text_files.cc)
+add_executable(whisper-cli cli_input.cc cli_main.cc cli_settings.cc json_file.cc karaoke.cc live_line.cc text_files.cc)
 target_link_libraries(whisper-cli PRIVATE whisper_cpp_parts nlohmann_json::nlohmann_json)
 fluister_source_flags(cli_settings.cc -O0)
 

@@ -42,7 +42,7 @@ void bench_model(const EngineSettings& settings) {
     block.prompt = time_runs(16, std::ssize(zeros), [&](int) { decode(zeros.size(), 0); });
     block.total = cli::seconds_between(start, cli::Clock::now());
   });
-  say_timings(block);
+  print_aside(format_timings(block));
 }
 
 void bench_copying(int most_threads) {

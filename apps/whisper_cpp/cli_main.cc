@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cli_input.h"
 #include "engine_lines.h"
 #include "fluister/output.h"
+#include "live_line.h"
 #include "output_files.h"
 #include "progress.h"
 #include "summary.h"
@@ -59,7 +61,7 @@ class WhisperCli {
     }
     TimingBlock timings = timing_block_of(model.timings());
     timings.total = cli::seconds_between(start, cli::Clock::now());
-    if (!settings_.no_prints) say_timings(timings);
+    if (!settings_.no_prints) print_aside(format_timings(timings));
     return exit_code_;
   }
 
@@ -159,10 +161,12 @@ class WhisperCli {
     };
     options.on_segment = [&](const Segment& segment) {
       if (settings_.detect_language) return;
-      std::size_t shown = outcome.entries.size();
-      add_entries(segment, model, settings_, input, outcome.entries);
-      for (; is_live && shown < outcome.entries.size(); ++shown)
-        print(fmt::format("{}{}", shown == 0 ? "\n" : "", live_line(outcome.entries[shown], settings_)));
+      const EntryOptions shape = {settings_.max_length, settings_.split_on_word, settings_.print_special};
+      for (Entry& entry : entries_of(segment, model, shape)) {
+        if (settings_.diarize) entry.speaker = input.louder_channel(entry.start, entry.end);
+        if (is_live) print(fmt::format("{}{}", outcome.entries.empty() ? "\n" : "", live_line(entry, settings_)));
+        outcome.entries.push_back(std::move(entry));
+      }
     };
     try {
       if (settings_.detect_language && !model.info().multilingual) options.on_language("en", 1);

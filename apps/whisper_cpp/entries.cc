@@ -1,40 +1,30 @@
 #include "entries.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <array>
 #include <cmath>
 
+#include "fluister/languages.h"
 #include "fluister/output.h"
 
 namespace fluister::whisper_cpp {
 namespace {
-
-std::int64_t ticks(double seconds) { return std::llround(100 * seconds); }
 
 std::string one_line(std::string_view text) {
   const std::string line = plain_line(text);
   return text.starts_with(line) && !line.empty() ? line : fmt::format(" {}", line);
 }
 
-// From such as "<|1.20|>".
-std::string special_name(const std::string& name) {
-  const std::string inner = name.substr(2, name.size() - 4);
-  if (inner == "0.00") return "[_BEG_]";
-  if (inner == "startoflm") return "[_SOLM_]";
-  return inner.find('.') != std::string::npos ? fmt::format("[_TT_{}]", ticks(std::stod(inner)) / 2)
-                                              : fmt::format("[_LANG_{}]", inner);
-}
-
-std::vector<EntryToken> tokens_of(const Segment& segment, const Model& model) {
+std::vector<EntryToken> tokens_of(const Segment& segment, const Model& model, const EntryOptions& options) {
   std::vector<EntryToken> tokens;
   for (std::size_t i = 0; i < segment.tokens.size(); ++i) {
     const TimedText& detail = segment.token_details[i];
-    const std::string special = model.special_token_name(segment.tokens[i]);
-    const std::string text = !special.empty()      ? special_name(special)
-                             : detail.text.empty() ? ""
-                                                   : one_line(detail.text);
+    const std::string special = special_name(segment.tokens[i], model);
+    const std::string text = !special.empty() ? special : detail.text.empty() ? "" : one_line(detail.text);
+    if (text.empty() && !options.keeps_tokens_without_text) continue;
     // whisper.cpp gives a timestamp between two segments to the first only.
-    if (text.empty() || (i == 0 && text.starts_with("[_TT_"))) continue;
+    if (i == 0 && special.starts_with("[_TT_")) continue;
     tokens.push_back(
         {segment.tokens[i], text, !special.empty(), ticks(detail.start), ticks(detail.end), detail.probability});
   }
@@ -47,9 +37,9 @@ int character_count(std::string_view text) {
 }
 
 // With --split-on-word, a word counts as a whole, so that none makes its entry too long.
-std::vector<Entry> wrap(std::vector<EntryToken> tokens, const CliSettings& settings) {
+std::vector<Entry> wrap(std::vector<EntryToken> tokens, const EntryOptions& options) {
   const auto may_start = [&](const EntryToken& token) {
-    return !token.is_special && (!settings.split_on_word || token.text.starts_with(' '));
+    return !token.is_special && !token.text.empty() && (!options.split_on_word || token.text.starts_with(' '));
   };
   std::vector<Entry> entries(1);
   int length = 0;
@@ -57,14 +47,14 @@ std::vector<Entry> wrap(std::vector<EntryToken> tokens, const CliSettings& setti
     const auto end = std::find_if(first + 1, tokens.end(), may_start);
     int more = 0;
     for (auto token = first; token != end; ++token) more += token->is_special ? 0 : character_count(token->text);
-    if (settings.max_length > 0 && length > 0 && length + more > settings.max_length) {
+    if (options.max_length > 0 && length > 0 && length + more > options.max_length) {
       entries.back().end = first->start;
       entries.push_back({.start = first->start});
       length = 0;
     }
     length += more;
     for (; first != end; ++first) {
-      if (!first->is_special || settings.print_special) entries.back().text += first->text;
+      if (!first->is_special || options.print_special) entries.back().text += first->text;
       entries.back().tokens.push_back(std::move(*first));
     }
   }
@@ -87,33 +77,41 @@ void spread(std::vector<Entry>& entries) {
   }
 }
 
-std::string style_of(double probability, const CliSettings& settings) {
-  constexpr std::array kRedToGreen = {160, 166, 208, 215, 227, 114, 71};
-  if (!settings.print_colors) return probability < 0.33 ? "7" : probability < 0.66 ? "4" : "2";
-  const auto step = static_cast<std::size_t>(std::pow(probability, 3) * kRedToGreen.size());
-  return fmt::format("38;5;{}", kRedToGreen[std::min(step, kRedToGreen.size() - 1)]);
-}
-
 }  // namespace
 
 std::string Entry::speaker_label() const { return speaker ? fmt::format("(speaker {})", *speaker) : ""; }
 
-void add_entries(const Segment& segment, const Model& model, const CliSettings& settings, const CliInput& input,
-                 std::vector<Entry>& entries) {
-  if (segment.text.empty()) return;
-  std::vector<Entry> parts = wrap(tokens_of(segment, model), settings);
+std::int64_t ticks(double seconds) { return std::llround(100 * seconds); }
+
+std::string special_name(Token token, const Model& model) {
+  const SpecialTokens& ids = model.special_tokens();
+  if (token < ids.end_of_text) return "";
+  if (token > ids.first_timestamp) return fmt::format("[_TT_{}]", token - ids.first_timestamp);
+  for (const auto& [id, name] : {std::pair{ids.end_of_text, "EOT"},
+                                 {ids.start_of_transcript, "SOT"},
+                                 {ids.translate, "TRANSLATE"},
+                                 {ids.transcribe, "TRANSCRIBE"},
+                                 {ids.start_of_lm, "SOLM"},
+                                 {ids.start_of_previous, "PREV"},
+                                 {ids.no_speech, "NOSP"},
+                                 {ids.no_timestamps, "NOT"},
+                                 {ids.first_timestamp, "BEG"}}) {
+    if (token == id) return fmt::format("[_{}_]", name);
+  }
+  return fmt::format("[_LANG_{}]", language_code(token - ids.first_language));
+}
+
+std::vector<Entry> entries_of(const Segment& segment, const Model& model, const EntryOptions& options) {
+  if (segment.text.empty()) return {};
+  std::vector<Entry> parts = wrap(tokens_of(segment, model, options), options);
   // The timestamp between two segments is in the text of both.
-  const std::string opening = model.special_token_name(segment.tokens.front());
-  if (settings.print_special && !opening.empty() && special_name(opening).starts_with("[_TT_"))
-    parts.front().text.insert(0, special_name(opening));
+  const std::string opening = special_name(segment.tokens.front(), model);
+  if (options.print_special && opening.starts_with("[_TT_")) parts.front().text.insert(0, opening);
   parts.front().start = ticks(segment.start);
   parts.back().end = ticks(segment.end);
   parts.back().speaker_turn = segment.speaker_turn;
   spread(parts);
-  for (Entry& part : parts) {
-    if (settings.diarize) part.speaker = input.louder_channel(part.start, part.end);
-    entries.push_back(std::move(part));
-  }
+  return parts;
 }
 
 std::string timestamp(std::int64_t time, char mark) {
@@ -121,20 +119,8 @@ std::string timestamp(std::int64_t time, char mark) {
                      time % 100 * 10);
 }
 
-std::string live_line(const Entry& entry, const CliSettings& settings) {
-  const bool timed = settings.options.timestamps;
-  std::string line = timed ? fmt::format("[{} --> {}]  ", timestamp(entry.start, '.'), timestamp(entry.end, '.')) : "";
-  line += entry.speaker_label();
-  if (settings.print_colors || settings.print_confidence) {
-    for (const EntryToken& token : entry.tokens) {
-      if (!token.is_special || settings.print_special)
-        line += fmt::format("\033[{}m{}\033[0m", style_of(token.probability, settings), token.text);
-    }
-  } else {
-    line += entry.text;
-  }
-  if (entry.speaker_turn) line += " [SPEAKER_TURN]";
-  return timed || settings.diarize ? line + '\n' : line;
+std::string time_label(const Entry& entry) {
+  return fmt::format("[{} --> {}]  ", timestamp(entry.start, '.'), timestamp(entry.end, '.'));
 }
 
 }  // namespace fluister::whisper_cpp

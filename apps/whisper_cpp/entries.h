@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "cli_input.h"
-#include "cli_settings.h"
 #include "fluister/model.h"
 
 // Segments as whisper.cpp has them. Times are in units of 10 ms.
@@ -33,14 +31,25 @@ struct Entry {
   std::string speaker_label() const;
 };
 
-// Adds those of `segment`: none if it has no text, and several if it is longer than the settings allow.
-void add_entries(const Segment& segment, const Model& model, const CliSettings& settings, const CliInput& input,
-                 std::vector<Entry>& entries);
+struct EntryOptions {
+  int max_length = 0;  // In characters. 0: no limit.
+  bool split_on_word = false;
+  bool print_special = false;
+  bool keeps_tokens_without_text = false;  // Those that go on with a character.
+};
+
+// None if `segment` has no text, and several if it is longer than the options allow.
+std::vector<Entry> entries_of(const Segment& segment, const Model& model, const EntryOptions& options);
+
+std::int64_t ticks(double seconds);
+
+// Such as "[_BEG_]". Empty for a text token.
+std::string special_name(Token token, const Model& model);
 
 // Such as 00:01:02.340, with `mark` before the milliseconds.
 std::string timestamp(std::int64_t time, char mark);
 
-// What standard output gets.
-std::string live_line(const Entry& entry, const CliSettings& settings);
+// Such as "[00:00:00.000 --> 00:00:04.000]  ".
+std::string time_label(const Entry& entry);
 
 }  // namespace fluister::whisper_cpp

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli_settings.h"
 #include "entries.h"
 
 // The contents of whisper-cli's output files.

@@ -9,5 +9,6 @@ set(CMAKE_CXX_COMPILER ${tools}/bin/${triple}-g++)
 # libgcc stays shared: an exception cannot pass between two copies of its unwinder, and glibc loads the system's.
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-specs=builtin.specs -Wl,--as-needed -static-libstdc++")
 set(CMAKE_MODULE_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT} -Wl,--exclude-libs,ALL")
+set(CMAKE_SHARED_LINKER_FLAGS_INIT "${CMAKE_MODULE_LINKER_FLAGS_INIT}")
 
 include(${CMAKE_CURRENT_LIST_DIR}/own_libraries.cmake)

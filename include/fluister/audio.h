@@ -10,13 +10,14 @@
 #include <vector>
 
 #include "fluister/cancellation.h"
+#include "fluister/export.h"
 
 namespace fluister {
 
 inline constexpr int kSampleRate = 16000;
 
 // A stream of mono samples at kSampleRate, nominally in [-1, 1].
-class AudioSource {
+class FLUISTER_API AudioSource {
  public:
   virtual ~AudioSource() = default;
 
@@ -40,13 +41,19 @@ struct AudioOptions {
   const Cancellation* cancellation = nullptr;
 };
 
+// Whether its extension is one of audio or video, for picking such files from a folder.
+FLUISTER_API bool is_media_name(const std::filesystem::path& path);
+
 // Decodes a local audio or video file as it is read. A file without decodable sound is refused here already.
 // Limits: 64 channels, 1 to 3072 kHz. The first call turns off FFmpeg's log, for the whole process.
-std::unique_ptr<AudioSource> open_audio(const std::filesystem::path& path, const AudioOptions& options = {});
-std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options = {});
-// Like a pipe that gives `bytes`, which must outlive the result. `name` is for messages.
-std::unique_ptr<AudioSource> open_audio_bytes(std::span<const std::byte> bytes, std::string_view name,
-                                              const AudioOptions& options = {});
-std::unique_ptr<AudioSource> audio_from_samples(std::vector<float> samples);
+FLUISTER_API std::unique_ptr<AudioSource> open_audio(const std::filesystem::path& path,
+                                                     const AudioOptions& options = {});
+FLUISTER_API std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options = {});
+// Like a file that holds `bytes`, which must outlive the result. `name` is for messages.
+FLUISTER_API std::unique_ptr<AudioSource> open_audio_bytes(std::span<const std::byte> bytes, std::string_view name,
+                                                           const AudioOptions& options = {});
+FLUISTER_API std::unique_ptr<AudioSource> audio_from_samples(std::vector<float> samples);
+// Makes no copy, so `samples` must outlive the result.
+FLUISTER_API std::unique_ptr<AudioSource> view_samples(std::span<const float> samples);
 
 }  // namespace fluister

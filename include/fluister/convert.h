@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "fluister/cancellation.h"
+#include "fluister/export.h"
 
 namespace fluister {
 
@@ -23,7 +24,7 @@ enum class ConvertTarget {
 };
 
 // Reads such as "ggml:q5_0". The k types need a width that is a multiple of 256, which tiny's is not.
-ConvertTarget parse_convert_target(std::string_view name);
+FLUISTER_API ConvertTarget parse_convert_target(std::string_view name);
 
 struct ConvertOptions {
   ConvertTarget target = ConvertTarget::ggml_f16;
@@ -33,7 +34,7 @@ struct ConvertOptions {
 
 // Writes the model at `source`, in any format that Model reads, as a file that whisper.cpp loads.
 // `destination` appears whole or not at all.
-void convert_model(const std::filesystem::path& source, const std::filesystem::path& destination,
-                   const ConvertOptions& options = {});
+FLUISTER_API void convert_model(const std::filesystem::path& source, const std::filesystem::path& destination,
+                                const ConvertOptions& options = {});
 
 }  // namespace fluister

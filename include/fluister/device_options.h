@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fluister/cancellation.h"
+#include "fluister/export.h"
 
 namespace fluister {
 
@@ -23,6 +24,8 @@ constexpr std::string_view precision_name(Precision precision) {
   constexpr std::array kNames = {"int8", "float16", "bfloat16", "float32"};
   return kNames[static_cast<int>(precision)];
 }
+
+FLUISTER_API Precision parse_precision(std::string_view text);
 
 inline constexpr int kMaxThreads = 256;
 
@@ -50,7 +53,7 @@ struct DeviceOptions {
 };
 
 // FLUISTER_CACHE, or else "fluister" in XDG_CACHE_HOME or ~/.cache. Empty if none of those is set.
-std::filesystem::path default_cache_folder();
+FLUISTER_API std::filesystem::path default_cache_folder();
 
 enum class DeviceKind { cpu, gpu, software_gpu, npu };
 
@@ -74,6 +77,6 @@ struct DeviceInfo {
 };
 
 // Starts the device as a Model would, self-check included, and throws if it cannot be used.
-DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation = nullptr);
+FLUISTER_API DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation = nullptr);
 
 }  // namespace fluister

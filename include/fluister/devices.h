@@ -9,22 +9,23 @@
 
 #include "fluister/cancellation.h"
 #include "fluister/device_options.h"
+#include "fluister/export.h"
 
 // Which devices there are, whether they compute correctly, and how fast.
 namespace fluister {
 
 // All that this release knows, usable here or not. The last is "reference", which is very slow.
-std::vector<std::string> device_names();
+FLUISTER_API std::vector<std::string> device_names();
 
 // Whether it is vulkan, opencl or one of ONNX Runtime's. Throws if there is no such name.
-bool takes_settings(std::string_view name);
+FLUISTER_API bool takes_settings(std::string_view name);
 
 // Whether it is an NPU, which leaves decoding to cpu unless it is named as the decoder.
-bool only_encodes(std::string_view name);
+FLUISTER_API bool only_encodes(std::string_view name);
 
 // Calls `visit` with `options` for each of those. If it returns true, as DeviceInfo::has_next tells, the GPU with the
 // next number follows.
-void for_each_device(const DeviceOptions& options, const std::function<bool(const DeviceOptions&)>& visit);
+FLUISTER_API void for_each_device(const DeviceOptions& options, const std::function<bool(const DeviceOptions&)>& visit);
 
 struct DeviceStatus {
   DeviceInfo info;     // Of a device that did not start, only the name is known.
@@ -34,7 +35,8 @@ struct DeviceStatus {
 };
 
 // Probes each device with `options`, whose name is ignored.
-std::vector<DeviceStatus> list_devices(const DeviceOptions& options = {}, const Cancellation* cancellation = nullptr);
+FLUISTER_API std::vector<DeviceStatus> list_devices(const DeviceOptions& options = {},
+                                                    const Cancellation* cancellation = nullptr);
 
 // One comparison with the reference device.
 struct Check {
@@ -61,7 +63,7 @@ struct Verification {
 
 // Takes seconds, and with a large model minutes. It throws if the device cannot be started or the model cannot be
 // read; a device that computes wrongly, fails later, or crashes or hangs in a helper gives checks that do not pass.
-Verification verify_device(const DeviceOptions& device, const VerifyOptions& options = {});
+FLUISTER_API Verification verify_device(const DeviceOptions& device, const VerifyOptions& options = {});
 
 struct OpTiming {
   std::string op;
@@ -72,11 +74,15 @@ struct OpTiming {
 };
 
 // Times `op`, or every op if that is empty, at the shapes of whisper-small. Takes a second or so for each shape.
-std::vector<OpTiming> benchmark_ops(const DeviceOptions& device, std::string_view op = {},
-                                    const Cancellation* cancellation = nullptr);
+FLUISTER_API std::vector<OpTiming> benchmark_ops(const DeviceOptions& device, std::string_view op = {},
+                                                 const Cancellation* cancellation = nullptr);
+
+// The program `fluister` that was installed with this shared library, for DeviceOptions::helper. Empty if there is
+// none.
+FLUISTER_API std::filesystem::path installed_helper();
 
 // A program whose only argument is this flag must call the function at once, and exit with its result.
 inline constexpr std::string_view kDeviceHelperFlag = "--device-helper";
-int run_device_helper();
+FLUISTER_API int run_device_helper();
 
 }  // namespace fluister

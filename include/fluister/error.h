@@ -3,12 +3,14 @@
 #include <stdexcept>
 #include <string>
 
+#include "fluister/export.h"
+
 namespace fluister {
 
 enum class ErrorKind { invalid_argument, bad_audio, bad_model, file, network, device, out_of_memory, cancelled };
 
 // The library's one exception type. The message is one line: the thing, what was found, and the cure.
-class Error : public std::runtime_error {
+class FLUISTER_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
   ErrorKind kind() const noexcept { return kind_; }

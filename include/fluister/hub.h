@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fluister/cancellation.h"
+#include "fluister/export.h"
 
 namespace fluister {
 
@@ -27,7 +28,7 @@ struct DownloadProgress {
 
 struct HubOptions {
   // As huggingface_hub and curl read their variables. Proxy variables always apply.
-  static HubOptions from_environment();
+  FLUISTER_API static HubOptions from_environment();
 
   std::filesystem::path cache;  // In huggingface_hub's layout.
   std::string endpoint = "https://huggingface.co";
@@ -50,21 +51,23 @@ struct CachedModel {
 
 // The path to give to Model. `name` is an existing path, or else a short name or a Hugging Face id.
 // Downloads what the cache lacks; for a complete model it makes no request.
-std::filesystem::path resolve_model(std::string_view name, const HubOptions& options = HubOptions::from_environment());
+FLUISTER_API std::filesystem::path resolve_model(std::string_view name,
+                                                 const HubOptions& options = HubOptions::from_environment());
 
 // Brings a short name or id up to date in the cache, replaces damaged files, and returns its path.
-std::filesystem::path pull_model(std::string_view name, const HubOptions& options = HubOptions::from_environment());
+FLUISTER_API std::filesystem::path pull_model(std::string_view name,
+                                              const HubOptions& options = HubOptions::from_environment());
 
 // The path of a short name or id, if the cache holds all of it. Makes no request, and takes no name for a path.
-std::optional<std::filesystem::path> find_cached_model(std::string_view name,
-                                                       const HubOptions& options = HubOptions::from_environment());
+FLUISTER_API std::optional<std::filesystem::path> find_cached_model(
+    std::string_view name, const HubOptions& options = HubOptions::from_environment());
 
 // The Whisper models in the cache, whoever fetched them, in order of id.
-std::vector<CachedModel> list_models(const HubOptions& options = HubOptions::from_environment());
+FLUISTER_API std::vector<CachedModel> list_models(const HubOptions& options = HubOptions::from_environment());
 
 // Removes every revision of a model that list_models() shows.
-void remove_model(std::string_view name, const HubOptions& options = HubOptions::from_environment());
+FLUISTER_API void remove_model(std::string_view name, const HubOptions& options = HubOptions::from_environment());
 
-std::vector<std::string> short_model_names();
+FLUISTER_API std::vector<std::string> short_model_names();
 
 }  // namespace fluister

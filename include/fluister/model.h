@@ -12,6 +12,7 @@
 
 #include "fluister/audio.h"
 #include "fluister/device_options.h"
+#include "fluister/export.h"
 #include "fluister/timings.h"
 #include "fluister/transcribe_options.h"
 #include "fluister/transcript.h"
@@ -62,7 +63,7 @@ struct ModelOptions {
 
 // A Whisper model, loaded on a device. Threads may share one: their windows then share decoder steps, which is faster
 // than taking turns and gives the same results.
-class Model {
+class FLUISTER_API Model {
  public:
   // `path` is a ggml file, or a Hugging Face or CTranslate2 folder. For names, see resolve_model() in hub.h.
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
@@ -89,6 +90,11 @@ class Model {
   std::string detokenize(std::span<const Token> tokens) const;
   // Such as "<|en|>" or "<|1.20|>". Empty for a text token.
   std::string special_token_name(Token token) const;
+  // Empty for a special token. A character may be spread over several tokens.
+  std::string_view token_bytes(Token token) const;
+  const SpecialTokens& special_tokens() const;
+  // Those that TranscribeOptions::suppress_non_speech forbids, in order.
+  std::vector<Token> non_speech_tokens() const;
   // The tokens that make the decoder start a transcript with timestamps.
   std::vector<Token> start_tokens(std::string_view language, Task task) const;
 
@@ -99,11 +105,12 @@ class Model {
 
 // Puts the model at `path` and its prepared weights in `folder`, which must be missing, empty or made for this model.
 // That folder can be moved and made read-only. Returns the path to give to Model.
-std::filesystem::path prepare_model_folder(const std::filesystem::path& path, const std::filesystem::path& folder,
-                                           const ModelOptions& options = {});
+FLUISTER_API std::filesystem::path prepare_model_folder(const std::filesystem::path& path,
+                                                        const std::filesystem::path& folder,
+                                                        const ModelOptions& options = {});
 
 // Removes the prepared weights of the model at `path` from `cache_folder`, if there are any.
-void remove_prepared_weights(const std::filesystem::path& path,
-                             const std::filesystem::path& cache_folder = default_cache_folder());
+FLUISTER_API void remove_prepared_weights(const std::filesystem::path& path,
+                                          const std::filesystem::path& cache_folder = default_cache_folder());
 
 }  // namespace fluister

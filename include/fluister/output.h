@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "fluister/export.h"
 #include "fluister/transcript.h"
 
 namespace fluister {
@@ -12,8 +13,8 @@ namespace fluister {
 enum class OutputFormat { txt, srt, vtt, tsv, json, lrc, csv };
 
 // A format's name is also the extension of its files.
-OutputFormat parse_output_format(std::string_view name);
-std::string_view output_format_name(OutputFormat format);
+FLUISTER_API OutputFormat parse_output_format(std::string_view name);
+FLUISTER_API std::string_view output_format_name(OutputFormat format);
 
 // These are cut into cues. Without TranscribeOptions::word_timestamps, times inside a segment are only estimated.
 constexpr bool is_subtitle_format(OutputFormat format) {
@@ -30,24 +31,25 @@ struct SubtitleOptions {
 };
 
 // Throws unless all limits are above zero.
-void validate(const SubtitleOptions& options);
+FLUISTER_API void validate(const SubtitleOptions& options);
 
 // UTF-8, shaped as openai/whisper writes it. JSON holds every segment as it is. The other formats leave out
 // segments without text, and escape what their readers would take for markup.
-std::string format_transcript(const Transcript& transcript, OutputFormat format, const SubtitleOptions& options = {});
+FLUISTER_API std::string format_transcript(const Transcript& transcript, OutputFormat format,
+                                           const SubtitleOptions& options = {});
 
 // `path` appears whole or not at all.
-void write_transcript(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path,
-                      const SubtitleOptions& options = {});
-void write_file(const std::filesystem::path& path, std::string_view contents);
+FLUISTER_API void write_transcript(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path,
+                                   const SubtitleOptions& options = {});
+FLUISTER_API void write_file(const std::filesystem::path& path, std::string_view contents);
 
 // "[00:00.000 --> 00:04.000] text" and a newline, or nothing for a segment without text.
-std::string format_segment(const Segment& segment);
+FLUISTER_API std::string format_segment(const Segment& segment);
 
 // `text` with a space for each line break or other control character, and none at its ends. Safe on a terminal.
-std::string plain_line(std::string_view text);
+FLUISTER_API std::string plain_line(std::string_view text);
 
 // A plain_line() as `format` holds it, so that its readers take it for nothing but text. JSON's has its quotes.
-std::string escape_text(std::string_view line, OutputFormat format);
+FLUISTER_API std::string escape_text(std::string_view line, OutputFormat format);
 
 }  // namespace fluister

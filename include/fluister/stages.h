@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "fluister/export.h"
 #include "fluister/model.h"
 
 namespace fluister {
@@ -12,7 +13,7 @@ namespace fluister {
 inline constexpr int kWindowFrames = 3000;  // Mel frames in the model's window of 30 s.
 
 // The single stages under Model::transcribe(), for one window. Used by one thread at a time.
-class Stages {
+class FLUISTER_API Stages {
  public:
   using Listener = std::function<void(std::string_view)>;
 
@@ -34,6 +35,9 @@ class Stages {
   // Returns logits as [tokens][vocabulary_size], before any logit rule. They last until the next call.
   // At int8 precision, those of unlikely tokens are rougher than the others.
   std::span<const float> decode(std::span<const Token> tokens, int position);
+
+  // Of the encoded window, the most probable first. It decodes one token, at position 0.
+  std::vector<LanguageProbability> detect_language();
 
  private:
   struct State;

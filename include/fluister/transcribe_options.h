@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fluister/cancellation.h"
+#include "fluister/export.h"
 #include "fluister/transcript.h"
 
 namespace fluister {
@@ -76,8 +77,11 @@ struct TranscribeOptions {
   // options are not computed again. The caller removes it when the transcript is safe.
   std::filesystem::path journal;
 
-  // Callbacks run on the calling thread.
+  // Callbacks run on the calling thread. What one throws ends the call.
   std::function<void(std::string_view code, double probability)> on_language;  // Only after detection.
+  // Just before that, with the most probable first. Not if the journal had the window.
+  std::function<void(const std::vector<LanguageProbability>&)> on_language_ranks;
+  std::function<void()> on_tick;  // About every 20 ms, for a caller who has to ask whether to cancel.
   std::function<void(const Segment&)> on_segment;
   std::function<void(double seconds_done)> on_progress;
   std::function<void(std::string_view)>
@@ -86,10 +90,18 @@ struct TranscribeOptions {
   const Cancellation* cancellation = nullptr;
 };
 
+// As the command line spells them.
+FLUISTER_API Task parse_task(std::string_view text);
+FLUISTER_API Padding parse_padding(std::string_view text);
+
+// From `first` up to 1. An `increment` of 0 gives only the first.
+inline constexpr double kLeastTemperatureStep = 0.01;
+FLUISTER_API std::vector<double> rising_temperatures(double first, double increment);
+
 // The code of a language that is given by its code or its English name. Throws if Whisper knows none such.
-std::string_view find_language_code(std::string_view code_or_name);
+FLUISTER_API std::string_view find_language_code(std::string_view code_or_name);
 
 // Throws for what no model could accept, so that a caller can fail before it loads one.
-void validate(const TranscribeOptions& options);
+FLUISTER_API void validate(const TranscribeOptions& options);
 
 }  // namespace fluister

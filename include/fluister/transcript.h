@@ -1,13 +1,31 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "fluister/export.h"
+
 namespace fluister {
 
 using Token = std::int32_t;
+
+// The ids that follow the ordinary tokens.
+struct SpecialTokens {
+  Token end_of_text = 0;
+  Token start_of_transcript = 0;
+  Token first_language = 0;  // The others follow in the order of languages.h.
+  int language_count = 0;
+  Token translate = 0;
+  Token transcribe = 0;
+  Token start_of_lm = 0;
+  Token start_of_previous = 0;
+  Token no_speech = 0;
+  Token no_timestamps = 0;
+  Token first_timestamp = 0;  // 0.00 s; each next one is 0.02 s later.
+};
 
 // All times are seconds on the file's timeline.
 struct TimeRange {
@@ -21,6 +39,11 @@ struct TimedText {
   double start = 0;
   double end = 0;
   double probability = 0;  // In the search that chose it. A word has the mean of its tokens.
+};
+
+struct LanguageProbability {
+  std::string code;
+  double probability = 0;
 };
 
 // The first fields are those of an openai/whisper segment.
@@ -61,6 +84,11 @@ struct Doubt {
   std::optional<int> channel;
 };
 
+constexpr const char* reason_name(Doubt::Reason reason) {
+  constexpr std::array kNames = {"no_words", "no_speech", "repetition", "low_probability"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
 // The names of devices. Where two shared the work or one took over, both, in the order of their first windows:
 // "onednn:gpu+cpu".
 struct Placement {
@@ -79,6 +107,6 @@ struct Transcript {
 };
 
 // The transcripts of a recording's channels as one, in order of time. Segments and doubts get their channel's number.
-Transcript merge_channels(std::vector<Transcript> channels);
+FLUISTER_API Transcript merge_channels(std::vector<Transcript> channels);
 
 }  // namespace fluister

@@ -1,11 +1,11 @@
 # These are the versions of FFmpeg 5.1, which brought AVChannelLayout.
-pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET
+pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET GLOBAL
                   libavformat>=59.27 libavcodec>=59.37 libswresample>=4.7 libavutil>=57.28)
-pkg_check_modules(KISSFFT REQUIRED IMPORTED_TARGET kissfft-float)
+pkg_check_modules(KISSFFT REQUIRED IMPORTED_TARGET GLOBAL kissfft-float)
 
 fluister_library(audio
-  SOURCES built_in_clips.cc byte_stream.cc decoded_audio.cc demuxer.cc mel_filters.cc mel_stream.cc memory_audio.cc
-          resampler.cc stereo_watch.cc voice_detector.cc voice_layers.cc
+  SOURCES built_in_clips.cc byte_stream.cc decoded_audio.cc demuxer.cc media_names.cc mel_filters.cc mel_stream.cc
+          memory_audio.cc resampler.cc speech_ranges.cc stereo_watch.cc voice_detector.cc voice_layers.cc
   PUBLIC fluister_base
   PRIVATE PkgConfig::FFMPEG PkgConfig::KISSFFT)
 fluister_simd_loops(voice_layers.cc)

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "base/errors.h"
 #include "fluister/audio.h"
 
 namespace fluister {
@@ -8,11 +10,15 @@ namespace {
 
 class MemoryAudio final : public AudioSource {
  public:
-  explicit MemoryAudio(std::vector<float> samples) : samples_(std::move(samples)) {}
+  explicit MemoryAudio(std::vector<float> samples) : own_(std::move(samples)), samples_(own_) {}
+  explicit MemoryAudio(std::span<const float> samples) : samples_(samples) {}
 
   std::size_t read(std::span<float> samples) override {
     const std::size_t count = std::min(samples.size(), samples_.size() - taken_);
     std::copy_n(samples_.begin() + static_cast<std::ptrdiff_t>(taken_), count, samples.begin());
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!std::isfinite(samples[i])) fail(ErrorKind::bad_audio, "Sample {} is not a finite number.", taken_ + i);
+    }
     taken_ += count;
     return count;
   }
@@ -20,7 +26,8 @@ class MemoryAudio final : public AudioSource {
   std::optional<double> expected_seconds() const override { return static_cast<double>(samples_.size()) / kSampleRate; }
 
  private:
-  std::vector<float> samples_;
+  std::vector<float> own_;
+  std::span<const float> samples_;
   std::size_t taken_ = 0;
 };
 
@@ -28,6 +35,10 @@ class MemoryAudio final : public AudioSource {
 
 std::unique_ptr<AudioSource> audio_from_samples(std::vector<float> samples) {
   return std::make_unique<MemoryAudio>(std::move(samples));
+}
+
+std::unique_ptr<AudioSource> view_samples(std::span<const float> samples) {
+  return std::make_unique<MemoryAudio>(samples);
 }
 
 }  // namespace fluister

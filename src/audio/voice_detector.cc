@@ -1,4 +1,4 @@
-#include "audio/voice_detector.h"
+#include "fluister/voice.h"
 
 #include <kiss_fftr.h>
 
@@ -163,6 +163,18 @@ void VoiceDetector::detect(std::span<const float> samples, std::span<float> prob
     const std::size_t chunks = std::min<std::size_t>(kChunksPerPass, probabilities.size() - first);
     state_->run_pass(&samples[first * kVoiceChunkSamples], probabilities.subspan(first, chunks));
   }
+}
+
+std::vector<float> VoiceDetector::detect_to_end(std::span<const float> samples) {
+  const std::size_t whole = samples.size() / kVoiceChunkSamples;
+  std::vector<float> probabilities(whole);
+  detect(samples.first(whole * kVoiceChunkSamples), probabilities);
+  const std::span rest = samples.subspan(whole * kVoiceChunkSamples);
+  if (rest.empty()) return probabilities;
+  std::array<float, kVoiceChunkSamples> last{};
+  std::copy(rest.begin(), rest.end(), last.begin());
+  detect(last, {&probabilities.emplace_back(), 1});
+  return probabilities;
 }
 
 }  // namespace fluister

@@ -3,9 +3,6 @@ fluister_library(reference
   PUBLIC fluister_graph)
 
 add_subdirectory(cpu)
-# Modules link these too. Hidden symbols keep that code as fast as a program's.
-set_target_properties(fluister_base fluister_graph fluister_cpu PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 fluister_library(checks
   SOURCES checks/op_benchmark.cc checks/op_cases.cc checks/op_trials.cc checks/self_check.cc checks/tolerances.cc

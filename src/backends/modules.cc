@@ -7,14 +7,22 @@
 
 namespace fluister {
 
+std::filesystem::path program_folder() {
+  // Without /proc no module is found, which must not keep our own devices from running.
+  const std::filesystem::path file = own_file();
+  if (file.empty()) return "/proc/self/exe";
+  // As cmake/install.cmake lays them out: whisper.cpp's stand-ins lie below it, and libfluister above.
+  const std::filesystem::path folder = file.parent_path();
+  if (folder.filename() == "whisper-cpp") return folder.parent_path();
+  std::error_code ignored;
+  const bool is_above = file.filename().string().starts_with("libfluister") &&
+                        std::filesystem::is_directory(folder / "fluister", ignored);
+  return is_above ? folder / "fluister" : folder;
+}
+
 std::filesystem::path module_folder() {
   if (std::string chosen = environment_variable("FLUISTER_MODULES"); !chosen.empty()) return chosen;
-  // Without /proc no module is found, which must not keep our own devices from running.
-  const std::filesystem::path program = program_file();
-  if (program.empty()) return "/proc/self/exe";
-  const std::filesystem::path folder = program.parent_path();
-  // Where whisper.cpp's stand-ins are installed.
-  return folder.filename() == "whisper-cpp" ? folder.parent_path() : folder;
+  return program_folder();
 }
 
 std::filesystem::path module_file(const Module& module) {

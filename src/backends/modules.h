@@ -12,6 +12,9 @@ struct Module {
   std::string_view build_package;  // Debian's.
 };
 
+// Where the program `fluister` was installed with this code.
+std::filesystem::path program_folder();
+
 // FLUISTER_MODULES, or else the program's own.
 std::filesystem::path module_folder();
 

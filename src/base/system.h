@@ -38,8 +38,8 @@ std::vector<std::string> driver_lists();
 // The file or folder that changes when any library is installed.
 std::string library_list();
 
-// Empty if the system does not tell.
-std::filesystem::path program_file();
+// The program or shared library that holds this code. Empty if the system does not tell.
+std::filesystem::path own_file();
 
 // Null if there is no memory. Large pages are only advice.
 void* allocate_aligned(std::size_t bytes, std::size_t alignment);

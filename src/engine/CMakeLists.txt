@@ -1,4 +1,4 @@
-find_package(ZLIB REQUIRED)
+find_package(ZLIB REQUIRED GLOBAL)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # The public API, but for the hub and the writers.

@@ -5,7 +5,7 @@
 #include "base/errors.h"
 #include "engine/dispatcher.h"
 #include "engine/scheduler.h"
-#include "text/languages.h"
+#include "fluister/languages.h"
 
 namespace fluister {
 

@@ -44,6 +44,12 @@ std::string Model::detokenize(std::span<const Token> tokens) const { return load
 
 std::string Model::special_token_name(Token token) const { return loaded_->tokenizer.special_name(token); }
 
+std::string_view Model::token_bytes(Token token) const { return loaded_->tokenizer.bytes(token); }
+
+const SpecialTokens& Model::special_tokens() const { return loaded_->tokenizer.special(); }
+
+std::vector<Token> Model::non_speech_tokens() const { return loaded_->tokenizer.non_speech_tokens(); }
+
 std::vector<Token> Model::start_tokens(std::string_view language, Task task) const {
   return loaded_->start_tokens(loaded_->language_number(language), task);
 }

@@ -6,7 +6,7 @@
 #include "audio/built_in_clips.h"
 #include "audio/mel_stream.h"
 #include "engine/window_task.h"
-#include "text/languages.h"
+#include "fluister/languages.h"
 #include "text/letters.h"
 
 namespace fluister {

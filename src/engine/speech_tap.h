@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "audio/voice_detector.h"
 #include "engine/timing_sheet.h"
 #include "fluister/audio.h"
+#include "fluister/voice.h"
 
 namespace fluister {
 

@@ -10,6 +10,7 @@
 #include "base/guarded.h"
 #include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
+#include "search/language_ranks.h"
 
 namespace fluister {
 
@@ -104,6 +105,12 @@ std::span<const float> Stages::decode(std::span<const Token> tokens, int positio
     decoded.resize(position);
     throw;
   }
+}
+
+std::vector<LanguageProbability> Stages::detect_language() {
+  const Tokenizer& tokenizer = state_->model->tokenizer;
+  if (!tokenizer.multilingual()) return {{"en", 1}};
+  return rank_languages(decode({&tokenizer.special().start_of_transcript, 1}, 0), tokenizer.special());
 }
 
 }  // namespace fluister

@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "fluister/device_options.h"
+#include "fluister/languages.h"
 #include "fluister/transcribe_options.h"
 #include "search/grammar.h"
-#include "text/languages.h"
 #include "text/pattern.h"
 
 namespace fluister {
@@ -51,6 +52,38 @@ void validate_clips(const std::vector<TimeRange>& clips) {
 
 std::string_view find_language_code(std::string_view code_or_name) {
   return language_code(find_language(code_or_name));
+}
+
+Padding parse_padding(std::string_view text) {
+  if (text == "auto") return Padding::automatic;
+  if (text == "full") return Padding::full;
+  if (text == "frozen") return Padding::frozen;
+  fail(ErrorKind::invalid_argument, "Unknown padding '{}'. Use auto, full or frozen.", text);
+}
+
+Task parse_task(std::string_view text) {
+  if (text == "transcribe") return Task::transcribe;
+  if (text == "translate") return Task::translate;
+  fail(ErrorKind::invalid_argument, "Unknown task '{}'. Use transcribe or translate.", text);
+}
+
+Precision parse_precision(std::string_view text) {
+  for (const Precision precision : kPrecisions) {
+    if (text == precision_name(precision)) return precision;
+  }
+  fail(ErrorKind::invalid_argument, "Unknown precision '{}'. Use int8, float16, bfloat16 or float32.", text);
+}
+
+std::vector<double> rising_temperatures(double first, double increment) {
+  expect_within("temperature", first, 0, kHighestTemperature);
+  if (increment == 0) return {first};
+  expect_within("step of the temperature", increment, kLeastTemperatureStep, HUGE_VAL);
+  std::vector<double> temperatures = {first};
+  for (int step = 1; first + step * increment < 1 + 1e-6; ++step) {
+    // Rounded, or JSON would show 3 x 0.2 as 0.6000000000000001.
+    temperatures.push_back(std::round((first + step * increment) * 1e6) / 1e6);
+  }
+  return temperatures;
 }
 
 void validate(const TranscribeOptions& options) {

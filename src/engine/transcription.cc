@@ -11,7 +11,7 @@
 #include "engine/journal.h"
 #include "engine/passage.h"
 #include "engine/scheduler.h"
-#include "text/languages.h"
+#include "fluister/languages.h"
 #include "text/trim.h"
 
 namespace fluister {
@@ -66,6 +66,7 @@ class Transcription {
 
   Transcript run() {
     while (!entries_.empty() || is_reading()) {
+      if (options_.on_tick) options_.on_tick();
       throw_if_cancelled(options_.cancellation);
       wants_audio() ? read() : client_->wait_for_news(kTimeBetweenCancellationChecks);
       pass_on_notices();
@@ -93,6 +94,7 @@ class Transcription {
   struct Guess {
     int language;
     double probability;
+    std::vector<LanguageProbability> ranks;
   };
 
   void warn(std::string_view message) const {
@@ -116,13 +118,14 @@ class Transcription {
   void consider_language(const WindowResult& result, bool has_words) {
     if (language_ || (!has_words && !result.wants_halves && !options_.sequential)) return;
     if (!best_guess_ || result.language_probability > best_guess_->probability)
-      best_guess_ = {result.language, result.language_probability};
+      best_guess_ = {result.language, result.language_probability, result.language_ranks};
     if (options_.sequential || best_guess_->probability >= kSureLanguage || ++guesses_ == kMostLanguageGuesses)
       settle_language();
   }
 
   void settle_language() {
     set_language(best_guess_->language);
+    if (options_.on_language_ranks && !best_guess_->ranks.empty()) options_.on_language_ranks(best_guess_->ranks);
     if (options_.on_language) options_.on_language(transcript_.language, best_guess_->probability);
   }
 

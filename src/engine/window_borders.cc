@@ -56,7 +56,9 @@ Start find_start(std::span<const float> speech, bool in_silence) {
   return {skips ? std::max(0, first - kLead) : 0, first < std::ssize(speech)};
 }
 
-int find_end(std::span<const float> speech, Borders borders) {
+int find_end(std::span<const float> speech, Borders borders, Languages languages) {
+  // A window has one language, and the speaker most likely changes at the longest pause, however late.
+  const int latest_border = languages == Languages::several ? kWindowFrames : kLatestBorder;
   const auto size = static_cast<int>(speech.size());
   const bool audio_ends = size < kWindowFrames + kLookaheadFrames;
   const auto first = static_cast<int>(std::find_if(speech.begin(), speech.end(), is_speech) - speech.begin());
@@ -65,7 +67,7 @@ int find_end(std::span<const float> speech, Borders borders) {
        pause = next_pause(speech, pause.end)) {
     const bool is_last = audio_ends && pause.end == size;
     if (pause.length() >= (is_last ? kLongestKeptTrail : kLongSilence)) return std::min(pause.border(), kWindowFrames);
-    const bool in_range = pause.border() >= kEarliestBorder && pause.border() <= kLatestBorder;
+    const bool in_range = pause.border() >= kEarliestBorder && pause.border() <= latest_border;
     if (in_range && (!best || pause.merit() >= best->merit())) best = pause;
   }
   if (size <= kWindowFrames || borders == Borders::at_timestamps) return std::min(size, kWindowFrames);

@@ -24,8 +24,10 @@ enum class Borders {
   at_timestamps,  // Only a long silence ends a window early.
 };
 
+enum class Languages { one, several };
+
 // `speech` begins with the window. It reaches kLookaheadFrames past a full one, unless the audio ends before that.
-int find_end(std::span<const float> speech, Borders borders);
+int find_end(std::span<const float> speech, Borders borders, Languages languages = Languages::one);
 
 // The best pause in the middle half of `speech`, which is at least 4 frames long.
 int find_middle(std::span<const float> speech);

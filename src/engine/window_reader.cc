@@ -18,6 +18,7 @@ WindowReader::WindowReader(AudioSource& audio, int mel_bins, const TranscribeOpt
     : timings_(timings),
       mel_bins_(mel_bins),
       borders_(options.voice_detection && !options.sequential ? Borders::at_pauses : Borders::at_timestamps),
+      languages_(options.language_per_window ? Languages::several : Languages::one),
       tap_(audio, options.voice_detection ? SpeechTap::Detection::on : SpeechTap::Detection::off, timings),
       mel_(tap_, mel_bins) {
   const auto frame_of = [](double seconds) { return std::llround(std::min(seconds, kEndless) / seconds_of_frames(1)); };
@@ -61,7 +62,7 @@ void WindowReader::skip(int frames) {
 
 Excerpt WindowReader::cut(std::span<const float> speech) {
   Stopwatch watch;
-  const int frames = find_end(speech, borders_);
+  const int frames = find_end(speech, borders_, languages_);
   // A window that the audio's end cuts short has room left, which tells the mel to mind the window before it.
   const int room = frames == std::ssize(speech) && frames < kWindowFrames ? frames + 1 : frames;
   Excerpt excerpt = {position_,

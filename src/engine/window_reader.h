@@ -51,6 +51,7 @@ class WindowReader {
   TimingSheet& timings_;
   int mel_bins_;
   Borders borders_;
+  Languages languages_;
   std::deque<Clip> clips_;  // Those that are not done.
   SpeechTap tap_;
   MelStream mel_;

@@ -8,7 +8,9 @@
 #include "engine/loaded_model.h"
 #include "engine/network.h"
 #include "engine/window_borders.h"
+#include "fluister/languages.h"
 #include "search/alignment.h"
+#include "search/language_ranks.h"
 #include "search/logits.h"
 #include "search/timed_spans.h"
 #include "text/trim.h"
@@ -27,6 +29,8 @@ constexpr int kUsualFramesPerToken = 25;
 Decoding::Decoding(const Tokenizer& tokenizer, TranscribeOptions given)
     : options(std::move(given)), rules(tokenizer, options) {
   options.on_language = {};
+  options.on_language_ranks = {};
+  options.on_tick = {};
   options.on_segment = {};
   options.on_progress = {};
   options.on_note = {};
@@ -73,11 +77,9 @@ void WindowTask::accept_logits(std::span<float> logits) {
 }
 
 void WindowTask::detect_language(std::span<float> logits) {
-  const SpecialTokens& special = model_.tokenizer.special();
-  logits = logits.subspan(special.first_language, special.language_count);
-  const auto best = std::max_element(logits.begin(), logits.end());
-  result_.language = static_cast<int>(best - logits.begin());
-  result_.language_probability = std::exp(*best - log_sum_exp(logits));
+  result_.language_ranks = rank_languages(logits, model_.tokenizer.special());
+  result_.language = find_language(result_.language_ranks.front().code);
+  result_.language_probability = result_.language_ranks.front().probability;
 }
 
 bool WindowTask::refuses_timestamps(std::span<const float> logits) const {

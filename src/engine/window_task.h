@@ -43,7 +43,8 @@ struct WindowResult {
   std::vector<int> token_frames;
   int language = 0;
   double language_probability = 1;
-  bool is_suspect = false;  // It was aligned to find speech that its words do not account for.
+  std::vector<LanguageProbability> language_ranks;  // If it was detected. A journal does not keep them.
+  bool is_suspect = false;                          // It was aligned to find speech that its words do not account for.
   bool wants_halves = false;
   bool refused_timestamps = false;
   bool redone_in_full = false;

@@ -5,9 +5,9 @@
 
 #include "audio/mel_stream.h"
 #include "engine/word_times.h"
+#include "fluister/languages.h"
 #include "fluister/stages.h"
 #include "search/timed_spans.h"
-#include "text/languages.h"
 #include "text/trim.h"
 #include "text/words.h"
 

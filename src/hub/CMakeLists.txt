@@ -1,5 +1,5 @@
-find_package(CURL 7.85 REQUIRED)
-pkg_check_modules(avutil REQUIRED IMPORTED_TARGET libavutil)
+find_package(CURL 7.85 REQUIRED GLOBAL)
+pkg_check_modules(avutil REQUIRED IMPORTED_TARGET GLOBAL libavutil)
 
 fluister_library(hub
   SOURCES checksum.cc documents.cc environment.cc http.cc hub.cc model_files.cc names.cc proxy_list.cc

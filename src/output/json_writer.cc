@@ -38,9 +38,7 @@ Json json_of(const Segment& segment, const Transcript& transcript, bool has_word
 }
 
 Json json_of(const Doubt& doubt) {
-  constexpr std::array kReasons = {"no_words", "no_speech", "repetition", "low_probability"};
-  Json json = {
-      {"start", doubt.start}, {"end", doubt.end}, {"reason", kReasons.at(static_cast<std::size_t>(doubt.reason))}};
+  Json json = {{"start", doubt.start}, {"end", doubt.end}, {"reason", reason_name(doubt.reason)}};
   if (!doubt.left_out.empty()) json["left_out"] = doubt.left_out;
   if (doubt.channel) json["channel"] = *doubt.channel;
   return json;

@@ -1,4 +1,4 @@
-#include "text/languages.h"
+#include "fluister/languages.h"
 
 #include <algorithm>
 #include <array>

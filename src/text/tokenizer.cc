@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "fluister/languages.h"
 #include "text/byte_pair_encoder.h"
-#include "text/languages.h"
 #include "text/word_splitter.h"
 #include "text/words.h"
 

@@ -10,21 +10,6 @@
 
 namespace fluister {
 
-// The ids that follow the ordinary tokens.
-struct SpecialTokens {
-  Token end_of_text = 0;
-  Token start_of_transcript = 0;
-  Token first_language = 0;  // The others follow in the order of languages.h.
-  int language_count = 0;
-  Token translate = 0;
-  Token transcribe = 0;
-  Token start_of_lm = 0;
-  Token start_of_previous = 0;
-  Token no_speech = 0;
-  Token no_timestamps = 0;
-  Token first_timestamp = 0;  // 0.00 s; each next one is 0.02 s later.
-};
-
 // Whisper's byte-level BPE. A token's id is its merge rank, so the vocabulary alone defines it. Threads may share one.
 class Tokenizer {
  public:

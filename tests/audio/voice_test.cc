@@ -9,8 +9,8 @@
 
 #include "audio/built_in_clips.h"
 #include "audio/signals.h"
-#include "audio/voice_detector.h"
 #include "fluister/error.h"
+#include "fluister/voice.h"
 
 namespace fluister {
 namespace {

@@ -1,5 +1,5 @@
 fluister_test(cli
-  SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc install_test.cc job_queue_test.cc
+  SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc install_test.cc installed_library_test.cc job_queue_test.cc
           many_inputs_test.cc mixed_devices_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc
           usage_test.cc whisper_cpp_test.cc
   LIBRARIES fluister_audio fluister_cli_parts fluister_fake_hub fluister_hub fluister_test_models)
@@ -19,7 +19,8 @@ add_library(faulty_provider MODULE faulty_provider.cc)
 target_include_directories(faulty_provider PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(faulty_provider PROPERTIES OUTPUT_NAME fluister-openblas PREFIX "")
 target_compile_definitions(cli_test PRIVATE FLUISTER_FAULTY_MODULES="$<TARGET_FILE_DIR:faulty_provider>")
-add_dependencies(cli_test fluister faulty_provider whisper-bench whisper-cli whisper-quantize)
+add_dependencies(cli_test fluister faulty_provider whisper-bench whisper-cli whisper-quantize
+                 fluister_shared fluister_static whisper)
 
 if(FLUISTER_GPU_APIS)
   target_sources(cli_test PRIVATE gpu_test.cc)
@@ -29,4 +30,9 @@ endif()
 if(TARGET fluister_onnx)
   target_sources(cli_test PRIVATE onnx_test.cc)
   target_compile_definitions(cli_test PRIVATE FLUISTER_TEST_ONNXRUNTIME="${FLUISTER_TEST_ONNXRUNTIME}")
+endif()
+
+if(FLUISTER_JAVA)
+  target_sources(cli_test PRIVATE java_test.cc)
+  add_dependencies(cli_test fluister_jni)
 endif()

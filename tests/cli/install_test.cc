@@ -1,4 +1,4 @@
-#include "cli/command_line_fixture.h"
+#include "cli/installed_fixture.h"
 
 namespace fluister {
 namespace {
@@ -7,17 +7,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-// Installed, and then moved.
-class Installed : public CommandLine {
- protected:
-  Installed() {
-    const Outcome outcome = run("DESTDIR=\"$PWD\" '" FLUISTER_CMAKE "' --install '" FLUISTER_BUILD
-                                "' --prefix /first && mv first 'Тест ö'");
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
-    prelude = "root=\"$PWD/Тест ö\"; PATH=\"$root/bin:$PATH\"; ";
-  }
-};
 
 TEST_F(Installed, ProgramsFindTheirModulesAndShadowNobody) {
   EXPECT_THAT(files_in("Тест ö/bin"), ElementsAre("fluister"));

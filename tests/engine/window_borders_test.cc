@@ -39,6 +39,12 @@ TEST(WindowBorders, WithoutAPauseItEndsWhereSpeechIsLeastSure) {
   EXPECT_EQ(find_end(speech, Borders::at_pauses), 2500);
 }
 
+TEST(WindowBorders, ALongPauseAtTheVeryEndSeparatesLanguages) {
+  const std::vector<float> speech = speech_with(kInSight, {{2550, 30}, {2910, 180}});
+  EXPECT_EQ(find_end(speech, Borders::at_pauses), 2565);
+  EXPECT_EQ(find_end(speech, Borders::at_pauses, Languages::several), 2960);
+}
+
 TEST(WindowBorders, ALongSilenceEndsAWindowAndAShortClipStaysWhole) {
   for (const Borders borders : {Borders::at_pauses, Borders::at_timestamps}) {
     EXPECT_EQ(find_end(speech_with(kInSight, {{300, 400}}), borders), 350);

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "fluister/languages.h"
 #include "support/throws_error.h"
-#include "text/languages.h"
 #include "text/tokenizer.h"
 #include "text/word_splitter.h"
 

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <sys/auxv.h>
 
+#include <fstream>
 #include <numeric>
 #include <thread>
 
@@ -48,9 +49,17 @@ ArmFeatures arm_features() {
 
 FreeMemory free_memory() { return free_memory("/"); }
 
-std::filesystem::path program_file() {
-  std::error_code without_proc;
-  return std::filesystem::read_symlink("/proc/self/exe", without_proc);
+// The kernel's name for a mapped file is absolute and has no links, however the program or library was found.
+std::filesystem::path own_file() {
+  const auto address = reinterpret_cast<std::uintptr_t>(&own_file);
+  std::ifstream mappings("/proc/self/maps");
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  char dash = 0;
+  for (std::string rest; mappings >> std::hex >> begin >> dash >> end && std::getline(mappings, rest);) {
+    if (begin <= address && address < end) return rest.substr(std::min(rest.find('/'), rest.size()));
+  }
+  return {};
 }
 
 std::set<std::string> loaded_libraries() {

@@ -1,9 +1,8 @@
+#include <dlfcn.h>
 #include <mach-o/dyld.h>
 #include <sys/sysctl.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <cstdint>
 
 #include "base/free_memory.h"
@@ -40,12 +39,11 @@ ArmFeatures arm_features() {
 // It compresses memory and grows its swap on demand, so no number tells what is left.
 FreeMemory free_memory() { return {}; }
 
-std::filesystem::path program_file() {
-  std::array<char, PATH_MAX> name{};
-  std::uint32_t size = name.size();
-  if (::_NSGetExecutablePath(name.data(), &size) != 0) return {};
+std::filesystem::path own_file() {
+  Dl_info image{};
+  if (::dladdr(reinterpret_cast<const void*>(&own_file), &image) == 0) return {};
   std::error_code removed;
-  return std::filesystem::canonical(name.data(), removed);
+  return std::filesystem::canonical(image.dli_fname, removed);
 }
 
 std::set<std::string> loaded_libraries() {

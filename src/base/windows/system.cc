@@ -56,7 +56,12 @@ std::vector<std::string> driver_lists() {
 
 std::string library_list() { return environment_variable("SystemRoot") + R"(\System32)"; }
 
-fs::path program_file() { return file_of(nullptr); }
+fs::path own_file() {
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                     reinterpret_cast<LPCWSTR>(&kLongestText), &module);
+  return file_of(module);
+}
 
 void* allocate_aligned(std::size_t bytes, std::size_t alignment) { return _aligned_malloc(bytes, alignment); }
 

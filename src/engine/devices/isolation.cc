@@ -5,8 +5,10 @@
 
 #include "backends/checks/self_check.h"
 #include "backends/devices.h"
+#include "backends/modules.h"
 #include "base/errors.h"
 #include "base/guarded.h"
+#include "base/system.h"
 #include "engine/devices/helper_process.h"
 #include "engine/devices/jobs.h"
 
@@ -150,6 +152,12 @@ void run_isolated(const DeviceJob& job, const JobListener& tell, const Cancellat
   if (const auto helper = start_helper(job.device, cancellation)) return follow(*helper, job, tell, cancellation);
   if (before_risk) before_risk();
   run_here(job, tell, cancellation);
+}
+
+std::filesystem::path installed_helper() {
+  std::filesystem::path program = program_folder() / (kOnWindows ? "fluister.exe" : "fluister");
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(program, ignored) ? program : "";
 }
 
 int run_device_helper() {

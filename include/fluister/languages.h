@@ -2,15 +2,17 @@
 
 #include <string_view>
 
+#include "fluister/export.h"
+
 namespace fluister {
 
 // Languages are numbered in the order of their tokens. Models before large-v3 lack the last one, Cantonese.
 inline constexpr int kLanguageCount = 100;
 
-std::string_view language_code(int language);
-std::string_view language_name(int language);
+FLUISTER_API std::string_view language_code(int language);
+FLUISTER_API std::string_view language_name(int language);
 
 // The number of a code or an English name, in either case. Throws if there is none.
-int find_language(std::string_view code_or_name);
+FLUISTER_API int find_language(std::string_view code_or_name);
 
 }  // namespace fluister

@@ -1,0 +1,25 @@
+# Keeps all symbols of `target` to itself but those that match the patterns, so that a program's own FFmpeg or C++
+# library is never displaced. Windows exports only what is marked.
+function(fluister_export_only target)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${target}.exports)
+  if(APPLE)
+    list(TRANSFORM ARGN PREPEND _)
+    list(JOIN ARGN "\n" patterns)
+    file(CONFIGURE OUTPUT ${file} CONTENT "${patterns}\n")
+    target_link_options(${target} PRIVATE LINKER:-exported_symbols_list,${file})
+  elseif(NOT WIN32)
+    file(CONFIGURE OUTPUT ${file} CONTENT "{ global: @ARGN@; local: *; };\n" @ONLY)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${file} LINKER:-Bsymbolic-functions)
+  endif()
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+add_subdirectory(c)
+add_subdirectory(whisper)
+if(FLUISTER_PYTHON)
+  add_subdirectory(python)
+endif()
+if(FLUISTER_JAVA)
+  add_subdirectory(java)
+endif()

@@ -1,0 +1,78 @@
+#include "transcripts.h"
+
+#include "fluister/output.h"
+
+using namespace fluister;
+using namespace fluister::c_api;
+
+SegmentView::SegmentView(const Segment& source) {
+  for (const TimedText& word : source.words)
+    words.push_back({word.text.c_str(), word.start, word.end, word.probability});
+  segment = {.text = source.text.c_str(),
+             .start = source.start,
+             .end = source.end,
+             .language = source.language.c_str(),
+             .tokens = source.tokens.data(),
+             .token_count = source.tokens.size(),
+             .words = words.data(),
+             .word_count = words.size(),
+             .temperature = source.temperature,
+             .average_log_probability = source.average_log_probability,
+             .compression_ratio = source.compression_ratio,
+             .no_speech_probability = source.no_speech_probability,
+             .speaker_turn = source.speaker_turn};
+}
+
+fluister_transcript::fluister_transcript(Transcript finished)
+    : transcript(std::move(finished)),
+      summary{.text = transcript.text.c_str(),
+              .language = transcript.language.c_str(),
+              .duration = transcript.duration,
+              .skipped = transcript.skipped,
+              .encoded_on = transcript.placement.encode.c_str(),
+              .decoded_on = transcript.placement.decode.c_str(),
+              .segment_count = transcript.segments.size(),
+              .doubt_count = transcript.doubts.size()} {
+  for (const Segment& segment : transcript.segments) segments.emplace_back(segment);
+  for (const Doubt& doubt : transcript.doubts) {
+    doubts.push_back({doubt.start, doubt.end, reason_name(doubt.reason), doubt.left_out.c_str()});
+  }
+}
+
+void fluister_transcript_free(fluister_transcript* transcript) { delete transcript; }
+
+const fluister_summary* fluister_transcript_summary(const fluister_transcript* transcript) {
+  return transcript != nullptr ? &transcript->summary : nullptr;
+}
+
+const fluister_segment* fluister_transcript_segment(const fluister_transcript* transcript, size_t index) {
+  return transcript != nullptr && index < transcript->segments.size() ? &transcript->segments[index].segment : nullptr;
+}
+
+const fluister_doubt* fluister_transcript_doubt(const fluister_transcript* transcript, size_t index) {
+  return transcript != nullptr && index < transcript->doubts.size() ? &transcript->doubts[index] : nullptr;
+}
+
+void fluister_subtitle_options_init(fluister_subtitle_options* options, size_t size) {
+  const SubtitleOptions defaults;
+  initialize(options, size,
+             {.max_seconds = defaults.max_seconds,
+              .max_line_width = defaults.max_line_width,
+              .max_line_count = defaults.max_line_count});
+}
+
+fluister_status fluister_transcript_format(const fluister_transcript* transcript, const char* format,
+                                           const fluister_subtitle_options* options, char** text) {
+  return produce(text, [&] {
+    const fluister_subtitle_options given = complete(options, fluister_subtitle_options_init);
+    const SubtitleOptions subtitles = {
+        .max_line_width = given.max_line_width,
+        .max_line_count = given.max_line_count,
+        .max_words = given.max_words != 0 ? std::optional(given.max_words) : std::nullopt,
+        .max_seconds = given.max_seconds,
+        .highlight_words = given.highlight_words};
+    validate(subtitles);
+    return copy_text(format_transcript(required(transcript, "transcript")->transcript,
+                                       parse_output_format(required(format, "format")), subtitles));
+  });
+}

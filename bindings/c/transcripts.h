@@ -1,0 +1,29 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "boundary.h"
+
+namespace fluister::c_api {
+
+// It points into `source`.
+struct SegmentView {
+  explicit SegmentView(const Segment& source);
+  SegmentView(const SegmentView&) = delete;
+  SegmentView& operator=(const SegmentView&) = delete;
+
+  std::vector<fluister_word> words;
+  fluister_segment segment;
+};
+
+}  // namespace fluister::c_api
+
+struct fluister_transcript {
+  explicit fluister_transcript(fluister::Transcript finished);
+
+  const fluister::Transcript transcript;
+  fluister_summary summary;
+  std::deque<fluister::c_api::SegmentView> segments;
+  std::vector<fluister_doubt> doubts;
+};

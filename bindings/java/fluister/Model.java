@@ -1,0 +1,114 @@
+package fluister;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/**
+ * A Whisper model, which threads may share. Calls block; interrupting the thread ends a download or a transcription
+ * with an InterruptedIOException.
+ */
+public final class Model implements AutoCloseable {
+  /** Times are in seconds. */
+  public static final class Segment {
+    public final double start;
+    public final double end;
+    public final String text;
+
+    Segment(double start, double end, String text) {
+      this.start = start;
+      this.end = end;
+      this.text = text;
+    }
+  }
+
+  /** It is called on the thread that waits. */
+  public interface Listener {
+    default void onSegment(Segment segment) {}
+    /** In seconds of audio, or in bytes of one downloaded file. The total is 0 if it is not known. */
+    default void onProgress(double done, double total) {}
+    default void onLog(boolean isWarning, String text) {}
+  }
+
+  static { System.loadLibrary("fluister-jni"); }
+
+  private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+  private long handle;
+
+  /** The name is a path, or one such as "base" that is downloaded. The folder gets that and the prepared weights. */
+  public Model(String name, File folder, Listener listener) throws IOException {
+    handle = load(name.getBytes(UTF_8), folder.getPath().getBytes(UTF_8), new Call(listener));
+  }
+
+  /** Mono samples at 16 kHz, from -1 to 1. The language is a code, or "" to detect it. */
+  public List<Segment> transcribe(float[] samples, String language, Listener listener) throws IOException {
+    return transcribe(java.util.Objects.requireNonNull(samples), null, language, listener);
+  }
+
+  public List<Segment> transcribe(File audio, String language, Listener listener) throws IOException {
+    return transcribe(null, audio.getPath().getBytes(UTF_8), language, listener);
+  }
+
+  /** Waits for the calls of other threads. */
+  @Override
+  public void close() {
+    if (lock.getReadHoldCount() > 0)
+      throw new IllegalStateException("A listener cannot close its model.");
+    lock.writeLock().lock();
+    free(handle);
+    handle = 0;
+    lock.writeLock().unlock();
+  }
+
+  private List<Segment> transcribe(float[] samples, byte[] path, String language, Listener listener)
+      throws IOException {
+    lock.readLock().lock();
+    try {
+      if (handle == 0)
+        throw new IllegalStateException("The model is closed.");
+      Call call = new Call(listener);
+      run(handle, samples, path, language.getBytes(UTF_8), call);
+      return call.segments;
+    } finally {
+      lock.readLock().unlock();
+    }
+  }
+
+  // What the library calls. Text crosses as bytes, since JNI's own strings are not quite UTF-8.
+  private static final class Call {
+    final List<Segment> segments = new ArrayList<>();
+    final Listener listener;
+
+    Call(Listener listener) {
+      this.listener = listener != null ? listener : new Listener() {};
+    }
+
+    void segment(double start, double end, byte[] text) {
+      segments.add(new Segment(start, end, new String(text, UTF_8)));
+      listener.onSegment(segments.get(segments.size() - 1));
+    }
+
+    void progress(double done, double total) throws IOException {
+      tick();
+      listener.onProgress(done, total);
+    }
+
+    void log(boolean isWarning, byte[] text) { listener.onLog(isWarning, new String(text, UTF_8)); }
+
+    void tick() throws IOException {
+      if (Thread.currentThread().isInterrupted())
+        throw new java.io.InterruptedIOException();
+    }
+
+    void fail(byte[] message) throws IOException { throw new IOException(new String(message, UTF_8)); }
+  }
+
+  private static native long load(byte[] name, byte[] folder, Call call) throws IOException;
+  private static native void run(long handle, float[] samples, byte[] path, byte[] language, Call call)
+      throws IOException;
+  private static native void free(long handle);
+}

@@ -1,0 +1,16 @@
+"""Whisper speech-to-text, with faster-whisper's interface."""
+
+from fluister._core import version as __version__
+from fluister.audio import decode_audio
+from fluister.transcribe import BatchedInferencePipeline, WhisperModel
+from fluister.utils import available_models, download_model, format_timestamp
+
+__all__ = [
+    "BatchedInferencePipeline",
+    "WhisperModel",
+    "__version__",
+    "available_models",
+    "decode_audio",
+    "download_model",
+    "format_timestamp",
+]

@@ -1,0 +1,20 @@
+"""The command `fluister`, which is the program in this package's folder."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    program = str(Path(__file__).with_name("fluister.exe" if sys.platform == "win32" else "fluister"))
+    if sys.platform != "win32":
+        os.execv(program, [program, *sys.argv[1:]])
+    # Windows cannot replace a process. The program gets Ctrl-C too, and its exit code is to tell of it.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    sys.exit(subprocess.call([program, *sys.argv[1:]]))
+
+
+if __name__ == "__main__":
+    main()

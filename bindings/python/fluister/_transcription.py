@@ -1,0 +1,156 @@
+"""One call of transcribe(): the library works on a thread, and its segments come through a queue."""
+
+import queue
+import sys
+import weakref
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import TypeAlias
+
+from fluister import _arguments, _core
+from fluister._results import Segment, TranscriptionInfo, Word
+from fluister._work import SECONDS_OF_WAIT, Work, logger
+from fluister.audio import SAMPLING_RATE, samples_of
+
+# A segment, the ranks of the languages, or the seconds that are done.
+News: TypeAlias = _core.Segment | list[_core.LanguageProbability] | float
+Result: TypeAlias = tuple[Generator[Segment, None, None], TranscriptionInfo]
+
+
+def transcribe(model: _core.Model, arguments: _arguments.Arguments) -> Result:
+    _arguments.warn_of_unused(arguments)
+    transcription = _Transcription(model, arguments)
+    return transcription.segments(), transcription.info
+
+
+class _Transcription:
+    def __init__(self, model: _core.Model, arguments: _arguments.Arguments) -> None:
+        given = _arguments.record_of(arguments)
+        self._options = options = _arguments.options_of(given, arguments["language"], arguments["task"], model)
+        options.clips = _arguments.clips_of(given.clip_timestamps)
+        options.voice_detection = arguments["vad_filter"] is None or bool(arguments["vad_filter"])
+        # That is how faster-whisper's WhisperModel works, and the windows would wait for each other anyway.
+        options.sequential = not options.voice_detection and "batch_size" not in arguments
+        options.validate()
+        self._model = model
+        self._samples = samples_of(arguments["audio"])
+        self._shows_progress = arguments["log_progress"]
+        duration = len(self._samples) / SAMPLING_RATE
+        self.info = TranscriptionInfo(options.language or "en", 1, duration, duration, None, given, None)
+
+        self._has_speech = True
+        if arguments["vad_filter"] and not options.clips:
+            self.info.vad_options = _arguments.vad_options_of(arguments["vad_parameters"])
+            if arguments["vad_parameters"]:
+                options.clips = _arguments.spoken_clips(self._samples, self.info.vad_options)
+                self._has_speech = bool(options.clips)
+                self.info.duration_after_vad = sum(clip.end - clip.start for clip in options.clips)
+        self._news = self._start() if not options.language else None
+        self._early: deque[News] = deque()
+        if self._news is not None:
+            self._await_language(self._news)
+
+    def _start(self) -> Iterator[News | _core.Transcript]:
+        if not self._has_speech:
+            return iter(())
+        # The thread must not keep this object alive, whose end is to stop it.
+        model, audio, options = self._model, _core.view_samples(self._samples), self._options
+        news: queue.SimpleQueue[News | None] = queue.SimpleQueue()
+        work = Work(lambda stop: model.transcribe(audio, options, news.put, logger.info, logger.warning, stop))
+        work.future.add_done_callback(lambda _: news.put(None))
+        weakref.finalize(self, work.cancellation.request)
+        return _follow(work, news)
+
+    def _await_language(self, news: Iterator[News | _core.Transcript]) -> None:
+        """It is detected on the way, so no window is encoded twice."""
+        self.info.language_probability = 0
+        for item in news:
+            if isinstance(item, list):
+                self.info.all_language_probs = [(rank.code, rank.probability) for rank in item]
+                self.info.language, self.info.language_probability = self.info.all_language_probs[0]
+                return
+            if isinstance(item, _core.Transcript):
+                self._finish(item)
+            else:
+                self._early.append(item)
+
+    def _finish(self, transcript: _core.Transcript) -> None:
+        self.info.duration_after_vad = max(self.info.duration_after_vad - transcript.skipped, 0)
+
+    def _all_news(self) -> Iterator[News]:
+        while self._early:
+            yield self._early.popleft()
+        for item in self._start() if self._news is None else self._news:
+            if isinstance(item, _core.Transcript):
+                self._finish(item)
+            else:
+                yield item
+
+    def segments(self) -> Generator[Segment, None, None]:
+        for number, parts in enumerate(self._groups(), 1):
+            yield self._segment_of(number, parts)
+        if self._shows_progress:
+            print(file=sys.stderr)
+
+    def _groups(self) -> Iterator[list[_core.Segment]]:
+        """Without timestamps, a window is one segment."""
+        parts: list[_core.Segment] = []
+        for item in self._all_news():
+            if parts and not (isinstance(item, _core.Segment) and item.seek == parts[0].seek):
+                yield parts
+                parts = []
+            if isinstance(item, float) and self._shows_progress:
+                print(f"\r{item:.0f} of {self.info.duration:.0f} s", end="", file=sys.stderr, flush=True)
+            if isinstance(item, _core.Segment) and item.text.strip():
+                if self._options.timestamps:
+                    yield [item]
+                else:
+                    parts.append(item)
+        if parts:
+            yield parts
+
+    def _segment_of(self, number: int, parts: list[_core.Segment]) -> Segment:
+        first = parts[0]
+        start, end = first.start, parts[-1].end
+        words = None
+        if self._options.word_timestamps:
+            words = [
+                Word(round(word.start, 3), round(word.end, 3), word.text, word.probability)
+                for part in parts
+                for word in part.words
+            ]
+        elif not self._options.timestamps:
+            start, end = self._clip_around(start, end)
+        return Segment(
+            id=number,
+            seek=first.seek,
+            start=round(start, 3),
+            end=round(end, 3),
+            text="".join(part.text for part in parts),
+            tokens=[token for part in parts for token in part.tokens],
+            avg_logprob=first.average_log_probability,
+            compression_ratio=first.compression_ratio,
+            no_speech_prob=first.no_speech_probability,
+            words=words,
+            temperature=first.temperature,
+        )
+
+    def _clip_around(self, start: float, end: float) -> tuple[float, float]:
+        """Callers match segments to their clips by these times."""
+        for clip in self._options.clips:
+            if clip.start <= (start + end) / 2 < clip.end <= clip.start + _arguments.WINDOW_SECONDS:
+                return clip.start, min(clip.end, self.info.duration)
+        return start, end
+
+
+def _follow(work: Work[_core.Transcript], news: "queue.SimpleQueue[News | None]") -> Iterator[News | _core.Transcript]:
+    try:
+        while True:
+            with suppress(queue.Empty):
+                if (item := news.get(timeout=SECONDS_OF_WAIT)) is None:
+                    break
+                yield item
+        yield work.future.result()
+    finally:
+        work.cancellation.request()

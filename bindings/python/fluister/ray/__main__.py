@@ -1,0 +1,121 @@
+"""Transcribes a folder or a list of files on a Ray cluster. Every node must see the same paths."""
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from fluister import _core
+from fluister.ray.stage import make_options, output_files, transcribe
+from fluister.utils import download_model
+
+
+def parse_arguments() -> Namespace:
+    parser = ArgumentParser(prog="fluister-ray", description=__doc__)
+    parser.add_argument("input", type=Path, help="a folder, or a text file with a path on each line")
+    parser.add_argument("-o", "--output-dir", type=Path, required=True, help="files that are done there are skipped")
+    parser.add_argument("-f", "--format", default="txt", help="any of txt,srt,vtt,lrc,tsv,csv,json [txt]")
+    parser.add_argument("-m", "--model", default="small", help="[small]")
+    parser.add_argument("-l", "--language", default="auto", help="[auto]")
+    parser.add_argument("--task", default="transcribe", help="or translate")
+    parser.add_argument("--beam-size", type=int, default=5, help="[5]")
+    parser.add_argument("--device", default="auto", help="[auto]")
+    parser.add_argument("--address", help="of the cluster [the one that runs, or else a new one on this machine]")
+    parser.add_argument("--cpus", type=int, help="for each actor [those of the smallest node, but at most 8]")
+    parser.add_argument("--actors", type=int, help="[as many as fit]")
+    parser.add_argument("--batch-size", type=int, default=8, help="files that an actor gets at once [8]")
+    arguments = parser.parse_args()
+    for name in ("cpus", "actors", "batch_size"):
+        if (value := getattr(arguments, name)) is not None and value < 1:
+            parser.error(f"--{name.replace('_', '-')} must be 1 or more.")
+    return arguments
+
+
+def list_files(source: Path) -> list[Path]:
+    if source.is_dir():
+        found = (path for path in source.rglob("*") if path.is_file())
+        shown = (path for path in found if not any(part.startswith(".") for part in path.relative_to(source).parts))
+        return sorted(path for path in shown if _core.is_media_name(path))
+    lines = _core.read_text_file(source).split("\n")
+    return list(dict.fromkeys(Path(os.path.normpath(source.parent / line)) for line in lines if line.strip()))
+
+
+def plan(source: Path, output_dir: Path) -> list[dict[str, str]]:
+    """An output keeps its input's folders and extension, so that no two meet."""
+    root = source if source.is_dir() else source.parent
+    rows = []
+    for path in list_files(source):
+        # Never from what else is listed, or a longer list would move the outputs.
+        name = path.relative_to(root if path.is_relative_to(root) else path.anchor)
+        rows.append({"path": str(path), "output": str(output_dir / name)})
+    return rows
+
+
+def report(results: Iterable[dict[str, object]]) -> int:
+    failures = 0
+    for result in results:
+        print(json.dumps({key: result[key] for key in ("path", "language", "seconds", "error")}), flush=True)
+        failures += bool(result["error"])
+    return failures
+
+
+def run(arguments: Namespace) -> int:
+    formats = arguments.format.split(",")
+    language = "" if arguments.language == "auto" else arguments.language
+    options = {"language": language, "task": arguments.task, "beam_size": arguments.beam_size}
+    make_options(formats, options)
+    rows = plan(arguments.input.resolve(), arguments.output_dir.resolve())
+    if not rows:
+        raise ValueError(f"{arguments.input} has no audio or video files.")
+    left = [row for row in rows if not all(path.exists() for path in output_files(row["output"], formats))]
+    failures = report(distribute(left, arguments, formats, options)) if left else 0
+    print(f"{len(left) - failures} transcribed, {len(rows) - len(left)} skipped, {failures} failed", file=sys.stderr)
+    return 1 if failures else 0
+
+
+def distribute(
+    rows: list[dict[str, str]], arguments: Namespace, formats: list[str], options: dict[str, object]
+) -> Iterable[dict[str, object]]:
+    import ray
+
+    download_model(arguments.model)  # A wrong name fails here, and not in every actor.
+    model = str(Path(arguments.model).resolve()) if Path(arguments.model).exists() else arguments.model
+    ray.init(arguments.address, log_to_driver=False)
+    # Standard output is for the results.
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+    cpus = arguments.cpus or min([8, *filter(None, nodes)])
+    room = sum(count // cpus for count in nodes)
+    if (arguments.actors or 1) > room:
+        raise ValueError(f"The cluster has room for {room} actors of {cpus} CPUs. Lower --actors or --cpus.")
+    batches = -(-len(rows) // arguments.batch_size)
+    results = transcribe(
+        ray.data.from_items(rows, override_num_blocks=batches),
+        actors=min(arguments.actors or room, batches),
+        cpus=cpus,
+        batch_size=arguments.batch_size,
+        model=model,
+        device=arguments.device,
+        formats=formats,
+        options=options,
+    )
+    yield from results.iter_rows()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if find_spec("ray") is None:
+        sys.exit("fluister-ray: error: Ray is missing. Install it with: pip install 'fluister[ray]'")
+    try:
+        sys.exit(run(arguments))
+    except (ValueError, OSError, RuntimeError) as error:
+        sys.exit(f"fluister-ray: error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,204 @@
+"""Models with faster-whisper's interface. docs/from-faster-whisper.md lists the differences."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections import Counter
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from fluister import _core, _transcription
+from fluister._arguments import (
+    CLOSING_MARKS,
+    OPENING_MARKS,
+    TEMPERATURES,
+    WINDOW_SECONDS,
+    Clips,
+    device_and_precision,
+    vad_options_of,
+)
+from fluister._results import Segment, TranscriptionInfo, TranscriptionOptions, Word
+from fluister._work import interruptibly, logger
+from fluister.audio import SAMPLING_RATE, AudioInput, samples_of
+from fluister.tokenizer import get_suppressed_tokens
+from fluister.utils import download_model
+from fluister.vad import VadOptions, get_speech_timestamps
+
+__all__ = [
+    "BatchedInferencePipeline",
+    "Segment",
+    "TranscriptionInfo",
+    "TranscriptionOptions",
+    "VadOptions",
+    "WhisperModel",
+    "Word",
+    "get_suppressed_tokens",
+]
+
+
+class WhisperModel:
+    """A model on a device. Threads may share one: their windows are batched, and their results stay the same."""
+
+    def __init__(
+        self,
+        model_size_or_path: str | os.PathLike[str],
+        device: str = "auto",
+        device_index: int | Sequence[int] = 0,
+        compute_type: str = "default",
+        cpu_threads: int = 0,
+        num_workers: int = 1,
+        download_root: str | os.PathLike[str] | None = None,
+        local_files_only: bool = False,
+        files: Mapping[str, bytes | BinaryIO] | None = None,
+        revision: str | None = None,
+        use_auth_token: str | bool | None = None,
+        **model_kwargs: object,
+    ) -> None:
+        for name in model_kwargs:
+            logger.warning("%s is for CTranslate2, and has no effect.", name)
+        device, precision = device_and_precision(device, device_index, compute_type)
+        if files:
+            path = self._keep(files)
+        else:
+            path = download_model(model_size_or_path, None, local_files_only, download_root, revision, use_auth_token)
+        self.logger = logger
+        self.model = self.hf_tokenizer = interruptibly(
+            lambda stop: _core.Model(path, device, cpu_threads, precision, logger.info, logger.warning, stop)
+        )
+        logger.info("Model %s on %s", model_size_or_path, " and ".join(self.model.devices))
+
+    def _keep(self, files: Mapping[str, bytes | BinaryIO]) -> str:
+        folder = tempfile.mkdtemp(prefix="fluister-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        for name, contents in files.items():
+            Path(folder, Path(name).name).write_bytes(contents if isinstance(contents, bytes) else contents.read())
+        return folder
+
+    @property
+    def supported_languages(self) -> list[str]:
+        count = self.model.special_tokens.language_count if self.model.is_multilingual else 1
+        return [_core.language_code(number) for number in range(count)]
+
+    def transcribe(
+        self,
+        audio: AudioInput,
+        language: str | None = None,
+        task: str = "transcribe",
+        log_progress: bool = False,
+        beam_size: int = 5,
+        best_of: int = 5,
+        patience: float = 1,
+        length_penalty: float = 1,
+        repetition_penalty: float = 1,
+        no_repeat_ngram_size: int = 0,
+        temperature: float | Sequence[float] = TEMPERATURES,
+        compression_ratio_threshold: float | None = 2.4,
+        log_prob_threshold: float | None = -1.0,
+        no_speech_threshold: float | None = 0.6,
+        condition_on_previous_text: bool = True,
+        prompt_reset_on_temperature: float = 0.5,
+        initial_prompt: str | Iterable[int] | None = None,
+        prefix: str | None = None,
+        suppress_blank: bool = True,
+        suppress_tokens: Sequence[int] | None = (-1,),
+        without_timestamps: bool = False,
+        max_initial_timestamp: float = 1.0,
+        word_timestamps: bool = False,
+        prepend_punctuations: str = OPENING_MARKS,
+        append_punctuations: str = CLOSING_MARKS,
+        multilingual: bool = False,
+        vad_filter: bool | None = None,
+        vad_parameters: Mapping[str, Any] | VadOptions | None = None,
+        max_new_tokens: int | None = None,
+        chunk_length: int | None = None,
+        clip_timestamps: Clips = "0",
+        hallucination_silence_threshold: float | None = None,
+        hotwords: str | None = None,
+        language_detection_threshold: float | None = 0.5,
+        language_detection_segments: int = 1,
+    ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
+        """Takes a path, a binary file, its contents, or mono samples at 16 kHz.
+
+        The work starts with the first segment that is asked for, or at once if the language is to be detected. It stops
+        when the generator is closed or dropped. `vad_filter=False` is openai/whisper's algorithm, which is slower.
+        """
+        return _transcription.transcribe(self.model, locals())
+
+    def detect_language(
+        self,
+        audio: AudioInput,
+        *,
+        vad_filter: bool = False,
+        vad_parameters: Mapping[str, Any] | VadOptions | None = None,
+        language_detection_segments: int = 1,
+        language_detection_threshold: float = 0.5,
+    ) -> tuple[str, float, list[tuple[str, float]]]:
+        """Of the first window that passes the threshold, or else of most windows: its code, its probability, and all."""
+        samples = samples_of(audio)
+        if vad_filter:
+            parts = get_speech_timestamps(samples, vad_options_of(vad_parameters))
+            samples = np.concatenate([samples[:0], *(samples[part["start"] : part["end"]] for part in parts)])
+        window = WINDOW_SECONDS * SAMPLING_RATE
+        guesses = []
+        for first in range(0, max(min(len(samples), language_detection_segments * window), 1), window):
+            found = self.model.detect_language(samples[first : first + window], logger.warning)
+            ranks = [(rank.code, rank.probability) for rank in found]
+            if ranks[0][1] > language_detection_threshold:
+                return *ranks[0], ranks
+            guesses.append(ranks)
+        votes = Counter(ranks[0][0] for ranks in guesses)
+        ranks = max(guesses, key=lambda ranks: (votes[ranks[0][0]], ranks[0][1]))
+        return *ranks[0], ranks
+
+
+class BatchedInferencePipeline:
+    """A WhisperModel batches by itself, so this differs only in its defaults."""
+
+    def __init__(self, model: WhisperModel) -> None:
+        self.model = model
+
+    def transcribe(
+        self,
+        audio: AudioInput,
+        language: str | None = None,
+        task: str = "transcribe",
+        log_progress: bool = False,
+        beam_size: int = 5,
+        best_of: int = 5,
+        patience: float = 1,
+        length_penalty: float = 1,
+        repetition_penalty: float = 1,
+        no_repeat_ngram_size: int = 0,
+        temperature: float | Sequence[float] = TEMPERATURES,
+        compression_ratio_threshold: float | None = 2.4,
+        log_prob_threshold: float | None = -1.0,
+        no_speech_threshold: float | None = 0.6,
+        condition_on_previous_text: bool = True,
+        prompt_reset_on_temperature: float = 0.5,
+        initial_prompt: str | Iterable[int] | None = None,
+        prefix: str | None = None,
+        suppress_blank: bool = True,
+        suppress_tokens: Sequence[int] | None = (-1,),
+        without_timestamps: bool = True,
+        max_initial_timestamp: float = 1.0,
+        word_timestamps: bool = False,
+        prepend_punctuations: str = OPENING_MARKS,
+        append_punctuations: str = CLOSING_MARKS,
+        multilingual: bool = False,
+        vad_filter: bool | None = True,
+        vad_parameters: Mapping[str, Any] | VadOptions | None = None,
+        max_new_tokens: int | None = None,
+        chunk_length: int | None = None,
+        clip_timestamps: Clips = None,
+        hallucination_silence_threshold: float | None = None,
+        batch_size: int = 8,
+        hotwords: str | None = None,
+        language_detection_threshold: float | None = 0.5,
+        language_detection_segments: int = 1,
+    ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
+        """As WhisperModel.transcribe(). The size of the batch follows from the threads and the memory."""
+        return _transcription.transcribe(self.model.model, locals())

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <string_view>
+
+#include "fluister/error.h"
+#include "whisper.h"
+
+// As in whisper.cpp, a failure is a line in the log and a special result.
+namespace fluister::whisper_cpp {
+
+// Adds the newline.
+void log_line(ggml_log_level level, std::string_view line) noexcept;
+void log_note(std::string_view line);
+void log_warning(std::string_view line);
+
+[[noreturn]] void refuse(const std::string& message);
+
+template <typename Value>
+Value& required(Value* pointer, const char* name) {
+  if (pointer == nullptr) refuse(fmt::format("The {} is NULL.", name));
+  return *pointer;
+}
+
+template <typename Result, typename Action>
+Result or_else(Result failure, const Action& action) noexcept {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    log_line(GGML_LOG_LEVEL_ERROR, error.what());
+    return failure;
+  }
+}
+
+}  // namespace fluister::whisper_cpp

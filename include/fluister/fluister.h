@@ -1,0 +1,286 @@
+#pragma once
+
+// fluister's C API. A program that was compiled against it keeps working with every later library.
+//
+// - Text and paths are UTF-8. What a call is given is not used after it returns.
+// - Fill a struct of options with its _init function, and then change what you need. NULL stands for the defaults.
+// - Results belong to the handle that they come from. Structs that the library hands out may gain fields at their end.
+// - A failed call sets its result to NULL. The _free functions take NULL.
+// - Threads may share any handle, except while it is freed.
+
+// NOLINTBEGIN(modernize-use-using, readability-identifier-naming)
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "fluister/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum fluister_status {
+  FLUISTER_OK = 0,
+  FLUISTER_INVALID_ARGUMENT = 1,
+  FLUISTER_BAD_AUDIO = 2,
+  FLUISTER_BAD_MODEL = 3,
+  FLUISTER_FILE_ERROR = 4,
+  FLUISTER_NETWORK_ERROR = 5,
+  FLUISTER_DEVICE_ERROR = 6,
+  FLUISTER_OUT_OF_MEMORY = 7,
+  FLUISTER_CANCELLED = 8,
+  FLUISTER_INTERNAL_ERROR = 9
+} fluister_status;
+
+FLUISTER_C_API const char* fluister_version(void);
+// The cause and the cure of this thread's last failure. It lasts until the next.
+FLUISTER_C_API const char* fluister_last_error(void);
+FLUISTER_C_API void fluister_text_free(char* text);
+
+// ---- Segments, callbacks and cancelling
+
+// Times are seconds from the start of the audio.
+typedef struct fluister_word {
+  const char* text;  // With the space before it.
+  double start;
+  double end;
+  double probability;
+} fluister_word;
+
+typedef struct fluister_segment {
+  const char* text;
+  double start;
+  double end;
+  const char* language;
+  const int32_t* tokens;
+  size_t token_count;
+  const fluister_word* words;  // With word_timestamps.
+  size_t word_count;
+  double temperature;
+  double average_log_probability;
+  double compression_ratio;
+  double no_speech_probability;
+  bool speaker_turn;
+} fluister_segment;
+
+typedef struct fluister_cancellation fluister_cancellation;
+
+// NULL if there is no memory.
+FLUISTER_C_API fluister_cancellation* fluister_cancellation_new(void);
+// Safe in any thread, and in a signal handler. The calls that were given it end with FLUISTER_CANCELLED.
+FLUISTER_C_API void fluister_cancel(fluister_cancellation* cancellation);
+FLUISTER_C_API void fluister_cancellation_free(fluister_cancellation* cancellation);
+
+typedef enum fluister_log_level { FLUISTER_NOTE = 0, FLUISTER_WARNING = 1 } fluister_log_level;
+
+// They run on the calling thread, but for warnings about damaged audio. Any may be NULL.
+typedef struct fluister_callbacks {
+  size_t size;
+  void* user;
+  void (*on_log)(void* user, fluister_log_level level, const char* text);
+  // In seconds of audio, in bytes of one downloaded file, or else in parts of 1. `total` is 0 if it is not known.
+  void (*on_progress)(void* user, double done, double total);
+  void (*on_segment)(void* user, const fluister_segment* segment);  // It lasts until the callback returns.
+  const fluister_cancellation* cancellation;
+} fluister_callbacks;
+
+// `size` is sizeof(*callbacks), here and in the other _init functions.
+FLUISTER_C_API void fluister_callbacks_init(fluister_callbacks* callbacks, size_t size);
+
+// ---- Models
+
+// As the flags of the command line. NULL and 0 leave a choice to the library.
+typedef struct fluister_model_options {
+  size_t size;
+  const char* device;
+  const char* encoder_device;
+  const char* decoder_device;
+  const char* precision;
+  const char* instruction_set;
+  const char* const* device_options;  // Each KEY=VALUE, and then NULL.
+  int32_t threads;
+  bool retest_devices;
+  bool offline;
+  double cpu_share;  // Negative: by timing.
+  double device_timeout;
+  uint64_t max_memory;
+  const char* model_folder;  // For downloads.
+  const char* cache_folder;  // For prepared weights and verdicts on devices. Empty: keep none.
+  const char* helper;        // The program `fluister`, in which devices are tested. Empty: test them in this process.
+} fluister_model_options;
+
+FLUISTER_C_API void fluister_model_options_init(fluister_model_options* options, size_t size);
+
+typedef struct fluister_model fluister_model;
+
+// `name` is a path, or a short name or Hugging Face id, which is downloaded if it is not there yet.
+FLUISTER_C_API fluister_status fluister_model_load(const char* name, const fluister_model_options* options,
+                                                   const fluister_callbacks* callbacks, fluister_model** model);
+FLUISTER_C_API void fluister_model_free(fluister_model* model);
+
+// Downloads it or brings it up to date. Free `path` with fluister_text_free().
+FLUISTER_C_API fluister_status fluister_pull_model(const char* name, const fluister_model_options* options,
+                                                   const fluister_callbacks* callbacks, char** path);
+FLUISTER_C_API fluister_status fluister_remove_model(const char* name, const fluister_model_options* options);
+// Writes the model at the path `source` as a file for whisper.cpp. `type` is such as "ggml:q5_0".
+FLUISTER_C_API fluister_status fluister_convert_model(const char* source, const char* type, const char* destination,
+                                                      const fluister_callbacks* callbacks);
+
+// ---- Transcribing
+
+// As in transcribe_options.h. NAN turns off a threshold or the length penalty.
+typedef struct fluister_transcribe_options {
+  size_t size;
+  const char* language;  // NULL: detect it.
+  const char* prompt;
+  const char* hotwords;
+  const char* prefix;
+  const char* suppressed_pattern;
+  const char* grammar;
+  const char* grammar_rule;
+  const char* padding;  // "auto", "full" or "frozen".
+  const char* journal;
+  const double* clips;         // Start, end, start, end...
+  size_t clip_count;           // Of pairs.
+  const double* temperatures;  // NULL: from 0 to 1 in steps of 0.2.
+  size_t temperature_count;
+  const int32_t* suppressed_tokens;
+  size_t suppressed_token_count;
+  double patience;
+  double length_penalty;
+  double repetition_penalty;
+  double grammar_penalty;
+  double compression_ratio_threshold;
+  double log_probability_threshold;
+  double no_speech_threshold;
+  int32_t beam_size;
+  int32_t best_of;
+  int32_t no_repeat_ngram_size;
+  int32_t stretch_windows;
+  int32_t max_context_tokens;  // Negative: all that fit.
+  int32_t track;               // Negative: the main one.
+  int32_t channel;             // Negative: all, mixed.
+  bool translate;
+  bool language_per_window;
+  bool timestamps;
+  bool word_timestamps;
+  bool speaker_turns;
+  bool condition_on_previous_text;
+  bool suppress_non_speech;
+  bool sequential;
+  bool voice_detection;
+} fluister_transcribe_options;
+
+FLUISTER_C_API void fluister_transcribe_options_init(fluister_transcribe_options* options, size_t size);
+
+typedef struct fluister_transcript fluister_transcript;
+
+// Calls from several threads on one model share its decoder steps, and each gets the result that it would get alone.
+FLUISTER_C_API fluister_status fluister_transcribe_file(const fluister_model* model, const char* path,
+                                                        const fluister_transcribe_options* options,
+                                                        const fluister_callbacks* callbacks,
+                                                        fluister_transcript** transcript);
+// The contents of an audio or video file.
+FLUISTER_C_API fluister_status fluister_transcribe_bytes(const fluister_model* model, const void* bytes, size_t count,
+                                                         const fluister_transcribe_options* options,
+                                                         const fluister_callbacks* callbacks,
+                                                         fluister_transcript** transcript);
+// Mono, at 16 kHz, nominally from -1 to 1.
+FLUISTER_C_API fluister_status fluister_transcribe_samples(const fluister_model* model, const float* samples,
+                                                           size_t count, const fluister_transcribe_options* options,
+                                                           const fluister_callbacks* callbacks,
+                                                           fluister_transcript** transcript);
+FLUISTER_C_API void fluister_transcript_free(fluister_transcript* transcript);
+
+typedef struct fluister_summary {
+  const char* text;
+  const char* language;
+  double duration;
+  double skipped;  // Seconds without speech.
+  const char* encoded_on;
+  const char* decoded_on;
+  size_t segment_count;
+  size_t doubt_count;
+} fluister_summary;
+
+// A part that someone should check.
+typedef struct fluister_doubt {
+  double start;
+  double end;
+  const char* reason;  // "no_words", "no_speech", "repetition" or "low_probability".
+  const char* left_out;
+} fluister_doubt;
+
+FLUISTER_C_API const fluister_summary* fluister_transcript_summary(const fluister_transcript* transcript);
+// NULL after the last.
+FLUISTER_C_API const fluister_segment* fluister_transcript_segment(const fluister_transcript* transcript, size_t index);
+FLUISTER_C_API const fluister_doubt* fluister_transcript_doubt(const fluister_transcript* transcript, size_t index);
+
+typedef struct fluister_subtitle_options {
+  size_t size;
+  double max_seconds;
+  int32_t max_line_width;
+  int32_t max_line_count;
+  int32_t max_words;  // 0: any number.
+  bool highlight_words;
+} fluister_subtitle_options;
+
+FLUISTER_C_API void fluister_subtitle_options_init(fluister_subtitle_options* options, size_t size);
+
+// `format` is "txt", "srt", "vtt", "lrc", "tsv", "csv" or "json". Free `text` with fluister_text_free().
+FLUISTER_C_API fluister_status fluister_transcript_format(const fluister_transcript* transcript, const char* format,
+                                                          const fluister_subtitle_options* options, char** text);
+
+// ---- Lists of devices, checks and models
+
+typedef struct fluister_device {
+  const char* name;
+  const char* reason;  // Why it cannot be used, and the cure. Empty if it can; only then do the other fields count.
+  const char* hardware;
+  const char* library;
+  const char* driver;
+  const char* instruction_set;
+  const char* precision;
+  uint64_t memory;
+  int32_t threads;
+} fluister_device;
+
+typedef struct fluister_check {
+  const char* subject;
+  const char* name;
+  const char* detail;
+  double error;
+  double allowed;
+  bool passed;
+} fluister_check;
+
+typedef struct fluister_cached_model {
+  const char* id;
+  const char* short_name;
+  uint64_t bytes;
+  bool complete;
+} fluister_cached_model;
+
+typedef struct fluister_list fluister_list;
+
+FLUISTER_C_API fluister_status fluister_list_devices(const fluister_model_options* options,
+                                                     const fluister_callbacks* callbacks, fluister_list** devices);
+// Those that it uses now: the decoder's, and then perhaps one that only encodes.
+FLUISTER_C_API fluister_status fluister_model_devices(const fluister_model* model, fluister_list** devices);
+// Compares the device of `options` with the reference. `model` is a name or NULL. A check that misses is no failure.
+FLUISTER_C_API fluister_status fluister_verify_device(const char* model, const fluister_model_options* options,
+                                                      const fluister_callbacks* callbacks, fluister_list** checks);
+FLUISTER_C_API fluister_status fluister_list_models(const fluister_model_options* options, fluister_list** models);
+
+// NULL after the last, and for a list of another kind.
+FLUISTER_C_API const fluister_device* fluister_device_at(const fluister_list* list, size_t index);
+FLUISTER_C_API const fluister_check* fluister_check_at(const fluister_list* list, size_t index);
+FLUISTER_C_API const fluister_cached_model* fluister_cached_model_at(const fluister_list* list, size_t index);
+FLUISTER_C_API void fluister_list_free(fluister_list* list);
+
+#ifdef __cplusplus
+}
+#endif
+
+// NOLINTEND(modernize-use-using, readability-identifier-naming)

@@ -1,0 +1,215 @@
+#include <cstring>
+
+#include "base/files.h"
+#include "bindings/c_handles.h"
+#include "fluister/output.h"
+#include "support/temporary_folder.h"
+
+namespace fluister {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kSampleFile = FLUISTER_SOURCE_DIR "/tests/data/sample.opus";
+
+TEST(CApi, AFileItsBytesAndItsSamplesGiveWhatTheCppApiDoes) {
+  const std::string expected = format_transcript(transcribe(tiny(), "sample.opus"), OutputFormat::json);
+  const CModel model = c_tiny();
+  EXPECT_EQ(formatted(c_transcribe(model, samples_of("sample.opus")), "json"), expected);
+
+  fluister_transcript* transcript = nullptr;
+  ASSERT_EQ(fluister_transcribe_file(model.get(), kSampleFile, nullptr, nullptr, &transcript), FLUISTER_OK);
+  EXPECT_EQ(formatted({transcript, fluister_transcript_free}, "json"), expected);
+  const std::string bytes = read_file(kSampleFile, 1 << 20);
+  ASSERT_EQ(fluister_transcribe_bytes(model.get(), bytes.data(), bytes.size(), nullptr, nullptr, &transcript),
+            FLUISTER_OK);
+  EXPECT_EQ(formatted({transcript, fluister_transcript_free}, "json"), expected);
+}
+
+TEST(CApi, CallbacksAndResultsHaveTheSegmentsAndTheirWords) {
+  struct Heard {
+    std::string words;
+    double done = 0;
+    double total = 0;
+  } heard;
+  auto callbacks = initialized(fluister_callbacks_init);
+  callbacks.user = &heard;
+  callbacks.on_segment = [](void* user, const fluister_segment* segment) {
+    for (const fluister_word& word : std::span(segment->words, segment->word_count))
+      static_cast<Heard*>(user)->words += word.text;
+  };
+  callbacks.on_progress = [](void* user, double done, double total) {
+    static_cast<Heard*>(user)->done = done;
+    static_cast<Heard*>(user)->total = total;
+  };
+  auto options = initialized(fluister_transcribe_options_init);
+  options.word_timestamps = true;
+  const CTranscript transcript = c_transcribe(c_tiny(), samples_of("sample.opus"), &options, &callbacks);
+
+  const fluister_summary& summary = *fluister_transcript_summary(transcript.get());
+  EXPECT_EQ(words_of(summary.text), words_of(kSampleText));
+  EXPECT_EQ(heard.words, summary.text);
+  EXPECT_NEAR(heard.done, summary.duration, 0.02);
+  EXPECT_EQ(heard.total, summary.duration);
+  EXPECT_STREQ(summary.language, "en");
+  EXPECT_STREQ(summary.decoded_on, "cpu");
+  EXPECT_THAT(fluister_transcript_segment(transcript.get(), summary.segment_count - 1)->text, HasSubstr("children"));
+  EXPECT_EQ(fluister_transcript_segment(transcript.get(), summary.segment_count), nullptr);
+
+  auto subtitles = initialized(fluister_subtitle_options_init);
+  subtitles.max_words = 1;
+  EXPECT_THAT(formatted(transcript, "srt", &subtitles), HasSubstr("\nmorning\n"));
+}
+
+TEST(CApi, ClipsAndThePrefixReachTheEngine) {
+  const std::array clips = {0.0, 3.8};
+  auto options = initialized(fluister_transcribe_options_init);
+  options.clips = clips.data();
+  options.clip_count = 1;
+  options.prefix = "THE MORNING";
+  const std::string text = formatted(c_transcribe(c_tiny(), samples_of("sample.opus"), &options), "txt");
+  EXPECT_THAT(text,
+              testing::AllOf(testing::StartsWith("THE MORNING"), testing::Not(testing::ContainsRegex("bread|BREAD"))));
+}
+
+TEST(CApi, ACancellationEndsTheCallAndLeavesTheModelFit) {
+  const CModel model = c_tiny();
+  auto callbacks = initialized(fluister_callbacks_init);
+  fluister_cancellation* cancellation = fluister_cancellation_new();
+  callbacks.user = cancellation;
+  callbacks.cancellation = cancellation;
+  callbacks.on_segment = [](void* user, const fluister_segment*) {
+    fluister_cancel(static_cast<fluister_cancellation*>(user));
+  };
+  const Samples list = samples_of("list.opus");
+  fluister_transcript* transcript = nullptr;
+  EXPECT_EQ(fluister_transcribe_samples(model.get(), list.data(), list.size(), nullptr, &callbacks, &transcript),
+            FLUISTER_CANCELLED);
+  EXPECT_EQ(transcript, nullptr);
+  fluister_cancellation_free(cancellation);
+  EXPECT_THAT(formatted(c_transcribe(model, samples_of("word.opus")), "txt"), HasSubstr("Yes"));
+}
+
+void expect_failure(fluister_status found, fluister_status expected, const char* words) {
+  EXPECT_EQ(found, expected) << words;
+  EXPECT_THAT(fluister_last_error(), HasSubstr(words));
+}
+
+TEST(CApi, FailuresHaveAStatusAndNameTheirCause) {
+  const CModel model = c_tiny();
+  fluister_model* other = model.get();
+  expect_failure(fluister_model_load(kSampleFile, nullptr, nullptr, &other), FLUISTER_BAD_MODEL, "sample.opus");
+  EXPECT_EQ(other, nullptr);
+  expect_failure(fluister_model_load(nullptr, nullptr, nullptr, &other), FLUISTER_INVALID_ARGUMENT, "'name'");
+  expect_failure(fluister_model_load("tiny", nullptr, nullptr, nullptr), FLUISTER_INVALID_ARGUMENT, "'result'");
+
+  fluister_transcript* none = nullptr;
+  expect_failure(fluister_transcribe_file(model.get(), "absent.wav", nullptr, nullptr, &none), FLUISTER_FILE_ERROR,
+                 "absent.wav");
+  expect_failure(fluister_transcribe_file(nullptr, kSampleFile, nullptr, nullptr, &none), FLUISTER_INVALID_ARGUMENT,
+                 "'model'");
+  expect_failure(fluister_transcribe_bytes(model.get(), "no sound", 8, nullptr, nullptr, &none), FLUISTER_BAD_AUDIO,
+                 "The audio");
+  const std::array<float, 2> samples = {0, NAN};
+  expect_failure(fluister_transcribe_samples(model.get(), samples.data(), 2, nullptr, nullptr, &none),
+                 FLUISTER_BAD_AUDIO, "Sample 1");
+  auto options = initialized(fluister_transcribe_options_init);
+  options.language = "elvish";
+  expect_failure(fluister_transcribe_file(model.get(), kSampleFile, &options, nullptr, &none),
+                 FLUISTER_INVALID_ARGUMENT, "elvish");
+}
+
+TEST(CApi, AnEarlierReleasesStructGetsDefaultsForTheRest) {
+  const CModel model = c_tiny();
+  constexpr std::size_t kEarlierSize = offsetof(fluister_transcribe_options, hotwords);
+  fluister_transcribe_options options;
+  std::memset(&options, 0x55, sizeof(options));
+  fluister_transcribe_options_init(&options, kEarlierSize);
+  EXPECT_EQ(options.beam_size, 0x55555555);
+  EXPECT_THAT(formatted(c_transcribe(model, samples_of("word.opus"), &options), "txt"), HasSubstr("Yes"));
+
+  fluister_transcript* none = nullptr;
+  for (const auto& [size, words] : {std::pair{std::size_t{0}, "_init"}, {sizeof(options) + 8, "Update the library"}}) {
+    options.size = size;
+    expect_failure(fluister_transcribe_file(model.get(), kSampleFile, &options, nullptr, &none),
+                   FLUISTER_INVALID_ARGUMENT, words);
+  }
+}
+
+// A field may only ever be added at the end.
+TEST(CApi, StructsKeepTheirLayouts) {
+  EXPECT_EQ(sizeof(fluister_word), 32);
+  EXPECT_EQ(offsetof(fluister_segment, speaker_turn), 96);
+  EXPECT_EQ(offsetof(fluister_callbacks, cancellation), 40);
+  EXPECT_EQ(offsetof(fluister_model_options, helper), 104);
+  EXPECT_EQ(offsetof(fluister_transcribe_options, voice_detection), 220);
+  EXPECT_EQ(offsetof(fluister_subtitle_options, highlight_words), 28);
+  EXPECT_EQ(offsetof(fluister_summary, doubt_count), 56);
+  EXPECT_EQ(offsetof(fluister_doubt, left_out), 24);
+  EXPECT_EQ(offsetof(fluister_device, threads), 64);
+  EXPECT_EQ(offsetof(fluister_check, passed), 40);
+  EXPECT_EQ(offsetof(fluister_cached_model, complete), 24);
+}
+
+TEST(CApi, DevicesAreListedAndVerified) {
+  fluister_list* list = nullptr;
+  ASSERT_EQ(fluister_list_devices(nullptr, nullptr, &list), FLUISTER_OK);
+  EXPECT_STREQ(fluister_device_at(list, 0)->name, "cpu");
+  EXPECT_STREQ(fluister_device_at(list, 0)->reason, "");
+  EXPECT_THAT(fluister_device_at(list, 1)->reason, HasSubstr("fluister-openblas"));
+  EXPECT_EQ(fluister_check_at(list, 0), nullptr);
+  fluister_list_free(list);
+
+  ASSERT_EQ(fluister_verify_device(nullptr, nullptr, nullptr, &list), FLUISTER_OK);
+  std::size_t count = 0;
+  for (; const fluister_check* check = fluister_check_at(list, count); ++count)
+    EXPECT_TRUE(check->passed) << check->name;
+  EXPECT_GT(count, 40);
+  fluister_list_free(list);
+}
+
+TEST(CApi, OptionsChooseTheDeviceAndTheFolders) {
+  const TemporaryFolder folder;
+  const std::string cache = (folder / "cache").string();
+  auto options = initialized(fluister_model_options_init);
+  options.cache_folder = cache.c_str();
+  options.threads = 3;
+  fluister_list* list = nullptr;
+  ASSERT_EQ(fluister_model_devices(c_tiny(&options).get(), &list), FLUISTER_OK);
+  EXPECT_EQ(fluister_device_at(list, 0)->threads, 3);
+  fluister_list_free(list);
+  EXPECT_FALSE(std::filesystem::is_empty(cache));
+
+  ASSERT_EQ(fluister_list_models(&options, &list), FLUISTER_OK);
+  EXPECT_NE(fluister_cached_model_at(list, 0), nullptr);
+  fluister_list_free(list);
+  options.model_folder = cache.c_str();
+  options.offline = true;
+  fluister_model* model = nullptr;
+  expect_failure(fluister_model_load("tiny", &options, nullptr, &model), FLUISTER_NETWORK_ERROR, "tiny");
+}
+
+TEST(CApi, AModelIsDownloadedWithProgressAndRemoved) {
+  const TemporaryFolder folder;
+  const std::string place = folder.path().string();
+  auto options = initialized(fluister_model_options_init);
+  options.model_folder = options.cache_folder = place.c_str();
+  double most = 0;
+  auto callbacks = initialized(fluister_callbacks_init);
+  callbacks.user = &most;
+  callbacks.on_progress = [](void* user, double done, double) {
+    *static_cast<double*>(user) = std::max(*static_cast<double*>(user), done);
+  };
+  char* path = nullptr;
+  ASSERT_EQ(fluister_pull_model("tiny", &options, &callbacks, &path), FLUISTER_OK) << fluister_last_error();
+  EXPECT_THAT(path, testing::StartsWith(place));
+  EXPECT_GT(most, 1e8);
+  EXPECT_EQ(fluister_convert_model(path, "ggml:q8_0", (folder / "tiny.bin").string().c_str(), nullptr), FLUISTER_OK);
+  EXPECT_GT(std::filesystem::file_size(folder / "tiny.bin"), 40'000'000);
+  EXPECT_EQ(fluister_remove_model("tiny", &options), FLUISTER_OK);
+  EXPECT_FALSE(std::filesystem::exists(path));
+  fluister_text_free(path);
+}
+
+}  // namespace
+}  // namespace fluister

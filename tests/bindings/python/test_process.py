@@ -1,0 +1,47 @@
+"""How a script starts, is interrupted and ends. Each has two hours of audio, which it must not wait for."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+START = """
+import sys, threading, time, numpy, fluister
+model = fluister.WhisperModel("tiny")
+hours = numpy.resize(fluister.decode_audio(sys.argv[1]), 2 * 3600 * 16000)
+"""
+PATIENCE = 60
+
+
+def start(script, data):
+    command = [sys.executable, "-c", START + script, data / "list.opus"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_ctrl_c_stops_a_transcription(data):
+    process = start("for segment in model.transcribe(hours)[0]: print(segment.text, flush=True)", data)
+    assert process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=PATIENCE)[1].endswith("KeyboardInterrupt\n")
+    assert process.returncode == -signal.SIGINT
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "segments, info = model.transcribe(hours)",
+        "segments, info = model.transcribe(hours, language='en')\nwhile threading.active_count() > 1: time.sleep(0.01)",
+        "model.transcribe(hours)\nwhile threading.active_count() > 1: time.sleep(0.01)",
+        "s, _ = model.transcribe(hours); next(s); s.close()\nwhile threading.active_count() > 1: time.sleep(0.01)",
+    ],
+)
+def test_segments_that_nobody_reads_are_not_made(data, script):
+    process = start(script, data)
+    assert process.communicate(timeout=PATIENCE) == ("", "")
+    assert process.returncode == 0
+
+
+def test_the_example(data):
+    example = data.parents[1] / "examples" / "transcribe_file.py"
+    assert "Yes" in subprocess.check_output([sys.executable, example, "tiny", data / "word.opus"], text=True)
