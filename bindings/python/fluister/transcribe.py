@@ -137,7 +137,7 @@ class WhisperModel:
         language_detection_segments: int = 1,
         language_detection_threshold: float = 0.5,
     ) -> tuple[str, float, list[tuple[str, float]]]:
-        """Of the first window that passes the threshold, or else of most windows: its code, its probability, and all."""
+        """Of the first window that passes the threshold, or else of most windows: code, probability, and all."""
         samples = samples_of(audio)
         if vad_filter:
             parts = get_speech_timestamps(samples, vad_options_of(vad_parameters))

@@ -146,7 +146,7 @@ def test_what_has_no_effect_is_told(model, caplog):
         WhisperModel("tiny", device="cpu", compute_type="float16")
     assert "computes at int8" in caplog.text
     assert "Model tiny on cpu" in caplog.text
-    with pytest.raises(RuntimeError, match="Vulkan|vulkan"):
+    with pytest.raises(RuntimeError, match=r"[Vv]ulkan"):
         WhisperModel("tiny", device="cuda")
 
 

@@ -58,8 +58,8 @@ class Transcriber:
     """Transcribes the rows of a batch together, on one model.
 
     A row has a "path" that every node can read, or the file's "bytes", which are not passed on. It gets "text",
-    "language", "seconds" and "error", which is empty if all went well. With `formats`, the transcript is also written to
-    the row's "output", with each format as an extension. `options` are fields of the C++ API's TranscribeOptions.
+    "language", "seconds" and "error", which is empty if all went well. With `formats`, the transcript is also written
+    to the row's "output", with each format as an extension. `options` are "task" and the fields of _core.Options.
     """
 
     def __init__(
