@@ -7,7 +7,8 @@ import sys
 import pytest
 
 START = """
-import sys, threading, time, numpy, fluister
+import signal, sys, threading, time, numpy, fluister
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits that it is ignored.
 model = fluister.WhisperModel("tiny")
 hours = numpy.resize(fluister.decode_audio(sys.argv[1]), 2 * 3600 * 16000)
 """

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -35,8 +36,10 @@ def start(cluster, *arguments):
 
 
 def actors():
-    children = psutil.Process().children(recursive=True)
-    return [child for child in children if child.status() != "zombie" and "Transcriber" in " ".join(child.cmdline())]
+    own = {child.pid for child in psutil.Process().children(recursive=True)}
+    # Unlike cmdline(), this minds no process that has just ended.
+    processes = psutil.process_iter(["cmdline"], ad_value=[])
+    return [one for one in processes if one.pid in own and "Transcriber" in " ".join(one.info["cmdline"])]
 
 
 def test_a_bad_file_and_a_killed_worker_cost_no_other_file(cluster, tmp_path):
@@ -51,10 +54,11 @@ def test_a_bad_file_and_a_killed_worker_cost_no_other_file(cluster, tmp_path):
 
     process = start(cluster, *arguments)
     lines = [process.stdout.readline()]
-    working = actors()
-    assert len({actor.ppid() for actor in working}) == 2
+    while len({actor.ppid() for actor in actors()}) < 2:
+        assert process.poll() is None, "One node has done all the work."
+        time.sleep(0.1)
     assert len(list(texts.rglob("*.txt"))) < len(names) - 4
-    working[0].kill()
+    actors()[0].kill()
     lines += process.stdout.readlines()
     errors = process.communicate(timeout=300)[1]
     assert (process.returncode, errors.splitlines()[-1]) == (1, "24 transcribed, 0 skipped, 1 failed"), errors

@@ -56,8 +56,11 @@ def plan(source: Path, output_dir: Path) -> list[dict[str, str]]:
 
 def report(results: Iterable[dict[str, object]]) -> int:
     failures = 0
+    # Ray prints some of its own news there, until the process ends.
+    output, sys.stdout = sys.stdout, sys.stderr
     for result in results:
-        print(json.dumps({key: result[key] for key in ("path", "language", "seconds", "error")}), flush=True)
+        line = json.dumps({key: result[key] for key in ("path", "language", "seconds", "error")})
+        print(line, file=output, flush=True)
         failures += bool(result["error"])
     return failures
 
@@ -84,7 +87,6 @@ def distribute(
     download_model(arguments.model)  # A wrong name fails here, and not in every actor.
     model = str(Path(arguments.model).resolve()) if Path(arguments.model).exists() else arguments.model
     ray.init(arguments.address, log_to_driver=False)
-    # Standard output is for the results.
     ray.data.DataContext.get_current().enable_progress_bars = False
     nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     cpus = arguments.cpus or min([8, *filter(None, nodes)])
@@ -103,6 +105,7 @@ def distribute(
         options=options,
     )
     yield from results.iter_rows()
+    ray.shutdown()  # Its last messages are to come before the summary.
 
 
 def main() -> None:

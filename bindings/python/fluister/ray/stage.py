@@ -16,9 +16,6 @@ from fluister.transcribe import WhisperModel
 if TYPE_CHECKING:
     from ray.data import Dataset
 
-# A file that kills its worker every time must not be tried for ever.
-RETRIES = 3
-
 
 def transcribe(files: "Dataset", *, actors: int, cpus: int = 4, batch_size: int = 8, **settings: Any) -> "Dataset":
     """Adds Transcriber's columns to `files`, with one model in each actor. `settings` are Transcriber's."""
@@ -33,7 +30,6 @@ def transcribe(files: "Dataset", *, actors: int, cpus: int = 4, batch_size: int 
         batch_format="numpy",
         compute=ActorPoolStrategy(size=actors),
         num_cpus=cpus,
-        max_task_retries=RETRIES,
     )
 
 
