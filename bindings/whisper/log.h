@@ -30,8 +30,10 @@ Result or_else(Result failure, const Action& action) noexcept {
     return action();
   } catch (const std::exception& error) {
     log_line(GGML_LOG_LEVEL_ERROR, error.what());
-    return failure;
+  } catch (...) {
+    log_line(GGML_LOG_LEVEL_ERROR, "A callback threw an exception.");
   }
+  return failure;
 }
 
 }  // namespace fluister::whisper_cpp
