@@ -23,12 +23,11 @@ enum class Code {
   tiles_plain,
   tiles_dot,
   tiles_half,
-  tiles_matrices,
+  matrices,
   columns_plain,
   columns_dot,
   attention_plain,
   attention_dot,
-  attention_matrices,
   cross_attention,
   self_attention,
   store,
@@ -46,7 +45,6 @@ struct Kernel {
   int own_rows = 1;
   bool packs = false;  // Its results.
 
-  bool uses_matrices() const { return code == Code::tiles_matrices || code == Code::attention_matrices; }
   auto operator<=>(const Kernel&) const = default;
 };
 
@@ -83,7 +81,6 @@ struct Abilities {
   bool fast_dot = false;
   bool half = false;
   int matrix_threads = 0;  // Four subgroups, if there are cooperative matrices.
-  bool half_sums = false;  // Matrices of sums can be turned into halves.
   bool library = false;
 };
 

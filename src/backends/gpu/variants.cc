@@ -7,12 +7,7 @@
 namespace fluister::gpu {
 namespace {
 
-// Results, and the arrays of halves that each kernel has.
-std::size_t shared_bytes_of_matrices(const Kernel& kernel) {
-  const int rows = tile_rows(kernel);
-  const int halves = kernel.code == Code::tiles_matrices ? 40 * (rows + BLOCK) : 160 * BLOCK + 24 * rows;
-  return 4 * BLOCK * kernel.own_rows + 2 * halves;
-}
+constexpr std::size_t kSharedBytesOfMatrices = 28 << 10;
 
 // Weights and peaks, and queries as floats.
 std::size_t shared_bytes_of_attention(const Kernel& kernel) {
@@ -35,15 +30,6 @@ class VariantList {
     add(fmt::format("{}-{}x{}", kind, tile_rows(kernel), kernel.own_rows), kernel, shared_bytes);
   }
 
-  // Named by the rows of a workgroup.
-  void add_matrices(Code code, std::initializer_list<int> rows_of_subgroup) {
-    if (gpu_.matrix_threads == 0) return;
-    for (const int rows : rows_of_subgroup) {
-      const Kernel kernel = {code, gpu_.matrix_threads, rows};
-      add(fmt::format("matrices-{}", tile_rows(kernel)), kernel, shared_bytes_of_matrices(kernel));
-    }
-  }
-
   std::vector<Variant> finish() { return std::move(variants_); }
 
  private:
@@ -55,9 +41,7 @@ class VariantList {
 
 int tile_rows(const Kernel& kernel) {
   switch (kernel.code) {
-    case Code::tiles_matrices:
-    case Code::attention_matrices:
-      return 4 * kernel.own_rows;
+    case Code::matrices:
     case Code::library_product:
       return BLOCK;
     case Code::columns_plain:
@@ -88,7 +72,7 @@ std::vector<Variant> product_variants(const Abilities& gpu) {
   // Rows that all threads read together cost some GPUs next to nothing.
   list.add("plain-columns", {Code::columns_plain, 64, 16});
   list.add("dot-columns", {Code::columns_dot, 64, 16});
-  list.add_matrices(Code::tiles_matrices, {16, 32, 64});
+  if (gpu.matrix_threads > 0) list.add("matrices", {Code::matrices, gpu.matrix_threads}, kSharedBytesOfMatrices);
   if (gpu.library) list.add("clblast", {Code::library_product});
   return list.finish();
 }
@@ -100,7 +84,6 @@ std::vector<Variant> attention_variants(const Abilities& gpu) {
       list.add_tiles(kind, kernel, shared_bytes_of_attention(kernel));
     }
   }
-  if (gpu.half_sums) list.add_matrices(Code::attention_matrices, {16, 32});
   return list.finish();
 }
 

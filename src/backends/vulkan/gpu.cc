@@ -77,22 +77,6 @@ std::uint32_t choose_queue_family(const Gpu& gpu) {
   fail(ErrorKind::device, "{} can only draw. Choose another device.", gpu.info.hardware);
 }
 
-// Of the products of halves that fit our tiles, in the driver's order.
-std::vector<MatrixShape> shapes_that_sum(std::span<const vk::CooperativeMatrixPropertiesKHR> kinds,
-                                         vk::ComponentTypeKHR sums) {
-  const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16; };
-  constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
-  std::vector<MatrixShape> shapes;
-  for (const vk::CooperativeMatrixPropertiesKHR& one : kinds) {
-    const MatrixShape shape = {one.MSize, one.NSize, one.KSize};
-    if (one.AType == kHalf && one.BType == kHalf && one.CType == sums && one.ResultType == sums &&
-        one.scope == vk::ScopeKHR::eSubgroup && std::all_of(shape.begin(), shape.end(), divides_tile)) {
-      shapes.push_back(shape);
-    }
-  }
-  return shapes;
-}
-
 // The optional features, each as its extension, so that nothing depends on a version after 1.1.
 class Features {
  public:
@@ -150,14 +134,20 @@ class Features {
       return;
     // Lavapipe offers 8 x 8 at any width of its vectors, but builds them of that width and then crashes.
     if (gpu_.info.kind == DeviceKind::software_gpu && sizes.minSubgroupSize != 8) return;
-    const std::vector<vk::CooperativeMatrixPropertiesKHR> kinds = physical_.getCooperativeMatrixPropertiesKHR();
-    const std::vector<MatrixShape> shapes = shapes_that_sum(kinds, vk::ComponentTypeKHR::eFloat32);
-    if (shapes.empty()) return;
-    gpu_.matrix_shape = shapes.front();
-    const std::vector<MatrixShape> half_shapes = shapes_that_sum(kinds, vk::ComponentTypeKHR::eFloat16);
-    gpu_.abilities.half_sums = std::find(half_shapes.begin(), half_shapes.end(), shapes.front()) != half_shapes.end();
-    // Intel's matrix units need the smallest size, and AMD's take either.
-    gpu_.abilities.matrix_threads = static_cast<int>(kSubgroupsOfMatrices * sizes.minSubgroupSize);
+    const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16 || size == 32; };
+    constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
+    constexpr vk::ComponentTypeKHR kFloat = vk::ComponentTypeKHR::eFloat32;
+    for (const vk::CooperativeMatrixPropertiesKHR& one : physical_.getCooperativeMatrixPropertiesKHR()) {
+      const MatrixShape shape = {one.MSize, one.NSize, one.KSize};
+      if (one.AType != kHalf || one.BType != kHalf || one.CType != kFloat || one.ResultType != kFloat ||
+          one.scope != vk::ScopeKHR::eSubgroup || !std::all_of(shape.begin(), shape.end(), divides_tile)) {
+        continue;
+      }
+      gpu_.matrix_shape = shape;
+      // Intel's matrix units need the smallest size, and AMD's take either.
+      gpu_.abilities.matrix_threads = static_cast<int>(kSubgroupsOfMatrices * sizes.minSubgroupSize);
+      return;
+    }
   }
 
   Gpu& gpu_;

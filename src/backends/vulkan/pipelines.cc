@@ -39,7 +39,7 @@ vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
   if (const auto found = pipelines_.find(kernel); found != pipelines_.end()) return *found->second;
   const auto threads = static_cast<std::uint32_t>(kernel.threads);
   const auto [rows, columns, depth] = gpu_.matrix_shape;
-  // By their ids in dialect.glsl and matrices.glsl.
+  // By their ids in dialect.glsl and product_matrices.glsl.
   const std::array<std::uint32_t, 7> constants = {
       threads, static_cast<std::uint32_t>(kernel.own_rows), kernel.packs ? 1U : 0U, rows, columns, depth, threads};
   std::array<vk::SpecializationMapEntry, constants.size()> entries;
@@ -50,7 +50,7 @@ vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
   const vk::raii::ShaderModule module = gpu_.device.createShaderModule({{}, code.size_bytes(), code.data()});
   vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main", &specialization);
   const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size(threads / kSubgroupsOfMatrices);
-  if (kernel.uses_matrices()) {
+  if (kernel.code == gpu::Code::matrices) {
     stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
     stage.pNext = &subgroup_size;
   }

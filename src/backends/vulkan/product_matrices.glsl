@@ -1,73 +1,73 @@
-// For many packed rows, on cooperative matrices. Half a block of depth at a time goes through shared memory, while the
-// next is on its way to the registers.
+// For many packed rows, on cooperative matrices. Both factors are scaled into halves, and summed in floats.
+// Each of four subgroups has 32 x 32 of the tile.
 
-// 32 halves of depth, and 8 more so that rows fall in different banks.
+layout(constant_id = 3) const int kM = 16;
+layout(constant_id = 4) const int kN = 16;
+layout(constant_id = 5) const int kK = 16;
+
+CONSTANT(kTileRows, 64)
+CONSTANT(kResults, kTileRows / kTeams)
+// 32 halves of depth, and 8 more so that rows fall in different banks. Some drivers count it wrongly in wider types.
 CONSTANT(kStride, 40)
-CONSTANT(kRowQuads, (2 * kTileRows + kThreads - 1) / kThreads)
-CONSTANT(kColumnQuads, (2 * BLOCK + kThreads - 1) / kThreads)
 SHARED(float16_t, row_halves, kTileRows * kStride)
 SHARED(float16_t, column_halves, BLOCK * kStride)
+SHARED(float, peaks, kTileRows * BLOCK)
 
-#define LANE_ORDER xyzw
-// Threads that are left over repeat the reads of others, and store nothing.
-#define ROW_QUAD(i) ((i * kThreads + THREAD) % (2 * kTileRows))
-#define COLUMN_QUAD(i) ((i * kThreads + THREAD) % (2 * BLOCK))
-// Neighbours take neighbouring columns, whose places in shared memory do not collide.
-#define COLUMN(i) (COLUMN_QUAD(i) % BLOCK)
+#define STORE_SCALED(to, at, bytes, scale)                                                         \
+  UNROLL for (int word = 0; word < 4; ++word) {                                                    \
+    const f16vec4 halves = f16vec4(clamp(unpack_bytes(bytes[word]) * scale, -65504.0f, 65504.0f)); \
+    UNROLL for (int j = 0; j < 4; ++j) to[at + 4 * word + j] = halves[j];                          \
+  }
 
-uvec4 row_bytes[kRowQuads];
-float row_scales[kRowQuads];
-uvec4 column_bytes[kColumnQuads];
-float column_scales[kColumnQuads];
-
-void fetch(int half_block) {
-  const int block = half_block / 2;
-  const int first_quad = half_block % 2 * 2;
-  UNROLL for (int i = 0; i < kRowQuads; ++i) {
-    const int row = SOURCE_ROW(ROW_QUAD(i) / 2);
-    row_bytes[i] = load_quad(source, bytes_at(row, p.source_blocks, block) + first_quad + ROW_QUAD(i) % 2);
-    row_scales[i] = load_float(source, scale_at(row, p.source_blocks, block));
-  }
-  const int weights_at = PANEL + block * PANEL_BLOCK_WORDS;
-  UNROLL for (int i = 0; i < kColumnQuads; ++i) {
-    const int position = COLUMN(i) % 4 * 16 + COLUMN(i) / 4;
-    column_bytes[i] = load_quad(weights, weights_at / 4 + (first_quad + COLUMN_QUAD(i) / BLOCK) * BLOCK + position);
-    column_scales[i] = load_float(weights, weights_at + PANEL_SCALES + COLUMN(i));
-  }
-}
-
-void share() {
-  UNROLL for (int i = 0; i < kRowQuads; ++i) {
-    if (kThreads > 2 * kTileRows && THREAD >= 2 * kTileRows) break;
-    STORE_SCALED(row_halves, ROW_QUAD(i) / 2 * kStride + ROW_QUAD(i) % 2 * 16, row_bytes[i], row_scales[i])
-  }
-  UNROLL for (int i = 0; i < kColumnQuads; ++i) {
-    if (kThreads > 2 * BLOCK && THREAD >= 2 * BLOCK) break;
-    STORE_SCALED(column_halves, COLUMN(i) * kStride + COLUMN_QUAD(i) / BLOCK * 16, column_bytes[i], column_scales[i])
-  }
-}
+#define Accumulator coopmat<float, gl_ScopeSubgroup, kM, kN, gl_MatrixUseAccumulator>
 
 MAIN
-  Accumulator sums[kDown * kAcross];
-  UNROLL for (int i = 0; i < kDown * kAcross; ++i) sums[i] = Accumulator(0.0f);
+  const int own_row = int(gl_SubgroupID) / 2 * 32;
+  const int own_column = int(gl_SubgroupID) % 2 * 32;
+  Accumulator sums[32 / kM * (32 / kN)];
+  UNROLL for (int i = 0; i < 32 / kM * (32 / kN); ++i) sums[i] = Accumulator(0.0f);
 
-  fetch(0);
   for (int half_block = 0; half_block < 2 * p.source_blocks; ++half_block) {
+    const int block = half_block / 2;
+    const int first_quad = half_block % 2 * 2;
+    const int weights_at = PANEL + block * PANEL_BLOCK_WORDS;
     BARRIER;
-    share();
+    for (int at = THREAD; at < 2 * BLOCK; at += kThreads) {
+      const int row = SOURCE_ROW(at / 2);
+      uvec4 bytes = load_quad(source, bytes_at(row, p.source_blocks, block) + first_quad + at % 2);
+      float scale = load_float(source, scale_at(row, p.source_blocks, block));
+      STORE_SCALED(row_halves, at / 2 * kStride + at % 2 * 16, bytes, scale)
+
+      const int column = at % 16 * 4 + at % BLOCK / 16;
+      bytes = load_quad(weights, weights_at / 4 + first_quad * BLOCK + at);
+      scale = load_float(weights, weights_at + PANEL_SCALES + column);
+      STORE_SCALED(column_halves, column * kStride + at / BLOCK * 16, bytes, scale)
+    }
     BARRIER;
-    fetch(min(half_block + 1, 2 * p.source_blocks - 1));
     UNROLL for (int k = 0; k < 32; k += kK) {
-      Right columns[kAcross];
-      UNROLL for (int n = 0; n < kAcross; ++n) {
-        coopMatLoad(columns[n], column_halves, n * kN * kStride + k, kStride, BY_COLUMNS);
+      coopmat<float16_t, gl_ScopeSubgroup, kK, kN, gl_MatrixUseB> columns[32 / kN];
+      UNROLL for (int n = 0; n < 32 / kN; ++n) {
+        coopMatLoad(columns[n], column_halves, (own_column + n * kN) * kStride + k, kStride,
+                    gl_CooperativeMatrixLayoutColumnMajor);
       }
-      UNROLL for (int m = 0; m < kDown; ++m) {
-        Left rows;
-        coopMatLoad(rows, row_halves, (OWN_FIRST_ROW + m * kM) * kStride + k, kStride, BY_ROWS);
-        UNROLL for (int n = 0; n < kAcross; ++n) {
-          sums[m * kAcross + n] = coopMatMulAdd(rows, columns[n], sums[m * kAcross + n]);
+      UNROLL for (int m = 0; m < 32 / kM; ++m) {
+        coopmat<float16_t, gl_ScopeSubgroup, kM, kK, gl_MatrixUseA> rows;
+        coopMatLoad(rows, row_halves, (own_row + m * kM) * kStride + k, kStride,
+                    gl_CooperativeMatrixLayoutRowMajor);
+        UNROLL for (int n = 0; n < 32 / kN; ++n) {
+          sums[m * (32 / kN) + n] = coopMatMulAdd(rows, columns[n], sums[m * (32 / kN) + n]);
         }
       }
     }
+  }
+
+  UNROLL for (int i = 0; i < 32 / kM * (32 / kN); ++i) {
+    coopMatStore(sums[i], peaks, (own_row + i / (32 / kN) * kM) * BLOCK + own_column + i % (32 / kN) * kN, BLOCK,
+                 gl_CooperativeMatrixLayoutRowMajor);
+  }
+  BARRIER;
+  vec4 results[kResults];
+  UNROLL for (int i = 0; i < kResults; ++i) {
+    const int at = (i * kTeams + TEAM) * BLOCK + 4 * LANE;
+    results[i] = vec4(peaks[at], peaks[at + 1], peaks[at + 2], peaks[at + 3]);
   }
