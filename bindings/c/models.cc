@@ -80,12 +80,19 @@ fluister_status fluister_pull_model(const char* name, const fluister_model_optio
   });
 }
 
-fluister_status fluister_remove_model(const char* name, const fluister_model_options* options) {
+fluister_status fluister_remove_model(const char* name, const fluister_model_options* options,
+                                      const fluister_callbacks* callbacks) {
   return attempt([&] {
-    const Callbacks none(nullptr);
-    const HubOptions hub = hub_options_of(options, none);
-    if (const auto path = find_cached_model(required(name, "name"), hub)) {
-      remove_prepared_weights(*path, model_options_of(options, none).cache_folder.value_or(default_cache_folder()));
+    const Callbacks own(callbacks);
+    const HubOptions hub = hub_options_of(options, own);
+    const ModelOptions loading = model_options_of(options, own);
+    const std::optional path = find_cached_model(required(name, "name"), hub);
+    try {
+      if (path) remove_prepared_weights(*path, loading.cache_folder.value_or(default_cache_folder()));
+    } catch (const Error& error) {
+      // A damaged model is the one that most needs removing.
+      if (loading.on_warning)
+        loading.on_warning(fmt::format("Any prepared weights of {} stay. {}", name, error.what()));
     }
     remove_model(name, hub);
   });

@@ -8,7 +8,7 @@
 // - A failed call sets its result to NULL. The _free functions take NULL.
 // - Threads may share any handle, except while it is freed.
 
-// NOLINTBEGIN(modernize-use-using, readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -122,7 +122,9 @@ FLUISTER_C_API void fluister_model_free(fluister_model* model);
 // Downloads it or brings it up to date. Free `path` with fluister_text_free().
 FLUISTER_C_API fluister_status fluister_pull_model(const char* name, const fluister_model_options* options,
                                                    const fluister_callbacks* callbacks, char** path);
-FLUISTER_C_API fluister_status fluister_remove_model(const char* name, const fluister_model_options* options);
+// With its prepared weights.
+FLUISTER_C_API fluister_status fluister_remove_model(const char* name, const fluister_model_options* options,
+                                                     const fluister_callbacks* callbacks);
 // Writes the model at the path `source` as a file for whisper.cpp. `type` is such as "ggml:q5_0".
 FLUISTER_C_API fluister_status fluister_convert_model(const char* source, const char* type, const char* destination,
                                                       const fluister_callbacks* callbacks);
@@ -283,4 +285,4 @@ FLUISTER_C_API void fluister_list_free(fluister_list* list);
 }
 #endif
 
-// NOLINTEND(modernize-use-using, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "bindings/c_handles.h"
 #include "fluister/output.h"
+#include "hub/fake_hub.h"
 #include "support/temporary_folder.h"
 
 namespace fluister {
@@ -189,7 +190,9 @@ TEST(CApi, OptionsChooseTheDeviceAndTheFolders) {
   expect_failure(fluister_model_load("tiny", &options, nullptr, &model), FLUISTER_NETWORK_ERROR, "tiny");
 }
 
-TEST(CApi, AModelIsDownloadedWithProgressAndRemoved) {
+TEST(CApi, AModelIsDownloadedWithProgressAndRemovedEvenIfItIsDamaged) {
+  FakeHub hub;
+  hub.serve(whisper_repository());
   const TemporaryFolder folder;
   const std::string place = folder.path().string();
   auto options = initialized(fluister_model_options_init);
@@ -200,15 +203,26 @@ TEST(CApi, AModelIsDownloadedWithProgressAndRemoved) {
   callbacks.on_progress = [](void* user, double done, double) {
     *static_cast<double*>(user) = std::max(*static_cast<double*>(user), done);
   };
+  const std::string endpoint = environment_variable("HF_ENDPOINT");
+  set_environment_variable("no_proxy", "127.0.0.1");
+  set_environment_variable("HF_ENDPOINT", hub.endpoint());
   char* path = nullptr;
-  ASSERT_EQ(fluister_pull_model("tiny", &options, &callbacks, &path), FLUISTER_OK) << fluister_last_error();
+  const fluister_status status = fluister_pull_model("someone/model", &options, &callbacks, &path);
+  set_environment_variable("HF_ENDPOINT", endpoint);
+  ASSERT_EQ(status, FLUISTER_OK) << fluister_last_error();
   EXPECT_THAT(path, testing::StartsWith(place));
-  EXPECT_GT(most, 1e8);
-  EXPECT_EQ(fluister_convert_model(path, "ggml:q8_0", (folder / "tiny.bin").string().c_str(), nullptr), FLUISTER_OK);
-  EXPECT_GT(std::filesystem::file_size(folder / "tiny.bin"), 40'000'000);
-  EXPECT_EQ(fluister_remove_model("tiny", &options), FLUISTER_OK);
+  EXPECT_EQ(most, 200'000);
+  EXPECT_EQ(fluister_remove_model("someone/model", &options, nullptr), FLUISTER_OK) << fluister_last_error();
   EXPECT_FALSE(std::filesystem::exists(path));
   fluister_text_free(path);
+}
+
+TEST(CApi, AModelIsConverted) {
+  const TemporaryFolder folder;
+  const std::string file = (folder / "tiny.bin").string();
+  ASSERT_EQ(fluister_convert_model(resolve_model("tiny").string().c_str(), "ggml:q8_0", file.c_str(), nullptr),
+            FLUISTER_OK);
+  EXPECT_EQ(Model(file, {.cache_folder = ""}).info().format, "ggml q8_0");
 }
 
 }  // namespace
