@@ -8,13 +8,14 @@
 namespace fluister::python {
 namespace {
 
-void load(Model* model, const std::filesystem::path& path, const std::string& device, int threads,
+void load(Model* model, const std::filesystem::path& path, const std::string& device, bool allows_software, int threads,
           const std::optional<std::string>& precision, nb::handle note, nb::handle warn,
           const Cancellation& cancellation) {
-  ModelOptions options = {.device = {.name = device, .threads = threads, .helper = installed_helper()},
-                          .on_note = listener_of(note),
-                          .on_warning = listener_of(warn),
-                          .cancellation = &cancellation};
+  ModelOptions options = {
+      .device = {.name = device, .threads = threads, .helper = installed_helper(), .allows_software = allows_software},
+      .on_note = listener_of(note),
+      .on_warning = listener_of(warn),
+      .cancellation = &cancellation};
   if (precision) options.device.precision = parse_precision(*precision);
   new (model) Model(path, options);
 }
@@ -124,8 +125,8 @@ void add_model(nb::module_& module) {
   add_options(module);
   add_results(module);
   nb::class_<Model>(module, "Model")
-      .def("__init__", load, "path"_a, "device"_a, "threads"_a, "precision"_a.none(), "note"_a, "warn"_a,
-           "cancellation"_a, WithoutLock())
+      .def("__init__", load, "path"_a, "device"_a, "allows_software"_a, "threads"_a, "precision"_a.none(), "note"_a,
+           "warn"_a, "cancellation"_a, WithoutLock())
       .def("transcribe", transcribe, WithoutLock())
       .def("detect_language", detect_language, WithoutLock())
       .def("tokenize", &Model::tokenize)

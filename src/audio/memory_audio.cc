@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "base/errors.h"
 #include "fluister/audio.h"
 
 namespace fluister {
@@ -16,9 +14,6 @@ class MemoryAudio final : public AudioSource {
   std::size_t read(std::span<float> samples) override {
     const std::size_t count = std::min(samples.size(), samples_.size() - taken_);
     std::copy_n(samples_.begin() + static_cast<std::ptrdiff_t>(taken_), count, samples.begin());
-    for (std::size_t i = 0; i < count; ++i) {
-      if (!std::isfinite(samples[i])) fail(ErrorKind::bad_audio, "Sample {} is not a finite number.", taken_ + i);
-    }
     taken_ += count;
     return count;
   }

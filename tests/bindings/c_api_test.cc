@@ -113,7 +113,7 @@ TEST(CApi, FailuresHaveAStatusAndNameTheirCause) {
                  "The audio");
   const std::array<float, 2> samples = {0, NAN};
   expect_failure(fluister_transcribe_samples(model.get(), samples.data(), 2, nullptr, nullptr, &none),
-                 FLUISTER_BAD_AUDIO, "Sample 1");
+                 FLUISTER_BAD_AUDIO, "sample of nan");
   auto options = initialized(fluister_transcribe_options_init);
   options.language = "elvish";
   expect_failure(fluister_transcribe_file(model.get(), kSampleFile, &options, nullptr, &none),

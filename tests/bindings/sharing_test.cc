@@ -34,17 +34,26 @@ TEST(SharedModel, AThousandCallsDoNotGrowTheHeap) {
   const Samples word = samples_of("word.opus");
   auto options = initialized(fluister_transcribe_options_init);
   options.beam_size = 1;
-  const auto heap_after = [&](int calls) {
+  // The least, since the scheduler may still hold the window of a call that has just returned.
+  const auto heap_during = [&](int calls) {
+    std::size_t least = SIZE_MAX;
     for (int call = 0; call < calls; ++call) {
       options.word_timestamps = call % 10 == 0;
       EXPECT_THAT(formatted(c_transcribe(model, word, &options), "txt"), testing::HasSubstr("Yes"));
+      const struct mallinfo2 heap = mallinfo2();
+      least = std::min(least, heap.uordblks + heap.hblkhd);
     }
-    const struct mallinfo2 heap = mallinfo2();
-    return static_cast<double>(heap.uordblks + heap.hblkhd);
+    return static_cast<double>(least);
   };
-  const double settled = heap_after(50);
-  // One smallest block lost by each call would be 32,000 bytes.
-  EXPECT_LT(heap_after(1000) - settled, 30'000);
+  std::array<double, 11> heaps{};
+  for (double& heap : heaps) heap = heap_during(100);
+  // A thread's scratch grows once, whenever it first claims a task of a new kind. A leak would show in every hundred.
+  std::array<double, 10> growths{};
+  std::transform(heaps.begin() + 1, heaps.end(), heaps.begin(), growths.begin(), std::minus());
+  const std::string series = testing::PrintToString(growths);
+  std::sort(growths.begin(), growths.end());
+  EXPECT_LT(growths[growths.size() / 2], 100 * 16) << series;  // Half of malloc's smallest block, for each call.
+  EXPECT_LT(heaps.back() - heaps.front(), 1e6) << series;
 }
 #endif
 

@@ -131,6 +131,7 @@ class Model:
         self,
         path: _Path,
         device: str,
+        allows_software: bool,
         threads: int,
         precision: str | None,
         note: _Log,

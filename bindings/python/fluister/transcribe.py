@@ -60,14 +60,16 @@ class WhisperModel:
     ) -> None:
         for name in model_kwargs:
             logger.warning("%s is for CTranslate2, and has no effect.", name)
-        device, precision = device_and_precision(device, device_index, compute_type)
+        chosen, precision = device_and_precision(device, device_index, compute_type)
+        # Who asks for a graphics card must not get software that imitates one.
+        is_named = chosen == device
         if files:
             path = self._keep(files)
         else:
             path = download_model(model_size_or_path, None, local_files_only, download_root, revision, use_auth_token)
         self.logger = logger
         self.model = self.hf_tokenizer = interruptibly(
-            lambda stop: _core.Model(path, device, cpu_threads, precision, logger.info, logger.warning, stop)
+            lambda stop: _core.Model(path, chosen, is_named, cpu_threads, precision, logger.info, logger.warning, stop)
         )
         logger.info("Model %s on %s", model_size_or_path, " and ".join(self.model.devices))
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import wave
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,7 +128,7 @@ def test_stereo_is_split(tmp_path):
         (io.StringIO("text"), {}, TypeError, "binary file"),
         (np.zeros((2, 9)), {}, ValueError, "one channel"),
         (np.zeros(9, np.int16), {}, ValueError, "floats"),
-        (np.full(9, np.nan), {}, ValueError, "not a finite number"),
+        (np.full(9, np.nan), {}, ValueError, "sample of nan"),
         (np.zeros(9), {"language": "elvish"}, ValueError, "elvish"),
         (np.zeros(9), {"beam_size": 0}, ValueError, "beam size"),
         (np.zeros(9), {"task": "sing"}, ValueError, "sing"),
@@ -146,7 +147,12 @@ def test_what_has_no_effect_is_told(model, caplog):
         WhisperModel("tiny", device="cpu", compute_type="float16")
     assert "computes at int8" in caplog.text
     assert "Model tiny on cpu" in caplog.text
-    with pytest.raises(RuntimeError, match=r"[Vv]ulkan"):
+
+
+def test_cuda_is_never_software(monkeypatch):
+    drivers = [str(path) for path in Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json")]
+    monkeypatch.setenv("VK_ICD_FILENAMES", ":".join(drivers) or "none")
+    with pytest.raises(RuntimeError, match=r"only imitates a GPU|This build has no" if drivers else r"[Vv]ulkan"):
         WhisperModel("tiny", device="cuda")
 
 
