@@ -8,8 +8,6 @@
 // - A failed call sets its result to NULL. The _free functions take NULL.
 // - Threads may share any handle, except while it is freed.
 
-// NOLINTBEGIN(readability-identifier-naming)
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -284,5 +282,3 @@ FLUISTER_C_API void fluister_list_free(fluister_list* list);
 #ifdef __cplusplus
 }
 #endif
-
-// NOLINTEND(readability-identifier-naming)
