@@ -7,6 +7,7 @@
 #include "live_line.h"
 #include "output_files.h"
 #include "progress.h"
+#include "run_news.h"
 #include "summary.h"
 #include "this_process.h"
 
@@ -132,11 +133,9 @@ class WhisperCli {
     print_aside("\n");
   }
 
-  // Of the part that is transcribed.
   std::function<void(double)> progress_printer(double seconds) const {
-    const TimeRange clip = settings_.options.clips.empty() ? TimeRange{0, seconds} : settings_.options.clips.front();
-    return [start = clip.start, length = std::min(clip.end, seconds) - clip.start, shown = 0](double done) mutable {
-      const int percent = length > 0 ? static_cast<int>(100 * std::clamp((done - start) / length, 0.0, 1.0)) : 100;
+    return [this, seconds, shown = 0](double done) mutable {
+      const int percent = percent_done(settings_.options, seconds, done).value_or(100);
       if (percent / 5 == shown / 5) return;
       shown = percent;
       say(fmt::format("whisper_print_progress_callback: progress = {:3}%", percent));
@@ -155,8 +154,7 @@ class WhisperCli {
     if (is_live && settings_.print_progress) options.on_progress = progress_printer(outcome.seconds);
     options.on_language = [&](std::string_view code, double probability) {
       outcome.language = code;
-      if (!settings_.no_prints)
-        say(fmt::format("whisper_full_with_state: auto-detected language: {} (p = {:f})", code, probability));
+      if (!settings_.no_prints) say(language_line(code, probability));
       if (settings_.detect_language) throw LanguageKnown();
     };
     options.on_segment = [&](const Segment& segment) {

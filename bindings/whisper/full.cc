@@ -4,6 +4,7 @@
 
 #include "fluister/languages.h"
 #include "full_params.h"
+#include "run_news.h"
 #include "vad.h"
 
 using namespace fluister;
@@ -64,13 +65,12 @@ class FullRun {
     };
     options.on_language = [this](std::string_view code, double probability) {
       state_.language = find_language(code);
-      log_note(fmt::format("whisper_full_with_state: auto-detected language: {} (p = {:f})", code, probability));
+      log_note(language_line(code, probability));
       if (params_.detect_language) throw LanguageKnown();
     };
     options.on_segment = [this](const Segment& segment) { add(segment); };
-    const TimeRange clip = options.clips.empty() ? TimeRange{0, seconds} : options.clips.front();
-    options.on_progress = [this, start = clip.start, length = std::min(clip.end, seconds) - clip.start](double done) {
-      if (length > 0) tell_progress(static_cast<int>(100 * std::clamp((done - start) / length, 0.0, 1.0)));
+    options.on_progress = [this, &options, seconds](double done) {
+      if (const std::optional percent = percent_done(options, seconds, done)) tell_progress(*percent);
     };
   }
 

@@ -1,6 +1,6 @@
-#include <algorithm>
 #include <string>
 
+#include "base/ascii.h"
 #include "fluister/audio.h"
 
 namespace fluister {
@@ -14,9 +14,7 @@ constexpr std::string_view kMediaExtensions =
 }  // namespace
 
 bool is_media_name(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  std::transform(extension.begin(), extension.end(), extension.begin(),
-                 [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; });
+  const std::string extension = ascii_lower_case(path.extension().string());
   return extension.size() > 1 && kMediaExtensions.find(' ' + extension.substr(1) + ' ') != std::string_view::npos;
 }
 

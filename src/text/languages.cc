@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "base/ascii.h"
 #include "base/errors.h"
 
 namespace fluister {
@@ -60,14 +61,6 @@ const Language& language_at(int language) {
 }
 
 // std::tolower would follow the locale, and a Turkish one has another small I.
-std::string ascii_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
-
 std::string all_codes() {
   std::array<std::string_view, kLanguageCount> codes;
   std::transform(kLanguages.begin(), kLanguages.end(), codes.begin(), [](const Language& each) { return each.code; });

@@ -8,6 +8,8 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import TypeAlias
 
+import numpy as np
+
 from fluister import _arguments, _core
 from fluister._results import Segment, TranscriptionInfo, Word
 from fluister._work import SECONDS_OF_WAIT, Work, logger
@@ -18,23 +20,25 @@ News: TypeAlias = _core.Segment | list[_core.LanguageProbability] | float
 Result: TypeAlias = tuple[Generator[Segment, None, None], TranscriptionInfo]
 
 
-def transcribe(model: _core.Model, arguments: _arguments.Arguments) -> Result:
+def transcribe(model: _core.Model, arguments: _arguments.Arguments, *, batched: bool) -> Result:
     _arguments.warn_of_unused(arguments)
-    transcription = _Transcription(model, arguments)
+    transcription = _Transcription(model, arguments, batched)
     return transcription.segments(), transcription.info
 
 
 class _Transcription:
-    def __init__(self, model: _core.Model, arguments: _arguments.Arguments) -> None:
+    def __init__(self, model: _core.Model, arguments: _arguments.Arguments, batched: bool) -> None:
         given = _arguments.record_of(arguments)
         self._options = options = _arguments.options_of(given, arguments["language"], arguments["task"], model)
         options.clips = _arguments.clips_of(given.clip_timestamps)
         options.voice_detection = arguments["vad_filter"] is None or bool(arguments["vad_filter"])
         # That is how faster-whisper's WhisperModel works, and the windows would wait for each other anyway.
-        options.sequential = not options.voice_detection and "batch_size" not in arguments
+        options.sequential = not options.voice_detection and not batched
         options.validate()
         self._model = model
-        self._samples = samples_of(arguments["audio"])
+        audio = arguments["audio"]
+        # The caller may fill an array anew while its segments are still being made.
+        self._samples = samples_of(audio.copy() if isinstance(audio, np.ndarray) else audio)
         self._shows_progress = arguments["log_progress"]
         duration = len(self._samples) / SAMPLING_RATE
         self.info = TranscriptionInfo(options.language or "en", 1, duration, duration, None, given, None)

@@ -48,7 +48,7 @@ def open_audio(source: Path | bytes, cancellation: _core.Cancellation, channel: 
 
 
 def samples_of(audio: AudioInput) -> Samples:
-    """They are the caller's no longer, who may fill an array anew while its segments are still being made."""
+    """They may be `audio` itself."""
     if not isinstance(audio, np.ndarray):
         return decode_audio(audio)
     if audio.ndim != 1 or not np.issubdtype(audio.dtype, np.floating):
@@ -56,7 +56,7 @@ def samples_of(audio: AudioInput) -> Samples:
             f"The audio has the shape {audio.shape} and the type {audio.dtype}. "
             "Give one channel of floats from -1 to 1, at 16 kHz."
         )
-    return np.array(audio, dtype=np.float32, order="C")
+    return np.ascontiguousarray(audio, dtype=np.float32)
 
 
 def _path_or_contents(file: AudioFile) -> Path | bytes:

@@ -128,7 +128,7 @@ class WhisperModel:
         The work starts with the first segment that is asked for, or at once if the language is to be detected. It stops
         when the generator is closed or dropped. `vad_filter=False` is openai/whisper's algorithm, which is slower.
         """
-        return _transcription.transcribe(self.model, locals())
+        return _transcription.transcribe(self.model, locals(), batched=False)
 
     def detect_language(
         self,
@@ -203,4 +203,4 @@ class BatchedInferencePipeline:
         language_detection_segments: int = 1,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
         """As WhisperModel.transcribe(). The size of the batch follows from the threads and the memory."""
-        return _transcription.transcribe(self.model.model, locals())
+        return _transcription.transcribe(self.model.model, locals(), batched=True)
