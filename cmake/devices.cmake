@@ -1,7 +1,7 @@
-# Which devices are built, and the table that says so.
+# Which devices and other optional parts are built, and the table that says so.
 
-foreach(device OPENBLAS RUY ONEDNN VULKAN OPENCL ONNX)
-  set(FLUISTER_${device} AUTO CACHE STRING "ON fails if what this device needs is missing; AUTO leaves it out then")
+foreach(device OPENBLAS RUY ONEDNN VULKAN OPENCL ONNX SERVER MICROPHONE)
+  set(FLUISTER_${device} AUTO CACHE STRING "ON fails if what this part needs is missing; AUTO leaves it out then")
   set_property(CACHE FLUISTER_${device} PROPERTY STRINGS AUTO ON OFF)
   string(TOUPPER "${FLUISTER_${device}}" choice)
   if(NOT choice MATCHES "^(AUTO|ON|OFF|YES|NO|TRUE|FALSE|1|0|)$")

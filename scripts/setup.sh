@@ -6,19 +6,20 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # Debian's and Ubuntu's names. Of a|b either will do, and a is installed if neither is.
 build_packages=(
-  g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip
+  g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip xz-utils
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxbyak-dev libxxhash-dev
   libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev libfast-float-dev
   zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
-  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
+  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless
+  chromium chromium-driver fonts-dejavu-core pulseaudio pulseaudio-utils)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
 gpu_test_packages=(jq oclgrind chromium-common)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
-library_packages=("${build_packages[@]}" libsimde-dev dpkg-dev lsb-release make nasm)
+library_packages=("${build_packages[@]}" libsimde-dev dpkg-dev make nasm)
 packaging_packages=(git jq xz-utils binutils python3-dev python3-venv)
 wine_packages=(wine wine64 xvfb xauth)
 bench_packages=(python3-venv ffmpeg time)
@@ -101,6 +102,46 @@ provide_onnxruntime_headers() {
   make_conda_environment "$repository/build/onnxruntime-headers" --no-deps 'onnxruntime-cpp=1.24.*=*cpu'
 }
 
+# download_source SOURCE_PACKAGE DEBIAN_RELEASE STATE_FOLDER: with lists of its own, so that the system needs no deb-src
+# lines.
+download_source() {
+  local state=$3/apt-$2
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)")
+  mkdir -p "$state/lists/partial"
+  # shellcheck disable=SC2016 # apt fills them in.
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' 'Created-By: Packages' |
+    sed "s/ $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)/ $2/; /-backports-/d" | sort -u >"$state/sources.list"
+  "${apt[@]}" update && "${apt[@]}" source --only-source --download-only --target-release "$2" "$1"
+}
+
+# unpack_header SOURCE_PACKAGE DEBIAN_RELEASE HEADER: into build/SOURCE_PACKAGE/include, with its LICENSE above that.
+unpack_header() (
+  [[ ! -f $repository/build/$1/include/$3 ]] || return 0
+  say "Taking $3 from the source package $1 of Debian's $2."
+  rm -rf "$repository/build/$1"
+  mkdir -p "$repository/build/$1"/{include,work}
+  cd "$repository/build/$1/work" && download_source "$1" "$2" "$PWD" >&2 &&
+    tar --extract --file ./*.orig.tar.?z --strip-components 1 && mv LICENSE .. && mv "$3" ../include && rm -r "$PWD"
+)
+
+# What the server and the microphone take: a header each. CMake says so if one is missing.
+provide_app_headers() {
+  local is_debian=false
+  ! grep -qsx ID=debian /etc/os-release || is_debian=true
+  if command -v micromamba >/dev/null; then
+    [[ -d $repository/build/cpp-httplib/conda-meta ]] || rm -rf "$repository/build/cpp-httplib"
+    make_conda_environment "$repository/build/cpp-httplib" --no-deps cpp-httplib=0.43.2
+  elif $is_debian; then
+    unpack_header cpp-httplib trixie-backports httplib.h || say "That failed."
+  fi
+  if $is_debian; then
+    unpack_header miniaudio trixie miniaudio.h || say "That failed."
+  elif apt-cache show libminiaudio-dev >/dev/null 2>&1; then
+    install_packages libminiaudio-dev
+  fi
+}
+
 # processor_of linux-x86_64|linux-arm64: as compilers name it.
 processor_of() { [[ $1 == *arm64 ]] && echo aarch64 || echo x86_64; }
 
@@ -142,6 +183,7 @@ provide_bindings() {
 build_preset() {
   provide_vulkan_sdk
   provide_onnxruntime_headers
+  provide_app_headers
   (cd "$repository" && cmake --preset "$1" --log-level=NOTICE "${@:2}" && cmake --build "build/$1") >&2 </dev/null
 }
 

@@ -26,6 +26,8 @@ endfunction()
 set(FLUISTER_TEST_ONNXRUNTIME ${PROJECT_SOURCE_DIR}/build/onnxruntime CACHE PATH
     "A folder with Microsoft's onnxruntime wheel in it, as scripts/test makes")
 
+set(FLUISTER_CLIENT_PYTHON "" CACHE FILEPATH "One with the packages of tests/services, as scripts/test makes")
+
 add_subdirectory(base)
 add_subdirectory(graph)
 add_subdirectory(backends)
@@ -44,6 +46,9 @@ if(NOT FLUISTER_DEVICES_ONLY)
   if(NOT WIN32)
     add_subdirectory(cli)
     set(cli_test cli_test)
+  endif()
+  if(FLUISTER_CLIENT_PYTHON)
+    add_subdirectory(services)
   endif()
   foreach(test engine_test ${cli_test})
     add_dependencies(${test} fluister_faulty_device fluister_simulated_gpu)

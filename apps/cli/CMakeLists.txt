@@ -3,10 +3,11 @@ find_package(CLI11 2.1 REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 
 # The parts that are also tested apart from the program.
-add_library(fluister_cli_parts STATIC flag_values.cc job_queue.cc progress.cc summary.cc text_table.cc timing_table.cc)
+add_library(fluister_cli_parts STATIC device_line.cc flag_values.cc job_queue.cc progress.cc summary.cc text_table.cc
+            timing_table.cc)
 fluister_system_sources(fluister_cli_parts desktop.cc this_process.cc)
 target_include_directories(fluister_cli_parts SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
-target_include_directories(fluister_cli_parts PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(fluister_cli_parts PUBLIC . .. ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fluister_cli_parts PUBLIC fmt::fmt Threads::Threads PRIVATE fluister_engine)
 if(WIN32)
   # For each program, once. Microsoft's linker makes the resource itself.
@@ -16,15 +17,15 @@ endif()
 
 # Optimizing CLI11 and the reports would take longer than compiling all the rest, and gain nothing.
 add_library(fluister_cli_unoptimized OBJECT arguments.cc bench_command.cc device_commands.cc device_report.cc parser.cc
-            shared_flags.cc status_log.cc transcribe_arguments.cc)
+            service_arguments.cc shared_flags.cc status_log.cc transcribe_arguments.cc)
 fluister_target_flags(fluister_cli_unoptimized -O0)
 target_compile_definitions(fluister_cli_unoptimized PUBLIC FLUISTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fluister_cli_unoptimized PUBLIC fluister_cli_parts fluister_engine fluister_hub fluister_output
                       CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-add_executable(fluister console.cc downloads.cc input_list.cc inputs.cc job.cc job_report.cc main.cc model_commands.cc
-               model_loading.cc output_folder.cc transcribe_command.cc)
-target_link_libraries(fluister PRIVATE fluister_cli_unoptimized)
+add_executable(fluister console.cc downloads.cc input_list.cc inputs.cc job.cc job_report.cc live_command.cc main.cc
+               model_commands.cc model_loading.cc output_folder.cc serve_command.cc transcribe_command.cc)
+target_link_libraries(fluister PRIVATE fluister_cli_unoptimized fluister_live fluister_server)
 foreach(module onednn openblas ruy)
   if(TARGET fluister_${module})
     add_dependencies(fluister fluister_${module})

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "flag_values.h"
+#include "service_arguments.h"
 #include "shared_flags.h"
 #include "transcribe_arguments.h"
 
@@ -57,12 +58,6 @@ void add_json_flag(Parser& parser, bool& json) {
   parser.add_switch("--json", "Print JSON instead of text", [&] { json = true; });
 }
 
-void expect_only_flags(const Parser& parser) {
-  if (const Words words = parser.operands(); !words.empty()) {
-    parser.reject(fmt::format("Expected only flags, but found '{}'", words.front()));
-  }
-}
-
 Command parse_bench_op(const Words& arguments, bool& quiet) {
   BenchOpCommand command;
   Parser parser("fluister bench op", kBenchOpHelp, quiet);
@@ -85,7 +80,7 @@ Command parse_bench(const Words& arguments, bool& quiet) {
   add_verbose_flag(parser, command.verbose);
   add_model_flags(parser, command.model, command.model_options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
-  expect_only_flags(parser);
+  parser.expect_only_flags();
   return command;
 }
 
@@ -95,7 +90,7 @@ Command parse_devices(const Words& arguments, bool& quiet) {
   add_json_flag(parser, command.json);
   add_computing_flags(parser, command.options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
-  expect_only_flags(parser);
+  parser.expect_only_flags();
   return command;
 }
 
@@ -109,7 +104,7 @@ Command parse_verify(const Words& arguments, bool& quiet) {
                     [&] { command.only_small_shapes = true; });
   add_choice_flags(parser, command.devices);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
-  expect_only_flags(parser);
+  parser.expect_only_flags();
   return command;
 }
 
@@ -161,6 +156,8 @@ Command parse_convert(const Words& arguments, bool& quiet) {
 Invocation parse_arguments(std::vector<std::string> arguments) {
   auto* parse = &parse_transcribe;
   for (const auto& [name, parse_named] : {std::pair("transcribe", &parse_transcribe),
+                                          {"live", &parse_live},
+                                          {"serve", &parse_serve},
                                           {"bench", &parse_bench},
                                           {"devices", &parse_devices},
                                           {"verify", &parse_verify},

@@ -10,6 +10,8 @@
 #include "fluister/model.h"
 #include "fluister/output.h"
 #include "fluister/transcribe_options.h"
+#include "live/session.h"
+#include "server/settings.h"
 
 namespace fluister::cli {
 
@@ -39,6 +41,23 @@ struct TranscribeCommand {
   std::string status;  // A file, "-" or empty.
   bool timings = false;
   bool verbose = false;
+};
+
+struct LiveCommand {
+  std::string model = kDefaultModel;
+  ModelOptions model_options;
+  TranscribeOptions options;
+  LiveOptions live;
+  live::Input input;
+  bool json = false;
+};
+
+struct MicrophonesCommand {};
+
+struct ServeCommand {
+  std::string model = kDefaultModel;
+  server::Settings settings;
+  bool opens_browser = false;
 };
 
 struct BenchCommand {
@@ -101,13 +120,17 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<TranscribeCommand, BenchCommand, BenchOpCommand, DevicesCommand, VerifyCommand,
-                             ListCommand, PullCommand, PrepareCommand, RemoveCommand, ConvertCommand, PrintCommand>;
+using Command = std::variant<TranscribeCommand, LiveCommand, MicrophonesCommand, ServeCommand, BenchCommand,
+                             BenchOpCommand, DevicesCommand, VerifyCommand, ListCommand, PullCommand, PrepareCommand,
+                             RemoveCommand, ConvertCommand, PrintCommand>;
 
 class Console;
 
 // A failure that ends the command is thrown. One that it continues past is reported with Console::error().
 void run(const TranscribeCommand& command, Console& console);
+void run(const LiveCommand& command, Console& console);
+void run(const MicrophonesCommand& command, Console& console);
+void run(const ServeCommand& command, Console& console);
 void run(const BenchCommand& command, Console& console);
 void run(const BenchOpCommand& command, Console& console);
 void run(const DevicesCommand& command, Console& console);

@@ -45,6 +45,12 @@ void Console::print(std::string_view text) {
   if (failure) error(fmt::format("Cannot write to standard output: {}.", failure.message()));
 }
 
+void Console::print_passing(std::string_view line) {
+  print(fmt::format("{}{}{}", kWrappingOff, line, kWrappingOn));
+  const std::lock_guard lock(mutex_);
+  passing_drawn_ = true;
+}
+
 void Console::print_aside(std::string_view text) {
   const std::lock_guard lock(mutex_);
   erase_progress();
@@ -92,6 +98,7 @@ void Console::write_message(std::string_view prefix, std::string_view message) {
 
 void Console::erase_progress() {
   if (std::exchange(progress_drawn_, false)) write_aside(kEraseLine);
+  if (std::exchange(passing_drawn_, false)) std::ignore = write_all(Stream::output, kEraseLine);
 }
 
 void Console::keep_redrawing() {

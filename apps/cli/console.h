@@ -12,7 +12,7 @@
 namespace fluister::cli {
 
 // Standard output and standard error. Messages are single lines without control characters.
-// For the main thread only, because that is the one whose blocked write a signal interrupts.
+// Other threads may only note() and warn(), and only the main thread's blocked write is sure to be ended by a signal.
 class Console {
  public:
   Console() = default;
@@ -26,6 +26,9 @@ class Console {
   // Writes to standard output. The first failure is reported as an error, and later text is dropped.
   void print(std::string_view text);
   bool output_failed() const { return output_failed_; }
+
+  // Writes a line to standard output, a terminal, which the next text or end() erases.
+  void print_passing(std::string_view line);
 
   // Writes lines that the user asked for to standard error, as they are, even when quiet.
   void print_aside(std::string_view text);
@@ -55,6 +58,7 @@ class Console {
   std::condition_variable closing_changed_;
   std::optional<Progress> progress_;
   bool progress_drawn_ = false;
+  bool passing_drawn_ = false;
   bool closing_ = false;
 };
 

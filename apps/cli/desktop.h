@@ -14,4 +14,7 @@ bool has_own_window();
 
 void wait_for_key();
 
+// In the user's browser. False if there is none to start.
+bool open_in_browser(const std::string& address);
+
 }  // namespace fluister::cli

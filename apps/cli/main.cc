@@ -28,10 +28,10 @@ int run_reporting_errors(int argument_count, char** arguments, Console& console,
     if (!words.empty()) words.erase(words.begin());
     on_desktop = are_dropped(words);
     if (on_desktop && words.empty()) {
-      console.note("Drop audio or video files on this program, or run it in a terminal: fluister --help");
-      return 0;
+      words = {"serve", "--open"};
+    } else if (on_desktop) {
+      words.emplace_back("--beside-input");
     }
-    if (on_desktop) words.emplace_back("--beside-input");
     const Invocation invocation = parse_arguments(std::move(words));
     if (invocation.quiet) console.be_quiet();
     std::visit([&](const auto& command) { run(command, console); }, invocation.command);

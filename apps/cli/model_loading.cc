@@ -25,17 +25,6 @@ bool names_one_device(const ModelOptions& options) {
 
 }  // namespace
 
-std::string describe(const DeviceInfo& device) {
-  const std::string hardware =
-      device.hardware.empty()
-          ? ""
-          : fmt::format(" ({}{})", device.hardware, device.kind == DeviceKind::software_gpu ? ", software" : "");
-  const auto listed = [](const std::string& part) { return part.empty() ? "" : part + ", "; };
-  return fmt::format("{}{}: {}{}{}{}, {} thread{}", device.name, hardware, listed(device.library),
-                     listed(device.driver.empty() ? "" : "driver " + device.driver), listed(device.instruction_set),
-                     precision_name(device.precision), device.threads, device.threads == 1 ? "" : "s");
-}
-
 void check_device(const std::string& model, const ModelOptions& options, Console& console) {
   const std::set names = {options.encoder_device.empty() ? options.device.name : options.encoder_device,
                           options.decoder_device.empty() ? options.device.name : options.decoder_device};

@@ -3,12 +3,10 @@
 #include <string>
 
 #include "console.h"
+#include "device_line.h"
 #include "fluister/model.h"
 
 namespace fluister::cli {
-
-// Such as "cpu (AMD EPYC): avx2, int8, 2 threads".
-std::string describe(const DeviceInfo& device);
 
 // Throws for a device that cannot be used, so call it before any slow work. It shows the banner of a named one.
 void check_device(const std::string& model, const ModelOptions& options, Console& console);

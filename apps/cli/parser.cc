@@ -79,6 +79,11 @@ Words Parser::operands() const {
   return words;
 }
 
+void Parser::expect_only_flags() const {
+  if (const Words words = operands(); !words.empty())
+    reject(fmt::format("Expected only flags, but found '{}'", words.front()));
+}
+
 bool Parser::was_given(const std::string& flag) const { return app_->count(flag) > 0; }
 
 std::optional<std::string> Parser::first_given(std::string_view group) const {

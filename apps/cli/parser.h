@@ -42,6 +42,8 @@ class Parser {
   // The arguments that are not flags. Throws for an unknown flag.
   Words operands() const;
 
+  void expect_only_flags() const;
+
   bool was_given(const std::string& flag) const;
 
   // The name of a flag in `group` that was given, if any was.

@@ -3,9 +3,24 @@
 #include <cstdlib>
 
 #include "flag_values.h"
+#include "fluister/output.h"
+#include "fluister/text_file.h"
 #include "this_process.h"
 
 namespace fluister::cli {
+namespace {
+
+std::string read_hotwords(const std::string& path) {
+  const std::string text = read_text_file(path);
+  std::string list;
+  for (std::string_view line : split(text, '\n')) {
+    const std::string words = plain_line(line.substr(0, line.find_last_not_of(", \t") + 1));
+    if (!words.empty()) list += (list.empty() ? "" : ", ") + words;
+  }
+  return list;
+}
+
+}  // namespace
 
 void add_computing_flags(Parser& parser, DeviceOptions& device) {
   parser.add("-t,--threads", "N", "[the physical cores]", device.threads, parse_integer);
@@ -31,6 +46,22 @@ void add_device_flags(Parser& parser, ModelOptions& options) {
   add_computing_flags(parser, options.device);
   parser.add("--max-memory", "SIZE", "For the whole process, such as 600M or 1.5G [what is free]", options.max_memory,
              parse_size);
+}
+
+void add_listening_flags(Parser& parser, TranscribeOptions& options) {
+  parser.add("-l,--language", "LANGUAGE", "A code such as nl, an English name, or auto [auto]", options.language,
+             [](const std::string& text) { return text == "auto" ? std::string() : text; });
+  parser.add("--task", "TASK", "transcribe, or translate into English [transcribe]", options.task, parse_task);
+  parser.add_switch("--language-per-window,--multilingual", "For audio that changes language",
+                    [&] { options.language_per_window = true; });
+  parser.add("--beam-size", "N", "Beams at temperature 0; 1 is greedy [5]", options.beam_size, parse_integer);
+}
+
+void add_prompt_flags(Parser& parser, TranscribeOptions& options) {
+  parser.add("--prompt", "TEXT", "Text taken to precede the audio, for names and style", options.prompt, any_text);
+  parser.add("--prompt-file", "FILE", "The same, from a file", options.prompt, read_text_file);
+  parser.add("--hotwords", "TEXT", "Names and terms that every window is told of", options.hotwords, any_text);
+  parser.add("--hotwords-file", "FILE", "The same, one on each line", options.hotwords, read_hotwords);
 }
 
 void add_verbose_flag(Parser& parser, bool& verbose) {

@@ -23,6 +23,9 @@ const Cancellation& interruption();
 // Requests interruption() without a signal, to end the work of other threads.
 void interrupt_work();
 
+// From now on a signal is the ordinary way to end this program, as for a server.
+void expect_interruption();
+
 // 128 plus the number of the signal that interrupted, or 0.
 int interruption_exit_code();
 

@@ -12,6 +12,8 @@ namespace fluister::cli {
 namespace {
 
 constexpr const char* kTranscribeHelp = R"(Usage: fluister [transcribe] [FLAGS] FILE|FOLDER...
+       fluister live [FLAGS] [-]
+       fluister serve [FLAGS]
        fluister models list | pull MODEL... | remove MODEL...
        fluister convert MODEL --to TYPE -o FILE
        fluister devices | verify | bench [op [OP]] [FLAGS]
@@ -79,22 +81,9 @@ void add_sound_flags(Parser& parser, TranscribeCommand& command, Span& span) {
              parse_clips);
 }
 
-std::string read_hotwords(const std::string& path) {
-  const std::string text = read_text_file(path);
-  std::string list;
-  for (std::string_view line : split(text, '\n')) {
-    const std::string words = plain_line(line.substr(0, line.find_last_not_of(", \t") + 1));
-    if (!words.empty()) list += (list.empty() ? "" : ", ") + words;
-  }
-  return list;
-}
-
 void add_text_flags(Parser& parser, TranscribeOptions& options) {
   parser.start_group("Steering the text");
-  parser.add("--prompt", "TEXT", "Text taken to precede the audio, for names and style", options.prompt, any_text);
-  parser.add("--prompt-file", "FILE", "The same, from a file", options.prompt, read_text_file);
-  parser.add("--hotwords", "TEXT", "Names and terms that every window is told of", options.hotwords, any_text);
-  parser.add("--hotwords-file", "FILE", "The same, one on each line", options.hotwords, read_hotwords);
+  add_prompt_flags(parser, options);
   parser.add("--prefix", "TEXT", "The first words of the transcript", options.prefix, any_text);
   parser.add("--repetition-penalty", "X", "Above 1, repeating a token costs more [1]", options.repetition_penalty,
              parse_number);
@@ -120,15 +109,10 @@ void add_text_flags(Parser& parser, TranscribeOptions& options) {
 
 void add_decoding_flags(Parser& parser, TranscribeOptions& options) {
   parser.start_group("Decoding");
-  parser.add("-l,--language", "LANGUAGE", "A code such as nl, an English name, or auto [auto]", options.language,
-             [](const std::string& text) { return text == "auto" ? std::string() : text; });
-  parser.add("--task", "TASK", "transcribe, or translate into English [transcribe]", options.task, parse_task);
-  parser.add_switch("--language-per-window,--multilingual", "For audio that changes language",
-                    [&] { options.language_per_window = true; });
+  add_listening_flags(parser, options);
   parser.add_switch("--no-timestamps", "Do not ask the model for times", [&] { options.timestamps = false; });
   parser.add_switch("--tinydiarize", "Let a tinydiarize model mark speaker turns",
                     [&] { options.speaker_turns = true; });
-  parser.add("--beam-size", "N", "Beams at temperature 0; 1 is greedy [5]", options.beam_size, parse_integer);
   parser.add("--best-of", "N", "Samples at a higher temperature [5]", options.best_of, parse_integer);
   parser.add("--patience", "X", "Finished hypotheses to wait for, per beam [1]", options.patience, parse_number);
   parser.add("--length-penalty", "X", "From 0 to 1, or none [none]", options.length_penalty, parse_number_or_none);

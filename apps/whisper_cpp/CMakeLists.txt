@@ -4,15 +4,21 @@ add_library(whisper_cpp_shapes STATIC device_number.cc entries.cc timing_block.c
 target_include_directories(whisper_cpp_shapes PUBLIC .)
 target_link_libraries(whisper_cpp_shapes PUBLIC fluister_engine fluister_output)
 
-add_library(whisper_cpp_parts STATIC engine_lines.cc flags.cc program.cc)
+# And the server this one.
+add_library(whisper_cpp_requests STATIC audio_measures.cc decoding_settings.cc)
+target_link_libraries(whisper_cpp_requests PUBLIC fluister_cli_parts whisper_cpp_shapes)
+
+add_library(whisper_cpp_parts STATIC decoding_flags.cc engine_lines.cc flags.cc program.cc)
 target_compile_definitions(whisper_cpp_parts PUBLIC FLUISTER_VERSION="${PROJECT_VERSION}")
-target_link_libraries(whisper_cpp_parts PUBLIC fluister_cli_parts whisper_cpp_shapes)
+target_link_libraries(whisper_cpp_parts PUBLIC whisper_cpp_requests)
 
 add_executable(whisper-cli cli_input.cc cli_main.cc cli_settings.cc json_file.cc karaoke.cc live_line.cc text_files.cc)
 target_link_libraries(whisper-cli PRIVATE whisper_cpp_parts nlohmann_json::nlohmann_json)
 fluister_source_flags(cli_settings.cc -O0)
 
-foreach(tool bench quantize)
+foreach(tool bench quantize server stream)
   add_executable(whisper-${tool} ${tool}_main.cc)
   target_link_libraries(whisper-${tool} PRIVATE whisper_cpp_parts)
 endforeach()
+target_link_libraries(whisper-server PRIVATE fluister_server)
+target_link_libraries(whisper-stream PRIVATE fluister_live)

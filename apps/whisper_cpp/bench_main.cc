@@ -26,7 +26,7 @@ TimingBlock::Line time_runs(int count, std::int64_t runs_each, const Action& act
 
 // whisper-bench's work, in which a run of the decoder is one token.
 void bench_model(const EngineSettings& settings) {
-  const Model model = load_model(settings, Chatter::on, kExitModel);
+  const Model model = load_model(settings.model, model_options_of(settings), Chatter::on, kExitModel);
   say_system_info(model);
   const std::vector<Token> zeros(std::min(256, model.info().decoder_positions));
   Stages stages(model, warn);

@@ -1,10 +1,6 @@
 #include "cli_input.h"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
 #include <fstream>
-#include <numeric>
 #include <sstream>
 #include <utility>
 
@@ -12,19 +8,6 @@
 #include "this_process.h"
 
 namespace fluister::whisper_cpp {
-namespace {
-
-// Calls `take(samples)` for each 10 ms.
-template <typename Take>
-void read_to_end(AudioSource& audio, const Take& take) {
-  std::array<float, kSampleRate / 100> samples{};
-  for (std::size_t count = samples.size(); count == samples.size();) {
-    count = audio.read(samples);
-    take(std::span(samples).first(count));
-  }
-}
-
-}  // namespace
 
 CliInput::CliInput(std::string name) : name_(std::move(name)) {
   std::error_code ignored;
@@ -37,7 +20,7 @@ CliInput::CliInput(std::string name) : name_(std::move(name)) {
   }
   const std::unique_ptr<AudioSource> audio = open_with({.on_warning = warn});
   channels_ = audio->channels();
-  read_to_end(*audio, [&](std::span<const float> samples) { samples_ += std::ssize(samples); });
+  samples_ = count_samples(*audio);
 }
 
 std::unique_ptr<AudioSource> CliInput::open(std::optional<int> channel) const {
@@ -52,22 +35,7 @@ std::unique_ptr<AudioSource> CliInput::open_with(AudioOptions options) const {
 
 void CliInput::measure_channels() {
   if (channels_ < 2) return warn(fmt::format("--diarize needs two channels, but '{}' has one", name_));
-  for (const int channel : {0, 1}) {
-    read_to_end(*open(channel), [&](std::span<const float> samples) {
-      loudness_[channel].push_back(std::accumulate(samples.begin(), samples.end(), 0.0f,
-                                                   [](float sum, float sample) { return sum + std::abs(sample); }));
-    });
-  }
-}
-
-char CliInput::louder_channel(std::int64_t start, std::int64_t end) const {
-  const auto total = [&](const std::vector<float>& loudness) {
-    return std::accumulate(loudness.begin() + std::min(start, std::ssize(loudness)),
-                           loudness.begin() + std::min(end, std::ssize(loudness)), 0.0);
-  };
-  const double first = total(loudness_[0]);
-  const double second = total(loudness_[1]);
-  return first > 1.1 * second ? '0' : second > 1.1 * first ? '1' : '?';
+  loudness_ = ChannelLoudness(*open(0), *open(1));
 }
 
 }  // namespace fluister::whisper_cpp

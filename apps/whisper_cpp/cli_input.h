@@ -4,9 +4,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "fluister/audio.h"
+#include "audio_measures.h"
 
 namespace fluister::whisper_cpp {
 
@@ -21,8 +20,7 @@ class CliInput {
   std::unique_ptr<AudioSource> open(std::optional<int> channel = std::nullopt) const;
 
   void measure_channels();
-  // After that: '0' or '1' for the channel that is a tenth louder between two times in units of 10 ms, or else '?'.
-  char louder_channel(std::int64_t start, std::int64_t end) const;
+  const ChannelLoudness& loudness() const { return loudness_; }
 
  private:
   std::unique_ptr<AudioSource> open_with(AudioOptions options) const;
@@ -31,7 +29,7 @@ class CliInput {
   std::optional<std::string> piped_;
   std::int64_t samples_ = 0;
   int channels_ = 0;
-  std::vector<float> loudness_[2];  // For each 10 ms.
+  ChannelLoudness loudness_;
 };
 
 }  // namespace fluister::whisper_cpp

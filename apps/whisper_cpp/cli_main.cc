@@ -51,11 +51,11 @@ class WhisperCli {
     const cli::Clock::time_point start = cli::Clock::now();
     const std::vector<Job> jobs = plan_jobs();
     if (jobs.empty()) return exit_code_;
-    const Model model = load_model(settings_.engine, settings_.no_prints ? Chatter::off : Chatter::on, kExitModel);
-    if (!model.info().multilingual && (settings_.language != "en" || settings_.options.task == Task::translate)) {
-      say("main: WARNING: model is not multilingual, ignoring language and translation options");
-      settings_.options.language = settings_.language = "en";
-      settings_.options.task = Task::transcribe;
+    const Model model = load_model(settings_.engine.model, model_options_of(settings_.engine),
+                                   settings_.no_prints ? Chatter::off : Chatter::on, kExitModel);
+    if (keep_to_english(model, settings_)) {
+      say(fmt::format("main: WARNING: {}", kKeptToEnglish));
+      apply(settings_, settings_.options);
     }
     for (const Job& job : jobs) {
       if (std::optional<CliInput> input = read(job.input)) write(transcribe(model, job, *input), job);
@@ -161,7 +161,7 @@ class WhisperCli {
       if (settings_.detect_language) return;
       const EntryOptions shape = {settings_.max_length, settings_.split_on_word, settings_.print_special};
       for (Entry& entry : entries_of(segment, model, shape)) {
-        if (settings_.diarize) entry.speaker = input.louder_channel(entry.start, entry.end);
+        if (settings_.diarize) entry.speaker = input.loudness().louder_channel(entry.start, entry.end);
         if (is_live) print(fmt::format("{}{}", outcome.entries.empty() ? "\n" : "", live_line(entry, settings_)));
         outcome.entries.push_back(std::move(entry));
       }

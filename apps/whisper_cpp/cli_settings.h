@@ -3,14 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "flags.h"
+#include "decoding_flags.h"
 #include "fluister/transcribe_options.h"
 
 namespace fluister::whisper_cpp {
 
 // whisper-cli's exit codes. All other failures have 1.
 inline constexpr int kExitInput = 2;
-inline constexpr int kExitModel = 3;
 inline constexpr int kExitGrammar = 4;
 inline constexpr int kExitInference = 10;
 
@@ -19,23 +18,16 @@ struct OutputChoice {
        scores = false;
 };
 
-struct CliSettings {
+struct CliSettings : DecodingSettings {
   Words inputs;
   Words output_names;
   EngineSettings engine;
   TranscribeOptions options;
-  std::string language = "en";  // As it was given, in lower case.
-  bool detect_language = false;
 
   OutputChoice outputs;
-  int first_cue_offset = 0;
-  int max_length = 0;
-  bool split_on_word = false;
-  bool diarize = false;
-  std::string dtw;
   std::string font = "/System/Library/Fonts/Supplemental/Courier New Bold.ttf";
 
-  bool no_prints = false, print_special = false, print_colors = false, print_confidence = false, print_progress = false;
+  bool no_prints = false, print_colors = false, print_confidence = false, print_progress = false;
 };
 
 // `words` begins with the program's name. None if they only asked for the help or the version.

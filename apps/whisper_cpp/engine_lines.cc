@@ -7,17 +7,20 @@
 
 namespace fluister::whisper_cpp {
 
-Model load_model(const EngineSettings& settings, Chatter chatter, int exit_code) {
+ModelOptions model_options_of(const EngineSettings& settings) {
   ModelOptions options = {.device = {.threads = settings.threads, .helper = cli::own_program()},
                           .on_warning = warn,
                           .cancellation = &cli::interruption()};
   choose_device(settings.no_gpu ? std::nullopt : std::optional(settings.gpu), "--device", options);
+  return options;
+}
+
+Model load_model(const std::string& path, ModelOptions options, Chatter chatter, int exit_code) {
   if (chatter == Chatter::on) {
     options.on_note = say;
-    say(fmt::format("whisper_init_from_file_with_params_no_state: loading model from '{}'", settings.model));
+    say(fmt::format("whisper_init_from_file_with_params_no_state: loading model from '{}'", path));
   }
-  Model model =
-      or_exit(exit_code, "failed to initialize whisper context", [&] { return Model(settings.model, options); });
+  Model model = or_exit(exit_code, "failed to initialize whisper context", [&] { return Model(path, options); });
   if (chatter == Chatter::on) say(gpu_line(model));
   return model;
 }

@@ -11,8 +11,10 @@ namespace fluister::whisper_cpp {
 
 enum class Chatter { on, off };
 
+ModelOptions model_options_of(const EngineSettings& settings);
+
 // Failure ends the program with `exit_code`.
-Model load_model(const EngineSettings& settings, Chatter chatter, int exit_code);
+Model load_model(const std::string& path, ModelOptions options, Chatter chatter, int exit_code);
 
 std::string system_info(const Model& model);
 void say_system_info(const Model& model);

@@ -119,6 +119,25 @@ std::string timestamp(std::int64_t time, char mark) {
                      time % 100 * 10);
 }
 
+std::string vtt_of(const std::vector<Entry>& entries) {
+  std::string file = "WEBVTT\n\n";
+  for (const Entry& entry : entries) {
+    file += fmt::format("{} --> {}\n{}{}\n\n", timestamp(entry.start, '.'), timestamp(entry.end, '.'),
+                        entry.speaker ? fmt::format("<v Speaker{}>", *entry.speaker) : "",
+                        escape_text(entry.text, OutputFormat::vtt));
+  }
+  return file;
+}
+
+std::string srt_of(const std::vector<Entry>& entries, std::int64_t cues_before) {
+  std::string file;
+  for (const Entry& entry : entries) {
+    file += fmt::format("{}\n{} --> {}\n{}{}\n\n", ++cues_before, timestamp(entry.start, ','),
+                        timestamp(entry.end, ','), entry.speaker_label(), escape_text(entry.text, OutputFormat::srt));
+  }
+  return file;
+}
+
 std::string time_label(const Entry& entry) {
   return fmt::format("[{} --> {}]  ", timestamp(entry.start, '.'), timestamp(entry.end, '.'));
 }

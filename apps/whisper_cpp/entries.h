@@ -49,6 +49,9 @@ std::string special_name(Token token, const Model& model);
 // Such as 00:01:02.340, with `mark` before the milliseconds.
 std::string timestamp(std::int64_t time, char mark);
 
+std::string vtt_of(const std::vector<Entry>& entries);
+std::string srt_of(const std::vector<Entry>& entries, std::int64_t cues_before);
+
 // Such as "[00:00:00.000 --> 00:00:04.000]  ".
 std::string time_label(const Entry& entry);
 

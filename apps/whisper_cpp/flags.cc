@@ -1,23 +1,12 @@
 #include "flags.h"
 
 #include <algorithm>
-#include <cmath>
 #include <thread>
 
+#include "decoding_settings.h"
 #include "flag_values.h"
 
 namespace fluister::whisper_cpp {
-namespace {
-
-// whisper.cpp reads what it can of a number, and wrappers rely on such as "+1", "1500.5" and " 5".
-double number_of(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" +")));
-  return cli::parse_number(text);
-}
-
-int integer_of(std::string_view text) { return cli::parse_integer(fmt::format("{}", std::trunc(number_of(text)))); }
-
-}  // namespace
 
 void Flags::add(const char* names, const char* help, bool& target) {
   flags_.push_back({names, "", help, [&target](const std::string&) { target = true; }});

@@ -16,20 +16,9 @@ std::string format_txt(const Outcome& outcome) {
   return join("", outcome, [](const Entry& entry) { return plain_line(entry.speaker_label() + entry.text) + '\n'; });
 }
 
-std::string format_vtt(const Outcome& outcome) {
-  return join("WEBVTT\n\n", outcome, [](const Entry& entry) {
-    return fmt::format("{} --> {}\n{}{}\n\n", timestamp(entry.start, '.'), timestamp(entry.end, '.'),
-                       entry.speaker ? fmt::format("<v Speaker{}>", *entry.speaker) : "",
-                       escape_text(entry.text, OutputFormat::vtt));
-  });
-}
+std::string format_vtt(const Outcome& outcome) { return vtt_of(outcome.entries); }
 
-std::string format_srt(const Outcome& outcome) {
-  return join("", outcome, [number = std::int64_t{outcome.settings.first_cue_offset}](const Entry& entry) mutable {
-    return fmt::format("{}\n{} --> {}\n{}{}\n\n", ++number, timestamp(entry.start, ','), timestamp(entry.end, ','),
-                       entry.speaker_label(), escape_text(entry.text, OutputFormat::srt));
-  });
-}
+std::string format_srt(const Outcome& outcome) { return srt_of(outcome.entries, outcome.settings.first_cue_offset); }
 
 std::string format_csv(const Outcome& outcome) {
   return join(outcome.settings.diarize ? "start,end,speaker,text\n" : "start,end,text\n", outcome,

@@ -67,6 +67,13 @@ std::function<void(std::string_view)> Callbacks::logger(fluister_log_level level
   return [given = given_, level](std::string_view text) { given.on_log(given.user, level, std::string(text).c_str()); };
 }
 
+TranscribeOptions Callbacks::added_to(TranscribeOptions options) const {
+  options.on_note = logger(FLUISTER_NOTE);
+  options.on_warning = logger(FLUISTER_WARNING);
+  options.cancellation = cancellation();
+  return options;
+}
+
 void Callbacks::tell_progress(double done, double total) const {
   if (given_.on_progress != nullptr) given_.on_progress(given_.user, done, total);
 }

@@ -86,6 +86,8 @@ class Callbacks {
   explicit Callbacks(const fluister_callbacks* given) : given_(complete(given, fluister_callbacks_init)) {}
 
   std::function<void(std::string_view)> logger(fluister_log_level level) const;
+  // The logs and the cancellation.
+  TranscribeOptions added_to(TranscribeOptions options) const;
   void tell_progress(double done, double total) const;
   void tell_segment(const fluister_segment& segment) const;
   const Cancellation* cancellation() const { return given_.cancellation; }

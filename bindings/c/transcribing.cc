@@ -10,7 +10,9 @@ namespace {
 std::optional<double> unless_nan(double value) { return std::isnan(value) ? std::nullopt : std::optional(value); }
 std::optional<int> unless_negative(int value) { return value < 0 ? std::nullopt : std::optional(value); }
 
-TranscribeOptions transcribe_options_of(const fluister_transcribe_options& given) {
+}  // namespace
+
+TranscribeOptions c_api::transcribe_options_of(const fluister_transcribe_options& given) {
   TranscribeOptions options = {.language = text_or_empty(given.language),
                                .language_per_window = given.language_per_window,
                                .task = given.translate ? Task::translate : Task::transcribe,
@@ -51,6 +53,8 @@ TranscribeOptions transcribe_options_of(const fluister_transcribe_options& given
   return options;
 }
 
+namespace {
+
 // `open` makes an AudioSource of AudioOptions.
 template <typename Open>
 fluister_status transcribe_with(const fluister_model* model, const fluister_transcribe_options* options,
@@ -62,14 +66,11 @@ fluister_status transcribe_with(const fluister_model* model, const fluister_tran
     const std::unique_ptr<AudioSource> audio =
         open(AudioOptions{unless_negative(given.track), unless_negative(given.channel), own.logger(FLUISTER_WARNING),
                           own.cancellation()});
-    TranscribeOptions transcribing = transcribe_options_of(given);
+    TranscribeOptions transcribing = own.added_to(transcribe_options_of(given));
     transcribing.on_segment = [&](const Segment& segment) { own.tell_segment(SegmentView(segment).segment); };
     transcribing.on_progress = [&, total = audio->expected_seconds().value_or(0)](double seconds) {
       own.tell_progress(seconds, total);
     };
-    transcribing.on_note = own.logger(FLUISTER_NOTE);
-    transcribing.on_warning = own.logger(FLUISTER_WARNING);
-    transcribing.cancellation = own.cancellation();
     return new fluister_transcript(loaded.transcribe(*audio, transcribing));
   });
 }

@@ -5,9 +5,14 @@
 using namespace fluister;
 using namespace fluister::c_api;
 
-SegmentView::SegmentView(const Segment& source) {
-  for (const TimedText& word : source.words)
-    words.push_back({word.text.c_str(), word.start, word.end, word.probability});
+std::vector<fluister_word> c_api::view_words(const std::vector<TimedText>& source) {
+  std::vector<fluister_word> words;
+  words.reserve(source.size());
+  for (const TimedText& word : source) words.push_back({word.text.c_str(), word.start, word.end, word.probability});
+  return words;
+}
+
+SegmentView::SegmentView(const Segment& source) : words(view_words(source.words)) {
   segment = {.text = source.text.c_str(),
              .start = source.start,
              .end = source.end,

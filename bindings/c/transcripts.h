@@ -7,7 +7,10 @@
 
 namespace fluister::c_api {
 
-// It points into `source`.
+TranscribeOptions transcribe_options_of(const fluister_transcribe_options& given);
+
+// Both point into `source`.
+std::vector<fluister_word> view_words(const std::vector<TimedText>& source);
 struct SegmentView {
   explicit SegmentView(const Segment& source);
   SegmentView(const SegmentView&) = delete;

@@ -81,4 +81,5 @@ NB_MODULE(_core, module) {
   module.def("read_text_file", read_text_file);
   add_audio(module);
   add_model(module);
+  add_live(module);
 }

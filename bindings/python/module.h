@@ -30,6 +30,7 @@ nb::str text_of(std::string_view bytes);
 Listener listener_of(nb::handle log);
 
 void add_audio(nb::module_& module);
+void add_live(nb::module_& module);
 void add_model(nb::module_& module);
 
 }  // namespace fluister::python

@@ -48,6 +48,9 @@ FLUISTER_API bool is_media_name(const std::filesystem::path& path);
 // Limits: 64 channels, 1 to 3072 kHz. The first call turns off FFmpeg's log, for the whole process.
 FLUISTER_API std::unique_ptr<AudioSource> open_audio(const std::filesystem::path& path,
                                                      const AudioOptions& options = {});
+// For someone else's file: it cannot make FFmpeg open any other, as a playlist would. `name` is for messages.
+FLUISTER_API std::unique_ptr<AudioSource> open_upload(const std::filesystem::path& path, std::string_view name,
+                                                      const AudioOptions& options = {});
 FLUISTER_API std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options = {});
 // Like a file that holds `bytes`, which must outlive the result. `name` is for messages.
 FLUISTER_API std::unique_ptr<AudioSource> open_audio_bytes(std::span<const std::byte> bytes, std::string_view name,

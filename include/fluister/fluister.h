@@ -232,6 +232,45 @@ FLUISTER_C_API void fluister_subtitle_options_init(fluister_subtitle_options* op
 FLUISTER_C_API fluister_status fluister_transcript_format(const fluister_transcript* transcript, const char* format,
                                                           const fluister_subtitle_options* options, char** text);
 
+// ---- Live transcription: live.h has the details
+
+typedef struct fluister_live_options {
+  size_t size;
+  double interval;  // The least seconds of new audio between two updates.
+  double pause;     // The seconds of silence that end an utterance.
+} fluister_live_options;
+
+FLUISTER_C_API void fluister_live_options_init(fluister_live_options* options, size_t size);
+
+typedef struct fluister_live_update {
+  const fluister_word* committed;  // They follow those of earlier updates, and never change.
+  size_t committed_count;
+  const fluister_word* provisional;  // They follow those, in place of the last update's.
+  size_t provisional_count;
+  const char* language;
+  double heard;   // How far the model has listened.
+  double behind;  // The audio that has arrived beyond that.
+  bool ends_utterance;
+} fluister_live_update;
+
+typedef struct fluister_live fluister_live;
+
+// Of `callbacks`, fluister_live_next() uses on_log and the cancellation, which must outlive `live`. The model need not.
+FLUISTER_C_API fluister_status fluister_live_start(const fluister_model* model,
+                                                   const fluister_transcribe_options* options,
+                                                   const fluister_live_options* live_options,
+                                                   const fluister_callbacks* callbacks, fluister_live** live);
+// Any thread may call these three, which never wait for the model. Bytes are 16-bit little-endian samples.
+FLUISTER_C_API fluister_status fluister_live_add_samples(fluister_live* live, const float* samples, size_t count);
+FLUISTER_C_API fluister_status fluister_live_add_bytes(fluister_live* live, const void* bytes, size_t count);
+FLUISTER_C_API fluister_status fluister_live_finish(fluister_live* live);
+// For one thread at a time. `update` lasts until the next call, and is NULL if too little speech came in that time.
+FLUISTER_C_API fluister_status fluister_live_next(fluister_live* live, int32_t milliseconds,
+                                                  const fluister_live_update** update);
+// After fluister_live_finish(): whether there are no more updates.
+FLUISTER_C_API bool fluister_live_ended(const fluister_live* live);
+FLUISTER_C_API void fluister_live_free(fluister_live* live);
+
 // ---- Lists of devices, checks and models
 
 typedef struct fluister_device {

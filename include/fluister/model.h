@@ -99,6 +99,7 @@ class FLUISTER_API Model {
   std::vector<Token> start_tokens(std::string_view language, Task task) const;
 
  private:
+  friend class LiveTranscriber;
   friend class Stages;
   std::shared_ptr<LoadedModel> loaded_;
 };

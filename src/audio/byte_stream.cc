@@ -16,12 +16,12 @@ constexpr std::size_t kBeginningSize = 1 << 16;
 ByteStream::ByteStream(const ByteSource& source, const Cancellation* cancellation)
     : cancellation_(cancellation), embedded_(source.embedded) {
   if (embedded_) {
-    name_ = source.embedded_name;
+    name_ = source.name;
     seekable_ = true;
     return;
   }
   const std::optional<std::filesystem::path>& path = source.path;
-  name_ = path ? path->string() : "standard input";
+  name_ = !source.name.empty() ? std::string(source.name) : path ? path->string() : "standard input";
   try {
     file_ = path ? FileHandle(*path, FileHandle::Access::read) : FileHandle::standard_input();
     const FileHandle::Kind kind = file_.kind();

@@ -17,7 +17,8 @@ namespace fluister {
 struct ByteSource {
   std::optional<std::filesystem::path> path;
   std::optional<std::span<const std::uint8_t>> embedded;
-  std::string_view embedded_name;
+  std::string_view name;      // For messages. Empty: its path, or "standard input".
+  bool stands_alone = false;  // The file at `path` may not refer to others, as a playlist does.
 };
 
 // The bytes of a file, a pipe or memory. FFmpeg's own readers would take a name for an address, and could not

@@ -162,6 +162,11 @@ std::unique_ptr<AudioSource> open_audio(const std::filesystem::path& path, const
   return std::make_unique<DecodedAudio>(ByteSource{.path = path}, options);
 }
 
+std::unique_ptr<AudioSource> open_upload(const std::filesystem::path& path, std::string_view name,
+                                         const AudioOptions& options) {
+  return std::make_unique<DecodedAudio>(ByteSource{.path = path, .name = name, .stands_alone = true}, options);
+}
+
 std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options) {
   return std::make_unique<DecodedAudio>(ByteSource{}, options);
 }
@@ -169,7 +174,7 @@ std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options) {
 std::unique_ptr<AudioSource> open_audio_bytes(std::span<const std::byte> bytes, std::string_view name,
                                               const AudioOptions& options) {
   const std::span embedded(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  return std::make_unique<DecodedAudio>(ByteSource{.embedded = embedded, .embedded_name = name}, options);
+  return std::make_unique<DecodedAudio>(ByteSource{.embedded = embedded, .name = name}, options);
 }
 
 }  // namespace fluister

@@ -29,7 +29,7 @@ Demuxer::Demuxer(const ByteSource& source, std::optional<int> track, const Cance
   static std::once_flag silenced;
   std::call_once(silenced, av_log_set_level, AV_LOG_QUIET);
 
-  open_container(source.path);
+  open_container(source);
   ignore_placeholder_length();
   // This can fail over a track that we do not need, so find_track() judges the result.
   avformat_find_stream_info(format_.get(), nullptr);
@@ -38,9 +38,9 @@ Demuxer::Demuxer(const ByteSource& source, std::optional<int> track, const Cance
   discard_other_tracks();
 }
 
-void Demuxer::open_container(const std::optional<std::filesystem::path>& path) {
+void Demuxer::open_container(const ByteSource& source) {
   // FFmpeg never opens this address. It takes a hint from the extension, and finds a playlist's parts beside it.
-  const std::string address = path ? "file:" + path->string() : "";
+  const std::string address = source.path ? "file:" + source.path->string() : "";
 
   std::unique_ptr<void, decltype(&av_free)> buffer(allocated(av_malloc(kBufferSize)), av_free);
   io_.reset(allocated(avio_alloc_context(static_cast<std::uint8_t*>(buffer.get()), kBufferSize, 0, this, read_bytes,
@@ -50,7 +50,7 @@ void Demuxer::open_container(const std::optional<std::filesystem::path>& path) {
   format_.reset(allocated(avformat_alloc_context()));
   format_->pb = io_.get();
   format_->interrupt_callback = {is_cancelled, this};
-  format_->protocol_whitelist = allocated(av_strdup(path ? "file" : "none"));
+  format_->protocol_whitelist = allocated(av_strdup(source.path && !source.stands_alone ? "file" : "none"));
 
   AVFormatContext* format = format_.release();  // A failed open frees it.
   const int status = avformat_open_input(&format, address.c_str(), nullptr, nullptr);

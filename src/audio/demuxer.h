@@ -32,7 +32,7 @@ class Demuxer {
   static std::int64_t seek_bytes(void* demuxer, std::int64_t offset, int whence) noexcept;
   static int is_cancelled(void* demuxer) noexcept;
 
-  void open_container(const std::optional<std::filesystem::path>& path);
+  void open_container(const ByteSource& source);
   void ignore_placeholder_length();
   AVStream* find_track(std::optional<int> number) const;
   void discard_other_tracks();

@@ -108,13 +108,8 @@ class PaddedSamples {
     const std::size_t count = ended_ ? 0 : source_.read(samples);
     ended_ = count < samples.size();
     std::fill(samples.begin() + count, samples.end(), 0.0f);
-    for (const float sample : samples.first(count)) {
-      if (!(std::abs(sample) <= kLargestSample)) {
-        fail(ErrorKind::bad_audio, "The audio has a sample of {} at {:.2f} s. Samples should lie between -1 and 1.",
-             sample, static_cast<double>(samples_read_) / kSampleRate);
-      }
-      ++samples_read_;
-    }
+    expect_usable_samples(samples.first(count), samples_read_);
+    samples_read_ += static_cast<std::int64_t>(count);
   }
 
   AudioSource& source_;
@@ -132,6 +127,14 @@ void to_floored_logarithm(std::span<float> powers, float largest) {
 }
 
 }  // namespace
+
+void expect_usable_samples(std::span<const float> samples, std::int64_t position) {
+  const auto is_usable = [](float sample) { return std::abs(sample) <= kLargestSample; };
+  if (const auto bad = std::find_if_not(samples.begin(), samples.end(), is_usable); bad != samples.end()) {
+    fail(ErrorKind::bad_audio, "The audio has a sample of {} at {:.2f} s. Samples should lie between -1 and 1.", *bad,
+         static_cast<double>(position + (bad - samples.begin())) / kSampleRate);
+  }
+}
 
 struct MelStream::State {
   State(AudioSource& source, int mel_bins) : samples(source), transform(mel_bins) {}

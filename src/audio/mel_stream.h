@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -14,6 +15,11 @@ inline constexpr int kSamplesPerFrame = 160;
 constexpr double seconds_of_frames(std::int64_t frames) {
   return static_cast<double>(frames) / (double{kSampleRate} / kSamplesPerFrame);
 }
+
+inline std::int64_t frames_of_seconds(double seconds) { return std::llround(seconds / seconds_of_frames(1)); }
+
+// Throws for a sample that is no number, or absurdly large. `position` is that of the first.
+void expect_usable_samples(std::span<const float> samples, std::int64_t position);
 
 // Cuts windows of log-mel frames from a stream, and holds little more than one window of its samples.
 class MelStream {

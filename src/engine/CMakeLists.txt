@@ -10,6 +10,7 @@ fluister_library(engine
     batch_size.cc dispatcher.cc model_costs.cc network.cc scheduler.cc station.cc timing_sheet.cc
     fallback.cc journal.cc merge_channels.cc passage.cc prompting.cc speech_tap.cc transcription.cc window_borders.cc
     window_reader.cc window_task.cc window_text.cc word_times.cc
+    live/inbox.cc live/live.cc live/live_window.cc live/live_words.cc
     checksum.cc model_folder.cc model_identity.cc padding_trial.cc prepared_file.cc weight_cache.cc
   PUBLIC fluister_audio fluister_backends fluister_model fluister_search
   PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)

@@ -71,6 +71,13 @@ std::vector<Dispatcher::Notice> Dispatcher::take_notices() {
   return std::exchange(notices_, {});
 }
 
+void Dispatcher::pass_on_notices(const TranscribeOptions& options) {
+  if (!options.on_warning) return;
+  for (const auto& [text, is_warning] : take_notices()) {
+    if (const auto& callback = is_warning ? options.on_warning : options.on_note) callback(text);
+  }
+}
+
 bool Dispatcher::is_aside(std::int64_t turn) const {
   const std::lock_guard lock(news_mutex_);
   return overlapping_ && status_.assignment.is_aside(turn);

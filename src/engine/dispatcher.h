@@ -47,6 +47,8 @@ class Dispatcher {
   std::uint64_t model_fingerprint() const { return fingerprint_; }
   Status status() const;
   std::vector<Notice> take_notices();
+  // Unless `options` has no on_warning: they then wait for a caller who listens.
+  void pass_on_notices(const TranscribeOptions& options);
   // Whether that window of a recording is for encode_aside().
   bool is_aside(std::int64_t turn) const;
 

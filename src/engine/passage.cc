@@ -5,7 +5,6 @@
 #include <iterator>
 #include <utility>
 
-#include "engine/dispatcher.h"
 #include "engine/word_times.h"
 
 namespace fluister {
@@ -14,19 +13,9 @@ namespace {
 // Text that needed a higher temperature is too doubtful to prompt the next window with.
 constexpr double kHighestTrustedTemperature = 0.5;
 
-// Frames of speech that are worth a segment. Fewer are more likely the end of the last word, since times are rough.
-constexpr int kLeastSegmentSpeech = 50;
-// Likewise between two segments.
-constexpr int kLeastMissedSpeech = 100;
 // With fewer, the detector has heard no word.
 constexpr int kLeastWordSpeech = 15;
 constexpr int kShortestToHalve = 600;
-
-bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options) {
-  const Dispatcher::Status status = model.dispatcher->status();
-  if (options.padding != Padding::automatic) return options.padding == Padding::frozen && !status.needs_whole_windows();
-  return status.may_freeze_padding && !options.sequential;
-}
 
 std::string text_of(const WindowText& text) {
   std::string joined;

@@ -52,7 +52,11 @@ std::vector<Token> PreviousText::tokens() const {
 
 void PreviousText::append(std::span<const Token> tokens) {
   text_.insert(text_.end(), tokens.begin(), tokens.end());
-  text_.erase(text_.begin(), text_.end() - std::min(text_.size(), room_));
+  keep_last(room_);
+}
+
+void PreviousText::keep_last(std::size_t count) {
+  text_.erase(text_.begin(), text_.end() - std::min(text_.size(), count));
 }
 
 std::vector<Token> prefix_tokens(const LoadedModel& model, const TranscribeOptions& options) {

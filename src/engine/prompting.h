@@ -18,6 +18,7 @@ class PreviousText {
   std::vector<Token> tokens() const;
 
   void append(std::span<const Token> tokens);
+  void keep_last(std::size_t count);
   void clear() { text_.clear(); }
 
  private:

@@ -132,11 +132,30 @@ int Scheduler::free_seats() const {
 bool Scheduler::wait_and_admit() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return closing_ || !waiting_.empty() || !batch_.empty(); });
-  while (!waiting_.empty() && (batch_.empty() || seats_for(*waiting_.front()) <= free_seats())) {
-    if (!is_over(*waiting_.front())) batch_.push_back({std::move(waiting_.front())});
-    waiting_.pop_front();
-  }
+  std::erase_if(waiting_, [](const std::shared_ptr<Ticket>& ticket) { return is_over(*ticket); });
+  // One at a time, so that a newcomer does not find a row of encodes before it.
+  const auto needs_encoding = [](const Seated& window) { return window.ticket->task.need() == Need::encoding; };
+  if (!waiting_.empty() && std::none_of(batch_.begin(), batch_.end(), needs_encoding)) admit_one();
   return !closing_;
+}
+
+void Scheduler::admit_one() {
+  const auto windows_of_its_client = [this](const std::shared_ptr<Ticket>& ticket) {
+    return std::count_if(batch_.begin(), batch_.end(),
+                         [&](const Seated& window) { return window.ticket->client == ticket->client; });
+  };
+  const auto next = std::min_element(waiting_.begin(), waiting_.end(), [&](const auto& first, const auto& second) {
+    return windows_of_its_client(first) < windows_of_its_client(second);
+  });
+  if (!batch_.empty() && seats_for(**next) > free_seats()) return;
+  // Someone's first window is a short request, a live update or the first text. Only another's first seat may delay it.
+  const auto is_anothers_first = [&](const Seated& window) {
+    return window.ticket->client != (*next)->client && window.ticket->client->windows_admitted == 1;
+  };
+  if (windows_of_its_client(*next) > 0 && std::any_of(batch_.begin(), batch_.end(), is_anothers_first)) return;
+  ++(*next)->client->windows_admitted;
+  batch_.push_back({std::move(*next)});
+  waiting_.erase(next);
 }
 
 void Scheduler::encode(Seated& window) {

@@ -15,12 +15,15 @@
 
 namespace fluister {
 
+inline constexpr std::chrono::milliseconds kTimeBetweenCancellationChecks{20};
+
 // What the windows of one caller share.
 struct Client {
   Cancellation stop;  // Its windows are dropped, and not marked as finished.
   std::mutex mutex;
   std::condition_variable changed;
   bool has_news = false;
+  int windows_admitted = 0;  // Only the scheduler's worker uses it.
 
   // Returns once a window has finished since the last call, or after `longest`.
   void wait_for_news(std::chrono::milliseconds longest);
@@ -43,6 +46,7 @@ struct Ticket {
 
 // Runs the windows of all callers on one thread of its own. It encodes whenever the batch has room, and otherwise
 // makes one decoder step for the whole batch, which then reads the weights only once.
+// A free seat goes to the caller who holds the fewest, so nobody waits behind a long recording.
 // A second thread keeps a side device encoding its share of the windows meanwhile. They take no seat until then.
 class Scheduler {
  public:
@@ -67,6 +71,7 @@ class Scheduler {
   void work_aside();
   void work();
   bool wait_and_admit();
+  void admit_one();
   int free_seats() const;
   void encode(Seated& window);
   void align(Seated& window);

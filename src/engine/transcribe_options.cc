@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "fluister/device_options.h"
 #include "fluister/languages.h"
+#include "fluister/live.h"
 #include "fluister/transcribe_options.h"
 #include "search/grammar.h"
 #include "text/pattern.h"
@@ -113,6 +114,21 @@ void validate(const TranscribeOptions& options) {
   expect_number("compression ratio threshold", options.compression_ratio_threshold);
   expect_number("log probability threshold", options.log_probability_threshold);
   if (options.no_speech_threshold) expect_within("no-speech threshold", *options.no_speech_threshold, 0, 1);
+}
+
+void validate(const TranscribeOptions& options, const LiveOptions& live) {
+  validate(options);
+  expect_within("interval between updates", live.interval, 0.1, 10);
+  expect_within("pause that ends an utterance", live.pause, 0.2, 10);
+  for (const auto& [is_given, what] : {std::pair(!options.clips.empty(), "with clips"),
+                                       {!options.prefix.empty(), "with a prefix"},
+                                       {!options.grammar.empty(), "with a grammar"},
+                                       {!options.journal.empty(), "with a journal"},
+                                       {options.speaker_turns, "with speaker turns"},
+                                       {options.sequential, "in the sequential mode"},
+                                       {!options.voice_detection, "without voice detection"}}) {
+    if (is_given) fail(ErrorKind::invalid_argument, "Live transcription does not work {}.", what);
+  }
 }
 
 }  // namespace fluister

@@ -17,14 +17,11 @@
 namespace fluister {
 namespace {
 
-constexpr std::chrono::milliseconds kTimeBetweenCancellationChecks{20};
-
 constexpr int kStretchesAside = 2;
 // Each holds its features, up to 8 MB.
 constexpr int kMostEncodedAhead = 8;
 
-// An unsure guess holds for its own window only, unless the next few are no surer.
-constexpr double kSureLanguage = 0.5;
+// After so many unsure ones, the best holds.
 constexpr int kMostLanguageGuesses = 3;
 
 // Appends `device` to names that are joined by '+', unless it is among them.
@@ -69,14 +66,14 @@ class Transcription {
       if (options_.on_tick) options_.on_tick();
       throw_if_cancelled(options_.cancellation);
       wants_audio() ? read() : client_->wait_for_news(kTimeBetweenCancellationChecks);
-      pass_on_notices();
+      model_.dispatcher->pass_on_notices(options_);
       collect();
       submit();
       encode_ahead();
       publish();
       if (!entries_.empty() || is_reading()) journal_.flush();
     }
-    pass_on_notices();
+    model_.dispatcher->pass_on_notices(options_);
     if (read_failure_) std::rethrow_exception(read_failure_);
     return finish();
   }
@@ -99,13 +96,6 @@ class Transcription {
 
   void warn(std::string_view message) const {
     if (options_.on_warning) options_.on_warning(message);
-  }
-
-  void pass_on_notices() const {
-    if (!options_.on_warning) return;  // They wait for a caller who listens.
-    for (const auto& [text, is_warning] : model_.dispatcher->take_notices()) {
-      if (const auto& callback = is_warning ? options_.on_warning : options_.on_note) callback(text);
-    }
   }
 
   void set_language(int language) {

@@ -101,6 +101,18 @@ FrameRange trim_to_speech(std::span<const float> speech, FrameRange range) {
   return {std::max(range.begin, heard.begin - kLead), std::min(range.end, heard.end + kTrail)};
 }
 
+std::optional<int> find_utterance_end(std::span<const float> speech, FrameRange range, int pause, int silence) {
+  speech = speech.first(range.end);
+  const auto first =
+      static_cast<int>(std::find_if(speech.begin() + range.begin, speech.end(), is_speech) - speech.begin());
+  std::optional<int> end;
+  for (Pause next = next_pause(speech, first); next.begin < range.end; next = next_pause(speech, next.end)) {
+    if (next.length() >= pause) end = next.border();
+    if (next.length() >= silence) break;
+  }
+  return end;
+}
+
 int start_of_last_speech(std::span<const float> speech, int frames) {
   auto frame = static_cast<int>(speech.size());
   while (frame > 0 && frames > 0) frames -= speech[--frame] >= kSureSpeech ? 1 : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 // Where windows begin and end, given the probability of speech in each mel frame.
@@ -8,6 +9,10 @@ namespace fluister {
 // How far past a window's greatest length the choice of its end looks.
 inline constexpr int kLookaheadFrames = 100;
 
+// Frames of speech that are worth a segment. Fewer are more likely the end of the last word, since times are rough.
+inline constexpr int kLeastSegmentSpeech = 50;
+// Likewise between two segments.
+inline constexpr int kLeastMissedSpeech = 100;
 // Frames of sure speech that no token takes. One that is aligned with as many stands for more than itself.
 inline constexpr int kLeastDroppedSpeech = 150;
 
@@ -43,6 +48,9 @@ struct FrameRange {
 
 // The part of `range` from its first speech to its last, with a margin. Empty if it has none.
 FrameRange trim_to_speech(std::span<const float> speech, FrameRange range);
+
+// Of the speech in `range`: the border in its last pause of at least `pause` frames, but in the first of `silence`.
+std::optional<int> find_utterance_end(std::span<const float> speech, FrameRange range, int pause, int silence);
 
 // Where the last so many `frames` of sure speech begin; 0 if there are fewer.
 int start_of_last_speech(std::span<const float> speech, int frames);

@@ -1,7 +1,6 @@
 #include "engine/window_reader.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "fluister/stages.h"
 
@@ -21,7 +20,7 @@ WindowReader::WindowReader(AudioSource& audio, int mel_bins, const TranscribeOpt
       languages_(options.language_per_window ? Languages::several : Languages::one),
       tap_(audio, options.voice_detection ? SpeechTap::Detection::on : SpeechTap::Detection::off, timings),
       mel_(tap_, mel_bins) {
-  const auto frame_of = [](double seconds) { return std::llround(std::min(seconds, kEndless) / seconds_of_frames(1)); };
+  const auto frame_of = [](double seconds) { return frames_of_seconds(std::min(seconds, kEndless)); };
   for (const TimeRange& clip : options.clips) clips_.push_back({frame_of(clip.start), frame_of(clip.end)});
   if (clips_.empty()) clips_.push_back({0, frame_of(kEndless)});
 }

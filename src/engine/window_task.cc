@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
 #include "engine/network.h"
 #include "engine/window_borders.h"
@@ -35,6 +36,12 @@ Decoding::Decoding(const Tokenizer& tokenizer, TranscribeOptions given)
   options.on_progress = {};
   options.on_note = {};
   options.on_warning = {};
+}
+
+bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options) {
+  const Dispatcher::Status status = model.dispatcher->status();
+  if (options.padding != Padding::automatic) return options.padding == Padding::frozen && !status.needs_whole_windows();
+  return status.may_freeze_padding && !options.sequential;
 }
 
 WindowTask::WindowTask(const LoadedModel& model, WindowOrder order)
@@ -95,6 +102,7 @@ void WindowTask::start_search() {
   if (!context.empty()) context.insert(context.begin(), special.start_of_previous);
   for (const Token token : model_.start_tokens(result_.language, options().task)) context.push_back(token);
   if (!order_.rules.timestamps) context.push_back(special.no_timestamps);
+  context.insert(context.end(), order_.said.begin(), order_.said.end());
 
   const int retries = result_.temperature_retries;
   search_.emplace(context, model_.dimensions.decoder.positions, order_.decoding->rules,
@@ -109,6 +117,10 @@ Attempt WindowTask::attempt_of(SearchResult found) const {
 
 void WindowTask::judge(Attempt attempt) {
   search_.reset();
+  if (order_.is_draft) {
+    result_.attempt = std::move(attempt);
+    return conclude();
+  }
   const bool is_first = result_.temperature_retries == 0;
   if (encoder_rows_ < model_.dimensions.encoder.positions && looks_wrong(attempt)) {
     encoder_rows_ = model_.dimensions.encoder.positions;
@@ -138,7 +150,7 @@ bool WindowTask::looks_wrong(const Attempt& attempt) const {
   if (needs_higher_temperature(attempt, options()) || is_silence(attempt, options())) return true;
   const auto has_words = [&](std::span<const Token> tokens) { return !trim(model_.tokenizer.decode(tokens)).empty(); };
   const WindowSpans window = split_at_timestamps(attempt.tokens, model_.tokenizer.special().first_timestamp, frames());
-  return !has_words(attempt.tokens) ||
+  return (!has_words(attempt.tokens) && order_.said.empty()) ||
          std::any_of(window.spans.begin(), window.spans.end(),
                      [&](const TimedSpan& span) { return span.start >= frames() && has_words(span.tokens); });
 }
@@ -191,6 +203,7 @@ void WindowTask::conclude() {
 
   std::vector<Token> tokens = model_.start_tokens(result_.language, options().task);
   tokens.push_back(special.no_timestamps);
+  tokens.insert(tokens.end(), order_.said.begin(), order_.said.end());
   std::copy_if(finished.begin(), finished.end(), std::back_inserter(tokens),
                [&](Token token) { return token < special.end_of_text; });
   tokens.push_back(special.end_of_text);
@@ -206,7 +219,7 @@ void WindowTask::accept_scores(std::span<float> scores) {
   const HeadScores heads = {scores, rows, model_.dimensions.encoder.positions,
                             std::max(1, frames() / kFramesPerTimestamp)};
   const std::vector<int> starts = align_rows(heads, first, rows - 1 - first);
-  auto start = starts.begin();
+  auto start = starts.begin() + std::ssize(order_.said);
   for (const Token token : finished_tokens()) {
     result_.token_frames.push_back(*start * kFramesPerTimestamp);
     if (token < special.end_of_text) ++start;

@@ -21,6 +21,11 @@ struct Decoding {
   LogitRules rules;
 };
 
+bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options);
+
+// A guess that is less probable holds for its own window only.
+inline constexpr double kSureLanguage = 0.5;
+
 // What is done about text that repeats itself. Only a fresh look at the audio tells whether the speaker did too.
 enum class OnRepetition { raise_temperature, ask_for_halves, keep_first_segments };
 
@@ -28,11 +33,13 @@ struct WindowOrder {
   std::shared_ptr<const Decoding> decoding;
   std::vector<float> mel;       // [frames][mel_bins], without padding.
   std::vector<Token> previous;  // The text that is taken to precede it.
+  std::vector<Token> said;      // Its own first text, which is known. The result has only what follows. No timestamps.
   std::optional<int> language;  // None: detect it.
   WindowRules rules;
   OnRepetition on_repetition = OnRepetition::raise_temperature;
   std::vector<float> speech;  // For each frame. Given if dropped speech is to be looked for.
   bool single_attempt = false;
+  bool is_draft = false;  // It will be heard again with more audio, so nothing is tried twice.
   bool frozen_padding = false;
   std::uint64_t seed = 0;
 };

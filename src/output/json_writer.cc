@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "fluister/live.h"
 #include "output/escapes.h"
 
 namespace fluister {
@@ -13,6 +14,13 @@ using Json = nlohmann::ordered_json;
 
 std::string dump(const Json& json) {
   return escape_json_controls(json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace));
+}
+
+Json json_of(const std::vector<TimedText>& words) {
+  Json json = Json::array();
+  for (const TimedText& word : words)
+    json.push_back({{"word", word.text}, {"start", word.start}, {"end", word.end}, {"probability", word.probability}});
+  return json;
 }
 
 Json json_of(const Segment& segment, const Transcript& transcript, bool has_words) {
@@ -26,11 +34,7 @@ Json json_of(const Segment& segment, const Transcript& transcript, bool has_word
                {"avg_logprob", segment.average_log_probability},
                {"compression_ratio", segment.compression_ratio},
                {"no_speech_prob", segment.no_speech_probability}};
-  if (has_words) json["words"] = Json::array();
-  for (const TimedText& word : segment.words) {
-    json["words"].push_back(
-        {{"word", word.text}, {"start", word.start}, {"end", word.end}, {"probability", word.probability}});
-  }
+  if (has_words) json["words"] = json_of(segment.words);
   if (!segment.language.empty() && segment.language != transcript.language) json["language"] = segment.language;
   if (segment.channel) json["channel"] = *segment.channel;
   if (segment.speaker_turn) json["speaker_turn"] = true;
@@ -60,6 +64,16 @@ std::string format_json(const Transcript& transcript) {
     json["segments"].push_back(json_of(segment, transcript, has_words));
   for (const Doubt& doubt : transcript.doubts) json["doubts"].push_back(json_of(doubt));
   return dump(json) + '\n';
+}
+
+std::string format_live_update(const LiveUpdate& update) {
+  return dump({{"type", "update"},
+               {"committed", json_of(update.committed)},
+               {"provisional", json_of(update.provisional)},
+               {"ends_utterance", update.ends_utterance},
+               {"language", update.language},
+               {"heard", update.heard},
+               {"behind", update.behind}});
 }
 
 std::string quote_for_json(std::string_view text) { return dump(text); }

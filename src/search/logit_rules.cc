@@ -66,7 +66,7 @@ void LogitRules::apply(std::span<const Token> sampled, std::span<float> logits, 
     order_timestamps(sampled, logits, window);
   } else {
     forbid(logits.subspan(ids.first_timestamp));
-    if (sampled.empty()) logits[space_] = logits[ids.end_of_text] = kForbidden;
+    if (sampled.empty() && !window.goes_on) logits[space_] = logits[ids.end_of_text] = kForbidden;
   }
 }
 

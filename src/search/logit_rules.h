@@ -16,6 +16,7 @@ struct WindowRules {
       0;  // A later segment that is opened before this frame ends inside the window, so it must have words.
   bool needs_words = false;  // Likewise for the first segment.
   bool timestamps = true;
+  bool goes_on = false;  // From text without timestamps that the context ends with. So it may end at once.
   bool stops_at_loop = false;
   std::vector<Token> prefix;  // Text that must come first.
 };

@@ -1,5 +1,13 @@
 #include "desktop.h"
 
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <thread>
+
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration): macOS does not declare it.
+
 namespace fluister::cli {
 
 std::vector<std::string> expand_wildcards(const std::string& pattern) { return {pattern}; }
@@ -7,5 +15,20 @@ std::vector<std::string> expand_wildcards(const std::string& pattern) { return {
 bool has_own_window() { return false; }
 
 void wait_for_key() {}
+
+bool open_in_browser(const std::string& address) {
+#if defined(__APPLE__)
+  std::string program = "open";
+#else
+  std::string program = "xdg-open";
+#endif
+  std::string argument = address;
+  const std::array<char*, 3> arguments = {program.data(), argument.data(), nullptr};
+  pid_t child = 0;
+  if (::posix_spawnp(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ) != 0) return false;
+  // It may last as long as the browser.
+  std::thread([child] { ::waitpid(child, nullptr, 0); }).detach();
+  return true;
+}
 
 }  // namespace fluister::cli

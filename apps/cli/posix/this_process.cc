@@ -25,6 +25,7 @@ namespace {
 constexpr std::int64_t kEchoMilliseconds = 100;
 
 Cancellation cancellation;
+bool is_expected = false;
 std::atomic<int> first_signal = 0;
 std::atomic<std::int64_t> first_signal_time = 0;
 
@@ -76,7 +77,9 @@ const Cancellation& interruption() { return cancellation; }
 
 void interrupt_work() { cancellation.request(); }
 
-int interruption_exit_code() { return first_signal == 0 ? 0 : 128 + first_signal; }
+void expect_interruption() { is_expected = true; }
+
+int interruption_exit_code() { return first_signal == 0 || is_expected ? 0 : 128 + first_signal; }
 
 std::error_code write_all(Stream stream, std::string_view text) {
   while (!text.empty()) {

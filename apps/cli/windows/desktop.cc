@@ -2,6 +2,8 @@
 
 #include <conio.h>
 #include <windows.h>
+// It needs the one before.
+#include <shellapi.h>
 
 #include <array>
 #include <filesystem>
@@ -57,6 +59,12 @@ bool has_own_window() {
   std::array<DWORD, 2> processes{};
   return GetConsoleProcessList(processes.data(), processes.size()) == 1 && GetConsoleWindow() != nullptr &&
          !is_hidden && is_console(STD_INPUT_HANDLE) && is_console(STD_OUTPUT_HANDLE);
+}
+
+bool open_in_browser(const std::string& address) {
+  constexpr INT_PTR kLargestError = 32;
+  return reinterpret_cast<INT_PTR>(ShellExecuteA(nullptr, "open", address.c_str(), nullptr, nullptr, SW_SHOWNORMAL)) >
+         kLargestError;
 }
 
 void wait_for_key() {

@@ -24,6 +24,7 @@ namespace fs = std::filesystem;
 constexpr DWORD kLongestPath = 32'768;
 
 Cancellation cancellation;
+bool is_expected = false;
 std::atomic<int> first_signal = 0;
 
 // In the words of other systems, where there are such.
@@ -102,7 +103,9 @@ const Cancellation& interruption() { return cancellation; }
 
 void interrupt_work() { cancellation.request(); }
 
-int interruption_exit_code() { return first_signal == 0 ? 0 : 128 + first_signal; }
+void expect_interruption() { is_expected = true; }
+
+int interruption_exit_code() { return first_signal == 0 || is_expected ? 0 : 128 + first_signal; }
 
 std::error_code write_all(Stream stream, std::string_view text) {
   HANDLE handle = handle_of(stream);

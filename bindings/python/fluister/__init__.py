@@ -2,11 +2,14 @@
 
 from fluister._core import version as __version__
 from fluister.audio import decode_audio
+from fluister.live import LiveTranscriber, LiveUpdate
 from fluister.transcribe import BatchedInferencePipeline, WhisperModel
 from fluister.utils import available_models, download_model, format_timestamp
 
 __all__ = [
     "BatchedInferencePipeline",
+    "LiveTranscriber",
+    "LiveUpdate",
     "WhisperModel",
     "__version__",
     "available_models",

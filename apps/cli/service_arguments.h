@@ -1,0 +1,12 @@
+#pragma once
+
+#include "command.h"
+#include "parser.h"
+
+// The commands that run until they are stopped.
+namespace fluister::cli {
+
+Command parse_live(const Words& arguments, bool& quiet);
+Command parse_serve(const Words& arguments, bool& quiet);
+
+}  // namespace fluister::cli

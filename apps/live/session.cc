@@ -1,0 +1,87 @@
+#include "live/session.h"
+
+#include <future>
+#include <utility>
+
+#include "fluister/error.h"
+#include "fluister/output.h"
+#include "this_process.h"
+
+namespace fluister::live {
+namespace {
+
+constexpr std::chrono::milliseconds kTimeBetweenChecks{50};
+constexpr std::size_t kFullLineBytes = 44;
+
+// Feeds a transcriber from another thread for as long as it exists.
+class Feed {
+ public:
+  Feed(LiveTranscriber& transcriber, Microphone* microphone) : microphone_(microphone) {
+    if (microphone != nullptr) {
+      microphone->start(transcriber);
+    } else {
+      reading_ = std::async(std::launch::async, [this, &transcriber] { transcriber.add_standard_input(&stop_); });
+    }
+  }
+  Feed(const Feed&) = delete;
+  Feed& operator=(const Feed&) = delete;
+  ~Feed() {
+    stop_.request();
+    if (microphone_ != nullptr) microphone_->stop();
+  }
+
+  // Throws if it has failed.
+  bool has_ended() {
+    if (microphone_ != nullptr) microphone_->check();
+    if (microphone_ != nullptr || reading_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+    reading_.get();
+    return true;
+  }
+
+ private:
+  Microphone* microphone_;
+  Cancellation stop_;
+  std::future<void> reading_;
+};
+
+}  // namespace
+
+Session::Session(const Input& input) {
+  if (!input.is_piped) microphone_.emplace(input.microphone, input.recording);
+}
+
+std::string Session::input_name() const { return microphone_ ? microphone_->name() : "standard input"; }
+
+void Session::run(LiveTranscriber& transcriber, const std::function<void()>& on_start,
+                  const std::function<void(const LiveUpdate&)>& on_update) {
+  std::optional<Feed> feed(std::in_place, transcriber, microphone_ ? &*microphone_ : nullptr);
+  cli::expect_interruption();
+  on_start();
+  std::exception_ptr failure;
+  while (!transcriber.ended()) {
+    try {
+      if (feed && (cli::interruption().requested() || feed->has_ended())) feed.reset();
+    } catch (const Error&) {
+      failure = std::current_exception();
+      feed.reset();
+    }
+    if (!feed) transcriber.finish();
+    if (const std::optional<LiveUpdate> update = transcriber.next(kTimeBetweenChecks)) on_update(*update);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+std::vector<std::string> OpenLine::accept(const LiveUpdate& update) {
+  std::vector<std::string> lines;
+  const auto end_line = [&] {
+    if (std::string line = plain_line(std::exchange(committed_, {})); !line.empty()) lines.push_back(std::move(line));
+  };
+  for (const TimedText& word : update.committed) {
+    if (committed_.size() >= kFullLineBytes) end_line();
+    committed_ += word.text;
+  }
+  if (update.ends_utterance) end_line();
+  return lines;
+}
+
+}  // namespace fluister::live

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "live/microphone.h"
+
+namespace fluister::live {
+
+struct Input {
+  bool is_piped = false;
+  std::optional<int> microphone;
+  std::filesystem::path recording;  // Of the microphone.
+};
+
+// Live audio on its way to text. It ends with its input or with Ctrl-C, and then gives the words that are left.
+class Session {
+ public:
+  // Opens the microphone already, so that it fails before a model is loaded.
+  explicit Session(const Input& input);
+
+  std::string input_name() const;
+
+  // `on_start` is called once the input is heard. A failure of the input is thrown after the last update.
+  void run(LiveTranscriber& transcriber, const std::function<void()>& on_start,
+           const std::function<void(const LiveUpdate&)>& on_update);
+
+ private:
+  std::optional<Microphone> microphone_;
+};
+
+// The line of a terminal that shows the newest words. It is kept short, since one that wraps cannot be redrawn.
+class OpenLine {
+ public:
+  // Returns the lines that are complete now.
+  std::vector<std::string> accept(const LiveUpdate& update);
+  const std::string& committed() const { return committed_; }
+
+ private:
+  std::string committed_;
+};
+
+}  // namespace fluister::live

@@ -1,0 +1,38 @@
+# Only the single header will do. Debian splits it into a library, whose limits are fixed.
+function(fluister_has_websockets result folder)
+  file(STRINGS ${folder}/httplib.h is_new_enough REGEX "define CPPHTTPLIB_VERSION \"(0\\.(4[1-9]|[5-9].)|[1-9])")
+  file(STRINGS ${folder}/httplib.h is_whole REGEX "^inline Server::Server\\(")
+  if(NOT is_new_enough OR NOT is_whole)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_path(HTTPLIB_HEADERS httplib.h HINTS ${PROJECT_SOURCE_DIR}/build/cpp-httplib/include
+          VALIDATOR fluister_has_websockets NO_CMAKE_FIND_ROOT_PATH)
+if(NOT HTTPLIB_HEADERS)
+  set(lacking "the single header of cpp-httplib 0.41 or later")
+endif()
+fluister_choose_device(has_server SERVER server "${lacking}" cpp-httplib)
+
+add_library(fluister_server STATIC)
+target_link_libraries(fluister_server PUBLIC whisper_cpp_requests PRIVATE fluister_hub nlohmann_json::nlohmann_json)
+if(NOT has_server)
+  target_sources(fluister_server PRIVATE no_server.cc)
+  return()
+endif()
+
+target_sources(fluister_server PRIVATE access.cc admission.cc form.cc job.cc live_route.cc metrics.cc models.cc
+               openai_routes.cc page_routes.cc replies.cc server.cc whisper_cpp_routes.cc)
+# The model takes the time, and optimizing these libraries would take a minute.
+fluister_target_flags(fluister_server -O0)
+target_include_directories(fluister_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
+target_compile_definitions(fluister_server PRIVATE
+  CPPHTTPLIB_LISTEN_BACKLOG=256 CPPHTTPLIB_WEBSOCKET_READ_TIMEOUT_SECOND=30 CPPHTTPLIB_WEBSOCKET_PING_INTERVAL_SECOND=0)
+if(WIN32)
+  target_link_libraries(fluister_server PRIVATE ws2_32)
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+foreach(file index.html style.css main.js api.js card.js transcript.js recorder.js capture.js)
+  string(MAKE_C_IDENTIFIER page_${file} name)
+  fluister_embed(fluister_server ${name} ${CMAKE_CURRENT_SOURCE_DIR}/page/${file})
+endforeach()

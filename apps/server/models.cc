@@ -1,0 +1,132 @@
+#include "server/models.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "fluister/hub.h"
+#include "server/replies.h"
+
+namespace fluister::server {
+namespace {
+
+// What clients call a model: its short name if it has one, and no more of a path than its end.
+std::string public_name(const std::string& given) {
+  if (std::error_code ignored; std::filesystem::exists(given, ignored))
+    return (std::filesystem::absolute(given).lexically_normal() / "").parent_path().filename().string();
+  for (const CachedModel& cached : list_models()) {
+    if (cached.id == given && !cached.short_name.empty()) return cached.short_name;
+  }
+  return given;
+}
+
+bool means_default(std::string_view name) {
+  return name.empty() || name == "whisper-1" ||
+         (name.starts_with("gpt-") && name.find("transcribe") != std::string_view::npos);
+}
+
+bool looks_like_a_model(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return path.extension() == ".bin" || std::filesystem::exists(path / "config.json", ignored);
+}
+
+}  // namespace
+
+Models::Models(const Settings& settings, NamedModel first)
+    : settings_(settings),
+      default_(std::make_shared<NamedModel>(NamedModel{public_name(first.name), std::move(first.model)})) {}
+
+SharedModel Models::default_model() const {
+  const std::lock_guard lock(mutex_);
+  return default_;
+}
+
+std::map<std::string, std::filesystem::path> Models::on_offer() const {
+  std::map<std::string, std::filesystem::path> paths;
+  if (!settings_.model_folder.empty()) {
+    for (const auto& entry : std::filesystem::directory_iterator(settings_.model_folder)) {
+      if (looks_like_a_model(entry.path())) paths[entry.path().filename().string()] = entry.path();
+    }
+  }
+  for (const CachedModel& cached : list_models()) {
+    if (const auto path = find_cached_model(cached.id))
+      paths.emplace(cached.short_name.empty() ? cached.id : cached.short_name, *path);
+  }
+  return paths;
+}
+
+std::vector<std::string> Models::names() const {
+  std::vector<std::string> names = {default_model()->name};
+  for (const auto& [name, path] : on_offer()) {
+    if (name != names.front()) names.push_back(name);
+  }
+  return names;
+}
+
+void Models::expect_offered(const std::string& name) const {
+  const std::vector<std::string> known = names();
+  if (means_default(name) || std::find(known.begin(), known.end(), name) != known.end()) return;
+  throw Refusal(404, "model_not_found",
+                fmt::format("This server has no model '{}'. Use whisper-1 for its default, or one of: {}.", name,
+                            fmt::join(known, ", ")),
+                "model");
+}
+
+SharedModel Models::load(const std::string& name, const std::filesystem::path& path) const {
+  ModelOptions options = settings_.model_options;
+  options.on_note = settings_.on_note;
+  options.on_warning = settings_.on_warning;
+  options.cancellation = nullptr;  // A request that is running finishes, also after a signal.
+  settings_.on_note(fmt::format("Loading {}", name));
+  return std::make_shared<NamedModel>(NamedModel{name, Model(path, options)});
+}
+
+SharedModel Models::find(const std::string& name) {
+  const auto loaded = [&]() -> SharedModel {
+    const std::lock_guard lock(mutex_);
+    if (means_default(name) || name == default_->name) return default_;
+    const auto other = others_.find(name);
+    return other != others_.end() ? other->second.lock() : nullptr;
+  };
+  if (SharedModel model = loaded()) return model;
+  for (const CachedModel& cached : list_models()) {
+    if (cached.id == name && !cached.short_name.empty()) return find(cached.short_name);
+  }
+  expect_offered(name);
+  const std::lock_guard one_at_a_time(loading_);
+  if (SharedModel model = loaded()) return model;
+  last_other_.reset();
+  last_other_ = load(name, on_offer().at(name));
+  const std::lock_guard lock(mutex_);
+  others_[name] = last_other_;
+  return last_other_;
+}
+
+// By its text alone: the folder's owner may link to models elsewhere, and a client learns nothing of other places.
+std::filesystem::path Models::inside_folder(const std::string& path) const {
+  if (settings_.model_folder.empty())
+    throw Refusal(403, "no_model_folder", "This server loads no other model. Start it with --model-dir.", "model");
+  const std::filesystem::path folder = std::filesystem::absolute(settings_.model_folder).lexically_normal();
+  bool may_be_inside = false;
+  for (const std::filesystem::path& candidate : {std::filesystem::absolute(path), folder / path}) {
+    const std::filesystem::path rest = candidate.lexically_normal().lexically_relative(folder);
+    if (rest.empty() || rest == "." || *rest.begin() == ".." || path.find('\0') != std::string::npos) continue;
+    may_be_inside = true;
+    if (std::error_code ignored; std::filesystem::exists(folder / rest, ignored)) return folder / rest;
+  }
+  if (may_be_inside)
+    throw Refusal(400, "model_not_found", fmt::format("There is no '{}' in the model folder.", path), "model");
+  throw Refusal(403, "outside_model_folder", fmt::format("'{}' is outside the model folder (--model-dir).", path),
+                "model");
+}
+
+void Models::replace_default(const std::string& path) {
+  const std::filesystem::path inside = inside_folder(path);
+  const std::lock_guard one_at_a_time(loading_);
+  SharedModel model = load(public_name(inside.string()), inside);
+  const std::lock_guard lock(mutex_);
+  std::swap(default_, model);
+}
+
+}  // namespace fluister::server

@@ -1,0 +1,11 @@
+#include "fluister/error.h"
+#include "server/server.h"
+
+namespace fluister::server {
+
+void serve(const Settings&, const std::function<NamedModel()>&, const Cancellation&,
+           const std::function<void(const std::string&)>&) {
+  throw Error(ErrorKind::device, "This build has no server, which needs cpp-httplib 0.41 or later (docs/build.md).");
+}
+
+}  // namespace fluister::server

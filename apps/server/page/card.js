@@ -1,0 +1,121 @@
+// One file or recording on the page: its progress, its player, its text and its downloads.
+
+import { formatTranscript } from "./api.js";
+import { TranscriptView, clock, element } from "./transcript.js";
+
+const languageNames = new Intl.DisplayNames(["en"], { type: "language" });
+
+export class Card {
+  stop = new AbortController();
+  isUnsaved = false; // It has something that no file could give again.
+  #summary = null; // Once it has ended.
+
+  constructor(name) {
+    this.name = name;
+    this.root = document.querySelector("#card").content.firstElementChild.cloneNode(true);
+    this.root.card = this;
+    this.audio = this.#find("audio");
+    this.view = new TranscriptView(this.#find(".text"), this.audio, {
+      onChange: () => (this.isUnsaved = true),
+      onCorrect: (correcting) => this.#summary && this.#correct(correcting),
+    });
+    this.#find("h2").textContent = name;
+    this.#find(".close").onclick = () => this.#close();
+    this.#find(".correct").onclick = ({ target }) => this.#correct(target.getAttribute("aria-pressed") === "false");
+    this.#find(".copy").hidden = !navigator.clipboard;
+    this.#find(".copy").onclick = () => this.#save(() => navigator.clipboard.writeText(this.view.text));
+    this.#find(".download").onclick = () => this.#save(() => this.#download(this.#find(".format").value));
+    this.audio.onerror = () => {
+      this.audio.hidden = true;
+      this.warn("This browser cannot play this file, so its words cannot be heard here.");
+    };
+    document.querySelector("#cards").prepend(this.root);
+  }
+
+  get isBusy() {
+    return this.#summary === null;
+  }
+
+  setSound(blob) {
+    Object.assign(this.audio, { src: URL.createObjectURL(blob), hidden: false });
+  }
+
+  // Without a fraction, the bar only shows that something goes on.
+  setState(text, fraction) {
+    if (this.#find(".state").textContent !== text) this.#find(".state").textContent = text;
+    if (Number.isFinite(fraction)) this.#find("progress").value = Math.min(fraction, 1);
+    else this.#find("progress").removeAttribute("value");
+  }
+
+  setProvisional(text) {
+    this.#find(".provisional").textContent = text;
+  }
+
+  warn(message) {
+    this.#find(".warnings").append(element("li", {}, message));
+  }
+
+  // `summary` has the fields of a transcript in JSON, but for the segments.
+  finish(summary, seconds) {
+    this.#end(summary);
+    this.view.doubts = summary.doubts ?? [];
+    for (const { start, end, reason } of this.view.doubts) {
+      if (reason === "no_words") this.warn(`Speech from ${clock(start)} to ${clock(end)} may be missing from the text.`);
+    }
+    this.view.redraw(false);
+    const found = this.view.text ? languageNames.of(summary.language) : "No speech was found";
+    const time = seconds === undefined ? "" : ` in ${seconds.toFixed(1)} s`;
+    this.setState(`${found} · ${clock(summary.duration)}${time} on ${summary.placement.encode}`);
+  }
+
+  // The text so far stays.
+  fail(message) {
+    this.#end({});
+    this.setState(message);
+    this.#find(".state").classList.add("problem");
+  }
+
+  #find(selector) {
+    return this.root.querySelector(selector);
+  }
+
+  #end(summary) {
+    this.#summary = summary;
+    this.setProvisional("");
+    this.#find("progress").hidden = true;
+    this.#find(".close").textContent = "Remove";
+    this.#find(".actions").hidden = !this.view.text;
+  }
+
+  #close() {
+    if (this.isBusy) {
+      this.stop.abort();
+      return this.fail("Cancelled");
+    }
+    if (this.isUnsaved && !confirm(`The text of ${this.name} has not been downloaded. Remove it?`)) return;
+    URL.revokeObjectURL(this.audio.src);
+    this.root.remove();
+    document.querySelector("#choose").focus();
+  }
+
+  #correct(correcting) {
+    this.#find(".correct").setAttribute("aria-pressed", correcting);
+    this.view.redraw(correcting);
+  }
+
+  async #save(action) {
+    try {
+      await action();
+      this.isUnsaved = false;
+    } catch (error) {
+      this.warn(error.message);
+    }
+  }
+
+  async #download(format) {
+    const blob = await formatTranscript({ ...this.#summary, segments: this.view.segments }, format);
+    const href = URL.createObjectURL(new Blob([blob], { type: "application/octet-stream" }));
+    element("a", { href, download: `${this.name.replace(/(.)\.[^.]*$/, "$1")}.${format}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+}

@@ -1,0 +1,165 @@
+// The text of one recording: playing from a word, and correcting it. The model's words only ever become text nodes.
+
+const DOUBTFUL_BELOW = 0.5;
+const REASONS = {
+  no_words: "Speech here may be missing",
+  no_speech: "No speech was heard here",
+  repetition: "The text repeats itself",
+  low_probability: "The model is unsure of this part",
+};
+
+export function clock(seconds) {
+  const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const two = (number) => String(number).padStart(2, "0");
+  return hours > 0 ? `${hours}:${two(minutes)}:${two(rest)}` : `${minutes}:${two(rest)}`;
+}
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// The words of `text`. Those that `old` begins and ends with keep their times; the others share the time between.
+function retime(old, text, segment) {
+  let [first, end] = [0, old.length];
+  const isBorder = (index) => !/[a-z]{2}/i.test(text.slice(Math.max(index - 1, 0), index + 1));
+  while (first < end && text.startsWith(old[first].word) && isBorder(old[first].word.length)) {
+    text = text.slice(old[first++].word.length);
+  }
+  while (first < end && text.endsWith(old[end - 1].word)) text = text.slice(0, -old[--end].word.length);
+  // What is added between two words takes its time from one of them.
+  if (first === end && text && first > 0) text = old[--first].word + text;
+  else if (first === end && text && end < old.length) text += old[end++].word;
+  const [start, stop] = first < end ? [old[first].start, old[end - 1].end] : [segment.start, segment.end];
+  const at = (index) => Math.round(100 * (start + ((stop - start) * index) / text.length)) / 100;
+  const changed = [...text.matchAll(/\s*\S+/g)].map(({ 0: word, index }) => {
+    const same = old.slice(first, end).find((before) => before.word === word);
+    return { word, start: at(index), end: at(index + word.length), probability: same?.probability ?? 1 };
+  });
+  return [...old.slice(0, first), ...changed, ...old.slice(end)];
+}
+
+export class TranscriptView {
+  segments = [];
+  doubts = [];
+  #words = new WeakMap(); // By their elements.
+  #current = null; // The one word that Tab reaches.
+  #playing = null;
+
+  constructor(root, audio, { onChange, onCorrect }) {
+    Object.assign(this, { root, audio, onChange, onCorrect });
+    root.addEventListener("click", ({ target }) => this.#words.has(target) && this.#play(target));
+    root.addEventListener("keydown", (event) => this.#onKey(event));
+    audio.addEventListener("timeupdate", () => this.#follow());
+  }
+
+  get text() {
+    return this.segments.map(({ text }) => text.trim()).filter(Boolean).join("\n");
+  }
+
+  // Adds `segment`, or draws it again if it is the last.
+  show(segment) {
+    const isAtEnd = this.root.scrollTop + this.root.clientHeight >= this.root.scrollHeight - 8;
+    if (segment === this.segments.at(-1)) this.root.lastChild.remove();
+    else this.segments.push(segment);
+    this.root.append(this.#line(segment, false));
+    this.#keepReachable();
+    if (isAtEnd && this.audio.paused) this.root.scrollTop = this.root.scrollHeight;
+  }
+
+  redraw(correcting) {
+    const focused = [...this.root.children].findIndex((line) => line.contains(document.activeElement));
+    const scrolled = this.root.scrollTop;
+    this.root.replaceChildren(...this.segments.map((segment) => this.#line(segment, correcting)));
+    this.root.scrollTop = scrolled;
+    this.#keepReachable();
+    const target = this.root.children[focused]?.querySelector("textarea, .word");
+    if (target) correcting ? target.focus() : this.#moveTo(target);
+  }
+
+  #line(segment, correcting) {
+    const time = element("time", {}, clock(segment.start));
+    if (correcting) return element("div", { className: "segment" }, time, this.#field(segment));
+    const words = segment.words.flatMap((word) => [word.word.match(/^\s*/)[0], this.#word(word, segment)]);
+    return element("div", { className: "segment", hidden: words.length === 0 }, time, element("p", { dir: "auto" }, ...words));
+  }
+
+  #field(segment) {
+    const field = element("textarea", { value: segment.text.trim(), dir: "auto", rows: 2 });
+    field.setAttribute("aria-label", `Text at ${clock(segment.start)}`);
+    const [before, lead] = [segment.words, segment.text.match(/^\s*/)[0]];
+    field.addEventListener("input", () => {
+      const text = field.value.trim().replace(/\s+/g, " ");
+      segment.text = text && (before.length > 0 ? lead : " ") + text;
+      segment.words = retime(before, segment.text, segment);
+      segment.tokens = [];
+      this.onChange();
+    });
+    return field;
+  }
+
+  #word(word, segment) {
+    const doubt = this.doubts.find(({ start, end }) => start < word.end && word.start < end);
+    const isChecked = segment.tokens?.length === 0 && word.probability === 1;
+    const why = word.probability < DOUBTFUL_BELOW ? `The model is ${Math.round(100 * word.probability)}% sure` : REASONS[doubt?.reason];
+    const made = element("span", { className: "word", tabIndex: -1 }, word.word.trim());
+    if (why && !isChecked) Object.assign(made, { className: "word doubtful", title: why });
+    this.#words.set(made, word);
+    return made;
+  }
+
+  #keepReachable() {
+    if (this.#current?.isConnected) return;
+    this.#current = this.root.querySelector(".word");
+    if (this.#current) this.#current.tabIndex = 0;
+  }
+
+  #moveTo(target) {
+    if (!target) return;
+    this.#current.tabIndex = -1;
+    this.#current = target;
+    target.tabIndex = 0;
+    target.focus();
+  }
+
+  #play(target) {
+    this.#moveTo(target);
+    if (this.audio.hidden) return;
+    this.audio.currentTime = this.#words.get(target).start;
+    this.audio.play().catch(() => {}); // A pause may interrupt it. The element's own event tells of a failure.
+  }
+
+  #follow() {
+    const now = this.audio.currentTime;
+    const line = this.root.children[this.segments.findIndex(({ end }) => now < end)];
+    const spoken = [...(line?.querySelectorAll(".word") ?? [])].findLast((word) => this.#words.get(word).start <= now + 0.01);
+    this.#playing?.classList.remove("playing");
+    this.#playing = spoken;
+    spoken?.classList.add("playing");
+  }
+
+  #onKey(event) {
+    const { target, key } = event;
+    if (target.tagName === "TEXTAREA" && key === "Escape" && !event.isComposing) return this.onCorrect(false);
+    if (!this.#words.has(target) || event.altKey || event.ctrlKey || event.metaKey) return;
+    const words = [...this.root.querySelectorAll(".word")];
+    const starts = [...this.root.querySelectorAll(".word:first-of-type")];
+    const [index, line] = [words.indexOf(target), starts.indexOf(target.parentNode.querySelector(".word"))];
+    const forward = getComputedStyle(target).direction === "rtl" ? -1 : 1;
+    const action = {
+      ArrowRight: () => this.#moveTo(words[index + forward]),
+      ArrowLeft: () => this.#moveTo(words[index - forward]),
+      ArrowDown: () => this.#moveTo(starts[line + 1]),
+      ArrowUp: () => this.#moveTo(starts[line - 1]),
+      Home: () => this.#moveTo(words[0]),
+      End: () => this.#moveTo(words.at(-1)),
+      Enter: () => this.#play(target),
+      " ": () => (this.audio.paused ? this.#play(target) : this.audio.pause()),
+      F2: () => this.onCorrect(true),
+    }[key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+}

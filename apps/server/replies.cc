@@ -1,0 +1,74 @@
+#include "server/replies.h"
+
+#include <utility>
+
+namespace fluister::server {
+
+Refusal current_refusal() {
+  try {
+    throw;
+  } catch (const Refusal& refusal) {
+    return refusal;
+  } catch (const Error& error) {
+    switch (error.kind()) {
+      case ErrorKind::invalid_argument:
+        return {400, "invalid_value", error.what()};
+      case ErrorKind::bad_audio:
+        return {400, "invalid_audio", error.what(), "file"};
+      case ErrorKind::bad_model:
+        return {400, "invalid_model", error.what(), "model"};
+      case ErrorKind::cancelled:
+        return {kClientLeft, "cancelled", "The client left."};
+      case ErrorKind::out_of_memory:
+        return {503, "out_of_memory", error.what()};
+      default:
+        return {500, "server_error", error.what()};
+    }
+  } catch (const std::bad_alloc&) {
+    return {503, "out_of_memory", "The server is out of memory."};
+  } catch (const std::exception& error) {
+    return {500, "server_error", error.what()};
+  }
+}
+
+Json error_json(const Refusal& refusal) {
+  const char* type = refusal.status == 429  ? "rate_limit_error"
+                     : refusal.status < 500 ? "invalid_request_error"
+                                            : "server_error";
+  return {{"error",
+           {{"message", refusal.what()},
+            {"type", type},
+            {"param", refusal.parameter != nullptr ? Json(refusal.parameter) : Json()},
+            {"code", refusal.code}}}};
+}
+
+Json error_event(const Refusal& refusal) { return {{"type", "error"}, {"error", error_json(refusal).at("error")}}; }
+
+// A file's name may be no UTF-8.
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+void reply_json(Response& response, const Json& json) { response.set_content(dump(json), "application/json"); }
+
+void reply_events(Response& response, std::function<void(const Emit&)> produce) {
+  response.set_header("X-Accel-Buffering", "no");  // Or nginx would hold them back.
+  const auto provide = [produce = std::move(produce)](std::size_t /*offset*/, httplib::DataSink& sink) {
+    const auto send = [&](const Json& event) {
+      const std::string line = fmt::format("data: {}\n\n", dump(event));
+      return sink.write(line.data(), line.size());
+    };
+    try {
+      produce([&](const Json& event) {
+        if (!send(event)) throw Error(ErrorKind::cancelled, "The client left.");
+      });
+    } catch (...) {
+      send(error_event(current_refusal()));
+    }
+    sink.done();
+    return true;
+  };
+  response.set_chunked_content_provider("text/event-stream; charset=utf-8", provide);
+}
+
+}  // namespace fluister::server

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "server/job.h"
+
+namespace fluister::server {
+
+struct Route {
+  using Get = std::function<void(Service&, const Request&, Response&)>;
+  using Post = std::function<void(const std::shared_ptr<Job>&, Response&)>;  // Once the form is read.
+  using Socket = std::function<void(Service&, const Request&, httplib::ws::WebSocket&)>;
+
+  std::string path;  // One that ends in * takes all that begin so.
+  std::variant<Get, Post, Socket> handler;
+  bool needs_key = true;
+  bool has_plain_errors = false;  // whisper.cpp's shape, and not OpenAI's.
+};
+
+using Routes = std::vector<Route>;
+
+void add_openai_routes(Routes& routes);
+void add_whisper_cpp_routes(Routes& routes, const Settings& settings);
+void add_page_routes(Routes& routes);
+void add_live_route(Routes& routes);
+
+}  // namespace fluister::server

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "fluister/model.h"
+#include "whisper_cpp/decoding_settings.h"
+
+namespace fluister::server {
+
+// Unlike a flag, it does not show in the list of processes.
+inline constexpr const char* kKeyVariable = "FLUISTER_API_KEY";
+
+struct Settings {
+  std::string host = "127.0.0.1";
+  int port = 8080;              // 0: any that is free.
+  bool takes_any_port = false;  // If that one is taken.
+  std::string api_key;
+  std::vector<std::string> allowed_origins;
+
+  std::uint64_t max_upload = 2'000'000'000;
+  double max_seconds = 6 * 3600;
+  int max_requests = 32;
+  std::filesystem::path temporary_folder;  // Empty: the system's.
+
+  std::filesystem::path model_folder;
+  ModelOptions model_options;
+  TranscribeOptions options;  // Unless a request says otherwise.
+
+  whisper_cpp::DecodingSettings inference;  // Likewise, for whisper.cpp's route.
+  bool gives_language_probabilities = true;
+  std::string inference_route = "/inference";
+  std::string route_prefix;
+  std::filesystem::path public_folder;
+
+  // Any thread may call these.
+  std::function<void(std::string_view)> on_note;
+  std::function<void(std::string_view)> on_warning;
+};
+
+}  // namespace fluister::server

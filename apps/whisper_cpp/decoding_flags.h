@@ -1,0 +1,16 @@
+#pragma once
+
+#include "decoding_settings.h"
+#include "flags.h"
+
+// The flags that whisper-cli and whisper-server both have.
+namespace fluister::whisper_cpp {
+
+inline constexpr int kExitModel = 3;
+
+void add_decoding_flags(Flags& flags, DecodingSettings& settings, EngineSettings& engine);
+
+// After parsing. Ends the program for what whisper.cpp refuses too.
+void settle_decoding_flags(DecodingSettings& settings);
+
+}  // namespace fluister::whisper_cpp

@@ -1,0 +1,79 @@
+#include <cstdlib>
+#include <filesystem>
+
+#include "decoding_flags.h"
+#include "engine_lines.h"
+#include "server/server.h"
+#include "this_process.h"
+
+namespace fluister::whisper_cpp {
+namespace {
+
+struct ServerFlags {
+  std::string public_folder, temporary_folder, model_folder;
+  bool help = false, convert = false, no_language_probabilities = false;
+};
+
+void add_server_flags(Flags& flags, server::Settings& settings, ServerFlags& own) {
+  flags.add("-h --help", "show this help", own.help);
+  flags.add("--host", "address to listen on", settings.host);
+  flags.add("--port", "port to listen on", settings.port);
+  flags.add("--public", "a folder of files to serve", own.public_folder);
+  flags.add("--request-path", "put before every route", settings.route_prefix);
+  flags.add("--inference-path", "the route that transcribes", settings.inference_route);
+  flags.add("--convert", "read any format, which is always on", own.convert);
+  flags.add("--tmp-dir", "where uploads lie until they are done", own.temporary_folder);
+  flags.add("-nlp --no-language-probabilities", "leave them out of verbose_json", own.no_language_probabilities);
+  flags.add("--api-key", "what clients must give (fluister's own flag)", settings.api_key);
+  flags.add("--allow-origin", "a site that may use it, or * (fluister's own flag)", settings.allowed_origins);
+  flags.add("--model-dir", "what /load may reach, if not the model's folder (fluister's own flag)", own.model_folder);
+  for (const char* names : {"-pr --print-realtime", "-pp --print-progress", "-pc --print-colors"})
+    flags.add_unused(names, "", "requests run side by side, so each prints one line at its end");
+  flags.add_unused("-fp --font-path", "FILE", "no route draws text");
+}
+
+int run_server(const Words& words) {
+  server::Settings settings = {.inference = {.beam_size = -1, .best_of = 2}};
+  EngineSettings engine;
+  ServerFlags own;
+  Flags flags;
+  add_server_flags(flags, settings, own);
+  engine.add_to(flags);
+  add_decoding_flags(flags, settings.inference, engine);
+  flags.parse(std::span(words).subspan(1), nullptr);
+  if (own.help) {
+    print_aside(fmt::format("\nusage: {} [options]\nfluister, in place of whisper.cpp's whisper-server\n\n{}\n",
+                            words.front(), flags.help()));
+    return 0;
+  }
+  settle_decoding_flags(settings.inference);
+  apply(settings.inference, settings.options);
+  if (const char* key = std::getenv(server::kKeyVariable); key != nullptr && settings.api_key.empty())
+    settings.api_key = key;
+  settings.model_options = model_options_of(engine);
+  settings.model_folder = own.model_folder;
+  if (own.model_folder.empty() && std::filesystem::is_regular_file(engine.model))
+    settings.model_folder = std::filesystem::absolute(engine.model).parent_path();
+  settings.public_folder = own.public_folder;
+  settings.temporary_folder = own.temporary_folder;
+  settings.gives_language_probabilities = !own.no_language_probabilities;
+  settings.on_note = say;
+  settings.on_warning = warn;
+
+  const auto load = [&] {
+    return server::NamedModel{engine.model, load_model(engine.model, settings.model_options, Chatter::on, kExitModel)};
+  };
+  server::serve(settings, load, cli::interruption(), [](const std::string& address) {
+    cli::expect_interruption();
+    print(fmt::format("\nwhisper server listening at {}\n\n", address));
+  });
+  return 0;
+}
+
+}  // namespace
+}  // namespace fluister::whisper_cpp
+
+int main(int argument_count, char** arguments) {
+  using namespace fluister::whisper_cpp;
+  return run_program(argument_count, arguments, run_server);
+}

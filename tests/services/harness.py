@@ -1,0 +1,103 @@
+"""The programs under test, their inputs, and plain requests to them."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import httpx2
+from prometheus_client.parser import text_string_to_metric_families
+
+PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
+DATA = Path(__file__).parents[1] / "data"
+SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
+TRANSCRIBE = "/v1/audio/transcriptions"
+PATIENCE = 120
+
+
+def words_of(text):
+    return re.findall(r"\w+", text.lower())
+
+
+def spoken_in(clip):
+    rows = (line.split("\t") for line in (DATA / "clips.tsv").read_text().splitlines())
+    return next(words_of(row[-1]) for row in rows if row[0] == clip.name)
+
+
+def ffmpeg(*arguments):
+    return subprocess.check_output(["ffmpeg", "-loglevel", "error", *arguments])
+
+
+def raw_samples(clip):
+    return ffmpeg("-i", clip, "-f", "s16le", "-ar", "16000", "-ac", "1", "-")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.02)
+    return result
+
+
+def form_bytes(content, **fields):
+    """The headers' part that describes a form, and its body."""
+    request = httpx2.Request("POST", "http://127.0.0.1", files={"file": ("a.opus", content)}, data=fields)
+    return request.headers["Content-Type"], request.read()
+
+
+class Server:
+    def __init__(self, *flags, program=("fluister", "serve", "-m", "tiny"), cwd=None):
+        self._folder = tempfile.TemporaryDirectory()
+        self.uploads = Path(self._folder.name, "uploads")
+        self.uploads.mkdir()
+        self._log = Path(self._folder.name, "log")
+        command = [PROGRAMS / program[0], *program[1:], "--port", "0", "--tmp-dir", self.uploads, *flags]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=cwd)
+        self.ready_line = next((line for line in self.process.stdout if "http://" in line), "")
+        assert self.ready_line, self.log
+        self.address = self.ready_line.split()[-1]
+        self.port = int(self.address.rpartition(":")[2])
+        self.http = httpx2.Client(base_url=self.address, timeout=PATIENCE, trust_env=False)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        self.http.close()
+        self.process.send_signal(signal.SIGKILL if failure else signal.SIGTERM)
+        with self._folder, self.process:
+            assert self.process.wait(PATIENCE) == 0 or failure, self.log
+            assert not any(self.uploads.iterdir()) or failure
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def post(self, route, file, headers=None, **fields):
+        """`file` is a path, or a name and bytes."""
+        upload = (file.name, file.read_bytes()) if isinstance(file, Path) else file
+        return self.http.post(route, files={"file": upload}, data=fields, headers=headers)
+
+    def begin(self, route, content_type, length, *headers):
+        """A connection on which only the headers were sent."""
+        connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+        lines = [f"POST {route} HTTP/1.1", "Host: localhost", f"Content-Type: {content_type}", f"Content-Length: {length}"]
+        connection.sendall("\r\n".join([*lines, *headers, "", ""]).encode())
+        return connection
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        samples = (sample for family in families for sample in family.samples if sample.name == f"fluister_{name}")
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+    def wait_for_running(self, count):
+        wait_until(lambda: self.metric("requests_running") == count)
+
+    def memory(self, field="RssAnon"):
+        return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])

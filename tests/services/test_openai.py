@@ -1,0 +1,152 @@
+import json
+import subprocess
+
+import openai
+import pytest
+from harness import DUTCH, LIST, PROGRAMS, SAMPLE, WORD, Server, ffmpeg, spoken_in, words_of
+
+
+def client_of(server, key="none"):
+    # Strict, so that a missing or mistyped field fails.
+    return openai.OpenAI(base_url=f"{server.address}/v1", api_key=key, max_retries=0, _strict_response_validation=True)
+
+
+@pytest.fixture
+def client(server):
+    with client_of(server) as made:
+        yield made
+
+
+def transcribe(client, file=SAMPLE, model="whisper-1", **arguments):
+    return client.audio.transcriptions.create(file=file, model=model, **arguments)
+
+
+def from_the_command(name):
+    return subprocess.check_output([PROGRAMS / "fluister", "-q", "-m", "tiny", "-f", name, "-o", "-", SAMPLE], text=True)
+
+
+def test_json_and_text_have_the_words(client):
+    result = transcribe(client)
+    assert words_of(result.text) == spoken_in(SAMPLE)
+    assert result.text == result.text.strip()
+    assert result.usage.seconds == 10
+    assert transcribe(client, response_format="text") == result.text + "\n"
+
+
+@pytest.mark.parametrize("name", ["srt", "vtt"])
+def test_subtitles_are_those_of_the_command(client, name):
+    assert transcribe(client, response_format=name) == from_the_command(name)
+
+
+def test_verbose_json_has_the_times_that_were_asked_for(client):
+    plain = transcribe(client, response_format="verbose_json")
+    assert (plain.language, plain.words) == ("english", None)
+    assert plain.duration == pytest.approx(9.5, abs=0.05)
+    assert [one.to_dict() for one in plain.segments] == json.loads(from_the_command("json"))["segments"]
+
+    words = transcribe(client, response_format="verbose_json", timestamp_granularities=["word"])
+    assert words.segments is None
+    assert " ".join(word.word for word in words.words) == plain.text
+    times = [time for word in words.words for time in (word.start, word.end)]
+    assert times == sorted(times) and times[-1] > 8
+    both = transcribe(client, response_format="verbose_json", timestamp_granularities=["word", "segment"])
+    assert both.words == words.words and len(both.segments) == len(plain.segments)
+
+
+def test_a_stream_adds_up_to_the_text(client):
+    *deltas, done = transcribe(client, LIST, stream=True)
+    assert {event.type for event in deltas} == {"transcript.text.delta"} and len(deltas) > 2
+    assert done.type == "transcript.text.done"
+    assert "".join(event.delta for event in deltas) == done.text == transcribe(client, LIST).text
+
+
+def test_log_probabilities_spell_the_text(client):
+    *_, done = transcribe(client, include=["logprobs"], stream=True)
+    for result in (done, transcribe(client, include=["logprobs"])):
+        assert bytes(int(byte) for one in result.logprobs for byte in one.bytes).decode().strip() == result.text
+        assert all(-10 < one.logprob <= 0 for one in result.logprobs)
+
+
+def test_language_prompt_and_temperature_reach_the_model(client):
+    def verbose(file, **arguments):
+        return transcribe(client, file, response_format="verbose_json", **arguments)
+
+    assert verbose(DUTCH).language == "dutch"
+    assert verbose(DUTCH, language="de").language == verbose(DUTCH, languages=["de"]).language == "german"
+    assert verbose(SAMPLE, temperature=0.3).segments[0].temperature == 0.3
+    steering = ({}, {"prompt": "A story."}, {"keywords": ["train", "river"]})
+    assert len({verbose(SAMPLE, **one).segments[0].avg_logprob for one in steering}) == 3
+
+
+@pytest.mark.parametrize("name", ["json", "text", "srt", "vtt", "verbose_json"])
+def test_translations_are_those_of_the_command(client, name):
+    own = name if name in ("srt", "vtt") else "txt"
+    command = [PROGRAMS / "fluister", "-q", "-m", "tiny", "--task", "translate", "-f", own, "-o", "-", DUTCH]
+    result = client.audio.translations.create(file=DUTCH, model="whisper-1", response_format=name)
+    assert words_of(getattr(result, "text", result)) == words_of(subprocess.check_output(command, text=True)) != []
+
+
+def test_silence_is_empty_before_and_after_speech(client):
+    silence = ("a.wav", ffmpeg("-f", "lavfi", "-i", "anullsrc=r=16000", "-t", "3", "-f", "wav", "-"))
+    assert [words_of(transcribe(client, file).text) for file in (silence, SAMPLE, silence)] == [[], spoken_in(SAMPLE), []]
+
+
+def test_a_video_with_its_index_at_the_end_is_read_under_any_name(client, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "color=s=32x32", "-i", SAMPLE, "-shortest", "-c:v", "mpeg4", tmp_path / "a.mp4")
+    for name in ("Тест ö 音.mp4", "blob", "../../a.wav"):
+        assert words_of(transcribe(client, (name, (tmp_path / "a.mp4").read_bytes())).text) == spoken_in(SAMPLE)
+
+
+def test_models_are_listed_and_can_be_chosen(models):
+    with Server("--model-dir", models) as server, client_of(server) as client:
+        names = [model.id for model in client.models.list()]
+        assert names[0] == "tiny" and {"a.bin", "whisper-1"} < set(names)
+        assert client.models.retrieve("a.bin").id == "a.bin"
+        for name in ("a.bin", "tiny", "openai/whisper-tiny", "gpt-4o-transcribe", "a.bin"):
+            assert words_of(transcribe(client, WORD, name).text) == ["yes"]
+        assert (server.log.count("Loading a.bin"), server.log.count("with a.bin")) == (1, 2)
+        with pytest.raises(openai.NotFoundError):
+            client.models.retrieve("none")
+        with pytest.raises(openai.NotFoundError):
+            transcribe(client, WORD, str(models / "a.bin"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "parameter", "cause"),
+    [
+        ({"file": ("notes.wav", b"Some text.")}, 400, "file", "notes.wav is not audio"),
+        ({"file": ("notes.wav", b"Some text."), "stream": True}, 400, "file", "notes.wav is not audio"),
+        ({"file": ("a.wav", b"")}, 400, "file", "a.wav is empty"),
+        ({"model": "huge"}, 404, "model", "no model 'huge'"),
+        ({"language": "xx"}, 400, "language", "xx"),
+        ({"language": "yue", "stream": True}, 400, None, "does not know"),
+        ({"temperature": -1}, 400, "temperature", "-1"),
+        ({"response_format": "diarized_json"}, 400, "response_format", "verbose_json"),
+        ({"response_format": "srt", "stream": True}, 400, "stream", "json or text"),
+        ({"timestamp_granularities": ["letter"]}, 400, "timestamp_granularities", "word, segment"),
+        ({"prompt": "a" * 70_000}, 400, None, "65536 bytes"),
+    ],
+)
+def test_errors_have_openais_shape_and_name_the_cause(client, server, arguments, status, parameter, cause):
+    with pytest.raises(openai.APIStatusError) as caught:
+        transcribe(client, **arguments)
+    error = caught.value
+    assert (error.status_code, error.param, error.type) == (status, parameter, "invalid_request_error")
+    assert cause in error.body["message"] and str(server.uploads) not in error.body["message"]
+
+
+def test_a_failure_in_mid_stream_is_raised(client):
+    not_a_number = "aeval=if(gt(t\\,70)\\,0/0\\,val(0))"
+    bad = ffmpeg("-i", LIST, "-af", f"aresample=16000,{not_a_number}", "-c:a", "pcm_f32le", "-f", "wav", "-")
+    events = transcribe(client, ("a.wav", bad), stream=True)
+    assert next(events).delta
+    with pytest.raises(openai.APIError, match="not finite"):
+        list(events)
+
+
+def test_the_key_is_checked():
+    with Server("--api-key", "secret") as server, client_of(server, "secret") as right:
+        assert words_of(transcribe(right, WORD).text) == ["yes"]
+        for key in ("secre", "secretsecret"):
+            with client_of(server, key) as wrong, pytest.raises(openai.AuthenticationError):
+                transcribe(wrong, WORD)
