@@ -51,7 +51,7 @@ void add_access_flags(Parser& parser, server::Settings& settings) {
 }  // namespace
 
 Command parse_live(const Words& arguments, bool& quiet) {
-  LiveCommand command;
+  LiveCommand command = {.model_options = {.tests_devices_early = true}};
   bool lists = false;
   Parser parser("fluister live", kLiveHelp, quiet);
   parser.add_switch("--json", "Print a line of JSON for each update", [&] { command.json = true; });
@@ -81,6 +81,7 @@ Command parse_serve(const Words& arguments, bool& quiet) {
   add_speech_flags(parser, "Unless a request says otherwise", settings.options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   parser.expect_only_flags();
+  settings.model_options.tests_devices_early = true;
   settings.takes_any_port = command.opens_browser && !parser.was_given("--port");
   settings.inference.language = settings.options.language.empty() ? "auto" : settings.options.language;
   settings.inference.translate = settings.options.task == Task::translate;

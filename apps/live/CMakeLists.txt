@@ -19,6 +19,6 @@ fluister_target_flags(fluister_live -O0)
 target_sources(fluister_live PRIVATE microphone.cc ${CMAKE_CURRENT_BINARY_DIR}/miniaudio.cc)
 target_include_directories(fluister_live SYSTEM PRIVATE ${MINIAUDIO_HEADERS})
 # Its null back end would pass silence off as a microphone.
-target_compile_definitions(fluister_live PRIVATE MA_NO_NULL MA_NO_DECODING MA_NO_ENGINE MA_NO_GENERATION
+target_compile_definitions(fluister_live PRIVATE MA_NO_NULL MA_NO_FLAC MA_NO_MP3 MA_NO_ENGINE MA_NO_GENERATION
                            MA_NO_NODE_GRAPH MA_NO_RESOURCE_MANAGER)
 target_link_libraries(fluister_live PRIVATE ${CMAKE_DL_LIBS})

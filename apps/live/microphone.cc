@@ -10,6 +10,8 @@
 namespace fluister::live {
 namespace {
 
+constexpr int kMostChecksInVain = 100;
+
 void expect_success(ma_result result, std::string_view action) {
   if (result == MA_SUCCESS) return;
   throw Error(
@@ -54,6 +56,7 @@ struct Microphone::State {
 
   static void receive(ma_device* source, void* /*output*/, const void* samples, ma_uint32 count) noexcept {
     State& self = *static_cast<State*>(source->pUserData);
+    self.has_delivered = true;
     if (ma_uint64 written = 0; self.records) {
       ma_encoder_write_pcm_frames(&self.recording, samples, count, &written);
       if (written < count) self.failure = "Cannot write the recording. Make room on its disk.";
@@ -72,6 +75,8 @@ struct Microphone::State {
   bool records = false;
   LiveTranscriber* transcriber = nullptr;
   std::atomic<const char*> failure = nullptr;
+  std::atomic<bool> has_delivered = false;
+  int checks_in_vain = 0;
 };
 
 Microphone::Microphone(std::optional<int> number, const std::filesystem::path& recording)
@@ -115,9 +120,11 @@ void Microphone::start(LiveTranscriber& transcriber) {
 
 void Microphone::stop() { ma_device_stop(&state_->device); }
 
-void Microphone::check() const {
+void Microphone::check() {
   if (const char* failure = state_->failure) throw Error(ErrorKind::device, failure);
-  if (ma_device_is_started(&state_->device) == MA_FALSE)
+  // A sound server that goes away only falls silent.
+  state_->checks_in_vain = state_->has_delivered.exchange(false) ? 0 : state_->checks_in_vain + 1;
+  if (ma_device_is_started(&state_->device) == MA_FALSE || state_->checks_in_vain > kMostChecksInVain)
     throw Error(ErrorKind::device, "The microphone has stopped. Check that it is still connected.");
 }
 

@@ -25,8 +25,8 @@ class Microphone {
   // Gives `transcriber` all that it hears, until stop().
   void start(LiveTranscriber& transcriber);
   void stop();
-  // Throws if it was unplugged, or samples were lost.
-  void check() const;
+  // Throws if it was unplugged, or samples were lost. Call it at most every 50 ms while it is silent.
+  void check();
 
  private:
   struct State;

@@ -20,6 +20,6 @@ Microphone::~Microphone() = default;
 std::string Microphone::name() const { fail_without_miniaudio(); }
 void Microphone::start(LiveTranscriber&) { fail_without_miniaudio(); }
 void Microphone::stop() { fail_without_miniaudio(); }
-void Microphone::check() const { fail_without_miniaudio(); }
+void Microphone::check() { fail_without_miniaudio(); }
 
 }  // namespace fluister::live

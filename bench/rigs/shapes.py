@@ -1,4 +1,4 @@
-"""Reduces whisper-cli's outputs to what a program that parses them relies on."""
+"""Reduces whisper.cpp's outputs to what a program that parses them relies on."""
 
 import json
 import re
@@ -32,6 +32,16 @@ def shape_of_file(name: str, text: str) -> list[str]:
     if not name.endswith(".json"):
         return shape_of_text(text)
     return [text[:3], *dict.fromkeys(_leaves("", json.loads(text)))]
+
+
+def shape_of_reply(value: object, path: str = "") -> set[str]:
+    """Of the server's JSON: each key's path with its type. Which languages are listed depends on the arithmetic."""
+    if isinstance(value, dict):
+        named = (("*" if path.endswith("language_probabilities") else key, item) for key, item in value.items())
+        return {path}.union(*(shape_of_reply(item, f"{path}.{key}") for key, item in named))
+    if isinstance(value, list):
+        return {f"{path}[]"}.union(*(shape_of_reply(item, f"{path}[]") for item in value))
+    return {f"{path}: {type(value).__name__.replace('float', 'int')}"}
 
 
 def _shape_of_line(line: str) -> str:

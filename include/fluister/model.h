@@ -47,6 +47,7 @@ struct ModelOptions {
   // With "auto": tests the devices now, whatever is remembered of them. Otherwise one is tested only if nothing is, and
   // once the model has been given more than 30 s of audio.
   bool retest_devices = false;
+  bool tests_devices_early = false;  // That first test is made now. For work that should not stall later.
   // In bytes, for the whole process. The batch is made to fit the least of this, free memory and a container's limit,
   // and a model that cannot fit is refused before it is read. 0: no limit of its own.
   std::uint64_t max_memory = 0;

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The flags come from the program's help, so that they fit its version.
 _fluister() {
-  local word=${COMP_WORDS[COMP_CWORD]} commands='transcribe models convert devices verify bench' command=transcribe offers=
+  local word=${COMP_WORDS[COMP_CWORD]} commands='transcribe live serve models convert devices verify bench' command=transcribe offers=
   [[ " $commands " != *" ${COMP_WORDS[1]} "* ]] || command=${COMP_WORDS[1]}
   if [[ $word == -* ]]; then
     offers=$(fluister "$command" --help | grep -E '^ +-' | grep -oE -- '--[a-z-]+' | sort -u)

@@ -1,10 +1,10 @@
 # The flags come from the program's help, so that they fit its version.
 function __fluister_flags
     set -l subcommand (commandline -opc)[2]
-    contains -- "$subcommand" models convert devices verify bench; or set subcommand transcribe
+    contains -- "$subcommand" live serve models convert devices verify bench; or set subcommand transcribe
     fluister $subcommand --help | string match -r '^ +-.*' | string match -ra -- '--[a-z-]+'
 end
 
-complete -c fluister -n 'test (count (commandline -opc)) = 1' -a 'transcribe models convert devices verify bench'
+complete -c fluister -n 'test (count (commandline -opc)) = 1' -a 'transcribe live serve models convert devices verify bench'
 complete -c fluister -n 'test "$(commandline -opc | string join " ")" = "fluister models"' -f -a 'list pull remove'
 complete -c fluister -n 'string match -q -- "-*" (commandline -ct)' -f -a '(__fluister_flags)'

@@ -1,6 +1,6 @@
 #compdef fluister
 # The flags come from the program's help, so that they fit its version.
-local -a subcommands=(transcribe models convert devices verify bench)
+local -a subcommands=(transcribe live serve models convert devices verify bench)
 local subcommand=${subcommands[(re)$words[2]]:-transcribe}
 if [[ $words[CURRENT] == -* ]]; then
   compadd -- $(fluister $subcommand --help | grep -E '^ +-' | grep -oE -- '--[a-z-]+')

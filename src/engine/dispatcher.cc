@@ -44,7 +44,7 @@ WindowCaches make_caches(const std::shared_ptr<Station>& station, int hypotheses
 
 Dispatcher::Dispatcher(const LoadedModel& model, Checkpoint checkpoint, const ModelOptions& options)
     : model_(model), checkpoint_(std::move(checkpoint)), options_(options), choice_(options_, checkpoint_.dimensions) {
-  if (options.retest_devices) choice_.try_devices();
+  if (options.retest_devices || options.tests_devices_early) choice_.try_devices();
   place(options.cancellation);
   queue_later_messages();
 }

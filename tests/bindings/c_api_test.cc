@@ -27,6 +27,35 @@ TEST(CApi, AFileItsBytesAndItsSamplesGiveWhatTheCppApiDoes) {
   EXPECT_EQ(formatted({transcript, fluister_transcript_free}, "json"), expected);
 }
 
+TEST(CApi, LiveAudioGivesProvisionalAndThenCommittedWords) {
+  fluister_live* live = nullptr;
+  auto pace = initialized(fluister_live_options_init);
+  ASSERT_EQ(fluister_live_start(c_tiny().get(), nullptr, &pace, nullptr, &live), FLUISTER_OK);
+  const Samples samples = samples_of("sample.opus");
+  const std::array<char, 3> silent_bytes{};
+  EXPECT_EQ(fluister_live_add_bytes(live, silent_bytes.data(), silent_bytes.size()), FLUISTER_OK);
+  EXPECT_EQ(fluister_live_add_samples(live, samples.data(), samples.size()), FLUISTER_OK);
+  std::string text;
+  std::size_t provisional = 0;
+  for (const fluister_live_update* update = nullptr; !fluister_live_ended(live);) {
+    ASSERT_EQ(fluister_live_next(live, 0, &update), FLUISTER_OK);
+    if (update == nullptr) {
+      fluister_live_finish(live);
+      continue;
+    }
+    for (const fluister_word& word : std::span(update->committed, update->committed_count)) text += word.text;
+    provisional += update->provisional_count;
+  }
+  EXPECT_EQ(words_of(text), words_of(kSampleText));
+  EXPECT_GT(provisional, 0U);
+  EXPECT_NE(fluister_live_add_samples(live, samples.data(), 1), FLUISTER_OK);
+  fluister_live_free(live);
+
+  pace.interval = 0;
+  EXPECT_NE(fluister_live_start(c_tiny().get(), nullptr, &pace, nullptr, &live), FLUISTER_OK);
+  EXPECT_THAT(fluister_last_error(), HasSubstr("interval"));
+}
+
 TEST(CApi, CallbacksAndResultsHaveTheSegmentsAndTheirWords) {
   struct Heard {
     std::string words;

@@ -3,6 +3,7 @@
 #include <future>
 #include <limits>
 #include <random>
+#include <thread>
 
 #include "audio/mel_stream.h"
 #include "engine/batch_size.h"
@@ -60,6 +61,27 @@ TEST(Batching, TheFirstWindowsTextComesBeforeAnotherIsDecoded) {
                                     encoded = runs_of(model, "encode");
                                   }});
   EXPECT_EQ(encoded, 1);
+}
+
+TEST(Batching, AShortRequestTakesTheFirstFreeSeat) {
+  const Model model = tiny({.threads = 1});
+  const Samples list = samples_of("list.opus");
+  const TranscribeOptions brief = {.language = "en", .beam_size = 1, .padding = Padding::full, .temperatures = {0}};
+  Cancellation stop;
+  TranscribeOptions options = brief;
+  options.stretch_windows = 1;
+  options.cancellation = &stop;
+  const Samples word = samples_of("word.opus");
+  std::future<Transcript> long_one = std::async(std::launch::async, [&] {
+    return transcribe(model, joined({list, list, list, list, list, list, list, list}), options);
+  });
+  while (runs_of(model, "encode") < 2) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  const std::int64_t before = runs_of(model, "encode");
+  EXPECT_EQ(words_of(transcribe(model, word, brief).text), Words{"yes"});
+  const std::int64_t others = runs_of(model, "encode") - before - 1;
+  stop.request();
+  // In the order of arrival it would come after a whole batch.
+  EXPECT_LT(others, model.info().batch_windows / 2);
 }
 
 TEST(Batching, WhatPrecedesBadAudioIsStillTranscribed) {

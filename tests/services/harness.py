@@ -16,7 +16,7 @@ PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
 DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
 TRANSCRIBE = "/v1/audio/transcriptions"
-PATIENCE = 120
+PATIENCE = 40
 
 
 def words_of(text):

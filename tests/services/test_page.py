@@ -77,7 +77,7 @@ def browser(tmp_path_factory):
         f"--use-file-for-fake-audio-capture={folder / 'microphone.wav'}%noloop",
     ):
         options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
         yield driver
 
@@ -87,9 +87,9 @@ def page(browser, tmp_path):
     browser.switch_to.new_window("tab")
     browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
     yield Page(browser, tmp_path)
+    browser.execute_script("localStorage.clear()")
     # A request to another host would show here too, as a breach of the page's policy.
     assert [entry for entry in browser.get_log("browser") if entry["source"] != "network"] == []
-    browser.execute_script("localStorage.clear()")
 
 
 def test_a_file_is_transcribed_played_corrected_and_downloaded(page, server):

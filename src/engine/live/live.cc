@@ -115,29 +115,37 @@ struct LiveTranscriber::State {
     return ticket->task.result();
   }
 
-  LiveUpdate listen(const Listening& listening) {
-    const std::span heard = speech().first(listening.edge - first_frame);
+  std::vector<LiveWord> find_words(const Listening& listening, std::span<const float> heard) {
+    if (trim_to_speech(heard, {0, static_cast<int>(heard.size())}).size() == 0) return {};
     const WindowResult result = compute(order_for(listening));
+    last_language = result.language;
+    if (repeats_itself(result.attempt, options) && listening.kind == Listening::Kind::draft) return {};
     const HeardFrames open = {window.settled(), heard.subspan(window.settled() - first_frame)};
     std::vector<LiveWord> words = read_live_words(model->tokenizer, result, first_frame, open, options);
     if (!words.empty() && result.language_probability >= kSureLanguage &&
         count_sure_speech(heard) >= kLeastSpeechForLanguage)
       language = result.language;
-    if (repeats_itself(result.attempt, options) && listening.kind == Listening::Kind::draft) words.clear();
+    return words;
+  }
 
-    auto [update, wordless] = window.accept(listening, std::move(words), heard);
+  void tell_of_delay(double seconds) {
+    late_updates = seconds > std::max(2 * interval, 1.0) ? late_updates + 1 : 0;
+    if (late_updates != kLateUpdatesToTell || std::exchange(has_told_of_delay, true)) return;
+    warn(
+        fmt::format("The text is {:.1f} s behind the audio, so it is updated less often. No audio is dropped. "
+                    "A smaller model would keep up better.",
+                    seconds));
+  }
+
+  LiveUpdate listen(const Listening& listening) {
+    const std::span heard = speech().first(listening.edge - first_frame);
+    auto [update, wordless] = window.accept(listening, find_words(listening, heard), heard);
     if (wordless)
       warn(fmt::format("The speech from {:.1f} to {:.1f} s gave no words.", wordless->start, wordless->end));
     unheard_from = window.heard();
-    update.language = language_code(result.language);
+    update.language = language_code(last_language);
     update.behind = backlog();
-    late_updates = update.behind > std::max(2 * interval, 1.0) ? late_updates + 1 : 0;
-    if (late_updates == kLateUpdatesToTell && !std::exchange(has_told_of_delay, true)) {
-      warn(
-          fmt::format("The text is {:.1f} s behind the audio, so it is updated less often. No audio is dropped. "
-                      "A smaller model would keep up better.",
-                      update.behind));
-    }
+    tell_of_delay(update.behind);
     return update;
   }
 
@@ -166,7 +174,8 @@ struct LiveTranscriber::State {
   double interval;
   std::shared_ptr<const Decoding> decoding;
   PreviousText previous;
-  std::optional<int> language;
+  std::optional<int> language;  // Once it is sure.
+  int last_language = 0;
 
   Inbox inbox;
   SpeechTap tap;

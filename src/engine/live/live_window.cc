@@ -60,6 +60,8 @@ std::optional<Listening> LiveWindow::plan(std::span<const float> speech, bool is
   const FrameRange spoken = trim_to_speech(speech, open);
   const bool has_begun = offset(heard_) > open.begin;
   if (spoken.size() == 0 && !has_begun) return std::nullopt;
+  // The window's start has passed the utterance's last speech.
+  if (spoken.size() == 0 && open.size() >= pause_) return Listening{Listening::Kind::utterance, start_ + open.end};
   if (const auto end = find_utterance_end(speech, open, pause_, std::max(pause_, kLongestKeptSilence)))
     return Listening{Listening::Kind::utterance, start_ + std::max(*end, offset(settled_))};
   if (open.end < size) return Listening{Listening::Kind::catch_up, start_ + open.end};

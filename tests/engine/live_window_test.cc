@@ -1,0 +1,102 @@
+#include "engine/live/live_window.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "audio/mel_stream.h"
+#include "fluister/stages.h"
+
+namespace fluister {
+namespace {
+
+// Numbered words at known frames, and a model that hears them with the faults of a real one.
+class Talk {
+ public:
+  explicit Talk(unsigned seed) : random_(seed) {
+    for (int word = 0; word < 300; ++word) {
+      speech_.resize(speech_.size() + (pick(12) == 0 ? pick(pick(5) == 0 ? 4000 : 250) : 0));
+      const auto begin = static_cast<int>(speech_.size());
+      speech_.resize(speech_.size() + 15 + pick(50), 1);
+      words_.push_back({begin, static_cast<int>(speech_.size())});
+    }
+  }
+
+  int pick(int count) { return static_cast<int>(random_() % count); }
+  int frames() const { return static_cast<int>(speech_.size()); }
+  std::span<const float> speech(std::int64_t from, std::int64_t until) const {
+    return std::span(speech_).first(until).subspan(from);
+  }
+
+  std::vector<LiveWord> hear(const LiveWindow& window, const Listening& listening) {
+    std::vector<LiveWord> heard;
+    const bool stops_early = !window.said().empty() && pick(10) == 0;
+    for (int word = 0; word < std::ssize(words_) && words_[word].begin < listening.edge; ++word) {
+      const auto [begin, end] = words_[word];
+      if (begin < window.settled()) continue;
+      if (stops_early && listening.edge - begin > 400) break;
+      const std::string text = end > listening.edge ? "cut" : std::to_string(word);
+      heard.push_back({{text, seconds_of_frames(begin), seconds_of_frames(std::min<std::int64_t>(end, listening.edge))},
+                       std::vector<Token>(1 + word % 3)});
+    }
+    return heard;
+  }
+
+ private:
+  std::mt19937 random_;
+  std::vector<float> speech_;
+  std::vector<FrameRange> words_;
+};
+
+struct Followed {
+  std::vector<std::string> words;
+  int wordless = 0;
+  int listenings = 0;
+};
+
+// With `is_deaf`, the model never finds a word.
+Followed follow(Talk& talk, int most_step, double pause, bool is_deaf = false) {
+  LiveWindow window({.pause = pause});
+  Followed followed;
+  for (int now = 0; now < talk.frames();) {
+    now = std::min(talk.frames(), now + 1 + talk.pick(most_step));
+    while (followed.listenings < 100'000) {
+      window.skip_silence(talk.speech(window.start(), now));
+      const std::optional<Listening> listening = window.plan(talk.speech(window.start(), now), now == talk.frames());
+      if (!listening) break;
+      ++followed.listenings;
+      EXPECT_LE(listening->edge - window.start(), kWindowFrames);
+      EXPECT_LE(window.said().size(), 96U);
+      const auto [update, wordless] =
+          window.accept(*listening, is_deaf ? std::vector<LiveWord>() : talk.hear(window, *listening),
+                        talk.speech(window.start(), listening->edge));
+      for (const TimedText& word : update.committed) followed.words.push_back(word.text);
+      followed.wordless += wordless ? 1 : 0;
+    }
+  }
+  return followed;
+}
+
+TEST(LiveWindow, EachWordIsCommittedOnceAndInOrder) {
+  std::vector<std::string> expected(300);
+  for (std::size_t word = 0; word < expected.size(); ++word) expected[word] = std::to_string(word);
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Talk talk(seed);
+    const Followed followed =
+        follow(talk, std::array{20, 300, 9000}[seed % 3], std::array{0.2, 0.7, 3.0, 10.0}[seed % 4]);
+    EXPECT_EQ(followed.words, expected) << seed;
+    EXPECT_EQ(followed.wordless, 0) << seed;
+  }
+}
+
+TEST(LiveWindow, SpeechThatGivesNoWordsIsToldOfAndPassed) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    Talk talk(seed);
+    const Followed followed = follow(talk, seed % 2 == 0 ? 20 : 9000, seed % 3 == 0 ? 10 : 0.7, true);
+    EXPECT_GT(followed.wordless, 5) << seed;
+    EXPECT_LT(followed.listenings, talk.frames() / 40) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace fluister
