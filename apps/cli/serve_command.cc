@@ -20,7 +20,9 @@ void run(const ServeCommand& command, Console& console) {
   server::serve(settings, load, interruption(), [&](const std::string& address) {
     expect_interruption();
     console.print(fmt::format("Listening on {}\n", address));
-    if (command.opens_browser && !open_in_browser(address))
+    const std::string here =
+        settings.host == "0.0.0.0" ? "http://127.0.0.1" + address.substr(address.rfind(':')) : address;
+    if (command.opens_browser && !open_in_browser(here))
       console.warn("No browser could be started. Open that address in one.");
   });
 }

@@ -86,6 +86,7 @@ Microphone::Microphone(std::optional<int> number, const std::filesystem::path& r
   config.capture.channels = 1;
   config.sampleRate = kSampleRate;
   config.periodSizeInMilliseconds = 50;
+  config.periods = 20;  // So that a busy machine loses nothing.
   config.resampling.linear.lpfOrder = MA_MAX_FILTER_ORDER;
   config.dataCallback = State::receive;
   config.pUserData = state_.get();

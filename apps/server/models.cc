@@ -11,14 +11,28 @@
 namespace fluister::server {
 namespace {
 
-// What clients call a model: its short name if it has one, and no more of a path than its end.
-std::string public_name(const std::string& given) {
-  if (std::error_code ignored; std::filesystem::exists(given, ignored))
-    return (std::filesystem::absolute(given).lexically_normal() / "").parent_path().filename().string();
-  for (const CachedModel& cached : list_models()) {
-    if (cached.id == given && !cached.short_name.empty()) return cached.short_name;
+// A service's account may have no home, and so no cache.
+std::vector<CachedModel> cached_models() {
+  const HubOptions hub = HubOptions::from_environment();
+  return hub.cache.empty() ? std::vector<CachedModel>() : list_models(hub);
+}
+
+// The one name under which a cached model is offered, for its id or any of its short names.
+std::string usual_name(const std::string& name) {
+  const std::vector<std::string> short_names = short_model_names();
+  const bool is_short = std::find(short_names.begin(), short_names.end(), name) != short_names.end();
+  for (const CachedModel& cached : cached_models()) {
+    if (cached.short_name.empty() || !cached.complete) continue;
+    if (cached.id == name || (is_short && find_cached_model(name) == find_cached_model(cached.id)))
+      return cached.short_name;
   }
-  return given;
+  return name;
+}
+
+// Clients learn no more of a path than its end.
+std::string public_name(const std::string& given) {
+  if (std::error_code ignored; !std::filesystem::exists(given, ignored)) return usual_name(given);
+  return (std::filesystem::absolute(given).lexically_normal() / "").parent_path().filename().string();
 }
 
 bool means_default(std::string_view name) {
@@ -49,7 +63,7 @@ std::map<std::string, std::filesystem::path> Models::on_offer() const {
       if (looks_like_a_model(entry.path())) paths[entry.path().filename().string()] = entry.path();
     }
   }
-  for (const CachedModel& cached : list_models()) {
+  for (const CachedModel& cached : cached_models()) {
     if (const auto path = find_cached_model(cached.id))
       paths.emplace(cached.short_name.empty() ? cached.id : cached.short_name, *path);
   }
@@ -90,9 +104,7 @@ SharedModel Models::find(const std::string& name) {
     return other != others_.end() ? other->second.lock() : nullptr;
   };
   if (SharedModel model = loaded()) return model;
-  for (const CachedModel& cached : list_models()) {
-    if (cached.id == name && !cached.short_name.empty()) return find(cached.short_name);
-  }
+  if (const std::string usual = usual_name(name); usual != name) return find(usual);
   expect_offered(name);
   const std::lock_guard one_at_a_time(loading_);
   if (SharedModel model = loaded()) return model;

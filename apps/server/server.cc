@@ -7,6 +7,7 @@
 #include "failure.h"
 #include "fluister/output.h"
 #include "server/access.h"
+#include "server/connection_threads.h"
 #include "server/routes.h"
 
 namespace fluister::server {
@@ -16,7 +17,7 @@ using Handling = httplib::Server::HandlerResponse;
 
 constexpr int kMostRequests = 1000;
 // For idle connections, refusals and small routes, while every place is taken.
-constexpr int kSpareThreads = 64;
+constexpr int kSpareThreads = 256;
 constexpr std::chrono::seconds kLongestStall{60};
 // A client that sends all before it reads would not see its refusal if the rest were left unread.
 constexpr std::uint64_t kMostDiscardedBytes = 200'000'000;
@@ -160,8 +161,7 @@ class Router {
 };
 
 void configure(httplib::Server& http, const Settings& settings) {
-  // A pool that grows can leave a connection waiting behind a long request.
-  http.new_task_queue = [&settings] { return new httplib::ThreadPool(settings.max_requests + kSpareThreads); };
+  http.new_task_queue = [&settings] { return new ConnectionThreads(settings.max_requests + kSpareThreads); };
   // The default would let a second server share the port, unnoticed.
   http.set_socket_options([]([[maybe_unused]] auto socket) {
 #if !defined(_WIN32)

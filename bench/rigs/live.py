@@ -102,7 +102,9 @@ def _listen(command: Command, clip: Clip, environment: dict[str, str]) -> list[U
     decoder: Command = ["ffmpeg", "-loglevel", "error", "-i", clip.path, "-f", "s16le", "-ar", "16000", "-ac", "1", "-"]
     samples = subprocess.run(decoder, stdout=subprocess.PIPE, check=True).stdout
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, env=os.environ | environment) as live:
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, env=os.environ | environment
+    ) as live:
         assert live.stdin and live.stdout and live.stderr
         if not any(line.startswith("Listening") for line in live.stderr):
             raise RigError(f"`fluister live` ended with status {live.wait()} before it listened.")

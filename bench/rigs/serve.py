@@ -88,7 +88,9 @@ def _serving(program: Path, options: Namespace) -> Iterator[str]:
     address = f"http://127.0.0.1:{port}"
     command: Command = [program, "-m", options.model, "-t", str(options.threads), "--port", str(port), "--no-gpu"]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | cache_environment(options.work)) as server:
+    with subprocess.Popen(
+        command, stdout=quiet, stderr=quiet, env=os.environ | cache_environment(options.work)
+    ) as server:
         try:
             while subprocess.run(["curl", "--silent", "--noproxy", "*", f"{address}/health"], stdout=quiet).returncode:
                 if server.poll() is not None:
@@ -130,13 +132,28 @@ def _compare_shapes(theirs: str, ours: str, model: Path) -> bool:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         speech = Path(folder, "a.wav")
-        run(["ffmpeg", "-loglevel", "error", "-i", CLIPS / "sample.opus", "-af", "pan=stereo|c0=c0", "-ar", "16000", speech])
+        run(
+            [
+                "ffmpeg",
+                "-loglevel",
+                "error",
+                "-i",
+                CLIPS / "sample.opus",
+                "-af",
+                "pan=stereo|c0=c0",
+                "-ar",
+                "16000",
+                speech,
+            ]
+        )
         requests = [("/inference", [f"file=@{speech}", *fields.split()]) for fields in FIELDS]
         requests += [("/inference", ["language=en"]), ("/inference", [f"file=@{CLIPS / 'clips.tsv'}"]), ("/health", [])]
         requests += [("/none", []), ("/load", ["model=none.bin"]), ("/load", [f"model={model.absolute()}"])]
         for route, fields in requests:
-            their_shape, our_shape = (_shape(*_ask(address + route, fields)) for address in (theirs, ours))
+            replies = [_ask(address + route, fields) for address in (theirs, ours)]
+            their_shape, our_shape = (_shape(*reply) for reply in replies)
             label = " ".join([route, *(field.split("/")[0] for field in fields)])
-            rows.append([label, "; ".join(sorted(their_shape - our_shape)), "; ".join(sorted(our_shape - their_shape))])
-    print_table(["Request", "Only theirs", "Only ours"], rows)
-    return not any(only_theirs or only_ours for _, only_theirs, only_ours in rows)
+            differences = ("; ".join(sorted(only)) for only in (their_shape - our_shape, our_shape - their_shape))
+            rows.append([label, replies[0][1], *differences])
+    print_table(["Request", "Status", "Only theirs", "Only ours"], rows)
+    return not any(only_theirs or only_ours for _, _, only_theirs, only_ours in rows)

@@ -1,5 +1,5 @@
 from rigs.drop_in import flags_in_help
-from rigs.shapes import shape_of_file, shape_of_log, shape_of_text
+from rigs.shapes import shape_of_file, shape_of_log, shape_of_reply, shape_of_text
 
 LINE = "[00:00:00.000 --> 00:00:04.000]   The train was late.\n"
 
@@ -35,3 +35,11 @@ def test_only_parsed_lines_of_the_log_count():
 def test_flags_are_read_from_both_kinds_of_help():
     text = "  -t N,   --threads N  [4] threads\n  -t, --threads N   threads\n  --prompt PROMPT  text\n"
     assert flags_in_help(text) == [["-t", "--threads"], ["-t", "--threads"], ["--prompt"]]
+
+
+def test_a_reply_is_its_keys_and_types():
+    reply = {"segments": [{"id": 0, "end": 1.5}], "language_probabilities": {"en": 0.9}}
+    alike = {"segments": [{"id": 1, "end": 2}, {"id": 2, "end": 3}], "language_probabilities": {"nl": 1, "de": 0.1}}
+    assert shape_of_reply(reply) == shape_of_reply(alike)
+    for segments in ([], [{"id": 0}], [{"id": "0", "end": 1.5}], {"id": 0, "end": 1.5}):
+        assert shape_of_reply(reply | {"segments": segments}) != shape_of_reply(reply)

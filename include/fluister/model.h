@@ -89,8 +89,6 @@ class FLUISTER_API Model {
   std::vector<Token> tokenize(std::string_view text) const;
   // Leaves out timestamps and other special tokens. The result is valid UTF-8.
   std::string detokenize(std::span<const Token> tokens) const;
-  // Such as "<|en|>" or "<|1.20|>". Empty for a text token.
-  std::string special_token_name(Token token) const;
   // Empty for a special token. A character may be spread over several tokens.
   std::string_view token_bytes(Token token) const;
   const SpecialTokens& special_tokens() const;

@@ -42,8 +42,6 @@ std::vector<Token> Model::tokenize(std::string_view text) const { return loaded_
 
 std::string Model::detokenize(std::span<const Token> tokens) const { return loaded_->tokenizer.decode(tokens); }
 
-std::string Model::special_token_name(Token token) const { return loaded_->tokenizer.special_name(token); }
-
 std::string_view Model::token_bytes(Token token) const { return loaded_->tokenizer.bytes(token); }
 
 const SpecialTokens& Model::special_tokens() const { return loaded_->tokenizer.special(); }

@@ -119,16 +119,6 @@ std::vector<std::string> Tokenizer::spell(std::span<const Token> tokens) const {
   return texts;
 }
 
-std::string Tokenizer::special_name(Token token) const {
-  constexpr std::array kControls = {"translate", "transcribe", "startoflm", "startofprev", "nospeech", "notimestamps"};
-  const SpecialTokens& ids = special();
-  if (token < ids.end_of_text || token >= size()) return {};
-  if (token >= ids.first_timestamp) return fmt::format("<|{:.2f}|>", 0.02 * (token - ids.first_timestamp));
-  if (token >= ids.translate) return fmt::format("<|{}|>", kControls[token - ids.translate]);
-  if (token >= ids.first_language) return fmt::format("<|{}|>", language_code(token - ids.first_language));
-  return token == ids.end_of_text ? "<|endoftext|>" : "<|startoftranscript|>";
-}
-
 std::vector<Token> Tokenizer::non_speech_tokens() const {
   // Hyphens and apostrophes may stand inside a word, but not begin one.
   std::set<Token> found = {encode(" -").front(), encode(" '").front()};

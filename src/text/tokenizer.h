@@ -32,8 +32,6 @@ class Tokenizer {
   std::vector<std::string> spell(std::span<const Token> tokens) const;
   // Empty for a special token.
   std::string_view bytes(Token token) const;
-  // Such as "<|en|>". Empty for any other token.
-  std::string special_name(Token token) const;
 
   // Tokens that begin speaker tags, sound annotations and music notes, in order of id.
   std::vector<Token> non_speech_tokens() const;

@@ -5,3 +5,5 @@ foreach(subject openai whisper_cpp guards load live page)
   set_tests_properties(services_${subject} PROPERTIES LABELS services TIMEOUT 900
     ENVIRONMENT "FLUISTER_PROGRAM_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};FLUISTER_CACHE=${PROJECT_BINARY_DIR}/test-cache")
 endforeach()
+# Their sound plays by the clock.
+set_tests_properties(services_live services_page PROPERTIES RUN_SERIAL ON)

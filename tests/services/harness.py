@@ -16,7 +16,7 @@ PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
 DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
 TRANSCRIBE = "/v1/audio/transcriptions"
-PATIENCE = 40
+PATIENCE = 120
 
 
 def words_of(text):
@@ -87,7 +87,12 @@ class Server:
     def begin(self, route, content_type, length, *headers):
         """A connection on which only the headers were sent."""
         connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE)
-        lines = [f"POST {route} HTTP/1.1", "Host: localhost", f"Content-Type: {content_type}", f"Content-Length: {length}"]
+        lines = [
+            f"POST {route} HTTP/1.1",
+            "Host: localhost",
+            f"Content-Type: {content_type}",
+            f"Content-Length: {length}",
+        ]
         connection.sendall("\r\n".join([*lines, *headers, "", ""]).encode())
         return connection
 

@@ -78,13 +78,17 @@ def test_an_upload_cannot_make_ffmpeg_open_anything_else(server, tmp_path):
         ]
         assert [code_of(server.post(TRANSCRIBE, upload)) for upload in uploads] == [(400, "invalid_audio")] * 3
         bait.setblocking(False)
-        pytest.raises(BlockingIOError, bait.accept)
+        with pytest.raises(BlockingIOError):
+            bait.accept()
 
 
 @pytest.mark.parametrize("stream", ["false", "true"])
 def test_a_client_that_leaves_cancels_its_work(server, hour, stream):
     content_type, body = form_bytes(hour.read_bytes(), stream=stream)
-    finished, decoded = server.metric("transcription_seconds_count"), server.metric("stage_seconds_total", stage="decode")
+    finished, decoded = (
+        server.metric("transcription_seconds_count"),
+        server.metric("stage_seconds_total", stage="decode"),
+    )
     with server.begin(TRANSCRIBE, content_type, len(body)) as connection:
         connection.sendall(body)
         wait_until(lambda: server.metric("stage_seconds_total", stage="decode") > decoded)
@@ -101,7 +105,9 @@ def test_other_sites_are_refused_unless_allowed(server):
     assert code_of(server.post(TRANSCRIBE, WORD, rebound)) == (403, "host_not_allowed")
 
     with Server("--allow-origin", "https://a.example") as open_server:
-        asked = open_server.http.options(TRANSCRIBE, headers=other | {"Access-Control-Request-Headers": "authorization"})
+        asked = open_server.http.options(
+            TRANSCRIBE, headers=other | {"Access-Control-Request-Headers": "authorization"}
+        )
         assert (asked.status_code, asked.headers["Access-Control-Allow-Headers"]) == (200, "authorization")
         assert open_server.post(TRANSCRIBE, WORD, other).headers["Access-Control-Allow-Origin"] == other["Origin"]
         assert open_server.post(TRANSCRIBE, WORD, other | {"Host": "a.example"}).status_code == 200
@@ -132,14 +138,23 @@ def test_wrong_requests_are_told_what_is_wrong(server):
 
 def test_json_is_formatted_as_the_command_would(server, tmp_path):
     names = ["txt", "srt", "vtt", "lrc", "tsv", "csv", "json"]
-    subprocess.run([PROGRAMS / "fluister", "-q", "-m", "tiny", "-f", ",".join(names), "-o", tmp_path, SAMPLE], check=True)
+    subprocess.run(
+        [PROGRAMS / "fluister", "-q", "-m", "tiny", "-f", ",".join(names), "-o", tmp_path, SAMPLE], check=True
+    )
     for name in names:
-        assert server.post("/api/format", tmp_path / "sample.json", format=name).text == (tmp_path / f"sample.{name}").read_text()
+        assert (
+            server.post("/api/format", tmp_path / "sample.json", format=name).text
+            == (tmp_path / f"sample.{name}").read_text()
+        )
 
 
 def test_sigterm_finishes_the_running_requests():
     content_type, body = form_bytes(SAMPLE.read_bytes(), stream="true")
-    with Server() as server, server.begin(TRANSCRIBE, content_type, len(body)) as uploading, ThreadPoolExecutor() as pool:
+    with (
+        Server() as server,
+        server.begin(TRANSCRIBE, content_type, len(body)) as uploading,
+        ThreadPoolExecutor() as pool,
+    ):
         running = pool.submit(server.post, TRANSCRIBE, LIST)
         wait_until(lambda: server.metric("requests_running") == 2 or running.done())
         server.process.send_signal(signal.SIGTERM)

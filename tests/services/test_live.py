@@ -79,14 +79,19 @@ class SoundSystem:
 
     def __init__(self, folder):
         self.environment = os.environ | {"PULSE_SERVER": f"unix:{folder}/socket", "PULSE_RUNTIME_PATH": folder}
-        modules = [f"module-native-protocol-unix socket={folder}/socket auth-anonymous=1", "module-null-sink norewinds=1"]
+        modules = [
+            f"module-native-protocol-unix socket={folder}/socket auth-anonymous=1",
+            "module-null-sink norewinds=1",
+        ]
         command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)]
         self.daemon = subprocess.Popen(command, env=self.environment | {"HOME": folder}, stderr=subprocess.DEVNULL)
         wait_until(lambda: subprocess.run(["pactl", "info"], env=self.environment, capture_output=True).returncode == 0)
 
     def speak_to(self, command, ready, **options):
         """Its output, from when it says `ready` until it is stopped."""
-        with subprocess.Popen(command, stdout=PIPE, stderr=subprocess.STDOUT, env=self.environment, **options) as program:
+        with subprocess.Popen(
+            command, stdout=PIPE, stderr=subprocess.STDOUT, env=self.environment, **options
+        ) as program:
             assert any(ready in line for line in program.stdout)
             player = ["pacat", "--rate=16000", "--channels=1", "--format=s16le"]
             subprocess.run(player, input=raw_samples(SAMPLE) + bytes(48_000), env=self.environment, check=True)
@@ -135,7 +140,8 @@ def test_whisper_stream_redraws_and_saves(sound, models, tmp_path):
 
 def test_whisper_stream_prints_whole_utterances(sound, models):
     output = sound.speak_to([PROGRAMS / "whisper-stream", "-m", models / "a.bin", "--step", "0"], b"[Start speaking]")
-    block = r"\n### Transcription (\d) START \| t0 = \d+ ms \| t1 = \d+ ms\n\n\[.{29}\]   (.*)\n\n### Transcription \1 END\n"
+    block = r"\n### Transcription (\d) START \| t0 = \d+ ms \| t1 = \d+ ms\n\n"
+    block += r"\[.{29}\]   (.*)\n\n### Transcription \1 END\n"
     assert has_the_sample(words_of(" ".join(text for _, text in re.findall(block, output))))
 
 

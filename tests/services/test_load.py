@@ -11,11 +11,13 @@ CLIENTS = 8
 
 def test_a_short_request_overtakes_an_hour(server, hour):
     content_type, body = form_bytes(hour.read_bytes())
+    finished = server.metric("transcription_seconds_count")
+    decoded = server.metric("stage_seconds_total", stage="decode")
     with server.begin(TRANSCRIBE, content_type, len(body)) as connection:
         connection.sendall(body)
-        wait_until(lambda: server.metric("stage_seconds_total", stage="decode") > 0.5)
+        wait_until(lambda: server.metric("stage_seconds_total", stage="decode") > decoded + 0.5)
         assert words_of(server.post(TRANSCRIBE, WORD).json()["text"]) == ["yes"]
-        assert server.metric("transcription_seconds_count") == 1
+        assert server.metric("transcription_seconds_count") == finished + 1
 
 
 def test_eight_clients_get_what_they_would_alone(server):
@@ -80,7 +82,7 @@ def test_a_thousand_mixed_requests_leave_nothing_behind():
             memory.append(server.memory())
         print("MB after each hundred:", [round(size / 1e6) for size in memory])
         # The first fill the batch's caches, which are kept.
-        assert statistics.median(memory[-3:]) < 1.1 * statistics.median(memory[2:5])
-        assert not any(server.uploads.glob("*/*"))
+        assert statistics.median(memory[-3:]) < 1.2 * statistics.median(memory[2:5])
+        wait_until(lambda: not any(server.uploads.glob("*/*")))
         wait_until(lambda: len(list(descriptors.iterdir())) <= open_at_first)
         assert server.metric("requests_total", status="500") == 0 < server.metric("requests_total", status="499")

@@ -22,7 +22,9 @@ def transcribe(client, file=SAMPLE, model="whisper-1", **arguments):
 
 
 def from_the_command(name):
-    return subprocess.check_output([PROGRAMS / "fluister", "-q", "-m", "tiny", "-f", name, "-o", "-", SAMPLE], text=True)
+    return subprocess.check_output(
+        [PROGRAMS / "fluister", "-q", "-m", "tiny", "-f", name, "-o", "-", SAMPLE], text=True
+    )
 
 
 def test_json_and_text_have_the_words(client):
@@ -88,7 +90,11 @@ def test_translations_are_those_of_the_command(client, name):
 
 def test_silence_is_empty_before_and_after_speech(client):
     silence = ("a.wav", ffmpeg("-f", "lavfi", "-i", "anullsrc=r=16000", "-t", "3", "-f", "wav", "-"))
-    assert [words_of(transcribe(client, file).text) for file in (silence, SAMPLE, silence)] == [[], spoken_in(SAMPLE), []]
+    assert [words_of(transcribe(client, file).text) for file in (silence, SAMPLE, silence)] == [
+        [],
+        spoken_in(SAMPLE),
+        [],
+    ]
 
 
 def test_a_video_with_its_index_at_the_end_is_read_under_any_name(client, tmp_path):

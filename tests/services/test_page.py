@@ -20,7 +20,9 @@ class Page:
     def open(self, server, width=900, scheme="light"):
         size = {"width": width, "height": 760, "deviceScaleFactor": 1, "mobile": width < 500}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        self.driver.execute_cdp_cmd(
+            "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+        )
         self.driver.get(server.address)
         wait_until(lambda: self.find("#start").is_displayed() or self.find("#key-form").is_displayed())
 
@@ -28,7 +30,9 @@ class Page:
         return self.driver.find_element("css selector", selector)
 
     def text(self, selector):
-        return self.run("return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent).join(' ')", selector)
+        return self.run(
+            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent).join(' ')", selector
+        )
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
@@ -107,7 +111,9 @@ def test_a_file_is_transcribed_played_corrected_and_downloaded(page, server):
     wait_until(lambda: page.text(".playing"))
 
     page.find(".correct").click()
-    page.find("textarea").send_keys(Keys.CONTROL, Keys.HOME, Keys.NULL, *[Keys.RIGHT] * 4, *[Keys.DELETE] * 7, "<b>early</b> evening")
+    page.find("textarea").send_keys(
+        Keys.CONTROL, Keys.HOME, Keys.NULL, *[Keys.RIGHT] * 4, *[Keys.DELETE] * 7, "<b>early</b> evening"
+    )
     page.photograph("correcting")
     page.find(".correct").click()
     assert page.text(".word").startswith("The <b>early</b> evening train") and not page.text(".text b")

@@ -99,9 +99,23 @@ def test_routes_and_files_can_be_moved(models, tmp_path):
         reply = server.post("/a+b/v1/audio/transcriptions", DUTCH, response_format="verbose_json").json()
         assert reply["language"] == "dutch" and "language_probabilities" in reply
         assert server.http.get("/a+b/").text == "Mine"
-        assert [server.http.get(path).status_code for path in ("/health", "/a+b/none", "/a+b/health")] == [404, 404, 200]
+        assert [server.http.get(path).status_code for path in ("/health", "/a+b/none", "/a+b/health")] == [
+            404,
+            404,
+            200,
+        ]
 
 
 def test_a_missing_model_has_its_exit_code():
-    ended = subprocess.run([PROGRAMS / "whisper-server", "-m", "none.bin", "--port", "0"], capture_output=True, text=True)
+    ended = subprocess.run(
+        [PROGRAMS / "whisper-server", "-m", "none.bin", "--port", "0"], capture_output=True, text=True
+    )
     assert ended.returncode == 3 and "failed to initialize whisper context" in ended.stderr
+
+
+def test_an_account_without_a_home_has_only_its_folder(models, monkeypatch):
+    for name in ("HOME", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    with stand_in(models) as server:
+        assert server.http.get("/api/status").json()["models"] == ["a.bin", "b.bin", "cut.bin"]
+        assert server.post("/v1/audio/transcriptions", WORD, model="tiny").status_code == 404

@@ -1,12 +1,15 @@
-// Runs on the browser's audio thread: passes the microphone on as 16-bit samples, a tenth of a second at a time.
+// Runs on the browser's audio thread: passes the microphone on as 16-bit samples at another rate, ten times a second.
 
 registerProcessor(
   "capture",
   class extends AudioWorkletProcessor {
     samples = [];
+    previous = 0;
+    position = 0; // Of the next sample to pass on, after `previous`.
 
-    constructor() {
+    constructor({ processorOptions }) {
       super();
+      this.rate = processorOptions.rate;
       this.port.onmessage = () => this.send(true);
     }
 
@@ -15,8 +18,14 @@ registerProcessor(
     }
 
     process([[channel = []]]) {
-      for (const sample of channel) this.samples.push(Math.max(-1, Math.min(sample, 1)) * 32767);
-      if (this.samples.length >= sampleRate / 10) this.send(false);
+      for (const sample of channel) {
+        for (; this.position < 1; this.position += sampleRate / this.rate) {
+          this.samples.push(32767 * Math.max(-1, Math.min(this.previous + (sample - this.previous) * this.position, 1)));
+        }
+        this.position -= 1;
+        this.previous = sample;
+      }
+      if (this.samples.length >= this.rate / 10) this.send(false);
       return true;
     }
   },

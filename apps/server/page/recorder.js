@@ -14,6 +14,13 @@ export async function openMicrophone() {
   }
 }
 
+// Firefox long refused a microphone in a context of another rate, so we lower the rate. This Butterworth filter comes first.
+function withoutHighTones(source) {
+  const frequency = Math.min(7000, 0.45 * source.context.sampleRate);
+  const stages = [-5.85, -4.42, -0.92, 8.17].map((Q) => new BiquadFilterNode(source.context, { frequency, Q }));
+  return stages.reduce((before, stage) => before.connect(stage), source);
+}
+
 // A browser's own recorder writes files in which it cannot seek exactly.
 function wavOf(chunks, count) {
   const format = [16, 1 | (1 << 16), SAMPLE_RATE, 2 * SAMPLE_RATE, 2 | (16 << 16)];
@@ -34,13 +41,16 @@ export class Recorder {
 
   // Resolves when the last word is there.
   async run() {
-    const context = new AudioContext({ sampleRate: SAMPLE_RATE });
+    const context = new AudioContext();
     try {
       await context.audioWorklet.addModule("page/capture.js");
-      this.capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" });
+      const mono = { channelCount: 1, channelCountMode: "explicit" };
+      const processorOptions = { rate: SAMPLE_RATE };
+      this.capture = new AudioWorkletNode(context, "capture", { ...mono, numberOfOutputs: 0, processorOptions });
       this.socket = openLive(this.choices);
       this.capture.port.onmessage = ({ data }) => this.#onSamples(data);
-      context.createMediaStreamSource(this.microphone).connect(this.capture);
+      this.source = context.createMediaStreamSource(this.microphone);
+      withoutHighTones(this.source).connect(this.capture);
       this.microphone.getAudioTracks()[0].onended = () => this.stop();
       this.card.stop.signal.addEventListener("abort", () => this.socket.close());
       this.card.setState("Recording; the model is loading");

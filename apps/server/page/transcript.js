@@ -79,7 +79,7 @@ export class TranscriptView {
   }
 
   #line(segment, correcting) {
-    const time = element("time", {}, clock(segment.start));
+    const time = element("time", { onclick: () => this.#playFrom(segment.start) }, clock(segment.start));
     if (correcting) return element("div", { className: "segment" }, time, this.#field(segment));
     const words = segment.words.flatMap((word) => [word.word.match(/^\s*/)[0], this.#word(word, segment)]);
     return element("div", { className: "segment", hidden: words.length === 0 }, time, element("p", { dir: "auto" }, ...words));
@@ -125,8 +125,12 @@ export class TranscriptView {
 
   #play(target) {
     this.#moveTo(target);
+    this.#playFrom(this.#words.get(target).start);
+  }
+
+  #playFrom(seconds) {
     if (this.audio.hidden) return;
-    this.audio.currentTime = this.#words.get(target).start;
+    this.audio.currentTime = seconds;
     this.audio.play().catch(() => {}); // A pause may interrupt it. The element's own event tells of a failure.
   }
 

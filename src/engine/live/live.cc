@@ -21,7 +21,7 @@ namespace fluister {
 namespace {
 
 // Each update reads the previous text anew.
-const int kLiveContextTokens = std::getenv("LC") ? std::atoi(std::getenv("LC")) : 64;
+constexpr int kLiveContextTokens = 64;
 constexpr int kLeastSpeechForLanguage = 300;  // Frames.
 constexpr double kFullBacklog = 60;
 constexpr int kLateUpdatesToTell = 3;

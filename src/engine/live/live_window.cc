@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 #include "audio/mel_stream.h"
@@ -10,19 +9,19 @@
 
 namespace fluister {
 namespace {
-int T(const char* n, int d) {
-  const char* v = std::getenv(n);
-  return v ? std::atoi(v) : d;
-}
 
 // All in frames of 10 ms.
-const int kAgreedLookahead = T("LA", 100);  // The audio that must follow a word that two hearings in a row agree on,
-const int kLoneLookahead = T("LL", 300);    // and any other.
-const int kLongestKeptSilence = T("LS", 200);
-const int kLongestUsualWindow = T("LW", 1400);
-const int kMostKeptAudio = T("LK", 800);
-const int kLeastKeptAudio = T("LM", 300);
-const int kMostNewAudio = T("LN", 1500);
+constexpr int kAgreedLookahead = 100;  // The audio that must follow a word that two hearings in a row agree on,
+constexpr int kLoneLookahead = 300;    // and any other.
+constexpr int kLongestKeptSilence = 200;
+constexpr int kLongestUsualWindow = 1400;
+constexpr int kMostKeptAudio = 800;
+constexpr int kLeastKeptAudio = 300;
+constexpr int kMostNewAudio = 1500;
+constexpr int kLeastCatchingUp = 100;
+constexpr int kCutReach = 30;  // To either side of a word's start, where a pause is looked for.
+constexpr int kMeritOfSentenceEnd = 40;
+constexpr int kMeritOfClauseEnd = 10;
 constexpr std::size_t kMostKeptTokens = 96;
 
 }  // namespace
@@ -106,7 +105,8 @@ LiveWindow::Outcome LiveWindow::accept(const Listening& listening, std::vector<L
   const std::int64_t due = std::max(settled_, listening.edge - (closes ? 0 : kAgreedLookahead));
   const bool left_speech = provisional_.empty() &&
                            count_sure_speech(speech.first(offset(due)).subspan(offset(settled_))) >= kLeastMissedSpeech;
-  const bool is_stuck = listening.kind == Listening::Kind::catch_up && settled_ + kMostNewAudio < listening.edge + 100;
+  const bool is_stuck =
+      listening.kind == Listening::Kind::catch_up && settled_ + kMostNewAudio < listening.edge + kLeastCatchingUp;
   if ((left_speech || is_stuck) && settled_ > start_) {
     start_at(settled_, said_.size());
   } else if (closes || is_stuck) {
@@ -135,10 +135,11 @@ void LiveWindow::shorten(std::span<const float> speech) {
     const std::int64_t border = frames_of_seconds(said_[i].timed.start);
     if (settled_ - border > kMostKeptAudio || tokens > kMostKeptTokens / 2) continue;
     if (settled_ - border < kLeastKeptAudio && best_merit) break;
-    const FrameRange around = {std::max(0, offset(border) - 30), std::min(offset(settled_), offset(border) + 30)};
+    const FrameRange around = {std::max(0, offset(border) - kCutReach),
+                               std::min(offset(settled_), offset(border) + kCutReach)};
     const std::string& before = said_[i - 1].timed.text;
     const int merit = around.size() - count_sure_speech(speech.subspan(around.begin, around.size())) +
-                      (ends_sentence(before) ? 40 : 0) + (ends_clause(before) ? 10 : 0);
+                      (ends_sentence(before) ? kMeritOfSentenceEnd : 0) + (ends_clause(before) ? kMeritOfClauseEnd : 0);
     if (merit <= best_merit) continue;
     best = i;
     best_merit = merit;

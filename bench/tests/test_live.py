@@ -1,0 +1,16 @@
+from rigs.live import Update, delays
+
+
+def word(text, start, end):
+    return {"word": text, "start": start, "end": end}
+
+
+def test_a_delay_runs_from_the_end_of_that_very_word():
+    first, misheard, again = word(" Yes,", 0, 1), word(" no", 2, 3), word(" yes", 5, 6)
+    updates = [
+        Update(1.5, [], [word(" yes", 0, 1.25)]),
+        Update(5.5, [], [first, word(" now", 2, 3)]),
+        Update(6.25, [first, word(" now", 2, 3)], []),
+        Update(8, [again], []),
+    ]
+    assert delays([first, misheard, again], updates) == ([0.5, 2], [5.25, 2])
