@@ -60,11 +60,15 @@ std::unique_ptr<Device> make_in_module(const DeviceOptions& options) {
   return module.make(request);
 }
 
+[[maybe_unused, noreturn]] void fail_as_not_built(const DeviceOptions& options) {
+  fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
+}
+
 std::unique_ptr<Device> make_vulkan(const DeviceOptions& options) {
 #if defined(FLUISTER_HAS_VULKAN)
   return make_vulkan_device(request_of(options));
 #else
-  fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
+  fail_as_not_built(options);
 #endif
 }
 
@@ -72,7 +76,7 @@ std::unique_ptr<Device> make_opencl(const DeviceOptions& options) {
 #if defined(FLUISTER_HAS_OPENCL)
   return make_opencl_device(request_of(options));
 #else
-  fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
+  fail_as_not_built(options);
 #endif
 }
 
@@ -82,7 +86,7 @@ std::unique_ptr<Device> make_onnx(const DeviceOptions& options) {
   if (!installation.is_complete) onnx::fail_of_missing(options.name, installation);
   return make_onnx_device(request_of(options), installation);
 #else
-  fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
+  fail_as_not_built(options);
 #endif
 }
 

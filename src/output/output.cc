@@ -1,5 +1,7 @@
 #include "fluister/output.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
@@ -46,8 +48,8 @@ std::string format_table(const Transcript& transcript, OutputFormat format) {
 OutputFormat parse_output_format(std::string_view name) {
   const auto found = std::find(kFormatNames.begin(), kFormatNames.end(), name);
   if (found == kFormatNames.end()) {
-    fail(ErrorKind::invalid_argument, "Unknown output format '{}'. Use txt, srt, vtt, lrc, tsv, csv or json.",
-         plain_line(name));
+    fail(ErrorKind::invalid_argument, "Unknown output format '{}'. Choose from: {}.", plain_line(name),
+         fmt::join(kFormatNames, ", "));
   }
   return static_cast<OutputFormat>(found - kFormatNames.begin());
 }
