@@ -69,7 +69,7 @@ struct Microphone::State {
   }
 
   SoundSystem system;
-  ma_device device{};
+  ma_device device;  // Filled by ma_device_init().
   ma_encoder recording{};
   bool is_open = false;
   bool records = false;

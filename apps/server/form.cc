@@ -72,7 +72,8 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
     if (!stream) throw Refusal(507, "disk_full", "The server cannot store the upload. Make room in its --tmp-dir.");
   };
   const auto count_field = [&](std::size_t bytes) {
-    if ((field_bytes += bytes) <= kMostFieldBytes && fields_.size() <= kMostFields) return;
+    field_bytes += bytes;
+    if (field_bytes <= kMostFieldBytes && fields_.size() <= kMostFields) return;
     throw bad_form(fmt::format("The fields other than 'file' may have {} bytes in all.", kMostFieldBytes));
   };
   const auto begin_part = [&](const httplib::FormData& part) {
@@ -91,7 +92,8 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
       count_field(count);
       field->append(bytes, count);
     } else {
-      if ((file_bytes += count) > limit) throw too_large(limit);
+      file_bytes += count;
+      if (file_bytes > limit) throw too_large(limit);
       stream.write(bytes, static_cast<std::streamsize>(count));
       check_stream();
     }

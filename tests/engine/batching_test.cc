@@ -80,6 +80,7 @@ TEST(Batching, AShortRequestTakesTheFirstFreeSeat) {
   EXPECT_EQ(words_of(transcribe(model, word, brief).text), Words{"yes"});
   const std::int64_t others = runs_of(model, "encode") - before - 1;
   stop.request();
+  long_one.wait();
   // In the order of arrival it would come after a whole batch.
   EXPECT_LT(others, model.info().batch_windows / 2);
 }

@@ -87,7 +87,7 @@ TEST(Live, FallingBehindIsToldOnce) {
 
 TEST(Live, AnotherThreadMayGiveTheAudio) {
   LiveTranscriber live(tiny(), {.language = "en"});
-  const std::future<void> feeding = std::async(std::launch::async, [&] {
+  std::future<void> feeding = std::async(std::launch::async, [&] {
     for (const Samples& part : {silence(100), samples_of("word.opus")}) {
       live.wait_for_room();
       live.add_samples(part);
@@ -98,6 +98,7 @@ TEST(Live, AnotherThreadMayGiveTheAudio) {
   while (!live.ended()) {
     if (const auto update = live.next(std::chrono::hours(1))) text += join_words(update->committed);
   }
+  feeding.get();
   EXPECT_EQ(words_of(text), Words{"yes"});
 }
 
