@@ -29,6 +29,7 @@ target_compile_definitions(fluister_server PRIVATE
   CPPHTTPLIB_LISTEN_BACKLOG=256 CPPHTTPLIB_WEBSOCKET_READ_TIMEOUT_SECOND=30 CPPHTTPLIB_WEBSOCKET_PING_INTERVAL_SECOND=0)
 if(WIN32)
   target_link_libraries(fluister_server PRIVATE ws2_32)
+  target_compile_options(fluister_server PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wa,-mbig-obj>)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
