@@ -13,8 +13,9 @@ build_packages=(
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
-  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless
-  chromium chromium-driver fonts-dejavu-core pulseaudio pulseaudio-utils)
+  mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
+# Not among those, since PulseAudio would displace a desktop's PipeWire, and Ubuntu's Chromium is a snap.
+client_test_packages=(chromium chromium-driver fonts-dejavu-core pulseaudio pulseaudio-utils)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
 gpu_test_packages=(jq oclgrind chromium-common)

@@ -5,6 +5,7 @@ if(NOT MINIAUDIO_HEADERS)
   set(lacking "miniaudio (libminiaudio-dev)")
 endif()
 fluister_choose_device(has_microphone MICROPHONE microphone "${lacking}" miniaudio)
+set(has_microphone ${has_microphone} PARENT_SCOPE)
 
 add_library(fluister_live STATIC session.cc)
 target_link_libraries(fluister_live PUBLIC fluister_cli_parts fluister_engine fluister_output)

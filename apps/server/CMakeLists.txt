@@ -12,6 +12,7 @@ if(NOT HTTPLIB_HEADERS)
   set(lacking "the single header of cpp-httplib 0.41 or later")
 endif()
 fluister_choose_device(has_server SERVER server "${lacking}" cpp-httplib)
+set(has_server ${has_server} PARENT_SCOPE)
 
 add_library(fluister_server STATIC)
 target_link_libraries(fluister_server PUBLIC whisper_cpp_requests PRIVATE fluister_hub nlohmann_json::nlohmann_json)

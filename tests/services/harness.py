@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import time
 from pathlib import Path
 
 import httpx2
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
@@ -17,6 +19,13 @@ DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
 TRANSCRIBE = "/v1/audio/transcriptions"
 PATIENCE = 120
+
+
+def program_or_skip(name):
+    """CI installs it, and must not pass without it."""
+    path = shutil.which(name)
+    assert path or not os.environ.get("FLUISTER_ALL_DEVICES"), f"{name} is not installed."
+    return path or pytest.skip(f"{name} is not installed.")
 
 
 def words_of(text):

@@ -9,7 +9,18 @@ import wave
 from contextlib import suppress
 
 import pytest
-from harness import PATIENCE, PROGRAMS, SAMPLE, Server, ffmpeg, raw_samples, spoken_in, wait_until, words_of
+from harness import (
+    PATIENCE,
+    PROGRAMS,
+    SAMPLE,
+    Server,
+    ffmpeg,
+    program_or_skip,
+    raw_samples,
+    spoken_in,
+    wait_until,
+    words_of,
+)
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -103,6 +114,7 @@ class SoundSystem:
 
 @pytest.fixture
 def sound():
+    program_or_skip("pulseaudio")
     # A socket's path must be short.
     with tempfile.TemporaryDirectory() as folder:
         system = SoundSystem(folder)

@@ -2,10 +2,9 @@
 
 import base64
 import json
-import shutil
 
 import pytest
-from harness import DUTCH, PROGRAMS, SAMPLE, Server, ffmpeg, spoken_in, wait_until, words_of
+from harness import DUTCH, PROGRAMS, SAMPLE, Server, ffmpeg, program_or_skip, spoken_in, wait_until, words_of
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
@@ -82,7 +81,7 @@ def browser(tmp_path_factory):
     ):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+    with webdriver.Chrome(options, webdriver.ChromeService(program_or_skip("chromedriver"))) as driver:
         yield driver
 
 
