@@ -68,6 +68,11 @@ void Job::prepare(SharedModel chosen, const TranscribeOptions& options) {
   audio_ = open_with({.on_warning = [this](std::string_view message) { warn(message); }});
 }
 
+void Job::prepare(const TranscribeOptions& options) {
+  form.file();  // A form without one must not make a model load.
+  prepare(service.models.find(form.find("model").value_or("")), options);
+}
+
 Transcript Job::transcribe(TranscribeOptions options) {
   options.on_tick = [this] { notice_leaving(); };
   options.on_note = service.settings.on_note;

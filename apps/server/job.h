@@ -28,6 +28,8 @@ class Job {
 
   // Opens the file, and refuses what the model cannot do, so that both still get a status of their own.
   void prepare(SharedModel chosen, const TranscribeOptions& options);
+  // With the model that the form names.
+  void prepare(const TranscribeOptions& options);
   const Model& model() const { return model_->model; }
   std::optional<double> expected_seconds() const { return audio_->expected_seconds(); }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "flag_values.h"
-#include "fluister/languages.h"
 #include "fluister/output.h"
 #include "server/routes.h"
 
@@ -105,13 +104,12 @@ void stream_text(Job& job, OpenAiRequest request, const Emit& emit) {
 
 Json verbose_json(const Transcript& transcript, const OpenAiRequest& request) {
   const bool translates = request.options.task == Task::translate;
-  Json json = {
-      {"task", translates ? "translate" : "transcribe"},
-      {"language", cli::lower_case(std::string(language_name(find_language(translates ? "en" : transcript.language))))},
-      {"duration", transcript.duration},
-      {"text", whole_text(transcript)}};
+  Json json = {{"task", translates ? "translate" : "transcribe"},
+               {"language", full_name(translates ? "en" : transcript.language)},
+               {"duration", transcript.duration},
+               {"text", whole_text(transcript)}};
   if (request.wants_segments) {
-    json["segments"] = Json::parse(format_transcript(transcript, OutputFormat::json)).at("segments");
+    json["segments"] = as_json_file(transcript).at("segments");
     for (Json& segment : json["segments"]) segment.erase("words");
   }
   if (!request.wants_words) return json;
@@ -125,8 +123,7 @@ Json verbose_json(const Transcript& transcript, const OpenAiRequest& request) {
 
 void answer_as_openai(const std::shared_ptr<Job>& job, Task task, Response& response) {
   const OpenAiRequest request = read_openai_request(*job, task);
-  job->form.file();
-  job->prepare(job->service.models.find(job->form.find("model").value_or("")), request.options);
+  job->prepare(request.options);
   if (request.streams)
     return reply_events(response, [job, request](const Emit& emit) { stream_text(*job, request, emit); });
 

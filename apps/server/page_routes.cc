@@ -45,10 +45,6 @@ void answer_status(Service& service, const Request& /*request*/, Response& respo
   reply_json(response, json);
 }
 
-Json as_json_file(const Transcript& transcript) {
-  return Json::parse(format_transcript(transcript, OutputFormat::json));
-}
-
 void stream_segments(Job& job, TranscribeOptions options, const Emit& emit) {
   const auto send = [&](const Json& event) {
     for (const std::string& message : job.take_warnings()) emit({{"type", "warning"}, {"message", message}});
@@ -76,8 +72,7 @@ void answer_transcribe(const std::shared_ptr<Job>& job, Response& response) {
   TranscribeOptions options = options_with(job->service.settings, form.find("language"), form.find("prompt"));
   if (const auto task = form.find("task")) options.task = parse_task(*task);
   options.word_timestamps = true;
-  form.file();
-  job->prepare(job->service.models.find(form.find("model").value_or("")), options);
+  job->prepare(options);
   reply_events(response, [job, options](const Emit& emit) { stream_segments(*job, options, emit); });
 }
 

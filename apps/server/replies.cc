@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "fluister/languages.h"
+#include "fluister/output.h"
+
 namespace fluister::server {
 
 Refusal current_refusal() {
@@ -43,6 +46,12 @@ Json error_json(const Refusal& refusal) {
 }
 
 Json error_event(const Refusal& refusal) { return {{"type", "error"}, {"error", error_json(refusal).at("error")}}; }
+
+Json as_json_file(const Transcript& transcript) {
+  return Json::parse(format_transcript(transcript, OutputFormat::json));
+}
+
+std::string_view full_name(std::string_view language) { return language_name(find_language(language)); }
 
 // A file's name may be no UTF-8.
 std::string dump(const Json& json) {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "fluister/error.h"
+#include "fluister/transcript.h"
 
 namespace fluister::server {
 
@@ -46,6 +47,11 @@ auto reading_field(const char* field, const Read& read) {
 Json error_json(const Refusal& refusal);
 // Likewise, with a type.
 Json error_event(const Refusal& refusal);
+
+// As the format json has it.
+Json as_json_file(const Transcript& transcript);
+// In English and in lower case.
+std::string_view full_name(std::string_view language);
 
 std::string dump(const Json& json);
 void reply_json(Response& response, const Json& json);

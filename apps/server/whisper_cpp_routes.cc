@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "flag_values.h"
-#include "fluister/languages.h"
 #include "fluister/stages.h"
 #include "server/routes.h"
 #include "whisper_cpp/audio_measures.h"
@@ -75,10 +73,6 @@ std::vector<LanguageProbability> rank_languages_of(Job& job) {
   stages.set_samples(samples);
   stages.encode();
   return stages.detect_language();
-}
-
-std::string full_name(const std::string& code) {
-  return cli::lower_case(std::string(language_name(find_language(code))));
 }
 
 Json entry_json(const Entry& entry, const Segment& segment, const Inference& asked) {

@@ -113,9 +113,7 @@ std::optional<CliSettings> read_cli_settings(const Words& words) {
   add_output_flags(flags, settings);
   flags.parse(arguments_of(words), &settings.inputs);
 
-  const std::string usage =
-      fmt::format("\nusage: {} [options] file0 file1 ...\nfluister, in place of whisper.cpp's whisper-cli\n\n{}\n",
-                  words.front(), flags.help());
+  const std::string usage = flags.usage("whisper-cli", words.front() + " [options] file0 file1 ...");
   if (raw.version) {
     print("whisper.cpp version: 1.9.3 (fluister " FLUISTER_VERSION ")\n");
     return std::nullopt;

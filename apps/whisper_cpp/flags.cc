@@ -64,6 +64,10 @@ std::string Flags::help() const {
   return text;
 }
 
+std::string Flags::usage(std::string_view program, std::string_view call) const {
+  return fmt::format("\nusage: {}\nfluister, in place of whisper.cpp's {}\n\n{}\n", call, program, help());
+}
+
 EngineSettings::EngineSettings() : threads(std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 4)) {}
 
 void EngineSettings::add_to(Flags& flags) {

@@ -27,6 +27,8 @@ class Flags {
   // Adds the words that are no flags to `operands`, or refuses them if that is null.
   void parse(std::span<const std::string> arguments, Words* operands) const;
   std::string help() const;
+  // With a heading, for a `program` that was started by the words of `call`.
+  std::string usage(std::string_view program, std::string_view call) const;
 
  private:
   struct Flag {

@@ -42,8 +42,7 @@ int run_server(const Words& words) {
   add_decoding_flags(flags, settings.inference, engine);
   flags.parse(std::span(words).subspan(1), nullptr);
   if (own.help) {
-    print_aside(fmt::format("\nusage: {} [options]\nfluister, in place of whisper.cpp's whisper-server\n\n{}\n",
-                            words.front(), flags.help()));
+    print_aside(flags.usage("whisper-server", words.front() + " [options]"));
     return 0;
   }
   settle_decoding_flags(settings.inference);

@@ -92,8 +92,7 @@ int run_stream(const Words& words) {
   add_stream_flags(flags, settings);
   flags.parse(std::span(words).subspan(1), nullptr);
   if (settings.help) {
-    print_aside(fmt::format("\nusage: {} [options]\nfluister, in place of whisper.cpp's whisper-stream\n\n{}\n",
-                            words.front(), flags.help()));
+    print_aside(flags.usage("whisper-stream", words.front() + " [options]"));
     return 0;
   }
   TranscribeOptions options = {.on_note = say, .on_warning = warn};
