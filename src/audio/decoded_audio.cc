@@ -12,6 +12,11 @@
 namespace fluister {
 namespace {
 
+// In seconds. Timestamps may jitter by less than the first. A jump past the others is another clock, not a gap.
+constexpr double kShortestGap = 0.2;
+constexpr double kLongestGap = 600;
+constexpr double kLongestGapInBroadcast = 10;
+
 template <typename Sample>
 bool are_all_finite(const AVFrame& frame) {
   const int channels = frame.ch_layout.nb_channels;
@@ -87,6 +92,7 @@ class DecodedAudio final : public AudioSource {
       if (ended_) {
         resampler_.flush(ready_);
       } else if (has_only_numbers(*frame_)) {
+        fill_gap_before_frame();
         resampler_.append(*frame_, choose_channel(), ready_);
       } else {
         fail(ErrorKind::bad_audio, "{} has samples that are not finite numbers, near {:.1f} s. Export it again.",
@@ -94,6 +100,21 @@ class DecodedAudio final : public AudioSource {
       }
     }
     return !ready_.empty();
+  }
+
+  // Sound that starts after the picture, or drops out, would otherwise make all later times early.
+  void fill_gap_before_frame() {
+    if (const std::int64_t ticks = frame_->best_effort_timestamp; ticks != AV_NOPTS_VALUE) {
+      const double gap = static_cast<double>(ticks) * av_q2d(demuxer_.track().time_base) - due_seconds_;
+      if (std::abs(gap) > (demuxer_.may_change_clocks() ? kLongestGapInBroadcast : kLongestGap)) {
+        due_seconds_ += gap;
+      } else if (gap >= kShortestGap) {
+        resampler_.flush(ready_);
+        ready_.resize(ready_.size() + std::lround(gap * kSampleRate));
+        due_seconds_ += gap;
+      }
+    }
+    if (frame_->sample_rate > 0) due_seconds_ += static_cast<double>(frame_->nb_samples) / frame_->sample_rate;
   }
 
   std::optional<int> choose_channel() {
@@ -146,7 +167,8 @@ class DecodedAudio final : public AudioSource {
 
   std::vector<std::int16_t> ready_;
   std::size_t taken_ = 0;
-  std::int64_t samples_before_ = 0;  // The position of ready_[0].
+  std::int64_t samples_before_ = 0;                // The position of ready_[0].
+  double due_seconds_ = demuxer_.start_seconds();  // The timestamp that the next frame should have.
   std::optional<double> first_damage_seconds_;
   std::optional<double> first_cancelling_seconds_;
   bool bad_packet_ = false;

@@ -22,6 +22,18 @@ bool is_placeholder_size(std::uint32_t size) {
   return size == 0 || size >= 0xffff0000 || (size >= 0x7fff0000 && size <= 0x80000000);
 }
 
+bool has_known_sound(const AVStream* stream) {
+  return stream->codecpar->ch_layout.nb_channels > 0 && stream->codecpar->sample_rate > 0;
+}
+
+// As the ffmpeg program chooses. av_find_best_stream() goes by bit rate, which may be a commentary's.
+auto merit_of(const AVStream* stream) {
+  const auto is = [&](int disposition) { return (stream->disposition & disposition) != 0; };
+  return std::tuple(has_known_sound(stream), avcodec_find_decoder(stream->codecpar->codec_id) != nullptr,
+                    is(AV_DISPOSITION_DEFAULT), !is(AV_DISPOSITION_HEARING_IMPAIRED | AV_DISPOSITION_VISUAL_IMPAIRED),
+                    stream->codecpar->ch_layout.nb_channels);
+}
+
 }  // namespace
 
 Demuxer::Demuxer(const ByteSource& source, std::optional<int> track, const Cancellation* cancellation)
@@ -80,9 +92,9 @@ AVStream* Demuxer::find_track(std::optional<int> number) const {
   std::erase_if(sounds, [](const AVStream* stream) { return stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO; });
   if (sounds.empty()) fail(ErrorKind::bad_audio, "{} has no sound track. Give a file with sound.", name());
   if (!number) {
-    const int best = av_find_best_stream(format_.get(), AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
-    if (best < 0) fail_as_unreadable();
-    return format_->streams[best];
+    AVStream* best = *std::ranges::max_element(sounds, {}, merit_of);  // The first of equals.
+    if (!has_known_sound(best)) fail_as_unreadable();
+    return best;
   }
   if (*number >= 0 && *number < std::ssize(sounds)) return sounds[*number];
   std::string known;
@@ -108,6 +120,12 @@ std::optional<double> Demuxer::expected_seconds() const {
   if (format_->duration > 0) return static_cast<double>(format_->duration) / AV_TIME_BASE;
   return std::nullopt;
 }
+
+double Demuxer::start_seconds() const {
+  return format_->start_time == AV_NOPTS_VALUE ? 0 : static_cast<double>(format_->start_time) / AV_TIME_BASE;
+}
+
+bool Demuxer::may_change_clocks() const { return (format_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
 
 bool Demuxer::read(AVPacket& packet) {
   for (int errors = 0; errors < kMostErrorsInARow;) {

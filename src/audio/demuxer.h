@@ -20,6 +20,9 @@ class Demuxer {
   const std::string& name() const { return bytes_.name(); }
   const AVStream& track() const { return *track_; }
   std::optional<double> expected_seconds() const;
+  // The timestamp of the whole file's start, which a player shows as 0.
+  double start_seconds() const;
+  bool may_change_clocks() const;  // As a broadcast does between programmes.
 
   // Returns false at the end. Steps over damage, but throws if the bytes themselves cannot be read.
   bool read(AVPacket& packet);

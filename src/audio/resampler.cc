@@ -55,7 +55,8 @@ void Resampler::set_up(const AVFrame& frame) {
   }
   AVChannelLayout layout = {.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = channels};
   if (frame.ch_layout.order == AV_CHANNEL_ORDER_NATIVE) layout = frame.ch_layout;
-  if (frame.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC) av_channel_layout_default(&layout, channels);
+  // A guess for more channels would take one for a subwoofer's, and leave it out.
+  if (frame.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC && channels <= 2) av_channel_layout_default(&layout, channels);
   AVChannelLayout mono{};
   av_channel_layout_default(&mono, 1);
 
@@ -63,13 +64,14 @@ void Resampler::set_up(const AVFrame& frame) {
   check(swr_alloc_set_opts2(&context, &mono, AV_SAMPLE_FMT_S16, kSampleRate, &layout,
                             static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0, nullptr));
   FfmpegPointer<SwrContext> owned(context);
-  if (channel_ || layout.order != AV_CHANNEL_ORDER_NATIVE) {
-    // Channels that belong to no known loudspeakers, such as a field recorder's tracks, count alike.
+  // Channels that belong to no known loudspeakers, such as a field recorder's tracks, count alike. So do those of a
+  // lopsided layout, for which FFmpeg has no mix.
+  if (channel_ || layout.order != AV_CHANNEL_ORDER_NATIVE || swr_init(context) < 0) {
     std::vector<double> weights(channels, channel_ ? 0 : 1.0 / channels);
     if (channel_) weights[*channel_] = 1;
     check(swr_set_matrix(context, weights.data(), channels));
+    check(swr_init(context));
   }
-  check(swr_init(context));
   context_ = std::move(owned);
 }
 

@@ -9,8 +9,9 @@
 
 namespace fluister {
 
-// Turns decoded frames into mono at kSampleRate, exactly as the ffmpeg command that openai/whisper runs does.
-// That is why the samples have 16 bits: for floats, FFmpeg would mix louder and round otherwise.
+// Turns decoded frames into mono at kSampleRate, for the usual layouts exactly as the ffmpeg command that
+// openai/whisper runs does. That is why the samples have 16 bits: for floats, FFmpeg would mix louder and round
+// otherwise.
 class Resampler {
  public:
   // `name` is the input's, for messages.

@@ -10,7 +10,7 @@ using testing::HasSubstr;
 class Channels : public DecodingFixture {
  protected:
   static std::string source(const std::string& channels) {
-    return " -f lavfi -i 'aevalsrc=" + channels + ":d=2:s=48000' ";
+    return " -f lavfi -i \"aevalsrc=" + channels + ":d=2:s=48000\" ";
   }
 
   // Between two times.
@@ -34,6 +34,29 @@ TEST_F(Channels, ATrackAndAChannelCanBeChosen) {
   EXPECT_THAT([&] { decode("two.mka"); }, throws_error(ErrorKind::bad_audio, "no channel 2: it has 2"));
   options.track = 2;
   EXPECT_THAT([&] { decode("two.mka"); }, throws_error(ErrorKind::bad_audio, "Choose from: 0, 1 (nld)"));
+}
+
+TEST_F(Channels, TheMainTrackIsNotTheOneWithMostBits) {
+  ffmpeg(source("0.2*sin(999*t)|0.2*sin(999*t)") + source("0") + "-map 0 -map 1 -c:a mp2 -b:a:0 128k -b:a:1 192k",
+         "dub.ts");
+  EXPECT_GT(std::ranges::max(decode("dub.ts")), 0.15);
+}
+
+TEST_F(Channels, NoChannelOfAFieldRecorderIsLeftOut) {
+  for (const int count : {3, 6, 8}) {
+    std::string channels;
+    for (int channel = 0; channel < count; ++channel) channels += channel == std::min(3, count - 1) ? "0.6|" : "0|";
+    channels.pop_back();
+    std::string wav = ffmpeg(source(channels), "tracks.wav");
+    wav.replace(40, 4, 4, '\0');  // Its mask of loudspeakers.
+    folder.write("tracks.wav", wav);
+    EXPECT_NEAR(peak_of("tracks.wav"), 0.6 / count, 0.001) << count;
+  }
+}
+
+TEST_F(Channels, ALayoutWithoutAFrontIsMixedEvenly) {
+  ffmpeg(source("0.2|0.4:c=BL+BR"), "rear.wav");
+  EXPECT_NEAR(peak_of("rear.wav"), 0.3, 0.001);
 }
 
 TEST_F(Channels, APairThatCancelsGivesItsFirstChannelAndAWarning) {

@@ -45,7 +45,7 @@ TEST_F(AudioFiles, KeepTheirLengthPitchAndLoudness) {
 
 TEST_F(AudioFiles, GiveTheSamplesOfTheFfmpegProgram) {
   for (const std::string name : {"a.flac", "a.mp3", "a.m4a", "a.opus"}) {
-    ffmpeg("-f lavfi -i 'aevalsrc=0.4*sin(2000*t)|0.2*sin(5000*t):s=48000:d=1'", name);
+    ffmpeg("-f lavfi -i \"aevalsrc=0.4*sin(2000*t)|0.2*sin(5000*t):s=48000:d=1\"", name);
     const std::string raw = ffmpeg("-i " + name + " -ac 1 -ar 16000 -f s16le", "a.raw");
     std::vector<std::int16_t> integers(raw.size() / 2);
     std::memcpy(integers.data(), raw.data(), raw.size());
@@ -115,10 +115,25 @@ TEST_F(AudioFiles, AVideoCutShortGivesAWarningToo) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("cut short")));
 }
 
+TEST_F(AudioFiles, ALateStartAndAGapKeepTheirTime) {
+  const auto is_silent = [](const std::vector<float>& samples, double seconds) {
+    const auto first = samples.begin() + std::lround(seconds * kSampleRate);
+    return std::all_of(first, first + 100, [](float sample) { return std::abs(sample) < 0.01f; });
+  };
+  ffmpeg("-f lavfi -i color=s=16x16:d=4 -itsoffset 2 -f lavfi -i sine=d=2 -c:v mpeg4 -c:a flac", "late.mkv");
+  ffmpeg(R"(-f lavfi -i sine=d=4 -af "aselect='not(between(t,1,3))'" -c:a flac)", "gap.mka");
+  for (const char* file : {"late.mkv", "gap.mka"}) {
+    const std::vector<float> samples = decode(file);
+    ASSERT_NEAR(seconds_of(samples), 4, 0.01) << file;
+    EXPECT_TRUE(is_silent(samples, 1.9)) << file;
+    EXPECT_FALSE(is_silent(samples, 3.1)) << file;
+  }
+}
+
 TEST_F(AudioFiles, DamagedPacketsAreLeftOutWithOneWarning) {
   std::string bytes = ffmpeg("-f lavfi -i anoisesrc=d=4:seed=1 -movflags +faststart", "a.m4a");
   for (const std::size_t start : {bytes.size() / 3, bytes.size() / 2}) bytes.replace(start, 800, 800, '\xff');
-  EXPECT_NEAR(seconds_of(decode(folder.write("a.m4a", bytes))), 3.8, 0.19);
+  EXPECT_NEAR(seconds_of(decode(folder.write("a.m4a", bytes))), 4, 0.2);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("damaged or cut short near 1.")));
 }
 
