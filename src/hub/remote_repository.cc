@@ -132,6 +132,16 @@ void RemoteRepository::fail_request(const Response& response) const {
     fail(ErrorKind::network, "Cannot download {} from {}: {}. Check the connection and run again to resume.", id_, host,
          response.failure);
   }
+  if (response.status == 401 && !options_.token.empty()) {
+    fail(ErrorKind::network,
+         "Cannot download {}: {} refuses your Hugging Face token, which may have expired. Renew it, or for a public "
+         "model set HF_HUB_DISABLE_IMPLICIT_TOKEN=1.",
+         id_, host);
+  }
+  if (response.status == 429) {
+    fail(ErrorKind::network, "Cannot download {}: {} has had too many requests from here. Wait five minutes{}.", id_,
+         host, options_.token.empty() ? ", or give a token in HF_TOKEN" : "");
+  }
   // The hub answers 401 for a repository that does not exist, too.
   if (response.status == 401 || response.status == 403 || response.status == 404) {
     fail(ErrorKind::network,

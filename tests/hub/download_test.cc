@@ -134,10 +134,14 @@ TEST_F(Hub, TheTokenDoesNotFollowARedirect) {
 }
 
 TEST_F(Hub, RefusalsNameTheirCure) {
-  for (const auto& [status, cure] : {std::pair(401, "HF_TOKEN"), {404, "Check the id"}, {503, "Try again later"}}) {
+  for (const auto& [status, cure] :
+       {std::pair(401, "HF_TOKEN"), {404, "Check the id"}, {429, "Wait"}, {503, "Try again later"}}) {
     repository.status = status;
     EXPECT_THAT(resolving(), throws_error(ErrorKind::network, cure));
   }
+  repository.status = 401;
+  options.token = "made-up";
+  EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "may have expired"));
   repository.status = 200;
   repository.page = "<html>Sign in to this network</html>";
   EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "HF_ENDPOINT"));
