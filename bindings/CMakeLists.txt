@@ -11,6 +11,7 @@ function(fluister_export_only target)
     file(CONFIGURE OUTPUT ${file} CONTENT "{ global: @ARGN@; local: *; };\n" @ONLY)
     target_link_options(${target} PRIVATE LINKER:--version-script=${file} LINKER:-Bsymbolic-functions)
   endif()
+  fluister_read_paths_as_utf8(${target})
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()

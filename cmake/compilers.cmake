@@ -8,7 +8,7 @@ function(fluister_translate_flags result)
   set(flags "")
   # cl takes any intrinsic in any file, but defines no macro for VNNI.
   set(for_cl -O0=/Od -O1=/O1 -O3=/O2 -mavx2=/arch:AVX2 -mavxvnni=/D__AVXVNNI__ -mavx512f=/arch:AVX512
-             -mavx512vnni=/D__AVX512VNNI__ -fopenmp-simd=/openmp:experimental)
+             -mavx512vnni=/D__AVX512VNNI__)
   foreach(flag IN LISTS ARGN)
     if(FLUISTER_IS_CL)
       set(matches ${for_cl})

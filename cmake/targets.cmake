@@ -36,6 +36,13 @@ else()
   add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
 endif()
 
+# For a target that has no manifest to say so.
+function(fluister_read_paths_as_utf8 target)
+  if(WIN32)
+    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/base/windows/utf8_paths.cc)
+  endif()
+endfunction()
+
 # The library fluister_NAME, of one folder under src/.
 function(fluister_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
@@ -66,6 +73,7 @@ endfunction()
 function(fluister_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(fluister_${name} MODULE ${arg_SOURCES})
+  fluister_read_paths_as_utf8(fluister_${name})
   target_include_directories(fluister_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(fluister_${name} PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")
   target_link_libraries(fluister_${name} PRIVATE ${arg_LIBRARIES})

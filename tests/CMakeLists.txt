@@ -14,6 +14,7 @@ include(GoogleTest)
 function(fluister_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name}_test ${arg_SOURCES})
+  fluister_read_paths_as_utf8(${name}_test)
   # Test code is compiled far more often than it is hot.
   fluister_target_flags(${name}_test -O0)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -52,6 +52,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/vcpkg
+      - uses: actions/setup-python@v5
+        with: { python-version: '3.12' }
       - run: scripts/package ${{ matrix.target }}
       - uses: actions/upload-artifact@v4
         with: { name: 'dist ${{ matrix.target }}', path: dist }

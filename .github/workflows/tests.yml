@@ -44,6 +44,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/vcpkg
+      - run: if [[ $RUNNER_OS == Windows ]]; then choco install ffmpeg --yes --no-progress; else brew install ffmpeg; fi
+        shell: bash
       - run: scripts/test-with-vcpkg ${{ matrix.preset }}
 
   android:

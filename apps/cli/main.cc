@@ -16,7 +16,7 @@ void run(const PrintCommand& command, Console& console) { console.print(command.
 
 // Explorer gives whole paths and nothing else.
 bool are_dropped(const std::vector<std::string>& words) {
-  const auto is_whole = [](const std::filesystem::path& path) { return path.is_absolute(); };
+  const auto is_whole = [](const std::string& word) { return whole_path(word) == word; };
   return std::all_of(words.begin(), words.end(), is_whole) && has_own_window();
 }
 

@@ -40,6 +40,9 @@ bool can_redraw(Stream stream);
 // Finds out by making a file there: permissions do not tell of read-only or full file systems.
 std::error_code try_writing_in(const std::filesystem::path& folder);
 
+// As std::filesystem::absolute(), which in MinGW's library mistakes a network share for a folder of the current drive.
+std::filesystem::path whole_path(const std::filesystem::path& path);
+
 // A path that leads to the file behind standard input, if there is one.
 std::filesystem::path standard_input_path();
 // To its end. A socket, or another user's pipe, cannot be opened by that path.

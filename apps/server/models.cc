@@ -7,6 +7,7 @@
 
 #include "fluister/hub.h"
 #include "server/replies.h"
+#include "this_process.h"
 
 namespace fluister::server {
 namespace {
@@ -125,7 +126,8 @@ std::filesystem::path Models::inside_folder(const std::string& path) const {
     const std::filesystem::path rest = candidate.lexically_normal().lexically_relative(folder);
     if (rest.empty() || rest == "." || *rest.begin() == ".." || path.find('\0') != std::string::npos) continue;
     may_be_inside = true;
-    if (std::error_code ignored; std::filesystem::exists(folder / rest, ignored)) return folder / rest;
+    const std::filesystem::path found = cli::whole_path(settings_.model_folder) / rest;
+    if (std::error_code ignored; std::filesystem::exists(found, ignored)) return found;
   }
   if (may_be_inside)
     throw Refusal(400, "model_not_found", fmt::format("There is no '{}' in the model folder.", path), "model");

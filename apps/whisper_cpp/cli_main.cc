@@ -96,7 +96,7 @@ class WhisperCli {
 
   bool can_write(const Job& job) {
     if (formats_.empty() || job.output == "-") return true;
-    const std::error_code error = cli::try_writing_in(fs::absolute(job.output).parent_path());
+    const std::error_code error = cli::try_writing_in(cli::whole_path(job.output).parent_path());
     if (error)
       fail_for_now(1, fmt::format("error: failed to open '{}{}' for writing: {}", job.output,
                                   formats_.front().extension, error.message()));

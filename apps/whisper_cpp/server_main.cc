@@ -52,7 +52,7 @@ int run_server(const Words& words) {
   settings.model_options = model_options_of(engine);
   settings.model_folder = own.model_folder;
   if (own.model_folder.empty() && std::filesystem::is_regular_file(engine.model))
-    settings.model_folder = std::filesystem::absolute(engine.model).parent_path();
+    settings.model_folder = cli::whole_path(engine.model).parent_path();
   settings.public_folder = own.public_folder;
   settings.temporary_folder = own.temporary_folder;
   settings.gives_language_probabilities = !own.no_language_probabilities;

@@ -8,8 +8,15 @@
 #include <string_view>
 
 #include "base/file_handle.h"
+#include "base/system.h"
 
 namespace fluister {
+
+// As std::filesystem::absolute(), which in MinGW's library mistakes a network share for a folder of the current drive.
+inline std::filesystem::path whole_path(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return kOnWindows && path.string().starts_with(R"(\\)") ? path : std::filesystem::absolute(path, ignored);
+}
 
 // A regular file that any number of threads read at given offsets.
 // It is not mapped: mapped pages would count as our memory, and a file cut short would raise a signal.

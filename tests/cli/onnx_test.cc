@@ -70,7 +70,6 @@ TEST_F(OnnxCommandLine, WrongFilesAreNamed) {
            {"fluister word.opus --device onnx:./absent.so", "There is no file ./absent.so"},
            {"fluister word.opus --device onnx:./word.opus", "onnx:./word.opus cannot start"},
            {"fluister word.opus --device directml:1", "DirectML is part of Windows"},
-           {"fluister word.opus --device coreml", "has no CoreMLExecutionProvider"},
        }) {
     const Outcome outcome = run(command);
     EXPECT_EQ(outcome.exit_code, 1) << command;

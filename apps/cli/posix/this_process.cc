@@ -109,6 +109,11 @@ std::error_code try_writing_in(const std::filesystem::path& folder) {
   return error;
 }
 
+std::filesystem::path whole_path(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::absolute(path, ignored);
+}
+
 std::filesystem::path own_program() {
 #if defined(__APPLE__)
   std::string name(PATH_MAX, '\0');

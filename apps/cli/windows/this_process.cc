@@ -133,6 +133,11 @@ std::error_code try_writing_in(const fs::path& folder) {
   return error;
 }
 
+fs::path whole_path(const fs::path& path) {
+  std::error_code ignored;
+  return path.native().starts_with(LR"(\\)") ? path : fs::absolute(path, ignored);
+}
+
 fs::path own_program() {
   std::wstring name(kLongestPath, L'\0');
   name.resize(GetModuleFileNameW(nullptr, name.data(), kLongestPath));

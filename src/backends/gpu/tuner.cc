@@ -243,8 +243,9 @@ Findings tune(Device& device, Context& context, const Settings& settings, const 
   for (const Kind& kind : kKinds) {
     if (!(settings.*kind.named).empty() || tuner.choose_fastest(kind)) continue;
     return {tuner.rejected(),
-            fmt::format("{} computes wrongly with every variant of {}. Update its driver, or choose another device. {}",
-                        device.info().name, kind.key, tuner.last_failure())};
+            fmt::format("{} computes wrongly with every variant of {}. Update its driver, or choose another device. If "
+                        "the first of '{}' reset it, name another with --device-option. {}",
+                        device.info().name, kind.key, tuner.rejected(), tuner.last_failure())};
   }
   if (settings.products.empty()) settle_speed();
   files.keep(file, tuner.memory());

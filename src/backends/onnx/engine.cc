@@ -47,6 +47,10 @@ Engine::Engine(const DeviceRequest& request, const Installation& installation)
             .threads = request.threads,
             .library = "ONNX Runtime " + runtime_.version(),
             .has_fixed_shapes = true} {
+  // They have no kernels for steps of 16 bits.
+  if (request.precision == Precision::int8 && (provider_.is_directml || provider_.device == kCudaDevice)) {
+    fail(ErrorKind::device, "{} computes at float16 or float32. Choose one of those.", request.name);
+  }
   read_settings(request);
   attempt("start", [&] {
     provider_.is_directml ? start_directml(request, installation) : find_hardware(request, installation);
@@ -104,11 +108,7 @@ void Engine::start_directml(const DeviceRequest& request, const Installation& in
 }
 
 void Engine::find_hardware(const DeviceRequest& request, const Installation& installation) {
-  if (installation.plugin.empty()) {
-    expect_built_in();
-    if (provider_.hardware != Hardware::cpu) info_.kind = DeviceKind::gpu;
-    return;
-  }
+  if (installation.plugin.empty()) return expect_built_in();
 
   const std::string name(provider_.name.empty() ? installation.plugin.stem().string() : provider_.name);
   const std::vector<Ort::ConstEpDevice> devices = runtime_.devices_of_plugin(installation.plugin, name);
@@ -123,6 +123,11 @@ void Engine::find_hardware(const DeviceRequest& request, const Installation& ins
   // Where it finds no NPU, Qualcomm's provider offers the CPU, and simulates the chip that it is told.
   const bool simulates = !hardware_ && provider_.hardware == Hardware::npu && options_.contains("soc_model");
   if (simulates) take_first(OrtHardwareDeviceType_CPU);
+  // The runtime's list lacks the GPUs of WSL and Jetson, which CUDA itself finds.
+  if (!hardware_ && provider_.device == kCudaDevice) {
+    info_.kind = DeviceKind::gpu;
+    return expect_built_in();
+  }
   if (!hardware_) {
     fail(ErrorKind::device, "{} finds no hardware for {} here. Check that it is there, and install its driver.", name,
          request.name);
@@ -173,6 +178,10 @@ Ort::SessionOptions Engine::session_options() {
     directml_gpu_->serve(options);
   } else if (hardware_) {
     options.AppendExecutionProvider_V2(runtime_.environment(), {*hardware_}, options_);
+  } else if (provider_.device == kCudaDevice) {
+    Ort::CUDAProviderOptions cuda;
+    cuda.Update(options_);
+    options.AppendExecutionProvider_CUDA_V2(*cuda);
   } else {
     options.AppendExecutionProvider(std::string(provider_.name), options_);
   }

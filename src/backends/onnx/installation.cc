@@ -7,6 +7,7 @@
 #include "backends/modules.h"
 #include "backends/onnx/providers.h"
 #include "base/errors.h"
+#include "base/files.h"
 #include "base/system.h"
 
 namespace fluister::onnx {
@@ -17,7 +18,8 @@ using Paths = std::vector<fs::path>;
 
 constexpr const char* kRuntimeVariable = "FLUISTER_ONNXRUNTIME";
 constexpr const char* kPluginsVariable = "FLUISTER_ONNX_PLUGINS";
-constexpr std::string_view kRuntimeFile = kOnWindows ? "onnxruntime.dll" : "libonnxruntime.so";
+// On macOS the version and .dylib follow.
+constexpr std::string_view kRuntimeFile = kOnWindows ? "onnxruntime.dll" : "libonnxruntime.";
 
 Paths paths_in(const char* name) {
   Paths paths;
@@ -70,9 +72,9 @@ fs::path find_library(Paths places, std::string_view package, std::string_view n
   }
   for (const fs::path& place : places) {
     std::error_code ignored;
-    if (fs::is_regular_file(place, ignored) && place.filename().string().starts_with(name)) return fs::absolute(place);
+    if (fs::is_regular_file(place, ignored) && place.filename().string().starts_with(name)) return whole_path(place);
     const Paths found = entries_of(place, name);
-    if (!found.empty()) return fs::absolute(found.front());
+    if (!found.empty()) return whole_path(found.front());
   }
   return {};
 }
@@ -93,7 +95,7 @@ Installation find_installation(std::string_view device) {
   Installation found = {find_library(paths_in(kRuntimeVariable), "onnxruntime/capi", kRuntimeFile)};
   const std::optional<std::string> named = plugin_path_in(device);
   std::error_code ignored;
-  if (named && fs::is_regular_file(*named, ignored)) found.plugin = fs::absolute(*named);
+  if (named && fs::is_regular_file(*named, ignored)) found.plugin = whole_path(*named);
   if (provider.is_directml) {
     // Windows has an older one of its own.
     if (!found.runtime.empty()) found.plugin = find_library({found.runtime.parent_path()}, "", provider.plugin_file);

@@ -55,13 +55,8 @@ constexpr std::array kProviders = {
     intel("openvino", Hardware::gpu_or_cpu),
     intel("openvino:npu", Hardware::npu),
     // TF32 has the precision of halves.
-    Provider{"cuda", "CUDAExecutionProvider", Hardware::gpu, "onnxruntime-gpu", "onnxruntime/capi",
+    Provider{kCudaDevice, "CUDAExecutionProvider", Hardware::gpu, "onnxruntime-gpu", "onnxruntime/capi",
              kOnWindows ? "onnxruntime_providers_cuda.dll" : "libonnxruntime_providers_cuda.so", "use_tf32=0"},
-    Provider{.device = "coreml",
-             .name = "CoreMLExecutionProvider",
-             .hardware = Hardware::gpu,
-             .packages = "onnxruntime",
-             .options = "ModelFormat=MLProgram RequireStaticInputShapes=1"},
     Provider{kCpuDevice, "CPUExecutionProvider", Hardware::cpu, "onnxruntime"},
 };
 

@@ -27,6 +27,7 @@ struct Provider {
 inline constexpr std::string_view kCpuDevice = "onnx:cpu";
 // Its GPUs have numbers.
 inline constexpr std::string_view kDirectMlDevice = "directml";
+inline constexpr std::string_view kCudaDevice = "cuda";
 
 std::span<const Provider> providers();
 

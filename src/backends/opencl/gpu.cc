@@ -43,8 +43,8 @@ std::vector<cl_device_id> find_devices() {
   if (devices.empty()) {
     fail(ErrorKind::device, "OpenCL finds no GPU. Install its driver{}.",
          kOnWindows ? ""
-                    : " (Debian: intel-opencl-icd or mesa-opencl-icd) and join the group 'render'; give a container "
-                      "--device /dev/dri");
+                    : " (Debian: intel-opencl-icd, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi) and join the group "
+                      "'render'; give a container --device /dev/dri");
   }
   return devices;
 }

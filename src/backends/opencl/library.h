@@ -19,6 +19,7 @@ namespace fluister::opencl {
   EACH(clCreateProgramWithBinary);      \
   EACH(clCreateProgramWithSource);      \
   EACH(clEnqueueMapBuffer);             \
+  EACH(clEnqueueWriteBuffer);           \
   EACH(clEnqueueMarkerWithWaitList);    \
   EACH(clEnqueueNDRangeKernel);         \
   EACH(clEnqueueUnmapMemObject);        \

@@ -15,13 +15,17 @@ namespace {
 // A driver may start nothing until it is flushed.
 constexpr int kLaunchesInFlush = 32;
 
+// Intel's driver keeps a copy of a card's buffer on the host for as long as it lives, once that has been mapped.
+enum class Writing { by_mapping, by_copying };
+
 class Buffer final : public gpu::Buffer {
  public:
-  Buffer(const Gpu& gpu, std::size_t bytes, cl_mem_flags flags, std::atomic<std::uint64_t>& in_use)
-      : gpu_(gpu), bytes_(bytes), in_use_(in_use) {
+  Buffer(const Gpu& gpu, std::size_t bytes, cl_mem_flags flags, Writing writing, std::atomic<std::uint64_t>& in_use)
+      : gpu_(gpu), bytes_(bytes), writing_(writing), in_use_(in_use) {
     cl_int status = CL_SUCCESS;
     memory_.reset(gpu.cl.clCreateBuffer(gpu.context.get(), flags, bytes, nullptr, &status));
-    gpu.check(status, "clCreateBuffer");
+    // Rusticl gives the first for a lack of memory.
+    gpu.check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status, "clCreateBuffer");
     in_use_ += bytes;
   }
   Buffer(const Buffer&) = delete;
@@ -29,7 +33,12 @@ class Buffer final : public gpu::Buffer {
   ~Buffer() override { in_use_ -= bytes_; }
 
   void write(std::size_t bytes, const std::function<void(std::byte*)>& fill) override {
-    map(CL_MAP_WRITE_INVALIDATE_REGION, bytes, fill);
+    if (writing_ == Writing::by_mapping) return map(CL_MAP_WRITE_INVALIDATE_REGION, bytes, fill);
+    std::vector<std::byte> copy(bytes);
+    fill(copy.data());
+    gpu_.check(gpu_.cl.clEnqueueWriteBuffer(gpu_.queue.get(), memory_.get(), CL_TRUE, 0, bytes, copy.data(), 0, nullptr,
+                                            nullptr),
+               "clEnqueueWriteBuffer");
   }
   void read(std::size_t bytes, const std::function<void(const std::byte*)>& take) const override {
     map(CL_MAP_READ, bytes, take);
@@ -57,6 +66,7 @@ class Buffer final : public gpu::Buffer {
 
   const Gpu& gpu_;
   std::size_t bytes_;
+  Writing writing_;
   std::atomic<std::uint64_t>& in_use_;
   Owned<cl_mem> memory_;
 };
@@ -83,7 +93,8 @@ class Driver final : public gpu::Driver {
   // On Intel's, Qualcomm's and Arm's drivers, mapping such memory copies nothing.
   std::unique_ptr<gpu::Buffer> allocate(std::size_t bytes, gpu::Access access) override {
     const cl_mem_flags place = maps_memory_ && access != gpu::Access::none ? CL_MEM_ALLOC_HOST_PTR : 0;
-    return std::make_unique<Buffer>(gpu_, bytes, CL_MEM_READ_WRITE | place, memory_in_use_);
+    const Writing writing = !maps_memory_ && access == gpu::Access::rarely ? Writing::by_copying : Writing::by_mapping;
+    return std::make_unique<Buffer>(gpu_, bytes, CL_MEM_READ_WRITE | place, writing, memory_in_use_);
   }
 
   void run(std::span<const gpu::Launch> launches, const Cancellation* cancellation) override {

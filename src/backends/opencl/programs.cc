@@ -32,7 +32,8 @@ Owned<cl_program> Programs::load(const std::string& binary) const {
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   Owned<cl_program> program(
       gpu_.cl.clCreateProgramWithBinary(gpu_.context.get(), 1, &gpu_.device, &size, &bytes, nullptr, nullptr));
-  if (program && gpu_.cl.clBuildProgram(program.get(), 1, &gpu_.device, "", nullptr, nullptr) != CL_SUCCESS) return {};
+  if (program && gpu_.cl.clBuildProgram(program.get(), 1, &gpu_.device, nullptr, nullptr, nullptr) != CL_SUCCESS)
+    return {};
   return program;
 }
 

@@ -80,7 +80,7 @@ std::uint32_t choose_queue_family(const Gpu& gpu) {
 // The optional features, each as its extension, so that nothing depends on a version after 1.1.
 class Features {
  public:
-  explicit Features(Gpu& gpu) : gpu_(gpu), physical_(gpu.physical) {
+  Features(Gpu& gpu, const gpu::Settings& settings) : gpu_(gpu), physical_(gpu.physical) {
     for (const vk::ExtensionProperties& one : physical_.enumerateDeviceExtensionProperties()) {
       offered_.emplace(one.extensionName.data());
     }
@@ -89,7 +89,8 @@ class Features {
     abilities.dot = query(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME, dot_).shaderIntegerDotProduct != 0;
     abilities.fast_dot = abilities.dot && properties<vk::PhysicalDeviceShaderIntegerDotProductProperties>()
                                                   .integerDotProduct4x8BitPackedSignedAccelerated != 0;
-    if (abilities.half) find_matrices();
+    // Some drivers crash when they are only asked, so naming another variant must get past that.
+    if (abilities.half && (settings.products.empty() || settings.products == "matrices")) find_matrices();
     matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // It would need bounds checks to be on.
 
     gpu.info.driver = fmt::format("{:#x}", physical_.getProperties().driverVersion);
@@ -198,14 +199,14 @@ VmaAllocator make_allocator(const Gpu& gpu) {
 
 }  // namespace
 
-Gpu::Gpu(const DeviceRequest& request) : loader(open_loader()) {
+Gpu::Gpu(const DeviceRequest& request, const gpu::Settings& settings) : loader(open_loader()) {
   std::vector<vk::raii::PhysicalDevice> gpus = find_gpus(loader, instance);
   std::vector<gpu::Candidate> candidates(gpus.size());
   std::transform(gpus.begin(), gpus.end(), candidates.begin(), candidate_of);
   physical = std::move(gpus[gpu::choose_gpu(request, candidates, info)]);
   read_limits(*this);
   const std::uint32_t family = choose_queue_family(*this);
-  device = Features(*this).make_device(family);
+  device = Features(*this, settings).make_device(family);
   queue = device.getQueue(family, 0);
   command_pool = device.createCommandPool({{}, family});
   allocator.reset(make_allocator(*this));

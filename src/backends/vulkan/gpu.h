@@ -16,7 +16,7 @@ inline constexpr std::uint32_t kSubgroupsOfMatrices = 4;
 
 // One GPU, opened with those of its optional features that our kernels can use.
 struct Gpu {
-  explicit Gpu(const DeviceRequest& request);
+  Gpu(const DeviceRequest& request, const gpu::Settings& settings);
 
   vk::raii::CommandBuffer begin_commands() const;
   void wait_for(const vk::raii::Fence& fence) const;

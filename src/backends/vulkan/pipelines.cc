@@ -32,7 +32,8 @@ Pipelines::Pipelines(const Gpu& gpu, KeptFiles files)
       layout_(gpu.device.createPipelineLayout({{}, *set_layout_})) {
   const std::string kept = files_.find(kFileName);
   kept_bytes_ = kept.size();
-  cache_ = gpu.device.createPipelineCache({{}, kept.size(), kept.data()});
+  // Some Android drivers refuse a pointer to no bytes.
+  cache_ = gpu.device.createPipelineCache({{}, kept.size(), kept.empty() ? nullptr : kept.data()});
 }
 
 vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {

@@ -15,7 +15,7 @@ constexpr std::size_t kMostRecordings = 32;
 class Driver final : public gpu::Driver {
  public:
   Driver(const DeviceRequest& request, const gpu::Settings& settings)
-      : gpu_(request),
+      : gpu_(request, settings),
         maps_memory_(gpu_.info.shares_memory && !settings.stages_copies),
         pipelines_(gpu_, gpu::kept_files_of(request.cache_folder, gpu_.info)) {}
 

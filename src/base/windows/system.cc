@@ -11,6 +11,8 @@
 #include <span>
 #include <vector>
 
+#include "base/files.h"
+
 namespace fluister {
 namespace {
 
@@ -74,8 +76,7 @@ SharedLibrary::SharedLibrary(const fs::path& file) {
   // Never from the working folder. What it needs may lie beside it.
   const bool is_bare = !file.has_parent_path();
   const DWORD places = LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (is_bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
-  std::error_code ignored;
-  const fs::path name = is_bare ? file : fs::absolute(file, ignored).make_preferred();
+  const fs::path name = is_bare ? file : whole_path(file).make_preferred();
   // Or a damaged one would open a dialog.
   DWORD mode = 0;
   SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
