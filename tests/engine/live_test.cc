@@ -57,8 +57,11 @@ TEST(Live, WhatIsSaidTwiceIsWrittenTwice) {
   const Samples clip = samples_of("sample.opus");
   EXPECT_EQ(words_of(listen_to(tiny(), joined({clip, clip}), 1).text()),
             words_of(std::string(kSampleText) + kSampleText));
-  const Samples word = joined({samples_of("word.opus"), silence(1)});
-  EXPECT_EQ(words_of(listen_to(tiny(), joined({word, word, word}), 0.5, {.language = "en"}).text()), Words(3, "yes"));
+  for (const double pause : {0.9, 1.1, 1.6}) {
+    const Samples word = joined({samples_of("word.opus"), Samples(std::lround(pause * kSampleRate))});
+    const Heard heard = listen_to(tiny(), joined({word, word, word, word}), 0.5, {.language = "en"});
+    EXPECT_EQ(words_of(heard.text()), Words(4, "yes")) << pause;
+  }
 }
 
 TEST(Live, SilenceAndNoiseDoNotRunTheModel) {

@@ -116,6 +116,9 @@ LiveWindow::Outcome LiveWindow::accept(const Listening& listening, std::vector<L
     settled_ = std::max(settled_, due);
     outcome.update.ends_utterance = closes;
     if (closes) closed_ = settled_;
+    // Given a word twice, the model may write the next one twice as well.
+    const bool repeats = said_.size() >= 2 && said_.back().tokens == said_[said_.size() - 2].tokens;
+    if (closes && repeats) start_at(settled_, said_.size());
     shorten(speech);
   } else {
     shorten(speech);
