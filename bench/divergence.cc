@@ -73,7 +73,8 @@ void compare_window(Stages& exact, Stages& rough, std::vector<Token> tokens, int
   }
 }
 
-Totals measure(const std::filesystem::path& path, const std::filesystem::path& speech, const DeviceOptions& device) {
+Totals measure(const std::filesystem::path& path, const std::filesystem::path& speech, const DeviceOptions& device,
+               Merging merging) {
   std::array sources = {DenseWindows(speech / "clean.tsv", "en"), DenseWindows(speech / "other.tsv", "en"),
                         DenseWindows(speech / "languages.tsv", "nl"), DenseWindows(speech / "meetings.tsv", "en")};
   const Model model(path, {.device = {"cpu", Precision::float32, device.threads}});
@@ -87,7 +88,7 @@ Totals measure(const std::filesystem::path& path, const std::filesystem::path& s
     const std::vector<float> samples = source.next();
     for (Stages* stages : {&exact, &rough}) {
       stages->set_samples(samples);
-      stages->encode();
+      stages->encode(stages == &rough ? merging : Merging::off);
     }
     compare_window(exact, rough, model.start_tokens(source.language(), Task::transcribe), model.info().vocabulary_size,
                    totals);
@@ -101,13 +102,14 @@ Totals measure(const std::filesystem::path& path, const std::filesystem::path& s
 
 int main(int argc, char** argv) {
   int threads = 0;
-  if (argc != 5 || !(std::istringstream(argv[4]) >> threads)) {
-    std::cerr << "Usage: fluister-divergence MODEL SPEECH_FOLDER DEVICE THREADS\n";
+  if (argc < 5 || argc > 6 || !(std::istringstream(argv[4]) >> threads)) {
+    std::cerr << "Usage: fluister-divergence MODEL SPEECH_FOLDER DEVICE THREADS [MERGING]\n";
     return 2;
   }
   try {
     const auto totals =
-        fluister::bench::measure(fluister::resolve_model(argv[1]), argv[2], {.name = argv[3], .threads = threads});
+        fluister::bench::measure(fluister::resolve_model(argv[1]), argv[2], {.name = argv[3], .threads = threads},
+                                 fluister::parse_merging(argc > 5 ? argv[5] : "off"));
     std::cout << R"({"millinats": )" << 1000 * totals.nats / totals.tokens << R"(, "tokens": )" << totals.tokens
               << R"(, "changed": )" << totals.changed << "}\n";
   } catch (const std::exception& error) {

@@ -73,7 +73,7 @@ std::string format_decoder_counts(const Timings& timings) {
     if (stage.name != "decode" || stage.runs == 0) continue;
     rows_per_step = static_cast<double>(timings.decoder_rows) / static_cast<double>(stage.runs);
   }
-  return fmt::format("Rows per decoder step: {:.1f}. Retries: {} with full padding, {} at a higher temperature\n",
+  return fmt::format("Rows per decoder step: {:.1f}. Retries: {} without shortcuts, {} at a higher temperature\n",
                      rows_per_step, timings.padding_retries, timings.temperature_retries);
 }
 

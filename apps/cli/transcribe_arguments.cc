@@ -129,6 +129,8 @@ void add_window_flags(Parser& parser, TranscribeOptions& options) {
              options.stretch_windows, parse_integer);
   parser.add("--padding", "NAME", "Of a short window: auto, full, or the faster frozen [auto]", options.padding,
              parse_padding);
+  parser.add("--merging", "NAME", "Of frames that are alike: auto, off, or the faster on [auto]", options.merging,
+             parse_merging);
 }
 
 void add_threshold_flags(Parser& parser, TranscribeOptions& options) {

@@ -140,6 +140,7 @@ typedef struct fluister_transcribe_options {
   const char* grammar;
   const char* grammar_rule;
   const char* padding;  // "auto", "full" or "frozen".
+  const char* merging;  // "auto", "off" or "on".
   const char* journal;
   const double* clips;         // Start, end, start, end...
   size_t clip_count;           // Of pairs.

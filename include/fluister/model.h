@@ -33,6 +33,7 @@ struct ModelInfo {
   int vocabulary_size = 0;
   bool multilingual = false;
   bool frozen_padding = false;  // Whether this model, on this device, is known to keep its accuracy with it.
+  bool merges_frames = false;   // Whether this model is known to keep its accuracy with Merging::on.
   int batch_windows = 1;        // The most windows that share a decoder step.
 };
 

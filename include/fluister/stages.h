@@ -23,13 +23,13 @@ class FLUISTER_API Stages {
   Stages& operator=(Stages&&) noexcept;
   ~Stages();
 
-  // Computes the mel of at most 30 s of samples, padded as transcribe() pads it.
+  // Computes the mel of at most 30 s of samples, padded with zeros as in the sequential mode.
   void set_samples(std::span<const float> samples);
   // `mel` is [kWindowFrames][mel_bins].
   void set_mel(std::span<const float> mel);
 
   // Runs the encoder, and forgets the tokens decoded so far.
-  void encode();
+  void encode(Merging merging = Merging::off);
 
   // Puts `tokens` at `position` and after, in place of what was there. Earlier positions must have been decoded.
   // Returns logits as [tokens][vocabulary_size], before any logit rule. They last until the next call.

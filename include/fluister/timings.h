@@ -19,7 +19,7 @@ struct StageTiming {
   std::string name;  // Such as "encode".
   double seconds = 0;
   std::int64_t runs = 0;  // Windows, or decoder steps.
-  // What the model asks of the device, whatever of it the device finds a way to skip. Zero for the host's stages.
+  // What is left after frozen padding and merging. Zero for the host's stages.
   double multiply_adds = 0;
   double bytes = 0;  // Weights, keys and values that each run reads at least once.
   GpuCounts gpu;
@@ -28,7 +28,7 @@ struct StageTiming {
 struct Timings {
   std::vector<StageTiming> stages;   // In the order of the work. Reading audio overlaps with the device's stages.
   std::int64_t decoder_rows = 0;     // Over all steps.
-  std::int64_t padding_retries = 0;  // Windows that were done again with full padding.
+  std::int64_t padding_retries = 0;  // Windows that were done again with full padding and no merging.
   std::int64_t temperature_retries = 0;
 };
 

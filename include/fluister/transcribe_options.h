@@ -22,6 +22,13 @@ enum class Padding {
   frozen,     // Attends to padding that was computed once. A window that looks wrong is done again in full.
 };
 
+// Whether the encoder computes neighbouring frames that are alike as one. Only cpu can, at int8.
+enum class Merging {
+  automatic,  // On if ModelInfo::merges_frames is set and the mode is not sequential.
+  off,
+  on,  // A window that looks wrong is done again without.
+};
+
 inline constexpr int kMaxBeams = 32;
 inline constexpr int kMaxStretchWindows = 16;
 
@@ -66,6 +73,7 @@ struct TranscribeOptions {
   // How many such windows in a row pass on their text. Each stretch starts from `prompt`. At most kMaxStretchWindows.
   int stretch_windows = 2;
   Padding padding = Padding::automatic;
+  Merging merging = Merging::automatic;
 
   // A window is decoded at each temperature in turn until it passes both of the first two thresholds.
   std::vector<double> temperatures = {0, 0.2, 0.4, 0.6, 0.8, 1};
@@ -93,6 +101,7 @@ struct TranscribeOptions {
 // As the command line spells them.
 FLUISTER_API Task parse_task(std::string_view text);
 FLUISTER_API Padding parse_padding(std::string_view text);
+FLUISTER_API Merging parse_merging(std::string_view text);
 
 // From `first` up to 1. An `increment` of 0 gives only the first.
 inline constexpr double kLeastTemperatureStep = 0.01;

@@ -189,4 +189,9 @@ std::vector<float> mel_of(std::vector<float> samples, int mel_bins) {
   return mel;
 }
 
+float silence_beside(std::span<const float> mel) {
+  const float least = (std::log10(kLeastPower) + 4) / 4;
+  return mel.empty() ? least : std::max(least, *std::ranges::max_element(mel) - kDecadesKept / 4);
+}
+
 }  // namespace fluister

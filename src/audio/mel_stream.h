@@ -47,4 +47,7 @@ class MelStream {
 // [frames][mel_bins] of a whole clip, as one window without padding.
 std::vector<float> mel_of(std::vector<float> samples, int mel_bins);
 
+// The value that silence would have in a window with these frames.
+float silence_beside(std::span<const float> mel);
+
 }  // namespace fluister

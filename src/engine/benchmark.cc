@@ -54,7 +54,7 @@ Timings run_benchmark(const LoadedModel& model, const Cancellation* cancellation
 
   std::vector<WindowCaches> caches(std::min(kMostWindows, model.info.batch_windows));
   for (WindowCaches& window : caches) {
-    if (!dispatcher.encode({mel, model.dimensions.encoder.positions, kBeams}, window, {sheet, cancellation}))
+    if (!dispatcher.encode({{mel, model.dimensions.encoder.positions}, kBeams}, window, {sheet, cancellation}))
       fail_of_loss(dispatcher);
   }
   Timings timings = sheet.totals();

@@ -8,6 +8,7 @@
 
 #include "base/errors.h"
 #include "base/guarded.h"
+#include "engine/padding_trial.h"
 
 namespace fluister {
 namespace {
@@ -20,8 +21,8 @@ void expect_numbers(std::span<const float> values, const Station& station) {
   if (misses != 0) fail(ErrorKind::device, "{} returned values that are not finite numbers.", station.name());
 }
 
-std::span<const float> features_from(Station& station, std::span<const float> mel, int rows, const Caller& caller) {
-  const std::span features = station.network->encode(mel, rows, caller);
+std::span<const float> features_from(Station& station, const EncoderInput& input, const Caller& caller) {
+  const std::span features = station.network->encode(input, caller);
   expect_numbers(features, station);
   return features;
 }
@@ -43,7 +44,10 @@ WindowCaches make_caches(const std::shared_ptr<Station>& station, int hypotheses
 }  // namespace
 
 Dispatcher::Dispatcher(const LoadedModel& model, Checkpoint checkpoint, const ModelOptions& options)
-    : model_(model), checkpoint_(std::move(checkpoint)), options_(options), choice_(options_, checkpoint_.dimensions) {
+    : model_(model),
+      checkpoint_(std::move(checkpoint)),
+      options_(options),
+      choice_(options_, checkpoint_.dimensions, has_passed_the_gate(fingerprint_) ? Merging::on : Merging::off) {
   if (options.retest_devices || options.tests_devices_early) choice_.try_devices();
   place(options.cancellation);
   queue_later_messages();
@@ -197,6 +201,7 @@ void Dispatcher::publish_status(const Assignment& assignment) {
              side_ ? std::optional(side_->device->info()) : std::nullopt,
              main_->batch_windows,
              main_->may_freeze_padding && last.may_freeze_padding,
+             last.device->merges_rows() || (is_shared && main_->device->merges_rows()),
              main_->network->most_decoder_rows(),
              main_->prepared_path};
 }
@@ -223,8 +228,7 @@ std::optional<Placement> Dispatcher::encode(const Window& window, WindowCaches& 
   const std::unique_lock use_of_side = encoder != main ? encoder->take_turn() : std::unique_lock<std::mutex>();
   std::span<const float> features;
   const auto run_encoder = [&] {
-    features = window.encoding != nullptr ? window.encoding->features
-                                          : features_from(*encoder, window.mel, window.rows, caller);
+    features = window.encoding != nullptr ? window.encoding->features : features_from(*encoder, window.input, caller);
   };
   const auto run_projection = [&] {
     if (caches.network != main->network.get() || caches.hypotheses != window.hypotheses) {
@@ -237,14 +241,14 @@ std::optional<Placement> Dispatcher::encode(const Window& window, WindowCaches& 
   return Placement{window.encoding != nullptr ? window.encoding->device : encoder->name(), main->name()};
 }
 
-std::optional<Encoding> Dispatcher::encode_aside(std::span<const float> mel, int rows, const Caller& caller) {
+std::optional<Encoding> Dispatcher::encode_aside(const EncoderInput& input, const Caller& caller) {
   std::unique_lock news(news_mutex_);
   const std::shared_ptr<Station> side = overlapping_;
   news.unlock();
   if (!side) return std::nullopt;
   try {
     const std::unique_lock use = side->take_turn();
-    const std::span features = features_from(*side, mel, rows, caller);
+    const std::span features = features_from(*side, input, caller);
     return Encoding{{features.begin(), features.end()}, side->name()};
   } catch (...) {
     const std::lock_guard lock(mutex_);

@@ -30,6 +30,7 @@ class Dispatcher {
     std::optional<DeviceInfo> side;
     int batch_windows = 1;
     bool may_freeze_padding = false;
+    bool can_merge_frames = false;  // On a device that encodes.
     int most_decoder_rows = 0;
     std::filesystem::path prepared_path;
 
@@ -56,8 +57,7 @@ class Dispatcher {
   void consider_other_devices(int frames, const Cancellation* cancellation);
 
   struct Window {
-    std::span<const float> mel;
-    int rows;
+    EncoderInput input;
     int hypotheses;
     std::int64_t turn = 0;               // As for Assignment::is_aside().
     const Encoding* encoding = nullptr;  // If it has been encoded aside.
@@ -70,7 +70,7 @@ class Dispatcher {
   std::optional<Placement> encode(const Window& window, WindowCaches& caches, const Caller& caller);
 
   // As Network::encode(), on the side device. None if there is none any more: encode() then does it.
-  std::optional<Encoding> encode_aside(std::span<const float> mel, int rows, const Caller& caller);
+  std::optional<Encoding> encode_aside(const EncoderInput& input, const Caller& caller);
 
   // As Network::decode(). Empty if a window's device is no longer the decoder: it must then be encoded again.
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);

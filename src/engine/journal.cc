@@ -89,9 +89,9 @@ Journal::Journal(const LoadedModel& model, const TranscribeOptions& options)
 std::uint64_t Journal::key_of(const WindowOrder& order) const {
   if (!enabled_) return 0;
   const WindowRules& rules = order.rules;
-  const Json facts =
-      Json::array({order.previous, or_null(order.language), rules.whole_until, rules.needs_words, rules.prefix,
-                   order.on_repetition, order.speech, order.single_attempt, order.frozen_padding, order.seed});
+  const Json facts = Json::array({order.previous, or_null(order.language), rules.whole_until, rules.needs_words,
+                                  rules.prefix, order.on_repetition, order.speech, order.single_attempt,
+                                  order.frozen_padding, order.merges_frames, order.seed});
   return checksum_of(facts.dump(), checksum(std::as_bytes(std::span(order.mel)), salt_));
 }
 

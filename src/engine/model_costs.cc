@@ -37,20 +37,21 @@ double ModelCosts::keys_and_values(const StackDimensions& stack, int slots) cons
   return 2.0 * stack.layers * stack.width * slots;
 }
 
-Work ModelCosts::encode(int rows) const {
+Work ModelCosts::encode(int rows, int distinct_rows, int padding_slots) const {
   const StackDimensions& stack = dimensions_.encoder;
-  const double first_convolution = 2.0 * kConvolutionTaps * dimensions_.mel_bins * stack.width;
-  return {rows * (first_convolution + encoder_weights() + keys_and_values(stack, stack.positions)),
-          encoder_weights() * sizes_.weight};
+  const double convolutions = kConvolutionTaps * (2.0 * dimensions_.mel_bins * stack.width + squared_width(stack));
+  const double mean_rows = (rows + distinct_rows) / 2.0;
+  const double layer = 12 * squared_width(stack) + 2 * stack.width * (mean_rows + padding_slots);
+  return {rows * convolutions + mean_rows * stack.layers * layer, encoder_weights() * sizes_.weight};
 }
 
 Work ModelCosts::project(int rows) const { return {rows * cross_weights(), cross_weights() * sizes_.weight}; }
 
 Work ModelCosts::decoder_weights() const { return {0, (decoder_layer_weights() + embeddings()) * sizes_.weight}; }
 
-Work ModelCosts::decode(const DecoderRows& rows) const {
+Work ModelCosts::decode(const DecoderRows& rows, int cross_slots) const {
   const auto count = static_cast<double>(rows.tokens.size());
-  const double cross = keys_and_values(dimensions_.decoder, dimensions_.encoder.positions);
+  const double cross = keys_and_values(dimensions_.decoder, cross_slots);
   const double self = keys_and_values(dimensions_.decoder, static_cast<int>(rows.visible.size() / rows.tokens.size()));
   return {count * (decoder_layer_weights() + cross + self) + static_cast<double>(rows.taken.size()) * embeddings(),
           cross * sizes_.cross + self * sizes_.self};

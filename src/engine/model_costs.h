@@ -12,11 +12,13 @@ class ModelCosts {
  public:
   ModelCosts(const Dimensions& dimensions, const ValueSizes& sizes);
 
-  Work encode(int rows) const;
+  Work encode(int rows) const { return encode(rows, rows, 0); }
+  // An estimate, where merging leaves `distinct_rows` in the end.
+  Work encode(int rows, int distinct_rows, int padding_slots) const;
   Work project(int rows) const;
   // A decoder step is the first, and the second for each of its windows.
   Work decoder_weights() const;
-  Work decode(const DecoderRows& rows) const;
+  Work decode(const DecoderRows& rows, int cross_slots) const;
 
   // Bytes, at most: for the whole process before its first window, and for each window that is being decoded.
   double fixed_memory() const;

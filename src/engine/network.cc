@@ -16,6 +16,9 @@ namespace {
 // Just after the audio, the padding still depends on it.
 constexpr int kLivePaddingRows = 50;
 
+// Each head's padding is thinned to this many slots, where the device can. Half as many showed in the logits.
+constexpr int kThinPaddingSlots = 256;
+
 constexpr const char* kEncoderPadding = "encoder padding";
 constexpr const char* kCrossPadding = "cross padding";
 
@@ -42,14 +45,14 @@ Network::Network(const Checkpoint& checkpoint, Device& device, PreparedParts& pr
     : dimensions_(checkpoint.dimensions),
       costs_(dimensions_, device.value_sizes()),
       device_(device),
-      graphs_(checkpoint),
+      graphs_(checkpoint, device.merges_rows() ? Merges::included : Merges::left_out),
       features_(sizeof(float) * dimensions_.encoder.positions * dimensions_.encoder.width) {
   weights_ = device.load(graphs_.all(), prepared, cancellation);
   most_decoder_rows_ = graphs_.decode().nodes.front().shape.rows;
 
   if (prepared.contains(kEncoderPadding) && prepared.contains(kCrossPadding)) {
-    encoder_padding_ = device.view_cache(cross_shape(dimensions_.encoder), prepared[kEncoderPadding].bytes);
-    cross_padding_ = device.view_cache(cross_shape(dimensions_.decoder), prepared[kCrossPadding].bytes);
+    encoder_padding_ = device.view_cache(padding_shape(dimensions_.encoder), prepared[kEncoderPadding].bytes);
+    cross_padding_ = device.view_cache(padding_shape(dimensions_.decoder), prepared[kCrossPadding].bytes);
   }
 }
 
@@ -59,23 +62,41 @@ Program& Network::program(const Graph& graph) {
   return *compiled;
 }
 
-void Network::run(const Graph& graph, const Run& arguments, Stage stage, Work work, const Caller& caller) {
+template <typename CountWork>
+void Network::run(const Graph& graph, const Run& arguments, Stage stage, const CountWork& work, const Caller& caller) {
   const GpuCounts before = device_.counts();
   Stopwatch watch;
   program(graph).run(arguments);
   const GpuCounts after = device_.counts();
-  work.gpu = {after.dispatches - before.dispatches, after.submissions - before.submissions,
+  Work done = work();
+  done.gpu = {after.dispatches - before.dispatches, after.submissions - before.submissions,
               after.recordings - before.recordings, after.exchanged_bytes - before.exchanged_bytes, after.memory};
-  caller.timings.add(stage, watch.lap(), work);
+  caller.timings.add(stage, watch.lap(), done);
 }
 
-CacheShape Network::cross_shape(const StackDimensions& stack) const {
-  return {CacheRole::cross, stack.layers, stack.heads, dimensions_.encoder.positions};
+int Network::distinct_rows(std::span<const float> features) const {
+  const int width = dimensions_.encoder.width;
+  int count = 1;
+  for (auto row = features.begin() + width; row != features.end(); row += width)
+    count += device_.merges_rows() && std::equal(row - width, row, row) ? 0 : 1;
+  return count;
 }
 
-std::span<const float> Network::padded(std::span<const float> mel, int rows) {
-  mel_.assign(mel.begin(), mel.end());
-  mel_.resize(std::size_t{2} * rows * dimensions_.mel_bins);
+CacheShape Network::padding_shape(const StackDimensions& stack) const {
+  const int rows = dimensions_.encoder.positions;
+  if (!device_.merges_rows()) return {CacheRole::cross, stack.layers, stack.heads, rows};
+  return {CacheRole::cross, stack.layers, stack.heads, std::min(rows, kThinPaddingSlots), rows};
+}
+
+int Network::padding_slots_after(int rows) const {
+  const int positions = dimensions_.encoder.positions;
+  return (positions - rows) * padding_shape(dimensions_.encoder).slots / positions;
+}
+
+std::span<const float> Network::padded(const EncoderInput& input) {
+  mel_.assign(input.mel.begin(), input.mel.end());
+  mel_.resize(std::size_t{2} * input.rows * dimensions_.mel_bins,
+              input.pads_with_silence ? silence_beside(input.mel) : 0);
   return mel_;
 }
 
@@ -83,11 +104,11 @@ void Network::freeze_padding(const Cancellation* cancellation) {
   if (encoder_padding_ && cross_padding_) return;
   const int rows = dimensions_.encoder.positions;
   const std::span features(features_.as<float>(), features_.size() / sizeof(float));
-  auto encoder = device_.make_cache(cross_shape(dimensions_.encoder));
-  auto cross = device_.make_cache(cross_shape(dimensions_.decoder));
+  auto encoder = device_.make_cache(padding_shape(dimensions_.encoder));
+  auto cross = device_.make_cache(padding_shape(dimensions_.decoder));
   RowGroup group = {.rows = rows, .cross = encoder.get()};
   device_.compile(graphs_.freeze(), weights_)
-      ->run({.input = padded(donor_mel(dimensions_.mel_bins), rows),
+      ->run({.input = padded({.mel = donor_mel(dimensions_.mel_bins), .rows = rows, .pads_with_silence = true}),
              .groups = {&group, 1},
              .output = features,
              .cancellation = cancellation});
@@ -106,18 +127,21 @@ void Network::keep_frozen_padding(PreparedParts& prepared, const Cancellation* c
 WindowCaches Network::make_caches(int hypotheses) {
   const auto [positions, width, heads, layers] = dimensions_.decoder;
   return {this, hypotheses, device_.make_cache({CacheRole::self, layers, heads, slots_needed(hypotheses, positions)}),
-          device_.make_cache(cross_shape(dimensions_.decoder))};
+          device_.make_cache({CacheRole::cross, layers, heads, dimensions_.encoder.positions})};
 }
 
-std::span<const float> Network::encode(std::span<const float> mel, int rows, const Caller& caller) {
+std::span<const float> Network::encode(const EncoderInput& input, const Caller& caller) {
+  const int rows = input.rows;
+  const bool merges = input.merges_frames && device_.merges_rows();
   if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);
   const std::span features(features_.as<float>(), static_cast<std::size_t>(rows) * dimensions_.encoder.width);
-  run(graphs_.encode(),
-      {.input = padded(mel, rows),
+  run(
+      merges ? graphs_.encode_merging() : graphs_.encode(),
+      {.input = padded(input),
        .padding = encoder_padding_.get(),
        .output = features,
        .cancellation = caller.cancellation},
-      Stage::encode, costs_.encode(rows), caller);
+      Stage::encode, [&] { return costs_.encode(rows, distinct_rows(features), padding_slots_after(rows)); }, caller);
   return features;
 }
 
@@ -125,8 +149,11 @@ void Network::project(std::span<const float> features, WindowCaches& caches, con
   const int rows = static_cast<int>(features.size()) / dimensions_.encoder.width;
   if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);
   const RowGroup group = {.rows = rows, .cross = caches.cross.get()};
-  run(graphs_.project(), {.input = features, .groups = {&group, 1}, .cancellation = caller.cancellation},
-      Stage::project, costs_.project(rows), caller);
+  const int computed = distinct_rows(features);
+  caches.cross_slots = computed + padding_slots_after(rows);
+  run(
+      graphs_.project(), {.input = features, .groups = {&group, 1}, .cancellation = caller.cancellation},
+      Stage::project, [&] { return costs_.project(computed); }, caller);
 }
 
 std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) {
@@ -139,7 +166,7 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
     append(joined_.positions, rows->positions);
     append(joined_.slots, rows->slots);
     groups_.push_back({static_cast<int>(rows->tokens.size()), caches->self.get(), caches->cross.get(), rows->visible});
-    const Work own = costs_.decode(*rows);
+    const Work own = costs_.decode(*rows, caches->cross_slots);
     work = {work.multiply_adds + own.multiply_adds, work.bytes + own.bytes};
   }
   // Room for the most rows, so that it never grows. Only pages that are used cost memory.
@@ -155,7 +182,8 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
       .output = output,
       .cancellation = caller.cancellation,
   };
-  run(graphs_.decode(), arguments, Stage::decode, work, caller);
+  run(
+      graphs_.decode(), arguments, Stage::decode, [&] { return work; }, caller);
   caller.timings.count(&Timings::decoder_rows, std::ssize(joined_.tokens));
   return output;
 }
@@ -166,7 +194,8 @@ std::span<float> Network::align(const WindowRows& window, Buffer& scores, const 
                           rows.visible};
   const std::size_t size = rows.tokens.size() * graphs_.align().nodes.back().shape.width;
   const std::span output(scores.reserve<float>(size), size);
-  run(graphs_.align(),
+  run(
+      graphs_.align(),
       {.tokens = rows.tokens,
        .positions = rows.positions,
        .slots = rows.slots,
@@ -174,19 +203,20 @@ std::span<float> Network::align(const WindowRows& window, Buffer& scores, const 
        .padding = cross_padding_.get(),
        .output = output,
        .cancellation = caller.cancellation},
-      Stage::align, {}, caller);
+      Stage::align, [] { return Work{}; }, caller);
   return output;
 }
 
-// One that is mostly padding, and one that is all speech.
+// One with each kind of padding, and one that is all speech.
 std::vector<std::vector<float>> Network::example_windows() {
   const int rows = dimensions_.encoder.positions;
   const std::size_t samples = std::size_t{2} * rows * kSamplesPerFrame;
   std::vector<float> speech;
   for (int clip = 0; speech.size() < samples; ++clip) append(speech, built_in_clip(clip % kBuiltInClips));
   std::vector<std::vector<float>> windows;
-  for (const std::vector<float>& sound : {built_in_clip(0), speech}) {
-    const std::span mel = padded(mel_of(sound, dimensions_.mel_bins), rows);
+  for (const auto& [sound, silence] : {std::pair{built_in_clip(0), false}, {built_in_clip(0), true}, {speech, true}}) {
+    const std::span mel =
+        padded({.mel = mel_of(sound, dimensions_.mel_bins), .rows = rows, .pads_with_silence = silence});
     windows.emplace_back(mel.begin(), mel.end());
   }
   return windows;

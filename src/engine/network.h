@@ -22,6 +22,7 @@ struct WindowCaches {
   int hypotheses = 0;                // The most that a search with these may keep live.
   std::shared_ptr<Cache> self;
   std::shared_ptr<Cache> cross;
+  int cross_slots = 0;  // About how many a row attends to, with the padding.
 };
 
 struct WindowRows {
@@ -33,6 +34,13 @@ struct WindowRows {
 struct Caller {
   TimingSheet& timings;
   const Cancellation* cancellation;
+};
+
+struct EncoderInput {
+  std::span<const float> mel;      // [frames][mel_bins]
+  int rows;                        // Below the encoder's length, the rest is frozen silence.
+  bool merges_frames = false;      // If the device can.
+  bool pads_with_silence = false;  // Or else with zeros, as openai/whisper does. The model hears those as a hiss.
 };
 
 // The encoder's rows for so many mel frames, where the rest of the window is frozen.
@@ -56,9 +64,8 @@ class Network {
 
   WindowCaches make_caches(int hypotheses);
 
-  // `mel` is [frames][mel_bins], and zeros follow it. With `rows` below the encoder's length the rest is frozen.
   // The features last until the next call.
-  std::span<const float> encode(std::span<const float> mel, int rows, const Caller& caller);
+  std::span<const float> encode(const EncoderInput& input, const Caller& caller);
   // `features` may be another network's.
   void project(std::span<const float> features, WindowCaches& caches, const Caller& caller);
 
@@ -72,9 +79,13 @@ class Network {
   Program& program(const Graph& graph);
   void prepare(const char* name, const Graph& graph, const ModelOptions& options);
   std::vector<std::vector<float>> example_windows();
-  void run(const Graph& graph, const Run& arguments, Stage stage, Work work, const Caller& caller);
-  CacheShape cross_shape(const StackDimensions& stack) const;
-  std::span<const float> padded(std::span<const float> mel, int rows);
+  // `work()` is called after the run.
+  template <typename CountWork>
+  void run(const Graph& graph, const Run& arguments, Stage stage, const CountWork& work, const Caller& caller);
+  int distinct_rows(std::span<const float> features) const;
+  CacheShape padding_shape(const StackDimensions& stack) const;
+  int padding_slots_after(int rows) const;
+  std::span<const float> padded(const EncoderInput& input);
   void freeze_padding(const Cancellation* cancellation);
 
   Dimensions dimensions_;

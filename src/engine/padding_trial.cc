@@ -19,7 +19,7 @@ constexpr std::array<std::uint64_t, 3> kGatedModels = {0x255b01b91364b143, 0xcd0
 std::string transcribe(const LoadedModel& model, Network& network, WindowOrder order, WindowCaches& caches,
                        const Caller& caller) {
   WindowTask task(model, std::move(order));
-  network.project(network.encode(task.mel(), task.encoder_rows(), caller), caches, caller);
+  network.project(network.encode(task.encoder_input(), caller), caches, caller);
   task.accept_encoding();
   Buffer logits;
   while (task.need() == WindowTask::Need::decoding) {

@@ -66,6 +66,7 @@ WindowOrder Passage::next_window() const {
                                                                 : std::vector<float>(),
       .single_attempt = part.look == Part::Look::second,
       .frozen_padding = uses_frozen_padding(model_, options()),
+      .merges_frames = uses_merging(model_, options()),
       .seed = static_cast<std::uint64_t>(position()) << 16,
   };
 }
@@ -128,7 +129,9 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
       add_doubt(worded, Doubt::Reason::no_speech, segment.text);
       continue;
     }
-    if (unheard) add_doubt(worded, Doubt::Reason::no_speech);
+    // Without the detector there is only the model's own word for it, which is too often wrong to act on.
+    const bool may_be_silence = !options().voice_detection && !segment.text.empty() && sounds_empty(attempt, options());
+    if (unheard || may_be_silence) add_doubt(worded, Doubt::Reason::no_speech);
     if (!segment.text.empty()) {
       look_again({worded_until, worded.begin}, items);
       worded_until = worded.end;

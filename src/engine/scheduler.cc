@@ -98,8 +98,7 @@ void Scheduler::work_aside() {
     lock.unlock();
     if (is_over(*ticket)) continue;
     attempt_for(*ticket, [&] {
-      const WindowTask& task = ticket->task;
-      ticket->encoding = dispatcher_.encode_aside(task.mel(), task.encoder_rows(), {timings_, &ticket->client->stop});
+      ticket->encoding = dispatcher_.encode_aside(ticket->task.encoder_input(), {timings_, &ticket->client->stop});
       if (ticket->only_encodes) return;
       lock.lock();
       waiting_.push_back(ticket);
@@ -167,7 +166,7 @@ void Scheduler::encode(Seated& window) {
   }
   dispatcher_.consider_other_devices(task.result().redone_in_full ? 0 : task.frames(), caller.cancellation);
   std::optional<Encoding>& encoding = window.ticket->encoding;
-  const auto placement = dispatcher_.encode({task.mel(), task.encoder_rows(), task.hypotheses(), window.ticket->turn,
+  const auto placement = dispatcher_.encode({task.encoder_input(), task.hypotheses(), window.ticket->turn,
                                              encoding ? &*encoding : nullptr, task.result().redone_in_full},
                                             window.caches, caller);
   if (!placement) return restart_stranded();

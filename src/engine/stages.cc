@@ -10,6 +10,7 @@
 #include "base/guarded.h"
 #include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
+#include "engine/window_task.h"
 #include "search/language_ranks.h"
 
 namespace fluister {
@@ -20,7 +21,8 @@ struct Stages::State {
 
   void encode() {
     const int rows = model->dimensions.encoder.positions;
-    while (!model->dispatcher->encode({encoded_mel, rows, 1}, caches, {model->timings, nullptr})) caches = {};
+    while (!model->dispatcher->encode({{encoded_mel, rows, merges_frames}, 1}, caches, {model->timings, nullptr}))
+      caches = {};
     if (!on_warning) return;
     for (const Dispatcher::Notice& notice : model->dispatcher->take_notices()) on_warning(notice.text);
   }
@@ -41,6 +43,7 @@ struct Stages::State {
   Buffer logits;
   // What another device needs to take over.
   std::vector<float> encoded_mel;
+  bool merges_frames = false;
   std::optional<std::vector<Token>> tokens;  // Those that are decoded, once a window is encoded.
 };
 
@@ -69,7 +72,8 @@ void Stages::set_mel(std::span<const float> mel) {
   state_->mel.assign(mel.begin(), mel.end());
 }
 
-void Stages::encode() {
+void Stages::encode(Merging merging) {
+  state_->merges_frames = uses_merging(*state_->model, {.merging = merging});
   state_->tokens.reset();
   guarded([&] {
     state_->encoded_mel = state_->mel;

@@ -62,6 +62,13 @@ Padding parse_padding(std::string_view text) {
   fail(ErrorKind::invalid_argument, "Unknown padding '{}'. Use auto, full or frozen.", text);
 }
 
+Merging parse_merging(std::string_view text) {
+  if (text == "auto") return Merging::automatic;
+  if (text == "off") return Merging::off;
+  if (text == "on") return Merging::on;
+  fail(ErrorKind::invalid_argument, "Unknown merging '{}'. Use auto, off or on.", text);
+}
+
 Task parse_task(std::string_view text) {
   if (text == "transcribe") return Task::transcribe;
   if (text == "translate") return Task::translate;

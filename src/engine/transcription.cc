@@ -53,6 +53,9 @@ class Transcription {
     if (options.padding == Padding::frozen && status.needs_whole_windows()) {
       warn("The padding is full, not frozen: this device would compile the model anew for each length.");
     }
+    if (options.merging == Merging::on && !status.can_merge_frames) {
+      warn("Frames are not merged: only cpu can do that, at int8.");
+    }
     if (options.task == Task::translate && model.info.decoder_layers < model.info.encoder_layers) {
       warn("Turbo and distilled models cannot translate: expect the spoken language. Use medium or large-v3.");
     }
@@ -199,7 +202,7 @@ class Transcription {
     const std::shared_ptr<Ticket> early = std::exchange(entry.early, nullptr);
     if (const std::optional<Journal::Record> record = journal_.find(entry.key)) return accept(entry.passage, *record);
     entry.ticket = std::make_shared<Ticket>(model_, std::move(order), client_, entry.turn);
-    if (early && early->task.encoder_rows() == entry.ticket->task.encoder_rows())
+    if (early && early->task.encoder_input().rows == entry.ticket->task.encoder_input().rows)
       entry.ticket->encoding = std::move(early->encoding);
     model_.scheduler->submit(entry.ticket);
   }

@@ -7,7 +7,6 @@
 
 #include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
-#include "engine/network.h"
 #include "engine/window_borders.h"
 #include "fluister/languages.h"
 #include "search/alignment.h"
@@ -44,11 +43,15 @@ bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& opti
   return status.may_freeze_padding && !options.sequential;
 }
 
+bool uses_merging(const LoadedModel& model, const TranscribeOptions& options) {
+  if (!model.dispatcher->status().can_merge_frames) return false;
+  if (options.merging != Merging::automatic) return options.merging == Merging::on;
+  return model.info.merges_frames && !options.sequential;
+}
+
 WindowTask::WindowTask(const LoadedModel& model, WindowOrder order)
     : model_(model),
       order_(std::move(order)),
-      encoder_rows_(order_.frozen_padding ? rows_with_frozen_padding(frames(), model.dimensions)
-                                          : model.dimensions.encoder.positions),
       own_rows_(sequence_rows({&model.tokenizer.special().start_of_transcript, 1}, 0)) {
   own_rows_.taken = {0};
 }
@@ -56,6 +59,19 @@ WindowTask::WindowTask(const LoadedModel& model, WindowOrder order)
 int WindowTask::frames() const { return static_cast<int>(order_.mel.size()) / model_.dimensions.mel_bins; }
 
 int WindowTask::hypotheses() const { return std::max(options().beam_size, options().best_of); }
+
+EncoderInput WindowTask::encoder_input() const {
+  const bool freezes = order_.frozen_padding && !result_.redone_in_full;
+  return {.mel = order_.mel,
+          .rows = freezes ? rows_with_frozen_padding(frames(), model_.dimensions) : model_.dimensions.encoder.positions,
+          .merges_frames = order_.merges_frames && !result_.redone_in_full,
+          .pads_with_silence = freezes || !options().sequential};
+}
+
+bool WindowTask::takes_shortcuts() const {
+  const EncoderInput input = encoder_input();
+  return input.merges_frames || input.rows < model_.dimensions.encoder.positions;
+}
 
 void WindowTask::accept_encoding() {
   need_ = concluded_ ? Need::alignment : Need::decoding;
@@ -122,8 +138,7 @@ void WindowTask::judge(Attempt attempt) {
     return conclude();
   }
   const bool is_first = result_.temperature_retries == 0;
-  if (encoder_rows_ < model_.dimensions.encoder.positions && looks_wrong(attempt)) {
-    encoder_rows_ = model_.dimensions.encoder.positions;
+  if (takes_shortcuts() && looks_wrong(attempt)) {
     result_.redone_in_full = true;
     need_ = Need::encoding;
     return;
@@ -145,7 +160,7 @@ void WindowTask::judge(Attempt attempt) {
   start_search();
 }
 
-// Wrong padding shows as a loop, as doubt, as no words at all, or as words that the audio has no time for.
+// A shortcut that did harm shows as a loop, as doubt, as no words at all, or as words that the audio has no time for.
 bool WindowTask::looks_wrong(const Attempt& attempt) const {
   if (needs_higher_temperature(attempt, options()) || is_silence(attempt, options())) return true;
   const auto has_words = [&](std::span<const Token> tokens) { return !trim(model_.tokenizer.decode(tokens)).empty(); };

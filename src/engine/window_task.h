@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/fallback.h"
+#include "engine/network.h"
 #include "search/window_search.h"
 
 namespace fluister {
@@ -22,6 +23,7 @@ struct Decoding {
 };
 
 bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options);
+bool uses_merging(const LoadedModel& model, const TranscribeOptions& options);
 
 // A guess that is less probable holds for its own window only.
 inline constexpr double kSureLanguage = 0.5;
@@ -41,6 +43,7 @@ struct WindowOrder {
   bool single_attempt = false;
   bool is_draft = false;  // It will be heard again with more audio, so nothing is tried twice.
   bool frozen_padding = false;
+  bool merges_frames = false;
   std::uint64_t seed = 0;
 };
 
@@ -71,8 +74,7 @@ class WindowTask {
   int frames() const;
 
   // While it needs encoding.
-  std::span<const float> mel() const { return order_.mel; }
-  int encoder_rows() const { return encoder_rows_; }
+  EncoderInput encoder_input() const;
   void accept_encoding();
 
   // While it needs decoding or alignment.
@@ -87,6 +89,7 @@ class WindowTask {
 
  private:
   const TranscribeOptions& options() const { return order_.decoding->options; }
+  bool takes_shortcuts() const;
   void detect_language(std::span<float> logits);
   bool refuses_timestamps(std::span<const float> logits) const;
   void start_search();
@@ -102,7 +105,6 @@ class WindowTask {
   WindowOrder order_;
   Need need_ = Need::encoding;
   bool concluded_ = false;
-  int encoder_rows_;
   DecoderRows own_rows_;  // Of language detection, or of the alignment.
   std::optional<WindowSearch> search_;
   WindowResult result_;

@@ -12,7 +12,6 @@
 namespace fluister {
 namespace {
 
-constexpr double kFramesPerSecond = 1 / seconds_of_frames(1);
 constexpr double kLongestUsualWord = 0.7;
 constexpr double kTimestampError = 0.5;
 constexpr double kShortestWord = 0.02;
@@ -33,8 +32,8 @@ double usual_duration(std::span<const Segment> segments) {
 
 void drop_silence(TimedText& word, const HeardFrames& heard) {
   const auto frame_of = [&](double seconds) {
-    return static_cast<int>(std::clamp<std::int64_t>(std::llround(seconds * kFramesPerSecond) - heard.first_frame, 0,
-                                                     std::ssize(heard.speech)));
+    return static_cast<int>(
+        std::clamp<std::int64_t>(frames_of_seconds(seconds) - heard.first_frame, 0, std::ssize(heard.speech)));
   };
   const FrameRange spoken = trim_to_speech(heard.speech, {frame_of(word.start), frame_of(word.end)});
   if (spoken.size() == 0) return;
@@ -62,7 +61,7 @@ void put_in_order(const std::vector<TimedText*>& words, TimeRange room) {
     limit = word->end = std::max(word->end, word->start + kShortestWord);
   }
   const auto rounded = [&](double seconds) {
-    return seconds_of_frames(std::llround(std::max(seconds, room.start) * kFramesPerSecond));
+    return seconds_of_frames(frames_of_seconds(std::max(seconds, room.start)));
   };
   limit = room.end;
   std::for_each(words.rbegin(), words.rend(), [&](TimedText* word) {

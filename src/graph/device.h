@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/errors.h"
 #include "base/thread_pool.h"
 #include "fluister/device_options.h"
 #include "fluister/timings.h"
@@ -49,6 +50,9 @@ class Program {
   virtual std::vector<std::string> kernels() const = 0;
 };
 
+// For the visitor of a device without merges_rows().
+[[noreturn]] inline void refuse(const MergeRows&) { fail(ErrorKind::device, "This device cannot merge rows."); }
+
 // Bytes for each value.
 struct ValueSizes {
   double weight;       // As a run reads it.
@@ -78,6 +82,9 @@ class Device {
   virtual double result_error() const { return 0; }
   // Whether even the running sums of its products may have 16 bits.
   virtual bool may_sum_halves() const { return false; }
+
+  // Whether it has the op MergeRows and thinned caches, and saves work by them.
+  virtual bool merges_rows() const { return false; }
 
   // Since it was made.
   virtual GpuCounts counts() const { return {}; }

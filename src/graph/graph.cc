@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include <algorithm>
+
 #include "base/errors.h"
 #include "base/memory.h"
 #include "base/overloaded.h"
@@ -27,6 +29,26 @@ void expect_whole_heads(const char* op, Shape shape) {
   }
 }
 
+bool treats_equal_rows_alike(const Op& op) {
+  return std::visit(
+      Overloaded{
+          [](const LayerNorm&) { return true; },
+          [](const Linear&) { return true; },
+          [](const MergeRows&) { return true; },
+          [](const Attention& attention) { return std::holds_alternative<KeysAndValues>(attention.source); },
+          [](const Store& store) { return store.target.role == CacheRole::cross; },
+          [](const auto&) { return false; },
+      },
+      op);
+}
+
+void expect_to_follow(const Op& op, Value merge) {
+  const auto is_earlier = [&](Value input) { return input < merge; };
+  if (!treats_equal_rows_alike(op) || std::ranges::any_of(inputs_of(op), is_earlier)) {
+    fail(ErrorKind::bad_model, "{}: it needs rows that are merged by now.", name_of(op));
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(const Op& op) {
@@ -40,6 +62,7 @@ std::string_view name_of(const Op& op) {
                         [](const Store&) { return "store"; },
                         [](const TakeRows&) { return "take_rows"; },
                         [](const AttentionScores&) { return "attention_scores"; },
+                        [](const MergeRows&) { return "merge_rows"; },
                     },
                     op);
 }
@@ -63,6 +86,7 @@ std::vector<Value> inputs_of(const Op& op) {
             return Values{store.source.keys, store.source.values};
           },
           [](const TakeRows& take) { return Values{take.input}; },
+          [](const MergeRows& merge) { return Values{merge.input}; },
           [](const AttentionScores& scores) {
             Values queries;
             for (const AttentionScores::Head& head : scores.heads) queries.push_back(head.queries);
@@ -73,6 +97,7 @@ std::vector<Value> inputs_of(const Op& op) {
 }
 
 Value GraphBuilder::add(Op op, Shape shape) {
+  if (last_merge_) expect_to_follow(op, *last_merge_);
   graph_.nodes.push_back({std::move(op), shape});
   return static_cast<Value>(graph_.nodes.size() - 1);
 }
@@ -136,6 +161,13 @@ Value GraphBuilder::attention(const Attention& op) {
 void GraphBuilder::store(const Store& op) { add(op, {shape_of("store", op.source).rows, 0}); }
 
 Value GraphBuilder::take_rows(Value input) { return add(TakeRows{input}, graph_[input].shape); }
+
+Value GraphBuilder::merge_rows(const MergeRows& op) {
+  expect_whole_heads("merge_rows", graph_[op.input].shape);
+  const Value merged = add(op, graph_[op.input].shape);
+  last_merge_ = merged;
+  return merged;
+}
 
 Value GraphBuilder::attention_scores(const AttentionScores& op) {
   if (op.heads.empty()) fail(ErrorKind::bad_model, "attention_scores: there are no heads.");

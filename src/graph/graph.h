@@ -60,6 +60,7 @@ class GraphBuilder {
   void store(const Store& op);
   Value take_rows(Value input);
   Value attention_scores(const AttentionScores& op);
+  Value merge_rows(const MergeRows& op);
 
   Graph finish() { return std::move(graph_); }
 
@@ -68,6 +69,7 @@ class GraphBuilder {
   Shape shape_of(const char* op, const KeysAndValues& source) const;
 
   Graph graph_;
+  std::optional<Value> last_merge_;
 };
 
 }  // namespace fluister

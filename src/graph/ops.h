@@ -99,6 +99,23 @@ struct AttentionScores {
   int slots;  // Of each cache.
 };
 
-using Op = std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows, AttentionScores>;
+// Gives neighbours that are alike their mean, so that a device can compute them as one row from here on.
+//
+// Equal neighbours are one span. Pairs of spans are joined, the cheapest first and each span once. Joining spans of a
+// and b rows costs a * b / (a + b) times the mean square of their difference. That is taken after a norm without gain
+// or bias, and in units of each channel's deviation over every kSampleStep-th span.
+//
+// Later nodes may read no earlier value, and must treat equal rows alike. Only the reference device has it, and one
+// that merges_rows().
+struct MergeRows {
+  static constexpr int kSampleStep = 8;
+  static constexpr float kLeastVariance = 1e-6f;
+
+  Value input;
+  float highest_cost = 0;  // With 0 it only tells that the input has spans.
+};
+
+using Op =
+    std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows, AttentionScores, MergeRows>;
 
 }  // namespace fluister

@@ -86,7 +86,8 @@ struct RowCounter {
     expect_caches(op.target, op.source.keys);
     std::span<const std::int32_t> slots = run.slots;
     for (const RowGroup& group : run.groups) {
-      const int capacity = group.cache(op.target.role)->shape().slots;
+      const CacheShape& target = group.cache(op.target.role)->shape();
+      const int capacity = std::max(target.slots, target.thinned_rows);
       if (op.target.role == CacheRole::self) {
         expect_indices("slot", slots.first(std::min<std::size_t>(group.rows, slots.size())), group.rows, capacity);
         slots = slots.subspan(group.rows);
@@ -100,6 +101,11 @@ struct RowCounter {
   int operator()(const TakeRows& op) const {
     expect_indices("taken row", run.taken, run.taken.size(), rows_of(op.input));
     return static_cast<int>(run.taken.size());
+  }
+
+  int operator()(const MergeRows& op) const {
+    if (run.groups.size() > 1) fail(ErrorKind::invalid_argument, "Rows of several groups cannot be merged.");
+    return rows_of(op.input);
   }
 
   int operator()(const AttentionScores& op) const {

@@ -15,6 +15,9 @@ struct CacheShape {
   int layers = 0;
   int heads = 0;
   int slots = 0;
+  // If not zero, a cross cache takes up to so many rows, and those that are most alike share a slot. Only for padding,
+  // on a device that merges_rows().
+  int thinned_rows = 0;
 
   bool operator==(const CacheShape&) const = default;
 };

@@ -10,6 +10,9 @@
 namespace fluister {
 namespace {
 
+// A fixed share of the frames harmed fast speech, which has few to spare.
+constexpr float kHighestMergeCost = 0.16f;
+
 // The tensors whose names share a prefix.
 struct Module {
   const Checkpoint& model;
@@ -33,15 +36,17 @@ Value mlp(GraphBuilder& g, Value x, const Module& block) {
   return g.linear(hidden, block.affine("mlp.2"), {.residual = x});
 }
 
-enum class KeysAndValuesAre { dropped, stored };
+enum class Encoder { plain, stores_keys_and_values, merges_frames };
 
-Value encoder_block(GraphBuilder& g, Value x, const Module& block, int layer, KeysAndValuesAre fate) {
+Value encoder_block(GraphBuilder& g, Value x, const Module& block, int layer, Encoder kind) {
   const Module attention = block / "attn";
   const Value normed = g.layer_norm(x, block.affine("attn_ln"));
   const Value queries = g.linear(normed, attention.affine("query"));
   const KeysAndValues frames = keys_and_values(g, normed, attention);
-  if (fate == KeysAndValuesAre::stored) g.store({frames, {CacheRole::cross, layer}});
-  return mlp(g, g.linear(g.attention({queries, frames, layer}), attention.affine("out"), {.residual = x}), block);
+  if (kind == Encoder::stores_keys_and_values) g.store({frames, {CacheRole::cross, layer}});
+  x = g.linear(g.attention({queries, frames, layer}), attention.affine("out"), {.residual = x});
+  if (kind == Encoder::merges_frames) x = g.merge_rows({x, kHighestMergeCost});
+  return mlp(g, x, block);
 }
 
 Value self_attention(GraphBuilder& g, Value x, const Module& block, int layer) {
@@ -67,22 +72,23 @@ Value embed(GraphBuilder& g, const Module& decoder) {
   return g.embed(rows, {decoder.model.tensor(kTokenEmbedding), (decoder / "positional_embedding").tensor()});
 }
 
-Graph encoder_graph(const Checkpoint& model, KeysAndValuesAre fate) {
+Graph encoder_graph(const Checkpoint& model, Encoder kind) {
   const Module encoder = {model, "encoder"};
   const StackDimensions& stack = model.dimensions.encoder;
   GraphBuilder g;
   Value x = g.input({2 * stack.positions, model.dimensions.mel_bins});
   x = g.conv1d(x, encoder.affine("conv1"));
   x = g.conv1d(x, encoder.affine("conv2"), {.stride = 2, .positions = (encoder / "positional_embedding").tensor()});
-  for (int layer = 0; layer < stack.layers; ++layer) x = encoder_block(g, x, encoder.block(layer), layer, fate);
+  for (int layer = 0; layer < stack.layers; ++layer) x = encoder_block(g, x, encoder.block(layer), layer, kind);
   g.layer_norm(x, encoder.affine("ln_post"));
   return g.finish();
 }
 
-Graph project_graph(const Checkpoint& model) {
+Graph project_graph(const Checkpoint& model, Merges merges) {
   const Module decoder = {model, "decoder"};
   GraphBuilder g;
-  const Value features = g.input({model.dimensions.encoder.positions, model.dimensions.encoder.width});
+  Value features = g.input({model.dimensions.encoder.positions, model.dimensions.encoder.width});
+  if (merges == Merges::included) features = g.merge_rows({features});
   for (int layer = 0; layer < model.dimensions.decoder.layers; ++layer) {
     g.store({keys_and_values(g, features, decoder.block(layer) / "cross_attn"), {CacheRole::cross, layer}});
   }
@@ -125,8 +131,10 @@ Graph align_graph(const Checkpoint& model) {
 
 }  // namespace
 
-WhisperGraphs::WhisperGraphs(const Checkpoint& model)
-    : graphs_{encoder_graph(model, KeysAndValuesAre::dropped), project_graph(model), decode_graph(model),
-              encoder_graph(model, KeysAndValuesAre::stored), align_graph(model)} {}
+WhisperGraphs::WhisperGraphs(const Checkpoint& model, Merges merges)
+    : graphs_{encoder_graph(model, Encoder::plain), project_graph(model, merges), decode_graph(model),
+              encoder_graph(model, Encoder::stores_keys_and_values), align_graph(model)} {
+  if (merges == Merges::included) graphs_.push_back(encoder_graph(model, Encoder::merges_frames));
+}
 
 }  // namespace fluister

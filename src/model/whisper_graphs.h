@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <span>
+#include <vector>
 
 #include "graph/graph.h"
 #include "model/checkpoint.h"
@@ -9,9 +9,12 @@
 // Whisper's forward pass.
 namespace fluister {
 
+// Whether the graphs may have the op MergeRows.
+enum class Merges { left_out, included };
+
 class WhisperGraphs {
  public:
-  explicit WhisperGraphs(const Checkpoint& model);
+  explicit WhisperGraphs(const Checkpoint& model, Merges merges = Merges::left_out);
 
   // Mel [frames][mel_bins] to features [frames / 2][width].
   const Graph& encode() const { return graphs_[0]; }
@@ -23,11 +26,13 @@ class WhisperGraphs {
   const Graph& freeze() const { return graphs_[3]; }
   // Like decode(), to the attention scores of the alignment heads instead of logits.
   const Graph& align() const { return graphs_[4]; }
+  // Like encode(), and makes alike frames equal as it goes. Only if merges are included.
+  const Graph& encode_merging() const { return graphs_.at(5); }
 
   std::span<const Graph> all() const { return graphs_; }
 
  private:
-  std::array<Graph, 5> graphs_;
+  std::vector<Graph> graphs_;
 };
 
 }  // namespace fluister

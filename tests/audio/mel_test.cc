@@ -80,6 +80,16 @@ struct Stream {
   int frames = 0;
 };
 
+TEST(Mel, SilenceBesideAWindowIsWhatZeroSamplesWouldGive) {
+  for (const float gain : {1.0f, 0.01f, 1e-5f}) {
+    std::vector<float> samples = noise(1600);
+    for (float& sample : samples) sample *= gain;
+    samples.resize(3200);
+    const std::vector<float> mel = mel_of(samples, 80);
+    EXPECT_NEAR(silence_beside(std::span(mel).first(12 * 80)), mel.back(), 1e-6) << gain;
+  }
+}
+
 TEST(MelFilters, HaveTheValuesOfWhispersTable) {
   const auto weight = [](int mel_bins, int filter, int bin) { return mel_filters(mel_bins).at(filter * 201 + bin); };
   EXPECT_FLOAT_EQ(weight(80, 0, 1), 0.024862595f);

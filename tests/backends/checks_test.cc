@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <limits>
+#include <numbers>
 
 #include "backends/checks/op_cases.h"
 #include "backends/checks/op_trials.h"
@@ -37,6 +38,28 @@ TEST(Cases, EachMissesOnOneWrongResult) {
       EXPECT_FALSE(one.judge(expected, found).acceptable()) << one.op << ", " << one.name << ", " << damage;
     }
   }
+}
+
+// Rows are points on a circle, so that their distances survive the norm.
+TEST(Reference, MergesTheCheapestPairsAndCountsTheirRows) {
+  Values input;
+  // The first span and the ninth give every channel a deviation of 1, so that the mean square is about angle^2.
+  constexpr float kEighth = std::numbers::pi_v<float> / 4;
+  for (const float angle : {kEighth, 2.f, 2.f, 2.f, 2.1f, 2.1f, 2.1f, 5.f, 6.f, 6.15f, 6.27f, 8.f, 5 * kEighth}) {
+    for (int i = 0; i < kHeadSize / 4; ++i)
+      input.insert(input.end(), {std::cos(angle), -std::cos(angle), std::sin(angle), -std::sin(angle)});
+  }
+  // The two long spans are closest, but cost 1.5 * 0.1^2. Row 9 costs 0.5 * 0.15^2 with row 8, and less with row 10.
+  GraphBuilder g;
+  g.merge_rows({g.input({13, kHeadSize}), 0.013f});
+  const auto device = make_reference_device();
+  Trial trial(*device, g.finish(), 13);
+  trial.input = input;
+
+  Values expected = input;
+  for (int i = 9 * kHeadSize; i < 10 * kHeadSize; ++i)
+    expected[i] = expected[i + kHeadSize] = (input[i] + input[i + kHeadSize]) / 2;
+  EXPECT_EQ(trial.run(), expected);
 }
 
 // The cases compare with the reference device, so this says what padding means.

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "backends/checks/op_trials.h"
+#include "backends/checks/merging_trials.h"
 #include "backends/checks/sampler.h"
 #include "backends/devices_under_test.h"
 #include "base/half.h"
@@ -14,6 +14,13 @@ using Values = std::vector<float>;
 // The larger cases of `fluister verify` are run by the tests of the command line.
 TEST_P(EveryDevice, PassesTheRaggedCases) {
   for (const OpCase& one : ragged_cases(rounding_of(*device))) EXPECT_TRUE(passes(one, *device));
+}
+
+TEST_P(EveryDevice, MergesRowsLikeTheReferenceIfItCan) {
+  if (!device->merges_rows()) GTEST_SKIP() << "It cannot.";
+  for (const OpCase& one : merging_cases(rounding_of(*device))) EXPECT_TRUE(passes(one, *device));
+  const AttentionShape shape = {180, 180, 2, 300};
+  EXPECT_EQ(merged_attention_trial(*GetParam().make(1), shape).run(), merged_attention_trial(*device, shape).run());
 }
 
 TEST_P(EveryDevice, LinearWithWeightsThatAreHalves) {

@@ -172,7 +172,7 @@ TEST(CApi, StructsKeepTheirLayouts) {
   EXPECT_EQ(offsetof(fluister_segment, speaker_turn), 96);
   EXPECT_EQ(offsetof(fluister_callbacks, cancellation), 40);
   EXPECT_EQ(offsetof(fluister_model_options, helper), 104);
-  EXPECT_EQ(offsetof(fluister_transcribe_options, voice_detection), 220);
+  EXPECT_EQ(offsetof(fluister_transcribe_options, voice_detection), 228);
   EXPECT_EQ(offsetof(fluister_subtitle_options, highlight_words), 28);
   EXPECT_EQ(offsetof(fluister_summary, doubt_count), 56);
   EXPECT_EQ(offsetof(fluister_doubt, left_out), 24);

@@ -86,9 +86,9 @@ TEST_F(AutomaticDevice, EachGraphGoesToItsFastestDevice) {
   expect_the_text_of_cpu(mixed, "$CLIPS/sample.opus");
 
   // The self-check takes three runs.
-  const Outcome lost = transcribe("FAULT=nan RUNS=4", "--padding full $CLIPS/list.opus");
+  const Outcome lost = transcribe("FAULT=nan RUNS=4", "--padding full --merging off $CLIPS/list.opus");
   EXPECT_THAT(lost.output, HasSubstr(placement("onednn:gpu+cpu", "cpu")));
-  expect_the_text_of_cpu(lost, "--padding full $CLIPS/list.opus");
+  expect_the_text_of_cpu(lost, "--padding full --merging off $CLIPS/list.opus");
 }
 
 TEST_F(AutomaticDevice, CtrlCDuringATestCondemnsNothing) {

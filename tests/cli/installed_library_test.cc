@@ -57,6 +57,21 @@ TEST_F(Installed, LibrariesExportWhatTheirHeadersDeclareAndNothingForeign) {
   EXPECT_EQ(run("exported fluister/whisper-cpp/libwhisper.so.1 | sort").output, stand_in);
 }
 
+TEST_F(Installed, TheStaticLibraryLivesBesideGgmlAndOpenMp) {
+  folder.write("other.c", R"(int ggml_init(void) { return 1; }
+    __attribute__((constructor)) static void start(void) {
+      #pragma omp parallel
+      ggml_init();
+    })");
+  prelude += "ln -sfn \"$root\" r; export PKG_CONFIG_PATH=r/lib/pkgconfig; ";
+  EXPECT_EQ(run("nm r/lib/libfluister.a | grep -E ' (ggml_|GOMP_|omp_|__kmp)'").output, "");
+  EXPECT_EQ(run("readelf -d r/lib/libfluister.so | grep -E 'lib(g|i|)omp'").output, "");
+  const Outcome outcome =
+      run("rm r/lib/libfluister.so*; cc -fopenmp other.c " + kExamples +
+          "/transcribe.c $(pkg-config --static --cflags --libs fluister) && ./a.out tiny word.opus");
+  EXPECT_THAT(outcome.output, HasSubstr("Yes")) << outcome.errors;
+}
+
 TEST_F(Installed, TheLibraryFindsItsHelperAndItsModules) {
   folder.write("app.cc", R"(#include <fluister/devices.h>
     #include <cstdio>

@@ -181,10 +181,11 @@ TEST_F(CommandLine, WhatTheModelCannotDoIsSaidOnce) {
 }
 
 TEST_F(CommandLine, AConvertedModelTranscribes) {
-  ASSERT_EQ(run("fluister convert tiny --to ggml:q8_0 -o new/tiny.bin").exit_code, 0);
-  EXPECT_EQ(run("fluister convert new/tiny.bin --to ggml:q5_0 -o new/../new/tiny.bin").exit_code, 2);
-  EXPECT_THAT(files_in("new"), ElementsAre("tiny.bin"));
-  EXPECT_THAT(run(kQuick + "-m new/tiny.bin word.opus").output, HasSubstr("] Yes"));
+  ASSERT_EQ(run("fluister convert tiny --to ggml:q8_0 -o 'Тест ö 音/tiny.bin'").exit_code, 0);
+  EXPECT_EQ(run("fluister convert 'Тест ö 音/tiny.bin' --to ggml:q5_0 -o 'Тест ö 音/../Тест ö 音/tiny.bin'").exit_code,
+            2);
+  EXPECT_THAT(files_in("Тест ö 音"), ElementsAre("tiny.bin"));
+  EXPECT_THAT(run(kQuick + "-m 'Тест ö 音/tiny.bin' word.opus").output, HasSubstr("] Yes"));
 }
 
 }  // namespace

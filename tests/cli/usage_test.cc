@@ -88,6 +88,7 @@ TEST_F(Usage, ABadFlagIsOneLineAndExitCode2) {
                                      {"--stretch 17", "17"},
                                      {"--stretch 1.5", "--stretch: '1.5' is not a whole number"},
                                      {"--padding none", "--padding: Unknown padding 'none'"},
+                                     {"--merging yes", "--merging: Unknown merging 'yes'"},
                                      {"--format txt,doc", "'doc'"},
                                      {"--format txt,", "''"},
                                      {"-o - -f txt -f srt", "one format"},
@@ -120,7 +121,9 @@ TEST_F(Usage, ABadFlagIsOneLineAndExitCode2) {
 
 TEST_F(Usage, BadInputsAndFoldersFailBeforeTheDownload) {
   folder.write("text.wav", "This is no sound.\n");
-  expect_refusal("fluister -q text.wav", 1, "text.wav");
+  expect_refusal("fluister -q text.wav", 1, "text.wav is not audio");
+  expect_refusal("ffmpeg -v error -f lavfi -i color=s=16x16:d=1 -c:v mpeg4 mute.mp4; fluister -q mute.mp4", 1,
+                 "no sound track");
   expect_refusal("fluister -q - <text.wav", 1, "standard input");
   expect_refusal("fluister -q - <&-", 1, "standard input");
   expect_refusal("fluister -q '[a,b]'", 1, "[a,b]");

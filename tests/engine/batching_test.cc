@@ -57,9 +57,10 @@ TEST(Batching, AResultDependsOnNeitherThreadsNorCompany) {
 TEST(Batching, TheFirstWindowsTextComesBeforeAnotherIsDecoded) {
   const Model model = tiny();
   std::optional<std::int64_t> encoded;
-  transcribe(model, "list.opus", {.padding = Padding::full, .temperatures = {0}, .on_language = [&](auto, double) {
-                                    encoded = runs_of(model, "encode");
-                                  }});
+  transcribe(model, "list.opus",
+             {.padding = Padding::full, .merging = Merging::off, .temperatures = {0}, .on_language = [&](auto, double) {
+                encoded = runs_of(model, "encode");
+              }});
   EXPECT_EQ(encoded, 1);
 }
 
@@ -135,7 +136,7 @@ TEST(Batching, AStepAllocatesNothing) {
   WindowCaches caches;
   TimingSheet timings;
   Buffer logits;
-  model.dispatcher->encode({task.mel(), task.encoder_rows(), task.hypotheses()}, caches, {timings, nullptr});
+  model.dispatcher->encode({task.encoder_input(), task.hypotheses()}, caches, {timings, nullptr});
   task.accept_encoding();
   const auto step = [&](int count) {
     for (; count > 0; --count) {
@@ -199,20 +200,40 @@ TEST(VoiceDetection, HearsVeryQuietSpeech) {
   EXPECT_THAT(transcript.text, testing::AllOf(testing::HasSubstr("morning train"), testing::HasSubstr("children")));
 }
 
-TEST(FrozenPadding, SavesWorkAndIsRedoneInFullWhenTheResultLooksWrong) {
+double encoder_work(const TranscribeOptions& options) {
   const Model model = tiny();
-  ASSERT_TRUE(model.info().frozen_padding);
-  const auto encoder_work = [&] { return model.timings().stages.at(4).multiply_adds; };
-  transcribe(model, "sample.opus");
-  const double frozen = encoder_work();
-  const Transcript full = transcribe(model, "sample.opus", {.padding = Padding::full});
-  EXPECT_NEAR(frozen / (encoder_work() - frozen), (9.5 + 1) / 30, 0.01);
+  transcribe(model, "sample.opus", options);
   EXPECT_EQ(model.timings().padding_retries, 0);
+  return model.timings().stages.at(4).multiply_adds;
+}
 
-  // No text is as sure as this asks.
-  const Transcript redone = transcribe(model, "sample.opus", {.temperatures = {0}, .log_probability_threshold = 0});
-  EXPECT_EQ(model.timings().padding_retries, 1);
-  EXPECT_EQ(details_of(redone), details_of(full));
+TEST(Shortcuts, EachSavesWorkAndIsOffInTheSequentialMode) {
+  const double full = encoder_work({.padding = Padding::full, .merging = Merging::off});
+  const double frozen = encoder_work({.merging = Merging::off});
+  EXPECT_LT(frozen / full, (9.5 + 1) / 30);
+  EXPECT_LT(encoder_work({}) / frozen, 0.9);
+  EXPECT_LT(encoder_work({.padding = Padding::full}) / full, 0.9);
+  EXPECT_EQ(encoder_work({.sequential = true}), full);
+}
+
+TEST(Shortcuts, AWindowThatLooksWrongIsRedoneWithoutThem) {
+  const Model model = tiny();
+  const Transcript full = transcribe(model, "sample.opus", {.padding = Padding::full, .merging = Merging::off});
+  for (const Padding padding : {Padding::frozen, Padding::full}) {
+    const std::int64_t before = model.timings().padding_retries;
+    // No text is as sure as this asks.
+    const Transcript redone =
+        transcribe(model, "sample.opus", {.padding = padding, .temperatures = {0}, .log_probability_threshold = 0});
+    EXPECT_EQ(model.timings().padding_retries, before + 1);
+    EXPECT_EQ(details_of(redone), details_of(full));
+  }
+}
+
+TEST(Shortcuts, MergingThatTheDeviceCannotDoIsReported) {
+  std::vector<std::string> warnings;
+  transcribe(tiny({.precision = Precision::float32}), "word.opus",
+             {.merging = Merging::on, .on_warning = [&](std::string_view text) { warnings.emplace_back(text); }});
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("not merged")));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <future>
+#include <thread>
 
 #include "engine/tiny_model.h"
 #include "support/throws_error.h"
@@ -21,10 +22,10 @@ TEST(Tiny, HearsASingleWord) {
   EXPECT_EQ(words_of(transcribe(tiny(), "word.opus", {.language = "en", .beam_size = 1}).text), Words{"yes"});
 }
 
-void expect_the_whole_list(TranscribeOptions options) {
+void expect_the_whole_list(TranscribeOptions options, const Model& model = exact_tiny()) {
   std::vector<Segment> published;
   options.on_segment = [&](const Segment& segment) { published.push_back(segment); };
-  const Transcript transcript = transcribe(exact_tiny(), "list.opus", options);
+  const Transcript transcript = transcribe(model, "list.opus", options);
   EXPECT_EQ(nouns_of(transcript.text), kListNouns);
 
   ASSERT_EQ(published.size(), transcript.segments.size());
@@ -41,6 +42,11 @@ TEST(Tiny, LosesAndRepeatsNothingAtBordersAtTimestamps) {
 }
 
 TEST(Tiny, LosesAndRepeatsNothingWithoutTimestamps) { expect_the_whole_list({.timestamps = false}); }
+
+TEST(Tiny, LosesAndRepeatsNothingAtItsDefaults) {
+  expect_the_whole_list({}, tiny_on_any_cpu());
+  expect_the_whole_list({.timestamps = false}, tiny_on_any_cpu());
+}
 
 TEST(Tiny, SamplingGivesOneResultWhateverTheThreads) {
   const auto sample = [](const Model& model) {
@@ -64,6 +70,24 @@ TEST(Tiny, FollowsThePromptAndTrimsALongOne) {
       transcribe(model, "sample.opus", {.prompt = prompt, .on_warning = [&](auto message) { warning = message; }});
   EXPECT_THAT(transcript.text, testing::StartsWith(" the morning train"));
   EXPECT_THAT(warning, testing::HasSubstr("only the last 223"));
+}
+
+TEST(Tiny, ACancellationEndsAnEncodeThatIsUnderWay) {
+  // The slowest way, so that the encoder takes many times as long as the wait.
+  const Model model = tiny({.precision = Precision::float32, .threads = 1, .instruction_set = "portable"});
+  Cancellation cancellation;
+  std::optional<std::future<void>> canceller;
+  const auto cancel_soon = [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    cancellation.request();
+  };
+  TranscribeOptions options = {.padding = Padding::full, .cancellation = &cancellation};
+  options.on_tick = [&] {
+    if (!canceller) canceller = std::async(std::launch::async, cancel_soon);
+  };
+  EXPECT_THAT([&] { transcribe(model, "word.opus", options); }, throws_error(ErrorKind::cancelled, "Cancelled"));
+  EXPECT_EQ(words_of(transcribe(model, "word.opus", {.language = "en", .beam_size = 1}).text), Words{"yes"});
+  EXPECT_EQ(runs_of(model, "encode"), 1);
 }
 
 TEST(Tiny, StillWorksAfterACancellation) {

@@ -55,6 +55,9 @@ inline Model tiny(const DeviceOptions& device = {}) { return Model(resolve_model
 // For text that tiny is unsure of, where the instruction sets' different rounding could change a word.
 inline Model exact_tiny() { return tiny({.precision = Precision::float32}); }
 
+// The same at int8, with its shortcuts.
+inline Model tiny_on_any_cpu() { return tiny({.instruction_set = "portable"}); }
+
 // All that a result holds, down to the last bit of its probabilities.
 inline auto details_of(const Transcript& transcript) {
   std::vector<std::tuple<double, double, std::vector<Token>, double>> details;

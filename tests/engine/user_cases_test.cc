@@ -77,8 +77,12 @@ void expect_orderly_times(const Transcript& transcript) {
 TEST(UserCase, SilenceNoiseAndTonesGiveNoTextInAnyLanguage) {
   const Model model = tiny();
   for (const Samples& audio : {Samples(19200), silence(30), pink_noise(30), tones(12), Samples(), Samples(5)}) {
-    for (const TranscribeOptions& options :
-         {TranscribeOptions{}, {.language = "ru", .prompt = "Привет."}, {.language = "es"}}) {
+    for (const TranscribeOptions& options : {TranscribeOptions{},
+                                             {.prompt = "Hello."},
+                                             {.language = "ru"},
+                                             {.language = "ru", .prompt = "Привет."},
+                                             {.language = "es"},
+                                             {.language = "es", .prompt = "Hola."}}) {
       EXPECT_EQ(transcribe(model, audio, options).text, "") << audio.size();
     }
   }
@@ -88,7 +92,7 @@ TEST(UserCase, TrueRepetitionStaysAndEatsNothing) {
   const Samples clip = samples_of("sample.opus");
   Samples list = samples_of("list.opus");
   const Transcript transcript =
-      transcribe(exact_tiny(), joined({clip, clip, clip, clip, clip, clip, list}), {.language = "en"});
+      transcribe(tiny_on_any_cpu(), joined({clip, clip, clip, clip, clip, clip, list}), {.language = "en"});
   expect_copies(transcript, 6);
   EXPECT_EQ(nouns_of(transcript.text), kListNouns);
   EXPECT_THAT(transcript.doubts, IsEmpty());
@@ -152,7 +156,7 @@ TEST(UserCase, WordsLieOnTheFilesTimelineAndOutsideItsGaps) {
 TEST(UserCase, NoTimeLiesPastAnEndInMidWord) {
   const Model model = tiny();
   const Samples list = samples_of("list.opus");
-  for (const int samples : {480000, 480160, 481000, 483200}) {
+  for (const int samples : {480000, 480001, 480160, 480320, 481000, 483200}) {
     for (const bool detection : {true, false}) {
       const Samples audio(list.begin() + 48000, list.begin() + 48000 + samples);
       const Transcript transcript = transcribe(model, audio,

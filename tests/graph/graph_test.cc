@@ -21,6 +21,16 @@ TEST(GraphBuilder, NamesTheOpAndTheShapesThatDoNotFit) {
   EXPECT_THAT([&] { g.attention(attention); }, throws_error(ErrorKind::bad_model, "head size"));
 }
 
+TEST(GraphBuilder, RefusesWhatNeedsTheRowsFromBeforeAMerge) {
+  GraphBuilder g;
+  const Value x = g.input({4, 64});
+  const Value merged = g.merge_rows({x, 1});
+  const auto refusal = throws_error(ErrorKind::bad_model, "merged by now");
+  EXPECT_THAT([&] { g.linear(merged, {zeros(64, 64)}, {.residual = x}); }, refusal);
+  EXPECT_THAT([&] { g.take_rows(merged); }, refusal);
+  EXPECT_NO_THROW(g.linear(merged, {zeros(64, 64)}, {.residual = merged}));
+}
+
 TEST(LiveRows, FollowStridesAndTakenRows) {
   GraphBuilder g;
   g.take_rows(g.conv1d(g.input({10, 2}), {zeros(1, 6), zeros(1, 1)}, {.stride = 2}));

@@ -72,6 +72,7 @@ class SimulatedGpu final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   ThreadPool& threads() override { return real_->threads(); }
+  bool merges_rows() const override { return real_->merges_rows(); }
   std::string prepared_format() const override { return real_->prepared_format(); }
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return real_->make_cache(shape); }
 

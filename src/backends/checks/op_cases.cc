@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "backends/checks/merging_trials.h"
 #include "backends/checks/op_trials.h"
 #include "backends/checks/sampler.h"
 #include "backends/reference/reference_device.h"
@@ -208,6 +209,31 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   list.attention_scores({7, 37, 3});
   list.add(
       "take_rows", "4 of 9 x 64", [](Device& on) { return take_rows_trial(on, 9, 64); }, exactly());
+  return list.finish();
+}
+
+std::vector<OpCase> merging_cases(Rounding rounding) {
+  CaseList list(rounding);
+  for (const int rows : {1, 300}) {
+    list.add(
+        "merge_rows", fmt::format("{} x 128, twice", rows), [=](Device& on) { return merge_trial(on, rows, 128); },
+        evenly_within(kFloatError));
+  }
+  // The padding starts within a slot, and at the edge of one.
+  for (const int rows : {41, 180}) {
+    const AttentionShape among = {rows, rows, 2, 300};
+    list.add(
+        "merge_rows, attention", describe("encoder", among),
+        [=](Device& on) { return merged_attention_trial(on, among); }, evenly_within(list.attention_error(300)));
+    const AttentionShape cross = {7, rows, 2, 300};
+    list.add(
+        "merge_rows, store, attention", describe("cross", cross),
+        [=](Device& on) { return merged_cross_attention_trial(on, cross); }, evenly_within(list.attention_error(300)));
+  }
+  const AttentionShape scored = {7, 37, 3};
+  list.add(
+      "merge_rows, attention_scores", describe("cross", scored),
+      [=](Device& on) { return merged_scores_trial(on, scored); }, evenly_within(list.product_error(kHeadSize)));
   return list.finish();
 }
 

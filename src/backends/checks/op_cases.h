@@ -26,6 +26,9 @@ std::vector<OpCase> ragged_cases(Rounding rounding);
 // The widths and lengths of real models, with few rows. The reference device takes seconds for them.
 std::vector<OpCase> real_cases(Rounding rounding);
 
+// For a device that merges_rows().
+std::vector<OpCase> merging_cases(Rounding rounding);
+
 // Attention to a few rows, and to frozen padding after them.
 OpCase padding_case(Rounding rounding);
 

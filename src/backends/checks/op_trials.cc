@@ -15,7 +15,6 @@ namespace fluister {
 namespace {
 
 constexpr int kSpareRows = 2;
-constexpr int kLayer = 1;
 
 Trial with_input(Trial trial, std::vector<float> input) {
   trial.input = std::move(input);
@@ -106,7 +105,7 @@ Trial take_rows_trial(Device& device, int rows, int width) {
 }
 
 std::unique_ptr<Cache> make_trial_cache(Device& device, CacheRole role, int heads, int slots) {
-  return device.make_cache({role, kLayer + 1, heads, slots});
+  return device.make_cache({role, kTrialLayer + 1, heads, slots});
 }
 
 Trial store_trial(Device& device, Cache& cache, std::vector<float> rows, std::vector<std::int32_t> slots) {
@@ -116,7 +115,7 @@ Trial store_trial(Device& device, Cache& cache, std::vector<float> rows, std::ve
   GraphBuilder g;
   const Value keys = g.input({count, width});
   // Values must differ from keys, yet be free of rounding: a norm's gain and bias do that.
-  g.store({{keys, g.layer_norm(keys, {constant(-0.5f), constant(0.05f)})}, {cache.shape().role, kLayer}});
+  g.store({{keys, g.layer_norm(keys, {constant(-0.5f), constant(0.05f)})}, {cache.shape().role, kTrialLayer}});
   Trial trial = with_input({device, g.finish(), 0}, std::move(rows));
   trial.slots = std::move(slots);
   trial.groups = {{count, &cache, &cache}};
@@ -126,8 +125,8 @@ Trial store_trial(Device& device, Cache& cache, std::vector<float> rows, std::ve
 Trial cache_attention_trial(Device& device, CacheRole role, int heads, std::vector<float> queries) {
   const int rows = static_cast<int>(queries.size()) / (heads * kHeadSize);
   GraphBuilder g;
-  g.attention({g.input({rows + kSpareRows, heads * kHeadSize}), CacheLayer{role, kLayer},
-               role == CacheRole::cross ? std::optional(kLayer) : std::nullopt});
+  g.attention({g.input({rows + kSpareRows, heads * kHeadSize}), CacheLayer{role, kTrialLayer},
+               role == CacheRole::cross ? std::optional(kTrialLayer) : std::nullopt});
   return with_input({device, g.finish(), rows}, std::move(queries));
 }
 
@@ -137,7 +136,7 @@ Trial attention_among_rows_trial(Device& device, AttentionShape shape) {
   GraphBuilder g;
   const Value x = g.input({shape.padded_slots > 0 ? shape.padded_slots : shape.rows + kSpareRows, width});
   const Value queries = g.layer_norm(x, sample.norm(width));
-  g.attention({queries, KeysAndValues{x, g.layer_norm(x, sample.norm(width))}, kLayer});
+  g.attention({queries, KeysAndValues{x, g.layer_norm(x, sample.norm(width))}, kTrialLayer});
   Trial trial = with_input({device, g.finish(), shape.rows}, sample.values(shape.rows * width));
   trial.padding = sample_padding(device, sample, shape);
   return trial;
@@ -186,7 +185,8 @@ Trial attention_scores_trial(Device& device, AttentionShape shape) {
   Sampler sample;
   GraphBuilder g;
   const Value x = g.input({shape.rows + kSpareRows, width});
-  g.attention_scores({{{x, kLayer, shape.heads - 1}, {g.layer_norm(x, sample.norm(width)), kLayer, 0}}, shape.slots});
+  g.attention_scores(
+      {{{x, kTrialLayer, shape.heads - 1}, {g.layer_norm(x, sample.norm(width)), kTrialLayer, 0}}, shape.slots});
   Trial trial = with_input({device, g.finish(), shape.rows}, sample.values(shape.rows * width));
   // Keys that are far from centred.
   trial.caches.push_back(sample_padding(device, sample, {.heads = shape.heads, .padded_slots = shape.slots}));

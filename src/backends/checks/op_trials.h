@@ -29,6 +29,7 @@ Trial embed_trial(Device& device, int rows, int vocabulary, int width);
 Trial take_rows_trial(Device& device, int rows, int width);
 
 // Caches have two layers and only the second is used, so that a mix-up of layers shows.
+inline constexpr int kTrialLayer = 1;
 std::unique_ptr<Cache> make_trial_cache(Device& device, CacheRole role, int heads, int slots);
 
 // `rows` become the keys, and other numbers that follow from them the values.

@@ -1,8 +1,8 @@
 fluister_library(cpu
   SOURCES
     attention_steps.cc byte_cache.cc byte_matrix.cc ceilings.cc cpu_device.cc float_cache.cc float_matrix.cc
-    instruction_sets.cc loader.cc logit_refiner.cc product_step.cc provided_matrix.cc row_table.cc simple_steps.cc
-    stages.cc weights.cc kernels/portable.cc
+    frame_spans.cc instruction_sets.cc loader.cc logit_refiner.cc merge_steps.cc product_step.cc provided_matrix.cc
+    row_table.cc simple_steps.cc stages.cc thinned_head.cc weights.cc kernels/portable.cc
   PUBLIC fluister_graph)
 
 # Neither errno nor floating-point traps are used, and both keep loops from being vectorized.

@@ -45,17 +45,20 @@ class StoreStep final : public Step {
  public:
   explicit StoreStep(const Store& op) : op_(op) {}
 
-  void run(const Frame& frame) override { store(frame, frame.run.groups); }
+  void run(const Frame& frame) override {
+    if (!frame.spans.has_joined()) return store(frame, frame.run.groups);
+    const RowGroup distinct = {.rows = frame.spans.rows(), .cross = frame.run.groups.front().cross};
+    store(frame, {&distinct, 1});
+  }
 
   void store(const Frame& frame, std::span<const RowGroup> groups) {
     divide(groups, frame.rows_of(op_.source.keys), parts_);
     for_each_head(frame, op_.source.keys, parts_, [&](const Part& part, int head, Scratch& scratch) {
-      const int rows = part.group->rows;
-      std::span<const std::int32_t> slots;
-      if (op_.target.role == CacheRole::self) slots = frame.run.slots.subspan(part.first_row, rows);
-      static_cast<HeadCache*>(part.group->cache(op_.target.role))
-          ->store({op_.target.layer, head}, head_rows(frame, op_.source.keys, part, head),
-                  head_rows(frame, op_.source.values, part, head), rows, slots, scratch);
+      HeadRows rows = {head_rows(frame, op_.source.keys, part, head), head_rows(frame, op_.source.values, part, head),
+                       part.group->rows};
+      if (op_.target.role == CacheRole::self) rows.slots = frame.run.slots.subspan(part.first_row, rows.count);
+      if (frame.spans.has_joined()) rows.spans = &frame.spans;
+      static_cast<HeadCache*>(part.group->cache(op_.target.role))->store({op_.target.layer, head}, rows, scratch);
     });
   }
 

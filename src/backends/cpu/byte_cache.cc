@@ -5,6 +5,7 @@
 
 #include "backends/cpu/head_cache.h"
 #include "backends/cpu/matrix.h"
+#include "backends/cpu/thinned_head.h"
 #include "base/errors.h"
 
 namespace fluister::cpu {
@@ -17,21 +18,49 @@ using HeadVector = std::array<float, kHeadSize>;
 
 // Keys and values lose their means before they are rounded, and attention adds those back.
 // This is followed by the keys as panels of one block; then by the values as kHeadPanels panels of blocks with scales.
+// If there are more frames than slots, two numbers for each slot come last: what is added to its scores, and its end.
 struct alignas(64) Head {
   HeadVector mean_key;
   HeadVector mean_value;
   int slots;
+  int frames;
 
   static std::size_t bytes_for(int slots) {
-    return sizeof(Head) + 2 * static_cast<std::size_t>(divide_up(slots, kBlockDepth)) * kHeadPanels * kPanelBytes;
+    constexpr std::size_t kBlockBytes = 2 * kHeadPanels * kPanelBytes + kBlockDepth * (sizeof(float) + sizeof(int));
+    return sizeof(Head) + divide_up(slots, kBlockDepth) * kBlockBytes;
   }
+
+  bool is_merged() const { return frames > slots; }
 
   int blocks() const { return divide_up(slots, kBlockDepth); }
   std::size_t keys_at(int slot) const { return sizeof(Head) + slot / kPanelColumns * kPanelBytes; }
   std::size_t values_at(int panel, int block) const {
     return sizeof(Head) + ((kHeadPanels + panel) * blocks() + block) * kPanelBytes;
   }
+  std::size_t biases_at() const { return values_at(kHeadPanels, 0); }
+  std::size_t ends_at() const { return biases_at() + blocks() * kBlockDepth * sizeof(float); }
+
+  template <typename Element>
+  const Element* at(std::size_t offset) const {
+    return reinterpret_cast<const Element*>(reinterpret_cast<const std::uint8_t*>(this) + offset);
+  }
+
+  int end_of(int slot) const { return is_merged() ? at<int>(ends_at())[slot] : slot + 1; }
+  int slot_of(int frame) const {
+    const int* ends = at<int>(ends_at());
+    return is_merged() ? static_cast<int>(std::upper_bound(ends, ends + slots, frame) - ends) : frame;
+  }
 };
+
+// A slot weighs as much as all its frames, since scores are powers of two.
+float bias_for(int frames) {
+  static const auto kOfFewFrames = [] {
+    std::array<float, 16> biases{};
+    for (std::size_t count = 1; count < biases.size(); ++count) biases[count] = std::log2(static_cast<float>(count));
+    return biases;
+  }();
+  return frames < std::ssize(kOfFewFrames) ? kOfFewFrames[frames] : std::log2(static_cast<float>(frames));
+}
 
 // One row's attention to some slots, before it is divided by the sum. Weights are relative to 2^top.
 struct Partial {
@@ -78,10 +107,14 @@ class ByteCache final : public HeadCache {
 
   std::span<const std::byte> image() const override { return image_; }
 
-  void store(HeadId id, Rows keys, Rows values, int rows, std::span<const std::int32_t>, Scratch& scratch) override {
+  void store(HeadId id, const HeadRows& stored, Scratch& scratch) override {
+    if (stored.count > shape().slots) return store(id, ThinnedHead(stored, shape().slots).rows(), scratch);
+    const auto& [keys, values, rows, slots, spans] = stored;
     std::uint8_t* bytes = memory_.as<std::uint8_t>() + index_of(id) * head_bytes();
     Head& head = *reinterpret_cast<Head*>(bytes);
     head.slots = rows;
+    head.frames = spans ? spans->frames() : rows;
+    if (spans) store_spans(*spans, head, bytes);
     const int padded = head.blocks() * kBlockDepth;
     const Rows centred = {scratch.floats.reserve<float>(padded * kHeadSize), kHeadSize};
     std::fill(centred[rows], centred[padded], 0.0f);
@@ -116,9 +149,9 @@ class ByteCache final : public HeadCache {
       }
       Partial own[kTileRows];
       attend_from(0, head, {rounded, rounded + count}, own, scratch);
-      if (tail != nullptr && tail->slots > head.slots) {
+      if (tail != nullptr && tail->frames > head.frames) {
         Partial rest[kTileRows];
-        attend_from(head.slots, *tail, {rounded, rounded + count}, rest, scratch);
+        attend_from(head.frames, *tail, {rounded, rounded + count}, rest, scratch);
         HeadVector shift;
         for (int i = 0; i < kHeadSize; ++i) shift[i] = (tail->mean_key[i] - head.mean_key[i]) * kScoreFactor;
         for (int row = 0; row < count; ++row) {
@@ -137,45 +170,66 @@ class ByteCache final : public HeadCache {
     const Head& head = head_of(id);
     for (int row = 0; row < rows && head.slots > 0; ++row) {
       const Block rounded = quantize(queries[row], kernels_.fast_rounding.activations);
-      const float* products = multiply_keys(0, head, {&rounded, 1}, scratch).data;
+      const float* products = multiply_keys(0, head, {&rounded, 1}, nullptr, scratch).data;
       const float common = std::transform_reduce(head.mean_key.begin(), head.mean_key.end(), queries[row], 0.0f);
-      for (int slot = 0; slot < head.slots; ++slot) out[row][slot] = (products[slot] + common) * kScoreScale;
+      for (int slot = 0, frame = 0; slot < head.slots; ++slot) {
+        for (const int end = head.end_of(slot); frame < end; ++frame) {
+          out[row][frame] = (products[slot] + common) * kScoreScale;
+        }
+      }
     }
-    return head.slots;
+    return head.frames;
   }
 
  private:
   std::size_t head_bytes() const { return Head::bytes_for(shape().slots); }
   const Head& head_of(HeadId id) const { return *reinterpret_cast<const Head*>(&image_[index_of(id) * head_bytes()]); }
 
+  static void store_spans(const FrameSpans& spans, const Head& head, std::uint8_t* bytes) {
+    auto* biases = reinterpret_cast<float*>(bytes + head.biases_at());
+    auto* ends = reinterpret_cast<int*>(bytes + head.ends_at());
+    for (int slot = 0; slot < head.slots; ++slot) {
+      biases[slot] = bias_for(spans.frames_of(slot).size());
+      ends[slot] = spans.frames_of(slot).end;
+    }
+    std::fill(biases + head.slots, biases + head.blocks() * kBlockDepth, 0.0f);
+  }
+
   // The result has room for whole blocks.
-  Rows multiply_keys(int first_block, const Head& head, std::span<const Block> queries, Scratch& scratch) const {
+  Rows multiply_keys(int first_block, const Head& head, std::span<const Block> queries, const float* biases,
+                     Scratch& scratch) const {
     const std::ptrdiff_t stride = stride_for((head.blocks() - first_block) * kBlockDepth);
     const Rows products = {scratch.floats.reserve<float>(kTileRows * stride), stride};
     kernels_.multiply_bytes({
         .rows = queries.data(),
         .row_count = std::ssize(queries),
         .blocks = 1,
-        .panels = reinterpret_cast<const std::uint8_t*>(&head) + head.keys_at(first_block * kBlockDepth),
+        .panels = head.at<std::uint8_t>(head.keys_at(first_block * kBlockDepth)),
         .panel_count = divide_up(head.slots - first_block * kBlockDepth, kPanelColumns),
+        .bias = biases ? biases + first_block * kBlockDepth : nullptr,
         .out = products.data,
         .out_stride = products.stride,
     });
     return products;
   }
 
-  void attend_from(int first_slot, const Head& head, std::span<const Block> queries, Partial* out,
+  void attend_from(int first_frame, const Head& head, std::span<const Block> queries, Partial* out,
                    Scratch& scratch) const {
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&head);
+    const float* biases = head.is_merged() ? head.at<float>(head.biases_at()) : nullptr;
+    const int first_slot = first_frame == 0 ? 0 : head.slot_of(first_frame);
+    // Of the first slot, only the frames from `first_frame` on count.
+    const float cut =
+        biases && first_frame > 0 ? bias_for(head.end_of(first_slot) - first_frame) - biases[first_slot] : 0;
     const int count = static_cast<int>(queries.size());
     const int first_block = first_slot / kBlockDepth;
     const int blocks = head.blocks() - first_block;
     const int padded = blocks * kBlockDepth;
     const int slots = head.slots - first_block * kBlockDepth;
-    const Rows scores = multiply_keys(first_block, head, queries, scratch);
+    const Rows scores = multiply_keys(first_block, head, queries, biases, scratch);
     auto* weights = scratch.blocks.reserve<Block>(kTileRows * blocks);
     for (int row = 0; row < count; ++row) {
       std::fill_n(scores[row], first_slot % kBlockDepth, kHidden);
+      scores[row][first_slot % kBlockDepth] += cut;
       std::fill(scores[row] + slots, scores[row] + padded, kHidden);
       out[row].top = kernels_.largest(scores[row], padded);
       out[row].sum = kernels_.exponentiate_to_bytes(scores[row], padded, out[row].top, weights + row * blocks);
@@ -188,7 +242,7 @@ class ByteCache final : public HeadCache {
           .rows = weights,
           .row_count = count,
           .blocks = blocks,
-          .panels = bytes + head.values_at(panel, first_block),
+          .panels = head.at<std::uint8_t>(head.values_at(panel, first_block)),
           .panel_count = panels_at_once,
           .out = &weighed[0][0] + panel * kPanelColumns,
           .out_stride = kHeadSize,

@@ -14,7 +14,9 @@ class ByteMatrix final : public Matrix {
   ByteMatrix(const Affine& weights, Loader& loader, std::span<const float> centre)
       : Matrix(*weights.weight),
         kernels_(loader.workers.kernels),
-        rounding_(std::min(depth(), columns()) <= kWidestFineModel ? kernels_.fine_rounding : kernels_.fast_rounding),
+        // Only logits have a centre, and those that matter are computed again.
+        rounding_(std::min(depth(), columns()) <= kWidestFineModel && centre.empty() ? kernels_.fine_rounding
+                                                                                     : kernels_.fast_rounding),
         blocks_(round_up(depth(), kRotationSize) / kBlockDepth),
         bias_(weights.bias ? loader.load_vector(weights.bias.get(), panels() * kPanelColumns) : nullptr),
         panels_(loader.obtain<std::uint8_t>(panels() * panel_bytes(),

@@ -15,7 +15,7 @@ namespace cpu {
 namespace {
 
 // Raise it with any change to how weights, keys or values are rotated, rounded, packed or ordered.
-constexpr int kLayoutVersion = 1;
+constexpr int kLayoutVersion = 2;
 
 // A slice goes through a whole stage on one thread. Its values should stay in that core's cache, and it should be
 // long enough to repay reading all of the stage's weights.
@@ -69,7 +69,8 @@ class CpuProgram final : public Program {
 
   void run(const Run& run) override {
     count_live_rows(graph_, run, live_rows_);
-    const Frame frame = {run, workers_, places_, live_rows_};
+    spans_.reset(0);
+    const Frame frame = {run, workers_, places_, live_rows_, spans_};
     for (const Stage& stage : stages_) {
       throw_if_cancelled(run.cancellation);
       stage.across_rows ? stage.across_rows->run(frame) : run_row_steps(stage, frame);
@@ -77,8 +78,11 @@ class CpuProgram final : public Program {
     if (run.output.empty()) return;
     const Place& last = places_.back();
     for_each_slice(workers_, live_rows_.back(), [&](const Slice& slice) {
-      for (std::size_t row = slice.rows.begin; std::cmp_less(row, slice.rows.end); ++row) {
-        std::copy_n(last.rows[row], last.width, &run.output[row * last.width]);
+      for (int row = slice.rows.begin; row < slice.rows.end; ++row) {
+        const Range copies = spans_.has_joined() ? spans_.frames_of(row) : Range{row, row + 1};
+        for (std::size_t copy = copies.begin; std::cmp_less(copy, copies.end); ++copy) {
+          std::copy_n(last.rows[row], last.width, &run.output[copy * last.width]);
+        }
       }
     });
   }
@@ -132,6 +136,7 @@ class CpuProgram final : public Program {
   std::vector<std::shared_ptr<Buffer>> buffers_;
   std::vector<Place> places_;
   std::vector<int> live_rows_;
+  FrameSpans spans_;
 };
 
 class CpuDevice final : public Device {
@@ -147,6 +152,7 @@ class CpuDevice final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   ThreadPool& threads() override { return workers_.pool; }
+  bool merges_rows() const override { return holds_bytes(CacheRole::cross, workers_); }
   std::optional<Ceilings> measure_ceilings() override { return cpu::measure_ceilings(workers_); }
 
   std::string prepared_format() const override {

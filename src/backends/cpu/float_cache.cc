@@ -25,7 +25,9 @@ class FloatCache final : public HeadCache {
                 shape.role == CacheRole::cross ? Pages::large : Pages::small),
         extents_(head_count()) {}
 
-  void store(HeadId id, Rows keys, Rows values, int rows, std::span<const std::int32_t> slots, Scratch&) override {
+  void store(HeadId id, const HeadRows& stored, Scratch&) override {
+    const auto& [keys, values, rows, slots, spans] = stored;
+    if (spans != nullptr) fail(ErrorKind::device, "A cache of floats takes no merged rows.");
     int& extent = extents_[index_of(id)];
     if (slots.empty()) extent = 0;
     for (int row = 0; row < rows; ++row) {

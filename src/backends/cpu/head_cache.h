@@ -5,6 +5,7 @@
 #include <numbers>
 #include <span>
 
+#include "backends/cpu/frame_spans.h"
 #include "backends/cpu/workers.h"
 #include "graph/run.h"
 
@@ -31,18 +32,25 @@ struct Sight {
   HeadId padding_head = {};
 };
 
+// What is stored in one head. `keys` and `values` start at its columns.
+struct HeadRows {
+  Rows keys;
+  Rows values;
+  int count;
+  std::span<const std::int32_t> slots;  // Empty for a cross cache, which forgets what it held.
+  const FrameSpans* spans = nullptr;    // If the rows are merged. Only for a cache of bytes.
+};
+
 // Keys and values, laid out for attention head by head. Different heads may be stored at the same time.
 class HeadCache : public Cache {
  public:
   using Cache::Cache;
 
-  // `keys` and `values` start at the head's columns. A cross cache takes no `slots`, and forgets what it held.
-  virtual void store(HeadId id, Rows keys, Rows values, int rows, std::span<const std::int32_t> slots,
-                     Scratch& scratch) = 0;
+  virtual void store(HeadId id, const HeadRows& rows, Scratch& scratch) = 0;
 
   virtual void attend(HeadId id, Rows queries, int rows, const Sight& sight, Rows out, Scratch& scratch) const = 0;
 
-  // Writes each row's scaled products with the stored keys, and returns how many those are.
+  // Writes each row's scaled products with each stored frame's key, and returns how many those are.
   virtual int write_scores(HeadId id, Rows queries, int rows, Rows out, Scratch& scratch) const = 0;
 
  protected:

@@ -9,7 +9,7 @@ namespace fluister::cpu {
 namespace {
 
 // More tasks than threads let a fast core take over from a slow one; each costs a restart of the prefetcher.
-constexpr int kTasksPerThread = 4;
+constexpr int kTasksPerThread = 2;
 
 struct Product {
   const Matrix* matrix;

@@ -45,6 +45,12 @@ class StageBuilder {
   void operator()(const Store& op) { add_step_across_rows(make_step(op), origin_of(op.source.keys)); }
   void operator()(const AttentionScores& op) { add_step_across_rows(make_step(op, next()), next()); }
 
+  void operator()(const MergeRows& op) {
+    MergeSteps steps = make_steps(op, next());
+    result_.stages.push_back({.across_rows = std::move(steps.join)});
+    add_row_step(std::move(steps.average), next());
+  }
+
  private:
   Value next() const { return static_cast<Value>(origins_.size()); }
   Value origin_of(Value value) const { return origins_[static_cast<std::size_t>(value)]; }

@@ -31,7 +31,8 @@ struct Frame {
   const Run& run;
   Workers& workers;
   std::span<const Place> places;
-  std::span<const int> live_rows;
+  std::span<int> live_rows;  // After a merge, only the distinct ones.
+  FrameSpans& spans;         // What those stand for.
 
   int rows_of(Value value) const { return live_rows[static_cast<std::size_t>(value)]; }
   int width_of(Value value) const { return places[static_cast<std::size_t>(value)].width; }
@@ -92,5 +93,11 @@ std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_resu
 std::unique_ptr<Step> make_step(const Attention& op, Value result, std::shared_ptr<HeadCache> working_cache);
 std::unique_ptr<Step> make_step(const Store& op);
 std::unique_ptr<Step> make_step(const AttentionScores& op, Value result);
+
+struct MergeSteps {
+  std::unique_ptr<Step> join;
+  std::unique_ptr<RowStep> average;
+};
+MergeSteps make_steps(const MergeRows& op, Value result);
 
 }  // namespace fluister::cpu

@@ -173,6 +173,8 @@ class Planner {
     return "a workgroup for each row";
   }
 
+  static std::string add(const MergeRows& op) { refuse(op); }
+
   std::string add(const TakeRows& op) {
     add_rows_step(node_, {op.input, floats(op.input), add_result(), blocks_of(node_), nullptr, 0, true});
     return "a workgroup for each row";

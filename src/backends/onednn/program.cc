@@ -62,6 +62,7 @@ class OneDnnProgram final : public Program {
         [&](const AttentionScores&) { return library("matmul, in floats"); },
         [&](const Store&) { return library("reorder"); },
         [&](const TakeRows&) { return library("reorder"); },
+        [&](const MergeRows& op) -> std::string { refuse(op); },
     };
     std::vector<std::string> names;
     context_.call_library([&] {
@@ -137,6 +138,8 @@ class OneDnnProgram final : public Program {
       first += group.rows;
     }
   }
+
+  static void compute(const MergeRows& op, Value) { refuse(op); }
 
   void compute(const TakeRows& op, Value result) {
     const auto row = [&](Value value, int index) {

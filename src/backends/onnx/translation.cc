@@ -59,6 +59,8 @@ class Translator {
   Matrix operator()(const Embed&) { return {}; }
   Matrix operator()(const TakeRows&) { return {}; }
 
+  Matrix operator()(const MergeRows& op) { refuse(op); }
+
   // With a height of one, since some providers have only convolutions of images.
   Matrix operator()(const Conv1d& op) {
     const int depth = graph_[op.input].shape.width;

@@ -5,13 +5,16 @@
 #include <numbers>
 #include <numeric>
 
+#include "backends/reference/rows.h"
 #include "base/errors.h"
 
 namespace fluister {
 namespace {
 
-using Row = std::vector<float>;
-using Rows = std::vector<Row>;
+using reference::merged;
+using reference::normalized;
+using reference::Row;
+using reference::Rows;
 
 struct ReferenceCache final : Cache {
   explicit ReferenceCache(const CacheShape& shape) : Cache(shape), keys(shape.layers), values(shape.layers) {}
@@ -124,11 +127,8 @@ struct Evaluator {
     const Row bias = op.bias->read_all();
     Rows result = (*this)[op.input];
     for (Row& row : result) {
-      const double mean = std::accumulate(row.begin(), row.end(), 0.0) / width;
-      double variance = 0;
-      for (const float value : row) variance += (value - mean) * (value - mean) / width;
-      const double deviation = std::sqrt(variance + kLayerNormEpsilon);
-      for (int i = 0; i < width; ++i) row[i] = static_cast<float>((row[i] - mean) / deviation * gain[i] + bias[i]);
+      row = normalized(row);
+      for (int i = 0; i < width; ++i) row[i] = static_cast<float>(static_cast<double>(row[i]) * gain[i] + bias[i]);
     }
     return result;
   }
@@ -190,6 +190,8 @@ struct Evaluator {
     for (int row = 0; row < rows; ++row) result[row] = (*this)[op.input][run.taken[row]];
     return result;
   }
+
+  Rows operator()(const MergeRows& op) const { return merged((*this)[op.input], op.highest_cost); }
 
   Rows operator()(const AttentionScores& op) const {
     Rows result;

@@ -16,6 +16,9 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
+// A trial's weights are random, so it has no frames to merge.
+constexpr double kEncodeTimeWithMerging = 0.75;
+
 constexpr std::uint64_t kMemoryForTrials = 1'000'000'000;
 
 void say(const std::function<void(std::string_view)>& callback, std::string_view text) {
@@ -57,11 +60,13 @@ MemoryNeeds needs_of(const Dimensions& dimensions) {
 
 }  // namespace
 
-DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimensions)
+DeviceChoice::DeviceChoice(const ModelOptions& options, const Dimensions& dimensions, Merging of_the_model)
     : options_(options),
       encoder_(name_for(options.encoder_device, options)),
       decoder_(decoder_for(options)),
       dimensions_(dimensions),
+      cpu_encode_time_(
+          of_the_model == Merging::on && options.device.precision != Precision::float32 ? kEncodeTimeWithMerging : 1),
       store_(options.cache_folder.value_or(default_cache_folder()), options.device, dimensions) {
   check_options();
   if (!is_ours()) return;
@@ -135,7 +140,7 @@ void DeviceChoice::report(const Rival& rival, const Listener& on_absence, const 
 
 // In cpu's time for encoding a window.
 std::vector<Contender> DeviceChoice::contenders() const {
-  std::vector<Contender> contenders = {{std::string(kOwnDevice), 1, 1}};
+  std::vector<Contender> contenders = {{std::string(kOwnDevice), cpu_encode_time_, 1}};
   const auto is_correct = [](const Rival& rival) {
     return rival.verdict && rival.verdict->kind == Verdict::Kind::correct;
   };

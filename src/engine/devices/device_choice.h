@@ -17,7 +17,7 @@ namespace fluister {
 class DeviceChoice {
  public:
   // It keeps `options`, and uses the callbacks and the cancellation that those have at each call.
-  DeviceChoice(const ModelOptions& options, const Dimensions& dimensions);
+  DeviceChoice(const ModelOptions& options, const Dimensions& dimensions, Merging of_the_model);
 
   Assignment best() const { return choose(needs_); }
   // For one of the devices of best().
@@ -61,6 +61,7 @@ class DeviceChoice {
   std::string encoder_;  // As they were named.
   std::string decoder_;
   Dimensions dimensions_;
+  double cpu_encode_time_;  // As a share of that in a trial.
   MemoryNeeds needs_;
   VerdictStore store_;
   std::list<Rival> rivals_;  // None unless the choice is ours.

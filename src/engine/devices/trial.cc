@@ -47,8 +47,9 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
   const double patience = device.info().has_fixed_shapes ? kPatienceWithCompiling : 1;
   tell(JobStep{.subject = "encode", .patience = patience});
   std::span<const float> features;
-  const double encode =
-      best_seconds(kForEachGraph, [&] { features = network.encode({}, dimensions.encoder.positions, caller); });
+  const double encode = best_seconds(kForEachGraph, [&] {
+    features = network.encode({{}, dimensions.encoder.positions}, caller);
+  });
   const auto encoder_work = [&](const Dimensions& shape) {
     return ModelCosts(shape, device.value_sizes()).encode(shape.encoder.positions).multiply_adds;
   };

@@ -97,6 +97,8 @@ struct LiveTranscriber::State {
             .rules = {.timestamps = false, .goes_on = !said.empty(), .stops_at_loop = true},
             .is_draft = is_draft,
             .frozen_padding = uses_frozen_padding(*model, options),
+            // Only if asked: it cost accuracy on overlapping speech, where a wrong word is soon committed.
+            .merges_frames = options.merging == Merging::on && uses_merging(*model, options),
             .seed = static_cast<std::uint64_t>(listening.edge) << 16};
   }
 

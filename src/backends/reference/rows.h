@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+namespace fluister::reference {
+
+using Row = std::vector<float>;
+using Rows = std::vector<Row>;
+
+// A layer norm without gain or bias.
+Row normalized(Row row);
+
+// As MergeRows says.
+Rows merged(Rows rows, float highest_cost);
+
+}  // namespace fluister::reference
