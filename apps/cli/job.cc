@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -38,6 +39,13 @@ Input::WarningHandler tell_warnings(const JobListener& listener) {
   return [&listener](std::string_view text) { listener.on_event(Warning{std::string(text)}); };
 }
 
+// Nothing after the last clip is heard.
+Opened opened(const AudioSource& audio, const TranscribeOptions& options) {
+  std::optional<double> seconds = audio.expected_seconds();
+  if (seconds && !options.clips.empty()) seconds = std::min(*seconds, options.clips.back().end);
+  return {seconds};
+}
+
 void connect(TranscribeOptions& options, const Input& input, const JobListener& listener) {
   const auto& tell = listener.on_event;
   options.cancellation = &interruption();
@@ -52,7 +60,7 @@ void connect(TranscribeOptions& options, const Input& input, const JobListener& 
 
 Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener) {
   WatchedAudio audio(input.take_audio(tell_warnings(listener)), listener.on_read_to_end);
-  listener.on_event(Opened{audio.expected_seconds()});
+  listener.on_event(opened(audio, options));
   connect(options, input, listener);
   options.on_segment = [&](const Segment& segment) { listener.on_event(segment); };
   options.on_progress = [&](double seconds) { listener.on_event(Advanced{seconds}); };
@@ -63,7 +71,7 @@ Transcript run_job_by_channel(const Model& model, Input& input, TranscribeOption
                               const JobListener& listener) {
   std::unique_ptr<AudioSource> mixed = input.take_audio(tell_warnings(listener));
   const int count = mixed->channels();
-  listener.on_event(Opened{mixed->expected_seconds()});
+  listener.on_event(opened(*mixed, options));
   mixed.reset();
   connect(options, input, listener);
   if (count == 1) options.on_warning("There is only one channel.");

@@ -12,6 +12,7 @@ namespace {
 using Unit = Progress::Unit;
 
 constexpr int kBarWidth = 16;
+constexpr double kLeastBytesForSpeed = 1e6;
 
 std::string bar(double fraction) {
   const std::string filled(static_cast<std::size_t>(fraction * kBarWidth), '#');
@@ -25,7 +26,10 @@ std::string describe(const Progress& progress, Clock::time_point now) {
   const double total = progress.total.value_or(0);
   const bool has_total = std::isfinite(total) && total > 0 && progress.done <= total * 1.01;
   const double working_time = seconds_between(progress.started, progress.updated);
-  const double speed = working_time > 0 ? (progress.done - progress.done_at_start) / working_time : 0;
+  const double gained = progress.done - progress.done_at_start;
+  // A download's first bytes have waited for the connection.
+  const bool is_too_early = working_time <= 0 || (progress.unit == Unit::bytes && gained < kLeastBytesForSpeed);
+  const double speed = is_too_early ? 0 : gained / working_time;
 
   std::vector<std::string> parts;
   if (progress.unit == Unit::audio_seconds || progress.unit == Unit::bytes) {

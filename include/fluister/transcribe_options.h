@@ -24,7 +24,7 @@ enum class Padding {
 
 // Whether the encoder computes neighbouring frames that are alike as one. Only cpu can, at int8.
 enum class Merging {
-  automatic,  // On if ModelInfo::merges_frames is set and the mode is not sequential.
+  automatic,  // On if ModelInfo::merges_frames is set, but not in the sequential mode or live.
   off,
   on,  // A window that looks wrong is done again without.
 };

@@ -19,8 +19,8 @@ namespace fluister {
 
 namespace {
 
-// OpenAI's models give timestamps a fair chance as the first token. One that was tuned without them gives them none.
-constexpr float kLeastTimestampProbability = 1e-3f;
+// As the first token. A model that was tuned without them gives them none; openai's small can go down to 2e-4.
+constexpr float kLeastTimestampProbability = 1e-5f;
 // Of sure speech, in reading aloud. A slower speaker only costs an alignment.
 constexpr int kUsualFramesPerToken = 25;
 

@@ -47,6 +47,9 @@ TEST(ProgressLine, TheSpeedOfAResumedDownloadCountsNewBytesOnly) {
                              .updated = kStart + 10s};
   EXPECT_EQ(describe(download, kStart + 10s),
             "[########--------]  50%  1.00 GB of 2.00 GB, 10 MB/s, 1:40 left  model.bin");
+  Progress begun = download;
+  begun.done = begun.done_at_start + 16e3;
+  EXPECT_EQ(describe(begun, kStart + 10s), "[#######---------]  45%  900 MB of 2.00 GB, 0:10 elapsed  model.bin");
 }
 
 TEST(Summary, MentionsOnlyANotablePartThatWasSkipped) {
