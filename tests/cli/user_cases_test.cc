@@ -1,5 +1,7 @@
 // Those cases of tests/engine/user_cases_test.cc that are about processes, flags and files.
 
+#include <fmt/core.h>
+
 #include <random>
 
 #include "cli/command_line_fixture.h"
@@ -31,7 +33,7 @@ TEST_F(UserCases, TelephoneStudioAndCancellingSoundGiveAllWords) {
   for (const std::string conversion :
        {"-ar 8000 -c:a pcm_mulaw", "-ar 48000 -ac 2 -c:a pcm_s24le", "-af 'pan=stereo|c0=c0|c1=-1*c0'"}) {
     const Outcome outcome =
-        run("ffmpeg -v error -i $CLIPS/sample.opus " + conversion + " -f wav - | " + kQuick + "- -f txt -o -");
+        run(fmt::format("ffmpeg -v error -i $CLIPS/sample.opus {} -f wav - | {} - -f txt -o -", conversion, kQuick));
     EXPECT_THAT(outcome.output, MatchesRegex(kWholeSample)) << conversion;
   }
 }
