@@ -10,7 +10,7 @@ namespace fluister::gpu {
 namespace {
 
 // Raise it with any change to how weights, keys or values are rounded or ordered.
-constexpr int kLayoutVersion = 1;
+constexpr int kLayoutVersion = 2;
 
 class GpuDevice final : public Device {
  public:

@@ -7,7 +7,7 @@ namespace fluister::onednn {
 namespace {
 
 // Raise it with any change to how weights, keys or values are rotated, rounded or ordered.
-constexpr int kLayoutVersion = 1;
+constexpr int kLayoutVersion = 2;
 
 class OneDnnDevice final : public Device {
  public:

@@ -11,7 +11,7 @@ namespace fluister::onnx {
 namespace {
 
 // Raise it with any change to which values a graph has, or to their names.
-constexpr int kRangesVersion = 1;
+constexpr int kRangesVersion = 2;
 
 std::string hash_of_floats(const std::vector<float>& values) {
   return KeptFiles::hash_of({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)});
