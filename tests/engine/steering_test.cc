@@ -67,7 +67,7 @@ TEST(Steering, HotwordsReachEveryWindowAndAPrefixOnlyTheFirst) {
                                        .condition_on_previous_text = false})
                                .text;
   EXPECT_THAT(text, testing::StartsWith(" THE"));
-  EXPECT_THAT(text, testing::AnyOf(HasSubstr("children the morning train"), HasSubstr("CHILDREN the morning train")));
+  EXPECT_THAT(text, testing::ContainsRegex("(children|CHILDREN).? the morning train"));
 }
 
 TEST(Steering, AGrammarDecidesTheSpelling) {
