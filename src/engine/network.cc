@@ -41,8 +41,9 @@ int rows_with_frozen_padding(int frames, const Dimensions& dimensions) {
 }
 
 Network::Network(const Checkpoint& checkpoint, Device& device, PreparedParts& prepared,
-                 const Cancellation* cancellation)
+                 const Cancellation* cancellation, BestPadding best_padding)
     : dimensions_(checkpoint.dimensions),
+      best_padding_(best_padding),
       costs_(dimensions_, device.value_sizes()),
       device_(device),
       graphs_(checkpoint, device.merges_rows() ? Merges::included : Merges::left_out),
@@ -94,9 +95,9 @@ int Network::padding_slots_after(int rows) const {
 }
 
 std::span<const float> Network::padded(const EncoderInput& input) {
+  const bool is_silent = input.pads_with_silence && best_padding_ == BestPadding::silence;
   mel_.assign(input.mel.begin(), input.mel.end());
-  mel_.resize(std::size_t{2} * input.rows * dimensions_.mel_bins,
-              input.pads_with_silence ? silence_beside(input.mel) : 0);
+  mel_.resize(std::size_t{2} * input.rows * dimensions_.mel_bins, is_silent ? silence_beside(input.mel) : 0);
   return mel_;
 }
 

@@ -38,10 +38,13 @@ struct Caller {
 
 struct EncoderInput {
   std::span<const float> mel;      // [frames][mel_bins]
-  int rows;                        // Below the encoder's length, the rest is frozen silence.
+  int rows;                        // Below the encoder's length, the rest is frozen.
   bool merges_frames = false;      // If the device can.
-  bool pads_with_silence = false;  // Or else with zeros, as openai/whisper does. The model hears those as a hiss.
+  bool pads_with_silence = false;  // If that suits the model. Or else with zeros, as openai/whisper does.
 };
+
+// Small hears zeros as a hiss, which it may write down. But before silence, turbo may drop all punctuation.
+enum class BestPadding { zeros, silence };
 
 // The encoder's rows for so many mel frames, where the rest of the window is frozen.
 int rows_with_frozen_padding(int frames, const Dimensions& dimensions);
@@ -50,7 +53,8 @@ int rows_with_frozen_padding(int frames, const Dimensions& dimensions);
 class Network {
  public:
   // `prepared` is as for Device::load(), and may hold frozen padding too.
-  Network(const Checkpoint& checkpoint, Device& device, PreparedParts& prepared, const Cancellation* cancellation);
+  Network(const Checkpoint& checkpoint, Device& device, PreparedParts& prepared, const Cancellation* cancellation,
+          BestPadding best_padding = BestPadding::zeros);
 
   // Compiles one half now, and not when it is first run. A GPU holds the weights of the compiled graphs only.
   // Of `options`, it uses the cancellation, on_note, and on_trace with a line for each graph, op and kernel.
@@ -89,6 +93,7 @@ class Network {
   void freeze_padding(const Cancellation* cancellation);
 
   Dimensions dimensions_;
+  BestPadding best_padding_;
   ModelCosts costs_;
   int most_decoder_rows_;
   Device& device_;

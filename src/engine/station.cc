@@ -61,7 +61,8 @@ std::unique_lock<std::mutex> Station::take_turn() {
 void Station::load(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options) {
   WeightCache cache(checkpoint, *device, options);
   prepared_file = cache.take_file();
-  network = std::make_unique<Network>(checkpoint, *device, cache.parts(), options.cancellation);
+  const BestPadding padding = has_passed_the_gate(cache.fingerprint()) ? BestPadding::silence : BestPadding::zeros;
+  network = std::make_unique<Network>(checkpoint, *device, cache.parts(), options.cancellation, padding);
   if (!prepared_file && !device->prepared_format().empty()) {
     try {
       judge_frozen_padding(model, *network, cache, options);
