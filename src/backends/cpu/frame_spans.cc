@@ -12,9 +12,10 @@ void FrameSpans::reset(int frames) {
   std::iota(starts_.begin(), starts_.end(), 0);
 }
 
-void FrameSpans::join_equal_rows(std::span<const float> distances) {
+void FrameSpans::join_equal_rows(Rows values, int width) {
   joins_next_.assign(rows(), 0);
-  for (int row = 0; row + 1 < rows(); ++row) joins_next_[row] = distances[row] == 0 ? 1 : 0;
+  for (int row = 0; row + 1 < rows(); ++row)
+    joins_next_[row] = std::equal(values[row], values[row] + width, values[row + 1]) ? 1 : 0;
   apply_joins();
 }
 

@@ -19,9 +19,9 @@ class FrameSpans {
   bool has_joined() const { return !starts_.empty() && rows() < frames(); }
   Range frames_of(int row) const { return {starts_[row], starts_[row + 1]}; }
 
-  // `distances` are squared, from each row but the last to the next.
-  void join_equal_rows(std::span<const float> distances);
-  // The cheapest pairs first, as MergeRows says, until either limit is reached.
+  void join_equal_rows(Rows values, int width);
+  // The cheapest pairs first, as MergeRows says, until either limit is reached. `distances` are squared, from each row
+  // but the last to the next.
   void join_closest_pairs(std::span<const float> distances, float highest_cost, int most_pairs);
 
   // Fills `out` with the mean over the frames of `row`. `earlier` has the rows from before the last join.

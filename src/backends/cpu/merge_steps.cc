@@ -15,10 +15,8 @@ class JoinStep final : public Step {
   void run(const Frame& frame) override {
     const int rows = frame.rows_of(op_.input);
     if (!frame.spans.has_joined()) frame.spans.reset(rows);
-    distances_.resize(rows - 1);
     if (op_.highest_cost == 0) {
-      find_equal_rows(frame);
-      frame.spans.join_equal_rows(distances_);
+      frame.spans.join_equal_rows(frame.whole(op_.input), frame.width_of(op_.input));
     } else {
       find_gains(frame);
       measure_distances(frame);
@@ -28,14 +26,6 @@ class JoinStep final : public Step {
   }
 
  private:
-  void find_equal_rows(const Frame& frame) {
-    const Rows input = frame.whole(op_.input);
-    const int width = frame.width_of(op_.input);
-    for (int row = 0; row < std::ssize(distances_); ++row) {
-      distances_[row] = std::equal(input[row], input[row] + width, input[row + 1]) ? 0 : 1;
-    }
-  }
-
   // With these a norm gives rows whose squared distance is the mean square in units of each channel's deviation.
   void find_gains(const Frame& frame) {
     const int width = frame.width_of(op_.input);
@@ -59,6 +49,7 @@ class JoinStep final : public Step {
   void measure_distances(const Frame& frame) {
     const Rows input = frame.whole(op_.input);
     const int width = frame.width_of(op_.input);
+    distances_.resize(frame.rows_of(op_.input) - 1);
     for_each_slice(frame.workers, static_cast<int>(distances_.size()), [&](const Slice& slice) {
       auto* normed = frame.workers.scratch[slice.thread].rows.reserve<float>(2 * width);
       float* before = normed + width;
