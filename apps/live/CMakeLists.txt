@@ -16,7 +16,7 @@ endif()
 
 file(CONFIGURE OUTPUT miniaudio.cc CONTENT "#define MINIAUDIO_IMPLEMENTATION\n#include <miniaudio.h>\n")
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/miniaudio.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-fluister_target_flags(fluister_live -O0)
+fluister_target_flags(fluister_live -O1)
 target_sources(fluister_live PRIVATE microphone.cc ${CMAKE_CURRENT_BINARY_DIR}/miniaudio.cc)
 target_include_directories(fluister_live SYSTEM PRIVATE ${MINIAUDIO_HEADERS})
 # Its null back end would pass silence off as a microphone.

@@ -23,8 +23,8 @@ endif()
 
 target_sources(fluister_server PRIVATE access.cc admission.cc form.cc job.cc live_route.cc metrics.cc models.cc
                openai_routes.cc page_routes.cc replies.cc server.cc whisper_cpp_routes.cc)
-# The model takes the time, and optimizing these libraries would take a minute.
-fluister_target_flags(fluister_server -O0)
+# The model takes the time, and fully optimizing these libraries would take a minute.
+fluister_target_flags(fluister_server -O1)
 target_include_directories(fluister_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
 target_compile_definitions(fluister_server PRIVATE
   CPPHTTPLIB_LISTEN_BACKLOG=256 CPPHTTPLIB_WEBSOCKET_READ_TIMEOUT_SECOND=30 CPPHTTPLIB_WEBSOCKET_PING_INTERVAL_SECOND=0)

@@ -17,11 +17,19 @@ constexpr double kHighestTrustedTemperature = 0.5;
 constexpr int kLeastWordSpeech = 15;
 constexpr int kShortestToHalve = 600;
 
+// The model half doubts that there is speech.
+bool sounds_faint(const Attempt& attempt, const TranscribeOptions& options) {
+  return options.no_speech_threshold && attempt.no_speech_probability > *options.no_speech_threshold / 2;
+}
+
 std::string text_of(const WindowText& text) {
   std::string joined;
   for (const Segment& segment : text.segments) joined += segment.text;
   return joined;
 }
+
+// Also the words that are in no segment.
+std::string all_text_of(const WindowText& text) { return text_of(text) + text.left_out + text.unfinished; }
 
 }  // namespace
 
@@ -62,8 +70,7 @@ WindowOrder Passage::next_window() const {
                 .timestamps = options().timestamps,
                 .stops_at_loop = !options().sequential && options().compression_ratio_threshold.has_value()},
       .on_repetition = cure_for_repetition(part),
-      .speech = knows_speech && part.look != Part::Look::second ? std::vector(speech.begin(), speech.end())
-                                                                : std::vector<float>(),
+      .speech = knows_speech ? std::vector(speech.begin(), speech.end()) : std::vector<float>(),
       .single_attempt = part.look == Part::Look::second,
       .frozen_padding = uses_frozen_padding(model_, options()),
       .merges_frames = uses_merging(model_, options()),
@@ -113,7 +120,7 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
   std::vector<Item> items;
   if (is_silence(attempt, options())) {
     if (borders_ == Borders::at_pauses) look_again(part.frames, items);
-    if (items.empty() && !text_of(text).empty()) add_doubt(part.frames, Doubt::Reason::no_speech, text_of(text));
+    if (items.empty() && !all_text_of(text).empty()) add_doubt(part.frames, Doubt::Reason::no_speech, all_text_of(text));
     return items;
   }
   // Such as the onset of a note, which can pass for a syllable.
@@ -124,8 +131,10 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
     const FrameRange worded = {begin + text.worded[i].begin, begin + text.worded[i].end};
     const int speech = count_sure_speech(speech_of(worded));
     const bool unheard = !segment.text.empty() && speech < kLeastWordSpeech;
-    // Neither the detector nor the model itself hears speech there.
-    if ((unheard || is_blip) && !segment.text.empty() && sounds_empty(attempt, options()) && !options().sequential) {
+    // Neither the detector nor the model itself hears speech there. The surer the one, the less it takes of the other.
+    const bool is_invented =
+        unheard && is_blip ? sounds_faint(attempt, options()) : (unheard || is_blip) && sounds_empty(attempt, options());
+    if (is_invented && !segment.text.empty() && !options().sequential) {
       add_doubt(worded, Doubt::Reason::no_speech, segment.text);
       continue;
     }
@@ -184,23 +193,38 @@ void Passage::look_again(FrameRange wordless, std::vector<Item>& items) {
 
 // The model was made to say something, so only what it is sure of counts.
 std::vector<Passage::Item> Passage::accept_second_look(const Part& part, const Attempt& attempt, WindowText text) {
+  const int begin = part.frames.begin;
   const Said* next = next_said();
   // Such as a far voice in a headset's microphone, which the model had reason to pass over.
-  const bool is_faint = attempt.no_speech_probability > options().no_speech_threshold.value_or(HUGE_VAL) / 2;
+  const bool is_faint = sounds_faint(attempt, options());
   if (text_of(text).empty() || needs_higher_temperature(attempt, options()) || is_faint ||
       echoes(part, text, last_said_) || (next != nullptr && echoes(part, text, *next))) {
-    add_doubt(part.frames, Doubt::Reason::no_words, text_of(text) + text.unfinished);
+    add_doubt(part.frames, Doubt::Reason::no_words, all_text_of(text));
     return {};
   }
-  const FrameRange rest = {part.frames.begin + text.worded.back().end, part.frames.end};
-  if (count_sure_speech(speech_of(rest)) >= kLeastMissedSpeech || !text.unfinished.empty())
-    add_doubt(rest, Doubt::Reason::no_words, text.unfinished);
   // The neighbours' aligned words can reach into this part.
   const double earliest = last_said_.segment.end;
   keep_within(text.segments, {earliest, next != nullptr ? std::max(next->segment.start, earliest) : HUGE_VAL});
   std::vector<Item> items;
-  items.reserve(text.segments.size());
-  for (Segment& segment : text.segments) items.emplace_back(Said{std::move(segment)});
+  // A model that skipped once may do so again. Each look must be shorter than the last, or they would never end.
+  const auto follow_up = [&](FrameRange wordless, const std::string& left_out) {
+    const bool has_speech = wordless.size() > 0 && count_sure_speech(speech_of(wordless)) >= kLeastMissedSpeech;
+    if (has_speech && wordless.size() + kLeastMissedSpeech <= part.frames.size()) {
+      look_again(wordless, items);
+    } else if (has_speech || !left_out.empty()) {
+      add_doubt(wordless, Doubt::Reason::no_words, left_out);
+    }
+  };
+  int worded_until = begin;
+  for (std::size_t i = 0; i < text.segments.size(); ++i) {
+    const FrameRange worded = {begin + text.worded[i].begin, begin + text.worded[i].end};
+    if (!text.segments[i].text.empty()) {
+      follow_up({worded_until, worded.begin}, "");
+      worded_until = worded.end;
+    }
+    items.emplace_back(Said{std::move(text.segments[i]), count_sure_speech(speech_of(worded))});
+  }
+  follow_up({worded_until, part.frames.end}, text.left_out + text.unfinished);
   return items;
 }
 

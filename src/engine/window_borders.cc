@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <optional>
 
 #include "fluister/stages.h"
@@ -24,6 +25,7 @@ constexpr int kLatestBorder = 2900;  // Whisper closes its last segment more sur
 constexpr int kLongPause = 100;      // Most likely a sentence's end; a longer one is no better.
 
 bool is_speech(float probability) { return probability >= kPossibleSpeech; }
+bool is_sure_speech(float probability) { return probability >= kSureSpeech; }
 
 struct Pause {
   int begin;
@@ -31,10 +33,14 @@ struct Pause {
 
   int length() const { return end - begin; }
   int border() const { return begin + std::min(kTrail, length() / 2); }
-
-  // A later border gives the model more context, and makes fewer windows.
-  int merit() const { return std::min(length(), kLongPause) + border() / 20; }
 };
+
+// In noise, false alarms break a pause into pieces. Those count too, by half, since the alarms may be faint words.
+int length_in_noise(std::span<const float> speech, Pause pause) {
+  const auto begin = std::find_if(speech.rend() - pause.begin, speech.rend(), is_sure_speech).base();
+  const auto end = std::find_if(speech.begin() + pause.end, speech.end(), is_sure_speech);
+  return std::min((pause.length() + static_cast<int>(std::count_if(begin, end, std::not_fn(is_speech)))) / 2, kLongPause);
+}
 
 Pause next_pause(std::span<const float> speech, int from) {
   const auto begin = std::find_if_not(speech.begin() + from, speech.end(), is_speech);
@@ -62,16 +68,21 @@ int find_end(std::span<const float> speech, Borders borders, Languages languages
   const auto size = static_cast<int>(speech.size());
   const bool audio_ends = size < kWindowFrames + kLookaheadFrames;
   const auto first = static_cast<int>(std::find_if(speech.begin(), speech.end(), is_speech) - speech.begin());
-  std::optional<Pause> best;
+  std::optional<int> best;
+  int best_merit = 0;
   for (Pause pause = next_pause(speech, first); pause.begin < std::min(size, kWindowFrames);
        pause = next_pause(speech, pause.end)) {
     const bool is_last = audio_ends && pause.end == size;
     if (pause.length() >= (is_last ? kLongestKeptTrail : kLongSilence)) return std::min(pause.border(), kWindowFrames);
-    const bool in_range = pause.border() >= kEarliestBorder && pause.border() <= latest_border;
-    if (in_range && (!best || pause.merit() >= best->merit())) best = pause;
+    if (pause.border() < kEarliestBorder || pause.border() > latest_border) continue;
+    // A later border gives the model more context, and makes fewer windows.
+    const int merit = length_in_noise(speech, pause) + pause.border() / 20;
+    if (merit < best_merit) continue;
+    best = pause.border();
+    best_merit = merit;
   }
   if (size <= kWindowFrames || borders == Borders::at_timestamps) return std::min(size, kWindowFrames);
-  return best ? best->border() : quietest_frame(speech);
+  return best ? *best : quietest_frame(speech);
 }
 
 int find_middle(std::span<const float> speech) {
@@ -80,7 +91,7 @@ int find_middle(std::span<const float> speech) {
   std::optional<int> best_merit;
   for (Pause pause = next_pause(speech, 0); pause.begin < size; pause = next_pause(speech, pause.end)) {
     const int distance = std::abs(pause.border() - size / 2);
-    const int merit = std::min(pause.length(), kLongPause) - distance / 20;
+    const int merit = length_in_noise(speech, pause) - distance / 20;
     if (distance > size / 4 || merit <= best_merit) continue;
     best = pause.border();
     best_merit = merit;
@@ -89,8 +100,7 @@ int find_middle(std::span<const float> speech) {
 }
 
 int count_sure_speech(std::span<const float> speech) {
-  return static_cast<int>(
-      std::count_if(speech.begin(), speech.end(), [](float probability) { return probability >= kSureSpeech; }));
+  return static_cast<int>(std::count_if(speech.begin(), speech.end(), is_sure_speech));
 }
 
 FrameRange trim_to_speech(std::span<const float> speech, FrameRange range) {
@@ -115,7 +125,7 @@ std::optional<int> find_utterance_end(std::span<const float> speech, FrameRange 
 
 int start_of_last_speech(std::span<const float> speech, int frames) {
   auto frame = static_cast<int>(speech.size());
-  while (frame > 0 && frames > 0) frames -= speech[--frame] >= kSureSpeech ? 1 : 0;
+  while (frame > 0 && frames > 0) frames -= is_sure_speech(speech[--frame]) ? 1 : 0;
   return frame;
 }
 

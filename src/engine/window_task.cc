@@ -12,7 +12,6 @@
 #include "search/alignment.h"
 #include "search/language_ranks.h"
 #include "search/logits.h"
-#include "search/timed_spans.h"
 #include "text/trim.h"
 
 namespace fluister {
@@ -137,6 +136,7 @@ void WindowTask::judge(Attempt attempt) {
     result_.attempt = std::move(attempt);
     return conclude();
   }
+  close_last_segment(attempt);
   const bool is_first = result_.temperature_retries == 0;
   if (takes_shortcuts() && looks_wrong(attempt)) {
     result_.redone_in_full = true;
@@ -160,11 +160,30 @@ void WindowTask::judge(Attempt attempt) {
   start_search();
 }
 
+WindowSpans WindowTask::spans_of(const Attempt& attempt) const {
+  return split_at_timestamps(attempt.tokens, model_.tokenizer.special().first_timestamp, frames());
+}
+
+// At a border within a sentence the model may give all the words, but no end. Hearing those few again by themselves
+// would invite it to go on with its prompt.
+void WindowTask::close_last_segment(Attempt& attempt) const {
+  const Token first_timestamp = model_.tokenizer.special().first_timestamp;
+  if (order_.speech.empty() || attempt.ending != Ending::end_of_text) return;
+  const WindowSpans window = spans_of(attempt);
+  const std::span open(std::to_address(window.spans.back().tokens.end()), std::to_address(attempt.tokens.cend()));
+  if (open.size() < 2) return;
+  const int start = std::min((open.front() - first_timestamp) * kFramesPerTimestamp, frames());
+  const int spoken = count_sure_speech(std::span(order_.speech).subspan(start));
+  if (spoken < kLeastSegmentSpeech || spoken > kLeastMissedSpeech + kUsualFramesPerToken * (std::ssize(open) - 1)) return;
+  attempt.tokens.push_back(first_timestamp + frames() / kFramesPerTimestamp);
+  attempt.probabilities.push_back(1);
+}
+
 // A shortcut that did harm shows as a loop, as doubt, as no words at all, or as words that the audio has no time for.
 bool WindowTask::looks_wrong(const Attempt& attempt) const {
   if (needs_higher_temperature(attempt, options()) || is_silence(attempt, options())) return true;
   const auto has_words = [&](std::span<const Token> tokens) { return !trim(model_.tokenizer.decode(tokens)).empty(); };
-  const WindowSpans window = split_at_timestamps(attempt.tokens, model_.tokenizer.special().first_timestamp, frames());
+  const WindowSpans window = spans_of(attempt);
   return (!has_words(attempt.tokens) && order_.said.empty()) ||
          std::any_of(window.spans.begin(), window.spans.end(),
                      [&](const TimedSpan& span) { return span.start >= frames() && has_words(span.tokens); });
@@ -172,7 +191,7 @@ bool WindowTask::looks_wrong(const Attempt& attempt) const {
 
 // Up to the first that is said twice, and at most half. Ending on an opened segment leaves the rest to the next window.
 void WindowTask::keep_first_segments(Attempt& attempt) const {
-  const WindowSpans window = split_at_timestamps(attempt.tokens, model_.tokenizer.special().first_timestamp, frames());
+  const WindowSpans window = spans_of(attempt);
   std::set<std::string> texts;
   std::size_t kept = 0;
   for (const TimedSpan& span : std::span(window.spans).first(window.spans.size() / 2)) {
@@ -187,16 +206,14 @@ void WindowTask::keep_first_segments(Attempt& attempt) const {
 }
 
 std::span<const Token> WindowTask::finished_tokens() const {
-  const std::vector<Token>& tokens = result_.attempt.tokens;
-  const WindowSpans window = split_at_timestamps(tokens, model_.tokenizer.special().first_timestamp, frames());
-  return {tokens.data(), std::to_address(window.spans.back().tokens.end())};
+  return {result_.attempt.tokens.data(), std::to_address(spans_of(result_.attempt).spans.back().tokens.end())};
 }
 
 // Without timestamps the model skips whole sentences, and nothing shows it. With them, a segment then has few words.
 bool WindowTask::may_have_dropped_speech() const {
   if (order_.speech.empty()) return false;
   const Token first_timestamp = model_.tokenizer.special().first_timestamp;
-  const WindowSpans window = split_at_timestamps(result_.attempt.tokens, first_timestamp, frames());
+  const WindowSpans window = spans_of(result_.attempt);
   return std::any_of(window.spans.begin(), window.spans.end(), [&](const TimedSpan& span) {
     const int spoken = count_sure_speech(
         std::span(order_.speech).first(std::min(span.end, frames())).subspan(std::min(span.start, frames())));

@@ -8,6 +8,7 @@
 
 #include "engine/fallback.h"
 #include "engine/network.h"
+#include "search/timed_spans.h"
 #include "search/window_search.h"
 
 namespace fluister {
@@ -95,6 +96,8 @@ class WindowTask {
   void start_search();
   Attempt attempt_of(SearchResult found) const;
   void judge(Attempt attempt);
+  WindowSpans spans_of(const Attempt& attempt) const;
+  void close_last_segment(Attempt& attempt) const;
   bool looks_wrong(const Attempt& attempt) const;
   void keep_first_segments(Attempt& attempt) const;
   bool may_have_dropped_speech() const;

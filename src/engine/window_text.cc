@@ -46,13 +46,22 @@ WindowSpans split_at_sentences(const Tokenizer& tokenizer, const WindowResult& r
 
 // A sentence that the model skipped is aligned with the word before or after it, or with the punctuation between.
 // Cuts `span` there, and leaves each side a word's worth of time.
-void cut_at_dropped_speech(const TimedSpan& span, const Tokenizer& tokenizer, const WindowResult& result,
+void cut_at_dropped_speech(TimedSpan span, const Tokenizer& tokenizer, const WindowResult& result,
                            std::span<const float> speech, std::vector<TimedSpan>& spans) {
   const auto own_frames = result.token_frames.begin() + (span.tokens.data() - result.attempt.tokens.data());
   std::vector<int> starts(own_frames, own_frames + std::ssize(span.tokens) + 1);
   // What follows is left to the next window.
   for (int& start : starts) start = std::min(start, static_cast<int>(speech.size()));
   const std::vector<std::string> texts = tokenizer.spell(span.tokens);
+  const auto holds_dropped_speech = [&](int from, int until) {
+    until = std::min(until, static_cast<int>(speech.size()));
+    return from < until && count_sure_speech(speech.subspan(from, until - from)) >= kLeastDroppedSpeech;
+  };
+  // Speech within its timestamps may also be aligned with a neighbour's token, or with the end of the text.
+  if (starts.front() < starts.back()) {
+    if (holds_dropped_speech(span.start, starts.front()) && starts.front() < span.end) span.start = starts.front();
+    if (holds_dropped_speech(starts.back(), span.end) && starts.back() > span.start) span.end = starts.back();
+  }
   spans.push_back(span);
   std::size_t first = 0;
   std::string word;
@@ -62,7 +71,7 @@ void cut_at_dropped_speech(const TimedSpan& span, const Tokenizer& tokenizer, co
     const bool begins_word = word.empty() || starts_word(word, texts[i]);
     if (begins_word) word.clear();
     const bool is_first = !std::exchange(has_words, true);
-    if (count_sure_speech(speech.subspan(starts[i], starts[i + 1] - starts[i])) < kLeastDroppedSpeech) continue;
+    if (!holds_dropped_speech(starts[i], starts[i + 1])) continue;
     // The model listens for a word's start until it finds it.
     std::size_t border = i;
     if (!begins_word) {

@@ -10,8 +10,9 @@
 namespace fluister {
 namespace {
 
-// A fixed share of the frames harmed fast speech, which has few to spare.
-constexpr float kHighestMergeCost = 0.16f;
+// A fixed share of the frames harmed fast speech, which has few to spare. The first layers have not yet told a sound
+// from its neighbours, so a merge there moves the logits several times as far as a later one.
+float highest_merge_cost(int layer) { return std::min(0.08f + 0.02f * static_cast<float>(layer), 0.16f); }
 
 // The tensors whose names share a prefix.
 struct Module {
@@ -45,7 +46,7 @@ Value encoder_block(GraphBuilder& g, Value x, const Module& block, int layer, En
   const KeysAndValues frames = keys_and_values(g, normed, attention);
   if (kind == Encoder::stores_keys_and_values) g.store({frames, {CacheRole::cross, layer}});
   x = g.linear(g.attention({queries, frames, layer}), attention.affine("out"), {.residual = x});
-  if (kind == Encoder::merges_frames) x = g.merge_rows({x, kHighestMergeCost});
+  if (kind == Encoder::merges_frames) x = g.merge_rows({x, highest_merge_cost(layer)});
   return mlp(g, x, block);
 }
 

@@ -25,13 +25,18 @@ class PassageTest : public testing::Test {
     std::vector<float> speech(2000, 0.9f);
     std::fill_n(&speech[900], 100, 0.0f);
     std::fill_n(&speech[1900], 100, 0.2f);
+    start(speech);
+  }
+
+  void start(const std::vector<float>& speech) {
     const TranscribeOptions options = {.prompt = "context"};
     previous = std::make_shared<PreviousText>(model, options);
     passage.emplace(model, std::make_shared<Decoding>(model.tokenizer, options), Borders::at_pauses,
                     Excerpt{10000, std::vector<float>(2000 * 80), speech}, previous);
   }
 
-  void answer(std::initializer_list<Said> segments, Attempt attempt = {}) {
+  // With `frames`, the start of each token and then their end, it was aligned to look for dropped speech.
+  void answer(std::initializer_list<Said> segments, Attempt attempt = {}, const std::vector<int>& frames = {}) {
     const auto time = [&](double seconds) {
       return model.tokenizer.special().first_timestamp + static_cast<int>(seconds * 50);
     };
@@ -41,7 +46,8 @@ class PassageTest : public testing::Test {
       attempt.tokens.push_back(time(said.end));
     }
     attempt.probabilities.resize(attempt.tokens.size());
-    passage->accept({attempt});
+    ASSERT_TRUE(frames.empty() || frames.size() == attempt.tokens.size() + 1);
+    passage->accept({.attempt = attempt, .token_frames = frames, .is_suspect = !frames.empty()});
   }
 
   // Without timestamps. `frames` has the start of each token, and then their end.
@@ -76,6 +82,30 @@ TEST_F(PassageTest, SpeechThatGotNoWordsGetsASecondLookInItsPlace) {
   EXPECT_EQ(text(), " two three");
   EXPECT_TRUE(passage->finished());
   EXPECT_THAT(passage->doubts(), IsEmpty());
+}
+
+TEST_F(PassageTest, ASecondLookThatStopsEarlyIsFollowedByAnother) {
+  answer({{0, " one", 4}});
+  answer({{0, " two", 5}});
+  EXPECT_EQ(passage->position(), 10970);
+  answer({{0, " three", 9.5}});
+  EXPECT_EQ(text(), " one two three");
+  EXPECT_TRUE(passage->finished());
+  EXPECT_THAT(passage->doubts(), IsEmpty());
+}
+
+TEST_F(PassageTest, SoIsOneThatSkips) {
+  answer({{0, " one", 4}});
+  answer({{0, " two", 5}, {10, " four", 15}});
+  answer({{0, " three", 4}});
+  EXPECT_EQ(text(), " one two three four");
+}
+
+TEST_F(PassageTest, ASecondLookThatHardlyGetsOnIsTheLast) {
+  answer({{0, " one", 4}});
+  answer({{0, " two", 0.5}});
+  EXPECT_TRUE(passage->finished());
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104.5, 120, Reason::no_words, "", std::nullopt)));
 }
 
 TEST_F(PassageTest, ASecondLookThatIsUnsureOrNothingNewIsOnlyADoubt) {
@@ -128,6 +158,15 @@ TEST_F(PassageTest, WordsAreLeftOutOnlyIfNeitherTheDetectorNorTheModelHearsSpeec
   EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, " thanks", std::nullopt)));
 }
 
+TEST_F(PassageTest, InAWindowWithoutSureSpeechHalfOfTheModelsDoubtIsEnough) {
+  for (const auto& [doubt, expected] : {std::pair{0.4, ""}, {0.2, " thanks"}}) {
+    start(std::vector(2000, 0.2f));
+    answer({{0, " thanks", 2}}, {{.no_speech_probability = doubt}});
+    EXPECT_EQ(text(), expected);
+    EXPECT_THAT(passage->doubts(), testing::SizeIs(1));
+  }
+}
+
 TEST_F(PassageTest, WordsThatOnlyTheModelHearsStayAsADoubt) {
   answer({{0, " one", 19}, {19, " thanks", 20}});
   EXPECT_EQ(text(), " one thanks");
@@ -152,6 +191,20 @@ TEST_F(PassageTest, ATokenThatIsAlignedWithASentenceShowsThatOneWasSkipped) {
   EXPECT_EQ(after[0].text + after[1].text, " skipped B C");
   EXPECT_LE(before[0].end, after[0].start);
   EXPECT_LE(after[0].end, after[1].start);
+}
+
+TEST_F(PassageTest, SoDoesSpeechThatIsAlignedWithTheEndOfTheText) {
+  answer({{0, " A", 19}}, {}, {0, 0, 50, 100, 100});
+  EXPECT_EQ(passage->position(), 10100);
+  answer({{0, " skipped", 18}});
+  EXPECT_EQ(text(), " A skipped");
+}
+
+TEST_F(PassageTest, SoDoesSpeechThatIsAlignedWithTheNeighbouringSegment) {
+  answer({{0, " A", 7}, {7, " B", 19}}, {}, {0, 0, 50, 100, 100, 100, 1800, 1900, 1900});
+  EXPECT_EQ(passage->position(), 10100);
+  answer({{0, " skipped", 16.7}});
+  EXPECT_EQ(text(), " A skipped B");
 }
 
 }  // namespace

@@ -32,6 +32,13 @@ TEST(WindowBorders, AWindowEndsInItsBestLatePause) {
   EXPECT_EQ(find_end(speech, Borders::at_timestamps), kWindowFrames);
 }
 
+TEST(WindowBorders, APauseThatNoiseBreaksUpIsStillALongOne) {
+  auto speech = speech_with(kInSight, {{2100, 40}, {2150, 50}, {2210, 30}, {2600, 30}});
+  EXPECT_EQ(find_end(speech, Borders::at_pauses), 2615);
+  for (const int alarm : {2140, 2200}) std::fill_n(&speech[alarm], 10, 0.25f);
+  EXPECT_EQ(find_end(speech, Borders::at_pauses), 2175);
+}
+
 TEST(WindowBorders, WithoutAPauseItEndsWhereSpeechIsLeastSure) {
   auto speech = speech_with(kInSight, {});
   speech[100] = 0.3f;
