@@ -1,4 +1,5 @@
-// Measures how far a device's default precision moves the next-token distributions from those of cpu at float32.
+// Measures how far a device's default precision and merging move the next-token distributions from those of cpu at
+// float32.
 
 #include <algorithm>
 #include <array>
@@ -73,8 +74,7 @@ void compare_window(Stages& exact, Stages& rough, std::vector<Token> tokens, int
   }
 }
 
-Totals measure(const std::filesystem::path& path, const std::filesystem::path& speech, const DeviceOptions& device,
-               Merging merging) {
+Totals measure(const std::filesystem::path& path, const std::filesystem::path& speech, const DeviceOptions& device) {
   std::array sources = {DenseWindows(speech / "clean.tsv", "en"), DenseWindows(speech / "other.tsv", "en"),
                         DenseWindows(speech / "languages.tsv", "nl"), DenseWindows(speech / "meetings.tsv", "en")};
   const Model model(path, {.device = {"cpu", Precision::float32, device.threads}});
@@ -88,7 +88,7 @@ Totals measure(const std::filesystem::path& path, const std::filesystem::path& s
     const std::vector<float> samples = source.next();
     for (Stages* stages : {&exact, &rough}) {
       stages->set_samples(samples);
-      stages->encode(stages == &rough ? merging : Merging::off);
+      stages->encode(stages == &rough ? Merging::automatic : Merging::off);
     }
     compare_window(exact, rough, model.start_tokens(source.language(), Task::transcribe), model.info().vocabulary_size,
                    totals);
@@ -103,13 +103,13 @@ Totals measure(const std::filesystem::path& path, const std::filesystem::path& s
 int main(int argc, char** argv) {
   int threads = 0;
   if (argc < 5 || argc > 6 || !(std::istringstream(argv[4]) >> threads)) {
-    std::cerr << "Usage: fluister-divergence MODEL SPEECH_FOLDER DEVICE THREADS [MERGING]\n";
+    std::cerr << "Usage: fluister-divergence MODEL SPEECH_FOLDER DEVICE THREADS [INSTRUCTION_SET]\n";
     return 2;
   }
   try {
-    const auto totals =
-        fluister::bench::measure(fluister::resolve_model(argv[1]), argv[2], {.name = argv[3], .threads = threads},
-                                 fluister::parse_merging(argc > 5 ? argv[5] : "off"));
+    fluister::DeviceOptions device = {.name = argv[3], .threads = threads};
+    if (argc > 5) device.instruction_set = argv[5];
+    const auto totals = fluister::bench::measure(fluister::resolve_model(argv[1]), argv[2], device);
     std::cout << R"({"millinats": )" << 1000 * totals.nats / totals.tokens << R"(, "tokens": )" << totals.tokens
               << R"(, "changed": )" << totals.changed << "}\n";
   } catch (const std::exception& error) {

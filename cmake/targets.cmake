@@ -73,6 +73,8 @@ endfunction()
 function(fluister_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(fluister_${name} MODULE ${arg_SOURCES})
+  # Read before the tests add theirs.
+  set_property(GLOBAL APPEND PROPERTY fluister_modules fluister_${name})
   fluister_read_paths_as_utf8(fluister_${name})
   target_include_directories(fluister_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(fluister_${name} PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

@@ -1,19 +1,10 @@
 find_package(CLI11 2.1 REQUIRED)
-# libc++ before 20 has no from_chars for floats.
-find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 
 # The parts that are also tested apart from the program.
-add_library(fluister_cli_parts STATIC device_line.cc flag_values.cc job_queue.cc progress.cc summary.cc text_table.cc
-            timing_table.cc)
-fluister_system_sources(fluister_cli_parts desktop.cc this_process.cc)
-target_include_directories(fluister_cli_parts SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
-target_include_directories(fluister_cli_parts PUBLIC . .. ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(fluister_cli_parts PUBLIC fmt::fmt Threads::Threads PRIVATE fluister_engine)
-if(WIN32)
-  # For each program, once. Microsoft's linker makes the resource itself.
-  set(manifest ${CMAKE_CURRENT_SOURCE_DIR}/windows/program.$<IF:$<BOOL:${MSVC}>,manifest,rc>)
-  target_sources(fluister_cli_parts INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${manifest}>)
-endif()
+add_library(fluister_cli_parts STATIC job_queue.cc text_table.cc timing_table.cc)
+fluister_system_sources(fluister_cli_parts desktop.cc)
+target_include_directories(fluister_cli_parts PUBLIC .)
+target_link_libraries(fluister_cli_parts PUBLIC fluister_app_common PRIVATE fluister_engine)
 
 # Fully optimizing CLI11 and the reports would take longer than compiling all the rest. But nothing that ships is built
 # at -O0: the linker would keep that copy of the strings' and the JSON parser's code for the whole program.
@@ -27,8 +18,7 @@ target_link_libraries(fluister_cli_commands PUBLIC fluister_cli_parts fluister_e
 add_executable(fluister console.cc downloads.cc input_list.cc inputs.cc job.cc job_report.cc live_command.cc main.cc
                model_commands.cc model_loading.cc output_folder.cc serve_command.cc transcribe_command.cc)
 target_link_libraries(fluister PRIVATE fluister_cli_commands fluister_live fluister_server)
-foreach(module onednn openblas ruy)
-  if(TARGET fluister_${module})
-    add_dependencies(fluister fluister_${module})
-  endif()
+get_property(modules GLOBAL PROPERTY fluister_modules)
+foreach(module IN LISTS modules)
+  add_dependencies(fluister ${module})
 endforeach()

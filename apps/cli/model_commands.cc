@@ -98,7 +98,7 @@ void run(const PullCommand& command, Console& console) {
 void run(const PrepareCommand& command, Console& console) {
   check_folders_differ(command);
   // The library would refuse too, but only after the download.
-  const DeviceInfo device = probe_device(command.model_options.device);
+  const DeviceInfo device = probe_device(command.model_options.device, &interruption());
   if (device.name != "cpu" || device.precision != Precision::int8) {
     fail_usage("Only the cpu device at int8 has weights to prepare. Leave out --device and --precision.");
   }

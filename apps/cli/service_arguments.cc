@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <cstdlib>
-
 #include "flag_values.h"
 #include "shared_flags.h"
 
@@ -31,7 +29,6 @@ void add_access_flags(Parser& parser, server::Settings& settings) {
   parser.start_group("Access");
   parser.add("--host", "ADDRESS", "0.0.0.0 lets other machines in [127.0.0.1]", settings.host, some_text);
   parser.add("--port", "N", "0 takes any free one [8080]", settings.port, parse_integer);
-  if (const char* key = std::getenv(server::kKeyVariable)) settings.api_key = key;
   parser.add("--api-key", "KEY", "What clients must give [FLUISTER_API_KEY, or none]", settings.api_key, some_text);
   parser.add("--allow-origin", "ORIGIN",
              "A site or proxy that may use it, such as https://a.example, or *; may be repeated",

@@ -33,10 +33,7 @@ void add_computing_flags(Parser& parser, DeviceOptions& device) {
   parser.add("--device-timeout", "SECONDS", "After which a device that is being tested has hung [30]",
              device.timeout_seconds, parse_number);
   parser.add("--device-option", "KEY=VALUE", "For a GPU or NPU, such as products=plain-64x4; may be repeated",
-             [&](const std::string& text) {
-               const auto [key, value] = parse_setting(text);
-               device.settings[key] = value;
-             });
+             [&](const std::string& text) { add_device_setting(device, text); });
   device.helper = own_program();
 }
 

@@ -207,7 +207,7 @@ Command parse_transcribe(const Words& arguments, bool& quiet) {
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   command.inputs = parser.operands();
   if (command.inputs.empty() && command.input_list.empty()) parser.reject("Name an audio or video file");
-  command.options.temperatures = temperature_schedule(temperature, increment);
+  command.options.temperatures = rising_temperatures(temperature, increment);
   if (command.formats.empty()) command.formats = {OutputFormat::txt};
   check_standard_streams(command);
   settle_related_flags(parser, span, command);

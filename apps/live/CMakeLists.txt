@@ -8,7 +8,7 @@ fluister_choose_device(has_microphone MICROPHONE microphone "${lacking}" miniaud
 set(has_microphone ${has_microphone} PARENT_SCOPE)
 
 add_library(fluister_live STATIC session.cc)
-target_link_libraries(fluister_live PUBLIC fluister_cli_parts fluister_engine fluister_output)
+target_link_libraries(fluister_live PUBLIC fluister_app_common fluister_engine fluister_output)
 if(NOT has_microphone)
   target_sources(fluister_live PRIVATE no_microphone.cc)
   return()

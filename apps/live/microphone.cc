@@ -16,8 +16,9 @@ void expect_success(ma_result result, std::string_view action) {
   if (result == MA_SUCCESS) return;
   throw Error(
       ErrorKind::device,
-      fmt::format("Cannot {}: {}. Check that a microphone is connected and allowed, or give - and pipe audio in.",
-                  action, ma_result_description(result)));
+      fmt::format(
+          "Cannot {}: {}. Check that a microphone is connected and allowed, or pipe audio into 'fluister live -'.",
+          action, ma_result_description(result)));
 }
 
 struct SoundSystem {

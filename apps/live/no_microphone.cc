@@ -5,8 +5,9 @@ namespace fluister::live {
 namespace {
 
 [[noreturn]] void fail_without_miniaudio() {
-  throw Error(ErrorKind::device,
-              "This build has no microphone, which needs miniaudio (docs/build.md). Give - and pipe audio in.");
+  throw Error(
+      ErrorKind::device,
+      "This build has no microphone, which needs miniaudio (docs/build.md). Pipe audio into 'fluister live -'.");
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ if(NOT has_server)
 endif()
 
 target_sources(fluister_server PRIVATE access.cc admission.cc form.cc job.cc live_route.cc metrics.cc models.cc
-               openai_routes.cc page_routes.cc replies.cc server.cc whisper_cpp_routes.cc)
+               openai_routes.cc page_routes.cc replies.cc server.cc transcript_reader.cc whisper_cpp_routes.cc)
 # The model takes the time, and fully optimizing these libraries would take a minute.
 fluister_target_flags(fluister_server -O1)
 target_include_directories(fluister_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
@@ -37,4 +37,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 foreach(file index.html style.css main.js api.js card.js transcript.js recorder.js capture.js)
   string(MAKE_C_IDENTIFIER page_${file} name)
   fluister_embed(fluister_server ${name} ${CMAKE_CURRENT_SOURCE_DIR}/page/${file})
+  string(APPEND declarations "Bytes ${name}();\n")
+  string(APPEND rows "{\"${file}\", ${name}}, ")
 endforeach()
+configure_file(page_files.h.in page_files.h @ONLY)
+target_include_directories(fluister_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

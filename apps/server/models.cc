@@ -81,7 +81,7 @@ std::vector<std::string> Models::names() const {
 
 void Models::expect_offered(const std::string& name) const {
   const std::vector<std::string> known = names();
-  if (means_default(name) || std::find(known.begin(), known.end(), name) != known.end()) return;
+  if (means_default(name) || std::find(known.begin(), known.end(), usual_name(name)) != known.end()) return;
   throw Refusal(404, "model_not_found",
                 fmt::format("This server has no model '{}'. Use whisper-1 for its default, or one of: {}.", name,
                             fmt::join(known, ", ")),

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <future>
 #include <thread>
 
@@ -195,8 +196,11 @@ std::string take_port(httplib::Server& http, const Settings& settings) {
 
 }  // namespace
 
-void serve(const Settings& settings, const std::function<NamedModel()>& load, const Cancellation& stop,
+void serve(const Settings& given, const std::function<NamedModel()>& load, const Cancellation& stop,
            const std::function<void(const std::string& address)>& on_ready) {
+  Settings settings = given;
+  if (const char* key = std::getenv("FLUISTER_API_KEY"); key != nullptr && settings.api_key.empty())
+    settings.api_key = key;
   check_settings(settings);
   UploadFolder uploads(settings.temporary_folder);
   httplib::Server http;

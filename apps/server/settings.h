@@ -11,9 +11,6 @@
 
 namespace fluister::server {
 
-// Unlike a flag, it does not show in the list of processes.
-inline constexpr const char* kKeyVariable = "FLUISTER_API_KEY";
-
 struct Settings {
   std::string host = "127.0.0.1";
   int port = 8080;              // 0: any that is free.

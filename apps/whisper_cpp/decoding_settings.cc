@@ -18,7 +18,7 @@ void apply(const DecodingSettings& settings, TranscribeOptions& options) {
   options.beam_size = std::max(settings.beam_size, 1);
   options.best_of = std::max(settings.best_of, 1);
   options.temperatures =
-      cli::temperature_schedule(settings.temperature, settings.no_fallback ? 0 : std::max(settings.increment, 0.0));
+      rising_temperatures(settings.temperature, settings.no_fallback ? 0 : std::max(settings.increment, 0.0));
   options.log_probability_threshold = settings.log_probability;
   options.no_speech_threshold = std::min(settings.no_speech, 1.0);
   options.timestamps = !settings.no_timestamps;

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine_lines.h"
+#include "model_numbers.h"
 #include "output_files.h"
 
 namespace fluister::whisper_cpp {
@@ -9,35 +10,18 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Any other format counts as f16.
-int file_type_of(std::string_view format) {
-  constexpr std::pair<std::string_view, int> kTypes[] = {{"f32", 0},   {"q4_0", 2},  {"q4_1", 3},  {"q8_0", 7},
-                                                         {"q5_0", 8},  {"q5_1", 9},  {"q2_K", 10}, {"q3_K", 11},
-                                                         {"q4_K", 12}, {"q5_K", 13}, {"q6_K", 14}};
-  for (const auto& [name, code] : kTypes) {
-    if (format.ends_with(name)) return code;
-  }
-  return 1;
-}
-
-const char* size_of(int encoder_layers) {
-  for (const auto& [layers, name] : {std::pair{4, "tiny"}, {6, "base"}, {12, "small"}, {24, "medium"}, {32, "large"}}) {
-    if (layers == encoder_layers) return name;
-  }
-  return "unknown";
-}
-
 Json json_of(const ModelInfo& model) {
   const auto stack = [&](int positions, int layers) {
     return Json{{"ctx", positions}, {"state", model.width}, {"head", model.heads}, {"layer", layers}};
   };
-  return {{"type", size_of(model.encoder_layers)},
+  return {{"type", kModelSizes[size_number_of(model.encoder_layers)].name},
           {"multilingual", model.multilingual},
           {"vocab", model.vocabulary_size},
           {"audio", stack(model.encoder_positions, model.encoder_layers)},
           {"text", stack(model.decoder_positions, model.decoder_layers)},
           {"mels", model.mel_bins},
-          {"ftype", file_type_of(model.format)}};
+          // Any other format counts as f16.
+          {"ftype", file_type_of(model.format).value_or(1)}};
 }
 
 void add_times(Json& json, std::int64_t start, std::int64_t end) {

@@ -1,4 +1,6 @@
+#include "flag_values.h"
 #include "fluister/convert.h"
+#include "model_numbers.h"
 #include "program.h"
 #include "progress.h"
 #include "this_process.h"
@@ -6,13 +8,11 @@
 namespace fluister::whisper_cpp {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kTypes[] = {
-    {"q2_k", "10"}, {"q3_k", "11"}, {"q4_0", "2"},  {"q4_1", "3"},  {"q4_k", "12"},
-    {"q5_0", "8"},  {"q5_1", "9"},  {"q5_k", "13"}, {"q6_k", "14"}, {"q8_0", "7"}};
-
 ConvertTarget target_of(std::string_view word) {
-  for (const auto& [name, number] : kTypes) {
-    if (word == name || word == number) return parse_convert_target(fmt::format("ggml:{}", name));
+  for (const FileType& type : kFileTypes) {
+    const std::string name = cli::lower_case(std::string(type.name));
+    if (type.is_quantized && (word == name || word == std::to_string(type.number)))
+      return parse_convert_target("ggml:" + name);
   }
   throw Exit(1, fmt::format("unknown ftype '{}'", word));
 }
@@ -20,7 +20,9 @@ ConvertTarget target_of(std::string_view word) {
 int run(const Words& words) {
   if (words.size() != 4) {
     say(fmt::format("usage: {} model-f32.bin model-quant.bin type", words.front()));
-    for (const auto& [name, number] : kTypes) print_aside(fmt::format("  type = \"{}\" or {}\n", name, number));
+    for (const auto& [name, number, is_quantized] : kFileTypes) {
+      if (is_quantized) print_aside(fmt::format("  type = \"{}\" or {}\n", cli::lower_case(std::string(name)), number));
+    }
     return 1;
   }
   const cli::Clock::time_point start = cli::Clock::now();

@@ -1,8 +1,8 @@
-#include <cstdlib>
 #include <filesystem>
 
 #include "decoding_flags.h"
 #include "engine_lines.h"
+#include "flag_values.h"
 #include "server/server.h"
 #include "this_process.h"
 
@@ -10,7 +10,7 @@ namespace fluister::whisper_cpp {
 namespace {
 
 struct ServerFlags {
-  std::string public_folder, temporary_folder, model_folder;
+  std::string public_folder, temporary_folder, model_folder, max_upload;
   bool help = false, convert = false, no_language_probabilities = false;
 };
 
@@ -27,6 +27,9 @@ void add_server_flags(Flags& flags, server::Settings& settings, ServerFlags& own
   flags.add("--api-key", "what clients must give (fluister's own flag)", settings.api_key);
   flags.add("--allow-origin", "a site that may use it, or * (fluister's own flag)", settings.allowed_origins);
   flags.add("--model-dir", "what /load may reach, if not the model's folder (fluister's own flag)", own.model_folder);
+  flags.add("--max-upload", "bytes of one request, if not 2G (fluister's own flag)", own.max_upload);
+  flags.add("--max-duration", "seconds of one file (fluister's own flag)", settings.max_seconds);
+  flags.add("--max-requests", "at once (fluister's own flag)", settings.max_requests);
   for (const char* names : {"-pr --print-realtime", "-pp --print-progress", "-pc --print-colors"})
     flags.add_unused(names, "", "requests run side by side, so each prints one line at its end");
   flags.add_unused("-fp --font-path", "FILE", "no route draws text");
@@ -47,8 +50,7 @@ int run_server(const Words& words) {
   }
   settle_decoding_flags(settings.inference);
   apply(settings.inference, settings.options);
-  if (const char* key = std::getenv(server::kKeyVariable); key != nullptr && settings.api_key.empty())
-    settings.api_key = key;
+  if (!own.max_upload.empty()) settings.max_upload = cli::parse_size(own.max_upload);
   settings.model_options = model_options_of(engine);
   settings.model_folder = own.model_folder;
   if (own.model_folder.empty() && std::filesystem::is_regular_file(engine.model))

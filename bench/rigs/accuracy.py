@@ -9,6 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from rigs.cache import ResultCache, file_hash
+from rigs.engines import instruction_set_flags
 from rigs.manifest import Clip, read_manifests
 from rigs.options import add_helpers_option, add_program_options, add_work_option, built, flags, positive
 from rigs.process import run
@@ -66,6 +67,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--side", choices=SIDES, help="transcribe only this one, and skip the divergence")
     parser.add_argument("--device", default="cpu", help="that of the default side (default: %(default)s)")
     parser.add_argument("--flags", type=flags, default=(), help="added to the default side: --flags='--stretch 4'")
+    parser.add_argument("--avx2", action="store_true", help="hold the default side to AVX2")
     parser.add_argument("--beam-size", type=positive, default=5)
     parser.add_argument("--no-fallback", action="store_true", help="decode at temperature 0 only")
     parser.add_argument("--discard-float32", action="store_true", help="forget the chosen models' float32 results")
@@ -89,16 +91,21 @@ def main(options: Namespace) -> bool:
             checks += [_check_divergence(model, options) for model in options.model]
         for model in options.model:
             checks += [_check_part(fluister, model, name, clips[name], options) for name in clips]
-    print(f"The default side's error rates are with {shlex.join(['--device', options.device, *options.flags])}\n")
+    print(f"The default side's error rates are with {shlex.join(_default_flags(options))}\n")
     print_table(
         ["Model", "Part", "Measure", "float32", "Default", "Limit", "Verdict"], [check.row() for check in checks]
     )
     return all(check.verdict() != "MISS" for check in checks)
 
 
+def _default_flags(options: Namespace) -> tuple[str, ...]:
+    return ("--device", options.device, *instruction_set_flags(options), *options.flags)
+
+
 def _check_divergence(model: str, options: Namespace) -> Check:
     helper = built(options.helpers / "fluister-divergence", "test")
-    result = json.loads(run([helper, model, options.speech, options.device, str(options.threads)]))
+    held = ["avx2"] if options.avx2 else []
+    result = json.loads(run([helper, model, options.speech, options.device, str(options.threads), *held]))
     return Check(model, DIVERGENCE, None, Fraction(result["millinats"]), Fraction(MAX_MILLINATS[model]))
 
 
@@ -112,7 +119,7 @@ def _rate(fluister: Fluister, model: str, side: str, clips: Sequence[Clip], opti
         # These results are slow to make and change only with the search, so they outlive the program.
         version, side_flags = side, FLOAT32_FLAGS
     else:
-        side_flags = ("--device", options.device, *options.flags)
+        side_flags = _default_flags(options)
         version = shlex.join([f"program-{file_hash(fluister.path, *modules_of(fluister.path))}", *side_flags])
     settings = Settings(model, options.beam_size, fallback=not options.no_fallback, flags=side_flags)
     cache = ResultCache(options.work, "accuracy", model, version, settings.search_key())

@@ -15,9 +15,7 @@ DeviceOptions device_options_of(const fluister_model_options& options) {
   if (options.device_timeout != 0) device.timeout_seconds = options.device_timeout;
   if (options.cache_folder != nullptr) device.cache_folder = options.cache_folder;
   for (const char* const* setting = options.device_options; setting != nullptr && *setting != nullptr; ++setting) {
-    const char* sign = std::strchr(*setting, '=');
-    if (sign == nullptr) refuse(fmt::format("The device option '{}' is not KEY=VALUE.", *setting));
-    device.settings[{*setting, sign}] = sign + 1;
+    add_device_setting(device, *setting);
   }
   return device;
 }

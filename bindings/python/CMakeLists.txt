@@ -13,11 +13,8 @@ fluister_export_only(fluister_python PyInit__core)
 set_target_properties(fluister_python PROPERTIES OUTPUT_NAME _core)
 
 # A wheel has the program and its modules beside this one.
-foreach(target fluister_python fluister fluister_onednn fluister_openblas fluister_ruy)
-  if(TARGET ${target})
-    install(TARGETS ${target} DESTINATION fluister COMPONENT python EXCLUDE_FROM_ALL)
-  endif()
-endforeach()
+get_property(modules GLOBAL PROPERTY fluister_modules)
+install(TARGETS fluister_python fluister ${modules} DESTINATION fluister COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY fluister DESTINATION . COMPONENT python EXCLUDE_FROM_ALL PATTERN __pycache__ EXCLUDE)
 add_dependencies(fluister_python fluister)
 

@@ -2,7 +2,7 @@
 add_library(ggml STATIC ggml.cc)
 target_include_directories(ggml PUBLIC include)
 
-add_library(whisper SHARED full.cc full_params.cc loading.cc log.cc model_copy.cc model_facts.cc results.cc
+add_library(whisper SHARED about.cc full.cc full_params.cc loading.cc log.cc model_copy.cc model_facts.cc results.cc
                            single_stages.cc timings.cc vad.cc)
 target_compile_definitions(whisper PRIVATE WHISPER_BUILD FLUISTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(whisper PUBLIC ggml PRIVATE whisper_cpp_shapes)

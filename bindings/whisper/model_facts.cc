@@ -1,20 +1,11 @@
-#include <algorithm>
-#include <array>
-
 #include "fluister/languages.h"
 #include "handles.h"
+#include "model_numbers.h"
 
 using namespace fluister;
 using namespace fluister::whisper_cpp;
 
 namespace {
-
-// In the order of whisper_model_type(), with their encoder's layers.
-constexpr std::array<std::pair<const char*, int>, 6> kSizes = {
-    {{"unknown", 0}, {"tiny", 4}, {"base", 6}, {"small", 12}, {"medium", 24}, {"large", 32}}};
-// In the order of ggml's numbers for files.
-constexpr std::array<std::string_view, 15> kFileTypes = {"f32",  "f16",  "q4_0", "q4_1", "",     "",     "",    "q8_0",
-                                                         "q5_0", "q5_1", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k"};
 
 template <typename Value>
 int fact(whisper_context* context, Value ModelInfo::*field) {
@@ -43,21 +34,14 @@ int whisper_model_n_text_head(whisper_context* context) { return fact(context, &
 int whisper_model_n_text_layer(whisper_context* context) { return fact(context, &ModelInfo::decoder_layers); }
 
 int whisper_model_ftype(whisper_context* context) {
-  return or_else(-1, [&] {
-    const std::string_view format = required(context, "context").model.info().format;
-    const auto found = std::find(kFileTypes.begin(), kFileTypes.end(), format.substr(format.find(' ') + 1));
-    return found != kFileTypes.end() ? static_cast<int>(found - kFileTypes.begin()) : -1;
-  });
+  return or_else(-1, [&] { return file_type_of(required(context, "context").model.info().format).value_or(-1); });
 }
 
-int whisper_model_type(whisper_context* context) {
-  const int layers = whisper_model_n_audio_layer(context);
-  const auto found =
-      std::find_if(kSizes.begin(), kSizes.end(), [&](const auto& size) { return size.second == layers; });
-  return found != kSizes.end() ? static_cast<int>(found - kSizes.begin()) : 0;
-}
+int whisper_model_type(whisper_context* context) { return size_number_of(whisper_model_n_audio_layer(context)); }
 
-const char* whisper_model_type_readable(whisper_context* context) { return kSizes[whisper_model_type(context)].first; }
+const char* whisper_model_type_readable(whisper_context* context) {
+  return kModelSizes[whisper_model_type(context)].name;
+}
 
 whisper_token whisper_token_eot(whisper_context* context) { return special(context, &SpecialTokens::end_of_text); }
 whisper_token whisper_token_sot(whisper_context* context) {

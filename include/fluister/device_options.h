@@ -52,6 +52,9 @@ struct DeviceOptions {
   std::optional<std::filesystem::path> cache_folder;
 };
 
+// Adds KEY=VALUE to its settings.
+FLUISTER_API void add_device_setting(DeviceOptions& options, std::string_view text);
+
 // FLUISTER_CACHE, or else "fluister" in XDG_CACHE_HOME or ~/.cache. Empty if none of those is set.
 FLUISTER_API std::filesystem::path default_cache_folder();
 

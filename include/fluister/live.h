@@ -33,8 +33,8 @@ struct LiveUpdate {
 // It drops no audio: on a slow machine each update takes more of it.
 class FLUISTER_API LiveTranscriber {
  public:
-  // Refuses clips, a prefix, a grammar, a journal, the sequential mode, and doing without voice detection.
-  // Of the callbacks, next() calls on_tick, on_note and on_warning.
+  // Refuses clips, a prefix, a grammar, a journal, speaker turns, the sequential mode, and doing without voice
+  // detection. It may call on_warning. Of the callbacks, next() calls that, on_tick and on_note.
   explicit LiveTranscriber(const Model& model, const TranscribeOptions& options = {}, const LiveOptions& live = {});
   ~LiveTranscriber();
 

@@ -77,7 +77,8 @@ class FLUISTER_API Model {
   std::vector<DeviceInfo> devices() const;  // The decoder's, and then perhaps one that only encodes.
 
   // Reads `audio` to its end, one read at a time but not always on this thread.
-  // If it throws, the segments given to `on_segment` so far are final.
+  // If it throws, the segments given to `on_segment` so far are final. It first waits for a read that is under way,
+  // so a source that may stall needs the cancellation too.
   Transcript transcribe(AudioSource& audio, const TranscribeOptions& options = {}) const;
 
   // Where the time has gone since this model began to load, over all threads' calls.

@@ -103,8 +103,7 @@ FLUISTER_API Task parse_task(std::string_view text);
 FLUISTER_API Padding parse_padding(std::string_view text);
 FLUISTER_API Merging parse_merging(std::string_view text);
 
-// From `first` up to 1. An `increment` of 0 gives only the first.
-inline constexpr double kLeastTemperatureStep = 0.01;
+// From `first` up to 1. An `increment` of 0 gives only the first; any other is at least 0.01.
 FLUISTER_API std::vector<double> rising_temperatures(double first, double increment);
 
 // The code of a language that is given by its code or its English name. Throws if Whisper knows none such.

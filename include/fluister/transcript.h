@@ -71,7 +71,7 @@ struct Segment {
 // A part of a transcript that someone should check.
 struct Doubt {
   enum class Reason {
-    no_words,         // Speech was heard, and two tries gave no sure words.
+    no_words,         // Speech was heard, but got no sure words.
     no_speech,        // The model gave words where no speech was heard.
     repetition,       // Every try gave text that repeats itself.
     low_probability,  // Every try gave improbable text.

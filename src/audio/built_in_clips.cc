@@ -24,4 +24,14 @@ std::vector<float> built_in_clip(int index) {
   return samples;
 }
 
+std::vector<float> built_in_speech(std::size_t samples) {
+  std::vector<float> speech;
+  for (int clip = 0; speech.size() < samples; ++clip) {
+    const std::vector<float> more = built_in_clip(clip % kBuiltInClips);
+    speech.insert(speech.end(), more.begin(), more.end());
+  }
+  speech.resize(samples);
+  return speech;
+}
+
 }  // namespace fluister

@@ -119,11 +119,15 @@ class PaddedSamples {
   bool ended_ = false;
 };
 
+// (log10(power) + 4) / 4, by way of the logarithm that C libraries compute fastest.
+float mel_value_of(float power) {
+  constexpr auto kScale = static_cast<float>(std::numbers::ln2 / std::numbers::ln10 / 4.0);
+  return std::log2(power) * kScale + 1.0f;
+}
+
 void to_floored_logarithm(std::span<float> powers, float largest) {
   const float floor = std::max(kLeastPower, largest * std::pow(10.0f, -kDecadesKept));
-  // (log10(power) + 4) / 4, by way of the logarithm that C libraries compute fastest.
-  constexpr auto kScale = static_cast<float>(std::numbers::ln2 / std::numbers::ln10 / 4.0);
-  for (float& power : powers) power = std::log2(std::max(power, floor)) * kScale + 1.0f;
+  for (float& power : powers) power = mel_value_of(std::max(power, floor));
 }
 
 }  // namespace
@@ -190,7 +194,7 @@ std::vector<float> mel_of(std::vector<float> samples, int mel_bins) {
 }
 
 float silence_beside(std::span<const float> mel) {
-  const float least = (std::log10(kLeastPower) + 4) / 4;
+  const float least = mel_value_of(kLeastPower);
   return mel.empty() ? least : std::max(least, *std::ranges::max_element(mel) - kDecadesKept / 4);
 }
 

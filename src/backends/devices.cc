@@ -101,7 +101,7 @@ constexpr Module kOpenBlas = {"openblas", "OpenBLAS", "libopenblas-dev"};
 constexpr Module kRuy = {"ruy", "ruy", "libruy-dev and libcpuinfo-dev, from Debian 13 on"};
 constexpr Module kOneDnn = {"onednn", "oneDNN", "libdnnl-dev and ocl-icd-opencl-dev"};
 
-constexpr std::array<Backend, 8> kBackends = {{
+constexpr auto kBackends = std::to_array<Backend>({
     {kOwnDevice, make_own_cpu},
     {"cpu:openblas", make_provided_cpu<kOpenBlas>, &kOpenBlas},
     {"cpu:ruy", make_provided_cpu<kRuy>, &kRuy},
@@ -109,8 +109,9 @@ constexpr std::array<Backend, 8> kBackends = {{
     {"onednn:gpu", make_in_module<kOneDnn>, &kOneDnn},
     {kVulkan, make_vulkan, nullptr, true},
     {kOpenCl, make_opencl, nullptr, true},
+    // Stays last: the names of ONNX Runtime's providers are listed before it.
     {"reference", [](const DeviceOptions&) { return make_reference_device(); }},
-}};
+});
 
 // It stands for each of ONNX Runtime's providers.
 constexpr Backend kOnnxBackend = {"", make_onnx};
@@ -123,6 +124,14 @@ const Backend& backend_of(std::string_view name) {
   }
   fail(ErrorKind::invalid_argument, "There is no device '{}'. Choose from: auto, {}.", name,
        fmt::join(device_names(), ", "));
+}
+
+// Empty for a GPU API that is built in. None if it is our own device, or its module is missing.
+std::optional<std::filesystem::path> foreign_file_of(const Backend& backend) {
+  if (backend.module == nullptr) return backend.is_gpu_api ? std::optional(std::filesystem::path()) : std::nullopt;
+  std::error_code ignored;
+  const std::filesystem::path file = module_file(*backend.module);
+  return std::filesystem::exists(file, ignored) ? std::optional(file) : std::nullopt;
 }
 
 }  // namespace
@@ -138,11 +147,7 @@ std::vector<std::string> device_names() {
 std::vector<ForeignDevice> foreign_devices() {
   std::vector<ForeignDevice> devices;
   for (const Backend& backend : kBackends) {
-    if (backend.is_gpu_api) devices.push_back({std::string(backend.name)});
-    if (backend.module == nullptr) continue;
-    std::error_code ignored;
-    const std::filesystem::path file = module_file(*backend.module);
-    if (std::filesystem::exists(file, ignored)) devices.push_back({std::string(backend.name), file});
+    if (const auto file = foreign_file_of(backend)) devices.push_back({std::string(backend.name), *file});
   }
   for (const onnx::Provider& provider : onnx::providers()) {
     const auto [runtime, plugin, is_complete] = onnx::find_installation(provider.device);
@@ -153,9 +158,9 @@ std::vector<ForeignDevice> foreign_devices() {
 
 bool is_foreign_device(std::string_view name) {
   if (onnx::find_provider(name) != nullptr) return onnx::find_installation(name).is_complete;
-  const std::vector<ForeignDevice> devices = foreign_devices();
-  return std::any_of(devices.begin(), devices.end(),
-                     [&](const ForeignDevice& device) { return device.name == split_number(name).first; });
+  return std::ranges::any_of(kBackends, [&](const Backend& backend) {
+    return backend.name == split_number(name).first && foreign_file_of(backend);
+  });
 }
 
 bool is_gpu_api(std::string_view name) {

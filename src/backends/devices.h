@@ -25,7 +25,7 @@ struct ForeignDevice {
 std::vector<ForeignDevice> foreign_devices();
 bool is_foreign_device(std::string_view name);
 
-// Whether it is vulkan or opencl, which take a number.
+// Whether its GPUs have numbers. Throws for an unknown name.
 bool is_gpu_api(std::string_view name);
 
 // "vulkan:1" after "vulkan".

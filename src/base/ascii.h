@@ -5,6 +5,7 @@
 
 namespace fluister {
 
+// std::tolower would follow the locale, and a Turkish one has another small I.
 inline std::string ascii_lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

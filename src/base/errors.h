@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+#include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "fluister/cancellation.h"
@@ -12,6 +15,17 @@ namespace fluister {
 template <typename... Arguments>
 [[noreturn]] void fail(ErrorKind kind, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw Error(kind, fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+[[noreturn]] inline void fail_to_start_thread(const std::system_error& error) {
+  fail(ErrorKind::device, "Cannot start a thread: {}. Ask for fewer.", error.what());
+}
+
+// Gives a note or a warning to `listener`, if there is one.
+template <typename... Arguments>
+void say(const std::function<void(std::string_view)>& listener, fmt::format_string<Arguments...> format,
+         Arguments&&... arguments) {
+  if (listener) listener(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
 inline void throw_if_cancelled(const Cancellation* cancellation) {

@@ -14,6 +14,21 @@ namespace {
 
 }  // namespace
 
+void expect_success(const std::error_code& error, std::string_view verb, const std::filesystem::path& path) {
+  if (error) fail_to(verb, path, std::system_error(error));
+}
+
+void create_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  expect_success(error, "create", folder);
+}
+
+void create_cache_folder(const std::filesystem::path& folder) {
+  if (folder.empty()) fail(ErrorKind::file, "There is no cache folder.");
+  create_folder(folder);
+}
+
 InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
   try {
     handle_ = FileHandle(path_, FileHandle::Access::read);

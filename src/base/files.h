@@ -18,6 +18,14 @@ inline std::filesystem::path whole_path(const std::filesystem::path& path) {
   return kOnWindows && path.string().starts_with(R"(\\)") ? path : std::filesystem::absolute(path, ignored);
 }
 
+// Throws "Cannot VERB PATH" with the cause, if there is an `error`.
+void expect_success(const std::error_code& error, std::string_view verb, const std::filesystem::path& path);
+
+// With its parents. It may be there already.
+void create_folder(const std::filesystem::path& folder);
+// Likewise, where an empty path means that the system names no folder for caches.
+void create_cache_folder(const std::filesystem::path& folder);
+
 // A regular file that any number of threads read at given offsets.
 // It is not mapped: mapped pages would count as our memory, and a file cut short would raise a signal.
 class InputFile {

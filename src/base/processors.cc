@@ -84,7 +84,7 @@ std::vector<Core> worthwhile_cores(std::vector<Core> cores) {
   return cores;
 }
 
-std::optional<Placement> place_thread(const std::vector<Core>& cores, int threads, int thread) {
+std::optional<ThreadPlacement> place_thread(const std::vector<Core>& cores, int threads, int thread) {
   const auto is_like_first = [&](const Core& core) {
     return core.speed == cores.front().speed && core.group == cores.front().group;
   };
@@ -92,7 +92,7 @@ std::optional<Placement> place_thread(const std::vector<Core>& cores, int thread
   std::vector<Core> used = worthwhile_cores(cores);
   if (static_cast<std::size_t>(threads) > used.size()) put_fastest_first(used = cores);
 
-  Placement placement = {used[static_cast<std::size_t>(thread) % used.size()]};
+  ThreadPlacement placement = {used[static_cast<std::size_t>(thread) % used.size()]};
   std::erase_if(used, [&](const Core& core) { return core.group != placement.preferred.group; });
   if (used.size() == cores.size()) return placement;
   // All of them and not one, so that two programs do not fight over a core while others idle.

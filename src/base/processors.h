@@ -27,16 +27,16 @@ int usable_cores(std::span<const int> processors, const std::filesystem::path& r
 // Fastest first, without the little cores that would add less than the others lose in waiting for their last task.
 std::vector<Core> worthwhile_cores(std::vector<Core> cores);
 
-struct Placement {
+struct ThreadPlacement {
   Core preferred;
   std::vector<int> allowed;  // Logical processors of its group. Empty: any.
 };
 
 // For thread number `thread` of `threads`. None where the cores are alike, so that the system knows best.
-std::optional<Placement> place_thread(const std::vector<Core>& cores, int threads, int thread);
+std::optional<ThreadPlacement> place_thread(const std::vector<Core>& cores, int threads, int thread);
 
 // Only advice: a thread that the system will not move still works.
-void move_this_thread(const Placement& placement);
+void move_this_thread(const ThreadPlacement& placement);
 
 // Of a 64-bit Arm processor, which does not tell programs itself.
 struct ArmFeatures {

@@ -16,17 +16,6 @@ constexpr int kMostWindows = 3;
 constexpr int kBeams = 5;
 constexpr int kSteps = 32;
 
-std::vector<float> full_window_of_speech() {
-  constexpr std::size_t kSamples = std::size_t{kWindowFrames} * kSamplesPerFrame;
-  std::vector<float> samples;
-  for (int clip = 0; samples.size() < kSamples; ++clip) {
-    const std::vector<float> more = built_in_clip(clip % kBuiltInClips);
-    samples.insert(samples.end(), more.begin(), more.end());
-  }
-  samples.resize(kSamples);
-  return samples;
-}
-
 // Timings of two devices must not pass for one's.
 [[noreturn]] void fail_of_loss(Dispatcher& dispatcher) {
   const std::vector<Dispatcher::Notice> notices = dispatcher.take_notices();
@@ -47,7 +36,7 @@ void append_stages(const TimingSheet& sheet, std::string_view suffix, Timings& t
 Timings run_benchmark(const LoadedModel& model, const Cancellation* cancellation) {
   Dispatcher& dispatcher = *model.dispatcher;
   TimingSheet sheet;
-  const std::vector<float> samples = full_window_of_speech();
+  const std::vector<float> samples = built_in_speech(std::size_t{kWindowFrames} * kSamplesPerFrame);
   Stopwatch watch;
   const std::vector<float> mel = mel_of(samples, model.dimensions.mel_bins);
   sheet.add(Stage::mel, watch.lap());

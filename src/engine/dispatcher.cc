@@ -8,7 +8,7 @@
 
 #include "base/errors.h"
 #include "base/guarded.h"
-#include "engine/padding_trial.h"
+#include "engine/shortcuts.h"
 
 namespace fluister {
 namespace {
@@ -47,7 +47,8 @@ Dispatcher::Dispatcher(const LoadedModel& model, Checkpoint checkpoint, const Mo
     : model_(model),
       checkpoint_(std::move(checkpoint)),
       options_(options),
-      choice_(options_, checkpoint_.dimensions, has_passed_the_gate(fingerprint_) ? Merging::on : Merging::off) {
+      choice_(options_, checkpoint_.dimensions,
+              shortcuts_proven_for(fingerprint_).merging ? Merging::on : Merging::off) {
   if (options.retest_devices || options.tests_devices_early) choice_.try_devices();
   place(options.cancellation);
   queue_later_messages();
@@ -88,9 +89,7 @@ bool Dispatcher::is_aside(std::int64_t turn) const {
 }
 
 void Dispatcher::retire(const std::string& device, const char* reason) {
-  if (options_.on_warning) {
-    options_.on_warning(fmt::format("Giving up {}; its work is done elsewhere. {}", device, reason));
-  }
+  say(options_.on_warning, "Giving up {}; its work is done elsewhere. {}", device, reason);
   choice_.retire(device);
   assignment_.reset();
   {

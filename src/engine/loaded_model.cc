@@ -4,8 +4,8 @@
 
 #include "base/errors.h"
 #include "engine/dispatcher.h"
-#include "engine/padding_trial.h"
 #include "engine/scheduler.h"
+#include "engine/shortcuts.h"
 #include "fluister/languages.h"
 
 namespace fluister {
@@ -27,7 +27,7 @@ LoadedModel::LoadedModel(Checkpoint checkpoint, const ModelOptions& options)
   dispatcher = std::make_unique<Dispatcher>(*this, std::move(checkpoint), options);
   const Dispatcher::Status status = dispatcher->status();
   info.frozen_padding = status.may_freeze_padding;
-  info.merges_frames = has_passed_the_gate(dispatcher->model_fingerprint());
+  info.merges_frames = shortcuts_proven_for(dispatcher->model_fingerprint()).merging;
   info.batch_windows = status.batch_windows;
   scheduler = std::make_unique<Scheduler>(*dispatcher, timings);
 }

@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "base/errors.h"
+#include "base/files.h"
 #include "base/guarded.h"
 #include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
@@ -12,10 +13,6 @@ namespace fluister {
 namespace {
 
 namespace fs = std::filesystem;
-
-void expect_success(const std::error_code& error, std::string_view verb, const fs::path& path) {
-  if (error) fail(ErrorKind::file, "Cannot {} {}: {}.", verb, path.string(), error.message());
-}
 
 std::vector<fs::path> files_in(const fs::path& folder) {
   std::vector<fs::path> files;
@@ -66,9 +63,7 @@ fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, cons
     if (!files_in(folder).empty() && prepared_files_in(folder, source).empty()) {
       fail(ErrorKind::file, "{} already holds other files. Choose another folder.", folder.string());
     }
-    std::error_code error;
-    fs::create_directories(folder, error);
-    expect_success(error, "create", folder);
+    create_folder(folder);
 
     // The prepared file comes first, so that a folder that is left unfinished is known as ours.
     ModelOptions loading = options;
@@ -78,7 +73,8 @@ fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, cons
     if (prepared.empty()) fail(ErrorKind::file, "Cannot write the prepared weights into {}.", folder.string());
     copy_into(folder, prepared, options.cancellation);
     for (const fs::path& file : source.files) copy_into(folder, file, options.cancellation);
-    return fs::is_directory(path, error) ? folder : folder / path.filename();
+    std::error_code ignored;
+    return fs::is_directory(path, ignored) ? folder : folder / path.filename();
   });
 }
 

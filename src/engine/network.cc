@@ -211,9 +211,7 @@ std::span<float> Network::align(const WindowRows& window, Buffer& scores, const 
 // One with each kind of padding, and one that is all speech.
 std::vector<std::vector<float>> Network::example_windows() {
   const int rows = dimensions_.encoder.positions;
-  const std::size_t samples = std::size_t{2} * rows * kSamplesPerFrame;
-  std::vector<float> speech;
-  for (int clip = 0; speech.size() < samples; ++clip) append(speech, built_in_clip(clip % kBuiltInClips));
+  const std::vector<float> speech = built_in_speech(std::size_t{2} * rows * kSamplesPerFrame);
   std::vector<std::vector<float>> windows;
   for (const auto& [sound, silence] : {std::pair{built_in_clip(0), false}, {built_in_clip(0), true}, {speech, true}}) {
     const std::span mel =

@@ -1,8 +1,5 @@
 #include "engine/padding_trial.h"
 
-#include <algorithm>
-#include <array>
-
 #include "audio/built_in_clips.h"
 #include "audio/mel_stream.h"
 #include "engine/window_task.h"
@@ -11,9 +8,6 @@
 
 namespace fluister {
 namespace {
-
-// openai/whisper-tiny, -base and -small.
-constexpr std::array<std::uint64_t, 3> kGatedModels = {0x255b01b91364b143, 0xcd074b57546e7242, 0x77b811d4babe75af};
 
 // Empty if frozen padding gave a result that looks wrong.
 std::string transcribe(const LoadedModel& model, Network& network, WindowOrder order, WindowCaches& caches,
@@ -30,10 +24,6 @@ std::string transcribe(const LoadedModel& model, Network& network, WindowOrder o
 }
 
 }  // namespace
-
-bool has_passed_the_gate(std::uint64_t fingerprint) {
-  return std::find(kGatedModels.begin(), kGatedModels.end(), fingerprint) != kGatedModels.end();
-}
 
 bool passes_padding_trial(const LoadedModel& model, Network& network, const Cancellation* cancellation) {
   TimingSheet unused;

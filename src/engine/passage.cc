@@ -5,6 +5,7 @@
 #include <iterator>
 #include <utility>
 
+#include "engine/shortcuts.h"
 #include "engine/word_times.h"
 
 namespace fluister {
@@ -120,7 +121,8 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
   std::vector<Item> items;
   if (is_silence(attempt, options())) {
     if (borders_ == Borders::at_pauses) look_again(part.frames, items);
-    if (items.empty() && !all_text_of(text).empty()) add_doubt(part.frames, Doubt::Reason::no_speech, all_text_of(text));
+    if (items.empty() && !all_text_of(text).empty())
+      add_doubt(part.frames, Doubt::Reason::no_speech, all_text_of(text));
     return items;
   }
   // Such as the onset of a note, which can pass for a syllable.
@@ -132,8 +134,8 @@ std::vector<Passage::Item> Passage::accept_text(const Part& part, const Attempt&
     const int speech = count_sure_speech(speech_of(worded));
     const bool unheard = !segment.text.empty() && speech < kLeastWordSpeech;
     // Neither the detector nor the model itself hears speech there. The surer the one, the less it takes of the other.
-    const bool is_invented =
-        unheard && is_blip ? sounds_faint(attempt, options()) : (unheard || is_blip) && sounds_empty(attempt, options());
+    const bool is_invented = unheard && is_blip ? sounds_faint(attempt, options())
+                                                : (unheard || is_blip) && sounds_empty(attempt, options());
     if (is_invented && !segment.text.empty() && !options().sequential) {
       add_doubt(worded, Doubt::Reason::no_speech, segment.text);
       continue;

@@ -62,7 +62,7 @@ std::thread Scheduler::start(void (Scheduler::*loop)()) {
   try {
     return std::thread(loop, this);
   } catch (const std::system_error& error) {
-    fail(ErrorKind::device, "Cannot start a thread: {}. Ask for fewer.", error.what());
+    fail_to_start_thread(error);
   }
 }
 
@@ -239,6 +239,9 @@ void Scheduler::release_finished() {
       continue;
     }
     if (window->caches.self && std::ssize(spare_caches_) < seats_) spare_caches_.push_back(std::move(window->caches));
+    const WindowResult& result = window->ticket->task.result();
+    timings_.count(&Timings::padding_retries, result.redone_in_full ? 1 : 0);
+    timings_.count(&Timings::temperature_retries, result.temperature_retries);
     hand_back(*window->ticket);
     window = batch_.erase(window);
   }

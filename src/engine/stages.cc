@@ -10,6 +10,7 @@
 #include "base/guarded.h"
 #include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
+#include "engine/shortcuts.h"
 #include "engine/window_task.h"
 #include "search/language_ranks.h"
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "backends/devices.h"
+#include "base/errors.h"
 #include "engine/batch_size.h"
 #include "engine/padding_trial.h"
+#include "engine/shortcuts.h"
 #include "engine/weight_cache.h"
-#include "fluister/error.h"
 
 namespace fluister {
 namespace {
@@ -15,15 +16,13 @@ constexpr const char* kMayFreezePadding = "may freeze padding";
 
 // The verdict is kept as a part that is there or not.
 void judge_frozen_padding(const LoadedModel& model, Network& network, WeightCache& cache, const ModelOptions& options) {
-  const auto note = [&](std::string_view text) {
-    if (options.on_note) options.on_note(text);
-  };
-  if (!has_passed_the_gate(cache.fingerprint())) {
-    note("Testing whether this model gives the same words with frozen padding, which makes short clips faster.");
+  if (!shortcuts_proven_for(cache.fingerprint()).frozen_silence) {
+    say(options.on_note,
+        "Testing whether this model gives the same words with frozen padding, which makes short clips faster.");
     if (!passes_padding_trial(model, network, options.cancellation)) {
-      return note("It does not, so it will use full padding.");
+      return say(options.on_note, "It does not, so it will use full padding.");
     }
-    note("It does.");
+    say(options.on_note, "It does.");
   }
   network.keep_frozen_padding(cache.parts(), options.cancellation);
   cache.parts()[kMayFreezePadding] = {};
@@ -61,7 +60,8 @@ std::unique_lock<std::mutex> Station::take_turn() {
 void Station::load(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options) {
   WeightCache cache(checkpoint, *device, options);
   prepared_file = cache.take_file();
-  const BestPadding padding = has_passed_the_gate(cache.fingerprint()) ? BestPadding::silence : BestPadding::zeros;
+  const BestPadding padding =
+      shortcuts_proven_for(cache.fingerprint()).frozen_silence ? BestPadding::silence : BestPadding::zeros;
   network = std::make_unique<Network>(checkpoint, *device, cache.parts(), options.cancellation, padding);
   if (!prepared_file && !device->prepared_format().empty()) {
     try {
@@ -69,7 +69,7 @@ void Station::load(const LoadedModel& model, const Checkpoint& checkpoint, const
     } catch (const Error& error) {
       // It may still have room for one half of the model.
       if (error.kind() != ErrorKind::out_of_memory || device->info().kind == DeviceKind::cpu) throw;
-      if (options.on_note) options.on_note(name() + " has no room for that test, so it will use full padding.");
+      say(options.on_note, "{} has no room for that test, so it will use full padding.", name());
     }
   }
   may_freeze_padding = cache.parts().contains(kMayFreezePadding);

@@ -14,7 +14,7 @@ struct LoadedModel;
 
 // A model on one device, ready to run any of its graphs.
 struct Station {
-  // Of `model`, only the dimensions and the tokenizer are used.
+  // `model` is still being made, so its dispatcher and scheduler are not used.
   Station(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options);
 
   const std::string& name() const { return device->info().name; }

@@ -15,6 +15,7 @@ namespace {
 
 constexpr double kMostPatience = 100;
 constexpr double kHighestTemperature = 100;
+constexpr double kLeastTemperatureStep = 0.01;
 
 void expect_within(const char* name, double value, double lowest, double highest) {
   if (std::isnan(value) || value < lowest || value > highest) {
@@ -80,6 +81,14 @@ Precision parse_precision(std::string_view text) {
     if (text == precision_name(precision)) return precision;
   }
   fail(ErrorKind::invalid_argument, "Unknown precision '{}'. Use int8, float16, bfloat16 or float32.", text);
+}
+
+void add_device_setting(DeviceOptions& options, std::string_view text) {
+  const std::size_t sign = text.find('=');
+  if (sign == 0 || sign == std::string_view::npos || sign + 1 == text.size()) {
+    fail(ErrorKind::invalid_argument, "The device option '{}' is not KEY=VALUE.", text);
+  }
+  options.settings[std::string(text.substr(0, sign))] = text.substr(sign + 1);
 }
 
 std::vector<double> rising_temperatures(double first, double increment) {

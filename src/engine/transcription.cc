@@ -11,6 +11,7 @@
 #include "engine/journal.h"
 #include "engine/passage.h"
 #include "engine/scheduler.h"
+#include "engine/shortcuts.h"
 #include "fluister/languages.h"
 #include "text/trim.h"
 
@@ -46,19 +47,10 @@ class Transcription {
     }
     const Dispatcher::Status status = model.dispatcher->status();
     if (reader_.borders() == Borders::at_timestamps && status.side &&
-        status.assignment.side_share < Assignment::kShares && options.on_note) {
-      options.on_note(
-          fmt::format("In this mode each window waits for the last, so {} encodes them all.", status.encoder.name));
+        status.assignment.side_share < Assignment::kShares) {
+      say(options.on_note, "In this mode each window waits for the last, so {} encodes them all.", status.encoder.name);
     }
-    if (options.padding == Padding::frozen && status.needs_whole_windows()) {
-      warn("The padding is full, not frozen: this device would compile the model anew for each length.");
-    }
-    if (options.merging == Merging::on && !status.can_merge_frames) {
-      warn("Frames are not merged: only cpu can do that, at int8.");
-    }
-    if (options.task == Task::translate && model.info.decoder_layers < model.info.encoder_layers) {
-      warn("Turbo and distilled models cannot translate: expect the spoken language. Use medium or large-v3.");
-    }
+    warn_of_unmet_options(model, options);
   }
   Transcription(const Transcription&) = delete;
   Transcription& operator=(const Transcription&) = delete;
@@ -96,10 +88,6 @@ class Transcription {
     double probability;
     std::vector<LanguageProbability> ranks;
   };
-
-  void warn(std::string_view message) const {
-    if (options_.on_warning) options_.on_warning(message);
-  }
 
   void set_language(int language) {
     model_.start_tokens(language, options_.task);  // Refuses a task that this model cannot do.
@@ -142,7 +130,7 @@ class Transcription {
       try {
         pending_read_ = std::async(std::launch::async, [this] { return reader_.poll(); });
       } catch (const std::system_error& error) {
-        fail(ErrorKind::device, "Cannot start a thread: {}. Ask for fewer.", error.what());
+        fail_to_start_thread(error);
       }
     }
     if (pending_read_.wait_for(kTimeBetweenCancellationChecks) != std::future_status::ready) return std::nullopt;
@@ -170,8 +158,8 @@ class Transcription {
     const bool has_words = passage.accept(record.result);
     consider_language(record.result, has_words);
     if (has_words) prefix_.clear();
-    if (record.result.refused_timestamps && !std::exchange(lacks_timestamps_, true) && options_.on_note) {
-      options_.on_note("This model gives no timestamps, so its text is timed by alignment.");
+    if (record.result.refused_timestamps && !std::exchange(lacks_timestamps_, true)) {
+      say(options_.on_note, "This model gives no timestamps, so its text is timed by alignment.");
     }
     add_name(transcript_.placement.encode, record.placement.encode);
     add_name(transcript_.placement.decode, record.placement.decode);
@@ -186,8 +174,6 @@ class Transcription {
       if (ticket->failure) std::rethrow_exception(ticket->failure);
       const Journal::Record record = {ticket->task.result(), ticket->placement};
       ticket.reset();
-      model_.timings.count(&Timings::padding_retries, record.result.redone_in_full ? 1 : 0);
-      model_.timings.count(&Timings::temperature_retries, record.result.temperature_retries);
       journal_.add(entry.key, record);
       accept(entry.passage, record);
     }
@@ -265,14 +251,16 @@ class Transcription {
       return;
     }
     if (const double start = options_.clips.back().start; start > 0 && start >= transcript_.duration) {
-      warn(fmt::format("The audio ends at {:.2f} s, so there is nothing from {:g} s on.", transcript_.duration, start));
+      say(options_.on_warning, "The audio ends at {:.2f} s, so there is nothing from {:g} s on.", transcript_.duration,
+          start);
     }
     transcript_.duration = std::min(transcript_.duration, options_.clips.back().end);
   }
 
   Transcript finish() {
     if (!left_out_.empty()) {
-      warn(fmt::format("Text that the model placed after the end of the audio is left out: {}", trim(left_out_)));
+      say(options_.on_warning, "Text that the model placed after the end of the audio is left out: {}",
+          trim(left_out_));
     }
     if (!language_ && best_guess_) settle_language();
     if (!has_result_) {

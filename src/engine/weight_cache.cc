@@ -26,13 +26,6 @@ void remove_abandoned_files(const fs::path& folder) {
 
 }  // namespace
 
-void create_cache_folder(const fs::path& folder) {
-  if (folder.empty()) fail(ErrorKind::file, "There is no cache folder.");
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) fail(ErrorKind::file, "Cannot create {}: {}.", folder.string(), error.message());
-}
-
 std::string prepared_name_prefix(std::uint64_t fingerprint) { return fmt::format("{:016x}-", fingerprint); }
 
 WeightCache::WeightCache(const Checkpoint& checkpoint, Device& device, const ModelOptions& options)
@@ -49,10 +42,7 @@ WeightCache::WeightCache(const Checkpoint& checkpoint, Device& device, const Mod
                       device.prepared_format(), kPreparedExtension);
   if (!checkpoint.files.empty() && try_to_open(checkpoint.files.front().parent_path() / name_)) return;
   if (!folder_.empty() && try_to_open(folder_ / name_)) return;
-  if (options.on_note) {
-    options.on_note(
-        fmt::format("Preparing this model's weights for {}. Later runs will start at once.", device.info().name));
-  }
+  say(options.on_note, "Preparing this model's weights for {}. Later runs will start at once.", device.info().name);
 }
 
 bool WeightCache::try_to_open(const fs::path& path) {
@@ -72,7 +62,7 @@ bool WeightCache::try_to_open(const fs::path& path) {
     return true;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::file) throw;
-    if (options_.on_warning) options_.on_warning(fmt::format("Not using the prepared weights: {}", error.what()));
+    say(options_.on_warning, "Not using the prepared weights: {}", error.what());
     return false;
   }
 }
@@ -88,11 +78,10 @@ void WeightCache::keep() {
     path_ = folder_ / name_;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::file) throw;
-    if (!options_.on_warning) return;
-    options_.on_warning(
-        fmt::format("The prepared weights are not kept, so each start will be this slow. {} FLUISTER_CACHE names a "
-                    "folder for them.",
-                    error.what()));
+    say(options_.on_warning,
+        "The prepared weights are not kept, so each start will be this slow. {} FLUISTER_CACHE names a "
+        "folder for them.",
+        error.what());
   }
 }
 

@@ -45,9 +45,6 @@ class WeightCache {
   PreparedParts parts_;
 };
 
-// Unless it is there. Throws if it cannot be made, or if `folder` is empty, which stands for none.
-void create_cache_folder(const std::filesystem::path& folder);
-
 inline constexpr std::string_view kPreparedExtension = ".prepared";
 
 // How the names of a model's prepared files begin, whatever their device.

@@ -39,7 +39,8 @@ struct Pause {
 int length_in_noise(std::span<const float> speech, Pause pause) {
   const auto begin = std::find_if(speech.rend() - pause.begin, speech.rend(), is_sure_speech).base();
   const auto end = std::find_if(speech.begin() + pause.end, speech.end(), is_sure_speech);
-  return std::min((pause.length() + static_cast<int>(std::count_if(begin, end, std::not_fn(is_speech)))) / 2, kLongPause);
+  return std::min((pause.length() + static_cast<int>(std::count_if(begin, end, std::not_fn(is_speech)))) / 2,
+                  kLongPause);
 }
 
 Pause next_pause(std::span<const float> speech, int from) {

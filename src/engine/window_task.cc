@@ -5,7 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "engine/dispatcher.h"
 #include "engine/loaded_model.h"
 #include "engine/window_borders.h"
 #include "fluister/languages.h"
@@ -34,18 +33,6 @@ Decoding::Decoding(const Tokenizer& tokenizer, TranscribeOptions given)
   options.on_progress = {};
   options.on_note = {};
   options.on_warning = {};
-}
-
-bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options) {
-  const Dispatcher::Status status = model.dispatcher->status();
-  if (options.padding != Padding::automatic) return options.padding == Padding::frozen && !status.needs_whole_windows();
-  return status.may_freeze_padding && !options.sequential;
-}
-
-bool uses_merging(const LoadedModel& model, const TranscribeOptions& options) {
-  if (!model.dispatcher->status().can_merge_frames) return false;
-  if (options.merging != Merging::automatic) return options.merging == Merging::on;
-  return model.info.merges_frames && !options.sequential;
 }
 
 WindowTask::WindowTask(const LoadedModel& model, WindowOrder order)
@@ -174,7 +161,8 @@ void WindowTask::close_last_segment(Attempt& attempt) const {
   if (open.size() < 2) return;
   const int start = std::min((open.front() - first_timestamp) * kFramesPerTimestamp, frames());
   const int spoken = count_sure_speech(std::span(order_.speech).subspan(start));
-  if (spoken < kLeastSegmentSpeech || spoken > kLeastMissedSpeech + kUsualFramesPerToken * (std::ssize(open) - 1)) return;
+  if (spoken < kLeastSegmentSpeech || spoken > kLeastMissedSpeech + kUsualFramesPerToken * (std::ssize(open) - 1))
+    return;
   attempt.tokens.push_back(first_timestamp + frames() / kFramesPerTimestamp);
   attempt.probabilities.push_back(1);
 }

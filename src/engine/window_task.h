@@ -23,9 +23,6 @@ struct Decoding {
   LogitRules rules;
 };
 
-bool uses_frozen_padding(const LoadedModel& model, const TranscribeOptions& options);
-bool uses_merging(const LoadedModel& model, const TranscribeOptions& options);
-
 // A guess that is less probable holds for its own window only.
 inline constexpr double kSureLanguage = 0.5;
 

@@ -44,6 +44,7 @@ class Program {
 
   // Blocks until the output is there. It notices a cancellation within about 50 ms, or where another maker's library
   // has the whole graph, between its parts. The program stays usable.
+  // It starts with count_live_rows(), which also checks `run`.
   virtual void run(const Run& run) = 0;
 
   // For each node, the code that computes it, in words for people.

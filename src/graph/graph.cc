@@ -45,7 +45,7 @@ bool treats_equal_rows_alike(const Op& op) {
 void expect_to_follow(const Op& op, Value merge) {
   const auto is_earlier = [&](Value input) { return input < merge; };
   if (!treats_equal_rows_alike(op) || std::ranges::any_of(inputs_of(op), is_earlier)) {
-    fail(ErrorKind::bad_model, "{}: it needs rows that are merged by now.", name_of(op));
+    fail(ErrorKind::bad_model, "{}: it cannot follow merge_rows, or read a value from before it.", name_of(op));
   }
 }
 

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <fstream>
 #include <initializer_list>
 
+#include "base/ascii.h"
 #include "base/system.h"
 #include "fluister/hub.h"
 
@@ -18,9 +18,9 @@ std::string variable(std::initializer_list<const char*> names) {
   return {};
 }
 
-bool is_true(std::string value) {
-  std::transform(value.begin(), value.end(), value.begin(), [](unsigned char c) { return std::toupper(c); });
-  return value == "1" || value == "ON" || value == "YES" || value == "TRUE";
+bool is_true(std::string_view given) {
+  const std::string value = ascii_lower_case(given);
+  return value == "1" || value == "on" || value == "yes" || value == "true";
 }
 
 // Empty if `folder` is: an unknown home must not turn into the working directory.

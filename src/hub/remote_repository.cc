@@ -23,7 +23,7 @@ std::string query_of_next_page(std::string_view link) {
 
 // An endpoint may hold a password, which must stay out of messages.
 std::string without_credentials(std::string_view endpoint) {
-  return std::string(endpoint.substr(endpoint.find('@') + 1));
+  return std::string(endpoint.substr(endpoint.rfind('@') + 1));
 }
 
 void require_space(const RemoteFile& file, const GrowingFile& partial) {

@@ -6,3 +6,4 @@ fluister_library(model
     alignment_heads.cc random_weights.cc whisper_graphs.cc
   PUBLIC fluister_graph
   PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(fluister_model SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})

@@ -1,5 +1,7 @@
 #include "model/stored_array.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -64,9 +66,7 @@ std::string describe_shape(const Extents& shape) {
   constexpr std::size_t kMostShown = 8;
   if (shape.empty()) return "a scalar";
   if (shape.size() > kMostShown) return fmt::format("of rank {}", shape.size());
-  std::string text;
-  for (const std::int64_t length : shape) text += fmt::format("{}{}", text.empty() ? "" : " x ", length);
-  return text;
+  return fmt::format("{}", fmt::join(shape, " x "));
 }
 
 std::uint64_t StoredArray::checked_size() const {

@@ -1,5 +1,7 @@
 #include "model/vocabulary.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
@@ -54,14 +56,10 @@ class TokenTable {
 
  private:
   std::string bytes_of(std::uint64_t id, std::string_view spelling) const {
+    const bool is_text = utf8::is_valid(spelling.begin(), spelling.end());
     std::string bytes;
-    for (std::size_t index = 0; index < spelling.size(); ++index) {
-      // Every character of the alphabet takes one or two bytes of UTF-8.
-      std::size_t character = static_cast<unsigned char>(spelling[index]);
-      if (character >= 0x80) {
-        const bool is_pair = character >= 0xc2 && ++index < spelling.size();
-        character = is_pair ? (character - 0xc0) << 6 | (spelling[index] & 0x3f) : kByteOfCharacter.size();
-      }
+    for (auto next = spelling.begin(); next != spelling.end();) {
+      const std::size_t character = is_text ? utf8::unchecked::next(next) : kByteOfCharacter.size();
       if (character >= kByteOfCharacter.size() || kByteOfCharacter[character] < 0) {
         fail_damaged(path_, fmt::format("token {} is not written in Whisper's byte alphabet", id));
       }

@@ -15,7 +15,7 @@ namespace fluister {
 namespace {
 
 // In the order of OutputFormat.
-constexpr std::array<std::string_view, 7> kFormatNames = {"txt", "srt", "vtt", "tsv", "json", "lrc", "csv"};
+constexpr auto kFormatNames = std::to_array<std::string_view>({"txt", "srt", "vtt", "tsv", "json", "lrc", "csv"});
 
 std::string format_txt(const Transcript& transcript) {
   std::string file;

@@ -1,5 +1,7 @@
 #include "fluister/languages.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <string>
@@ -60,14 +62,11 @@ const Language& language_at(int language) {
   return kLanguages[language];
 }
 
-// std::tolower would follow the locale, and a Turkish one has another small I.
 std::string all_codes() {
   std::array<std::string_view, kLanguageCount> codes;
   std::transform(kLanguages.begin(), kLanguages.end(), codes.begin(), [](const Language& each) { return each.code; });
   std::sort(codes.begin(), codes.end());
-  std::string list;
-  for (const std::string_view code : codes) list.append(list.empty() ? "" : " ").append(code);
-  return list;
+  return fmt::format("{}", fmt::join(codes, " "));
 }
 
 }  // namespace

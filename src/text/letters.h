@@ -1,17 +1,18 @@
 #pragma once
 
-#include <cctype>
 #include <string>
 #include <string_view>
+
+#include "base/ascii.h"
 
 namespace fluister {
 
 // English `text` without what is a matter of style: case, spaces and ASCII punctuation.
 inline std::string letters_of(std::string_view text) {
-  std::string letters;
-  for (const unsigned char character : text) {
-    if (character >= 0x80 || std::isalnum(character) != 0) letters += static_cast<char>(std::tolower(character));
-  }
+  std::string letters = ascii_lower_case(text);
+  std::erase_if(letters, [](unsigned char character) {
+    return character < 0x80 && (character < 'a' || character > 'z') && (character < '0' || character > '9');
+  });
   return letters;
 }
 

@@ -11,7 +11,6 @@
 
 #include "base/errors.h"
 #include "fluister/languages.h"
-#include "text/byte_pair_encoder.h"
 #include "text/word_splitter.h"
 #include "text/words.h"
 
@@ -56,27 +55,10 @@ constexpr std::string_view kMusicSigns[] = {"♩", "♪", "♫", "♬", "♭", "
 
 }  // namespace
 
-struct Tokenizer::State {
-  State(std::vector<std::string> vocabulary, int vocabulary_size)
-      : encoder(std::move(vocabulary)),
-        special(lay_out_special_tokens(encoder.size(), vocabulary_size)),
-        size(vocabulary_size) {}
-
-  BytePairEncoder encoder;
-  SpecialTokens special;
-  int size;
-};
-
 Tokenizer::Tokenizer(std::vector<std::string> vocabulary, int vocabulary_size)
-    : state_(std::make_unique<State>(std::move(vocabulary), vocabulary_size)) {}
-
-Tokenizer::Tokenizer(Tokenizer&&) noexcept = default;
-Tokenizer& Tokenizer::operator=(Tokenizer&&) noexcept = default;
-Tokenizer::~Tokenizer() = default;
-
-const SpecialTokens& Tokenizer::special() const { return state_->special; }
-
-int Tokenizer::size() const { return state_->size; }
+    : encoder_(std::move(vocabulary)),
+      special_(lay_out_special_tokens(encoder_.size(), vocabulary_size)),
+      size_(vocabulary_size) {}
 
 bool Tokenizer::multilingual() const { return size() != kEnglishOnlySize; }
 
@@ -87,25 +69,23 @@ std::vector<Token> Tokenizer::encode(std::string_view text) const {
          static_cast<unsigned char>(*invalid), invalid - text.begin());
   }
   std::vector<Token> tokens;
-  for (const std::string_view word : split_for_tokens(text)) state_->encoder.append_tokens(word, tokens);
+  for (const std::string_view word : split_for_tokens(text)) encoder_.append_tokens(word, tokens);
   return tokens;
 }
 
 std::string Tokenizer::decode(std::span<const Token> tokens) const {
-  std::string bytes;
-  for (const Token token : tokens) {
-    if (token < 0 || token >= size()) {
-      fail(ErrorKind::invalid_argument, "This model has no token {}. Use 0 to {}.", token, size() - 1);
-    }
-    if (token < special().end_of_text) bytes += state_->encoder.bytes(token);
-  }
+  std::string joined;
+  for (const Token token : tokens) joined += bytes(token);
   std::string text;
-  utf8::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
+  utf8::replace_invalid(joined.begin(), joined.end(), std::back_inserter(text));
   return text;
 }
 
 std::string_view Tokenizer::bytes(Token token) const {
-  return token < special().end_of_text ? std::string_view(state_->encoder.bytes(token)) : std::string_view();
+  if (token < 0 || token >= size()) {
+    fail(ErrorKind::invalid_argument, "This model has no token {}. Use 0 to {}.", token, size() - 1);
+  }
+  return token < special().end_of_text ? std::string_view(encoder_.bytes(token)) : std::string_view();
 }
 
 std::vector<std::string> Tokenizer::spell(std::span<const Token> tokens) const {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "fluister/transcript.h"
+#include "text/byte_pair_encoder.h"
 
 namespace fluister {
 
@@ -16,12 +16,9 @@ class Tokenizer {
   // `vocabulary` has the bytes of each ordinary token; `vocabulary_size` counts the special ones too.
   // Whisper has 1608 of those, or 1609 with Cantonese; any other count is refused.
   Tokenizer(std::vector<std::string> vocabulary, int vocabulary_size);
-  Tokenizer(Tokenizer&&) noexcept;
-  Tokenizer& operator=(Tokenizer&&) noexcept;
-  ~Tokenizer();
 
-  const SpecialTokens& special() const;
-  int size() const;
+  const SpecialTokens& special() const { return special_; }
+  int size() const { return size_; }
   bool multilingual() const;
 
   // Throws if `text` is not UTF-8. The spelling of a special token is ordinary text.
@@ -30,15 +27,16 @@ class Tokenizer {
   std::string decode(std::span<const Token> tokens) const;
   // The same text, divided among the tokens. Those that go on with a character have none of their own.
   std::vector<std::string> spell(std::span<const Token> tokens) const;
-  // Empty for a special token.
+  // Empty for a special token. Like the two before it, it throws for one that the model lacks.
   std::string_view bytes(Token token) const;
 
   // Tokens that begin speaker tags, sound annotations and music notes, in order of id.
   std::vector<Token> non_speech_tokens() const;
 
  private:
-  struct State;
-  std::unique_ptr<const State> state_;
+  BytePairEncoder encoder_;
+  SpecialTokens special_;
+  int size_;
 };
 
 }  // namespace fluister

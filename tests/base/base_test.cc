@@ -134,7 +134,7 @@ TEST(ThreadPlacement, LeavesOutLittleCoresThatAddLittle) {
 TEST(ThreadPlacement, KeepsLittleCoresThatAreMuchOfTheChip) {
   const std::vector<Core> cores = phone({380, 380, 380, 380, 380, 380, 1024, 1024});
   EXPECT_EQ(worthwhile_cores(cores).size(), 8);
-  const Placement second = place_thread(cores, 8, 1).value();
+  const ThreadPlacement second = place_thread(cores, 8, 1).value();
   EXPECT_EQ(second.preferred.processors, std::vector{7});
   EXPECT_TRUE(second.allowed.empty());
 }
@@ -147,7 +147,7 @@ TEST(ThreadPlacement, LeavesEqualCoresToTheSystem) {
 TEST(ThreadPlacement, FillsEveryProcessorGroup) {
   const std::vector<Core> cores = {{{0, 1}, 0}, {{2, 3}, 0}, {{0, 1}, 1}};
   EXPECT_EQ(place_thread(cores, 3, 1).value().allowed, (std::vector{0, 1, 2, 3}));
-  const Placement third = place_thread(cores, 3, 2).value();
+  const ThreadPlacement third = place_thread(cores, 3, 2).value();
   EXPECT_EQ(third.preferred.group, 1);
   EXPECT_EQ(third.allowed, (std::vector{0, 1}));
 }

@@ -1,6 +1,8 @@
 #include "cli/command_line_fixture.h"
 #include "fluister/hub.h"
+#include "fluister/model.h"
 #include "support/random_model.h"
+#include "whisper_cpp/model_numbers.h"
 
 namespace fluister {
 namespace {
@@ -96,6 +98,8 @@ TEST_F(WhisperCpp, QuantizeWritesWhatBenchTimes) {
   const Outcome outcome = run("whisper-quantize f16.bin k.bin 12 && whisper-bench -m k.bin -t 2");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.errors, ContainsRegex("batchd time = .* ms /   320 runs"));
+  EXPECT_EQ(whisper_cpp::file_type_of(Model(folder / "k.bin", {.cache_folder = folder / "prepared"}).info().format),
+            12);
   EXPECT_THAT(run("whisper-quantize tiny k.bin q4_k").errors, HasSubstr("multiple of 256, but this model's is 384"));
 }
 

@@ -211,8 +211,9 @@ TEST(Shortcuts, EachSavesWorkAndIsOffInTheSequentialMode) {
   const double full = encoder_work({.padding = Padding::full, .merging = Merging::off});
   const double frozen = encoder_work({.merging = Merging::off});
   EXPECT_LT(frozen / full, (9.5 + 1) / 30);
-  EXPECT_LT(encoder_work({}) / frozen, 0.9);
-  EXPECT_LT(encoder_work({.padding = Padding::full}) / full, 0.9);
+  EXPECT_LT(encoder_work({.merging = Merging::on}) / frozen, 0.95);
+  EXPECT_LT(encoder_work({.padding = Padding::full, .merging = Merging::on}) / full, 0.9);
+  EXPECT_EQ(encoder_work({}), frozen);
   EXPECT_EQ(encoder_work({.sequential = true}), full);
 }
 
@@ -223,7 +224,8 @@ TEST(Shortcuts, AWindowThatLooksWrongIsRedoneWithoutThem) {
     const std::int64_t before = model.timings().padding_retries;
     // No text is as sure as this asks.
     const Transcript redone =
-        transcribe(model, "sample.opus", {.padding = padding, .temperatures = {0}, .log_probability_threshold = 0});
+        transcribe(model, "sample.opus",
+                   {.padding = padding, .merging = Merging::on, .temperatures = {0}, .log_probability_threshold = 0});
     EXPECT_EQ(model.timings().padding_retries, before + 1);
     EXPECT_EQ(details_of(redone), details_of(full));
   }

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "engine/tiny_model.h"
+#include "fluister/hub.h"
 #include "support/throws_error.h"
 
 namespace fluister {
@@ -86,6 +87,14 @@ TEST(Live, FallingBehindIsToldOnce) {
   const TranscribeOptions options = {.language = "en", .on_warning = [&](auto text) { warnings.emplace_back(text); }};
   EXPECT_GT(listen_to(tiny(), samples_of("list.opus"), 100, options).updates.front().behind, 60);
   EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("behind the audio")));
+}
+
+TEST(Live, AnOptionThatCannotBeMetIsTold) {
+  std::vector<std::string> warnings;
+  const Model exact(resolve_model("tiny"), {.device = {.name = "cpu", .precision = Precision::float32}});
+  const LiveTranscriber live(exact,
+                             {.merging = Merging::on, .on_warning = [&](auto text) { warnings.emplace_back(text); }});
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("not merged")));
 }
 
 TEST(Live, AnotherThreadMayGiveTheAudio) {

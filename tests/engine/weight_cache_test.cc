@@ -3,7 +3,7 @@
 
 #include "engine/loaded_model.h"
 #include "engine/model_identity.h"
-#include "engine/padding_trial.h"
+#include "engine/shortcuts.h"
 #include "engine/tiny_model.h"
 #include "fluister/convert.h"
 #include "fluister/stages.h"
@@ -134,14 +134,14 @@ TEST_F(WeightCacheTest, AnUnknownModelMustEarnFrozenPadding) {
   EXPECT_FALSE(Model(model, {.cache_folder = cache}).info().frozen_padding);
 
   convert_model(resolve_model("tiny"), folder / "q8.bin", {.target = ConvertTarget::ggml_q8_0});
-  ASSERT_FALSE(has_passed_the_gate(fingerprint_of(open_checkpoint(folder / "q8.bin"))));
+  ASSERT_FALSE(shortcuts_proven_for(fingerprint_of(open_checkpoint(folder / "q8.bin"))).frozen_silence);
   EXPECT_THAT(start(folder / "q8.bin", cache).notes, HasSubstr("It does."));
   EXPECT_TRUE(Model(folder / "q8.bin", {.cache_folder = cache}).info().frozen_padding);
 }
 
 TEST_F(WeightCacheTest, AGatedModelIsKnownInAnotherFormat) {
   convert_model(resolve_model("tiny"), folder / "f16.bin", {.target = ConvertTarget::ggml_f16});
-  EXPECT_TRUE(has_passed_the_gate(fingerprint_of(open_checkpoint(folder / "f16.bin"))));
+  EXPECT_TRUE(shortcuts_proven_for(fingerprint_of(open_checkpoint(folder / "f16.bin"))).frozen_silence);
 }
 
 }  // namespace

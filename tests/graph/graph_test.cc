@@ -25,7 +25,7 @@ TEST(GraphBuilder, RefusesWhatNeedsTheRowsFromBeforeAMerge) {
   GraphBuilder g;
   const Value x = g.input({4, 64});
   const Value merged = g.merge_rows({x, 1});
-  const auto refusal = throws_error(ErrorKind::bad_model, "merged by now");
+  const auto refusal = throws_error(ErrorKind::bad_model, "cannot follow merge_rows");
   EXPECT_THAT([&] { g.linear(merged, {zeros(64, 64)}, {.residual = x}); }, refusal);
   EXPECT_THAT([&] { g.take_rows(merged); }, refusal);
   EXPECT_NO_THROW(g.linear(merged, {zeros(64, 64)}, {.residual = merged}));

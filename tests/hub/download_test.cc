@@ -148,6 +148,12 @@ TEST_F(Hub, RefusalsNameTheirCure) {
   EXPECT_FALSE(fs::exists(options.cache));
 }
 
+TEST_F(Hub, NoPartOfAPasswordReachesAMessage) {
+  repository.status = 500;
+  options.endpoint.insert(options.endpoint.find("//") + 2, "user:open@sesame@");
+  EXPECT_THAT(resolving(), testing::ThrowsMessage<Error>(testing::Not(testing::HasSubstr("sesame"))));
+}
+
 TEST_F(Hub, NamesFromTheServerCannotLeaveTheCache) {
   // Each would lead to `folder`/out, and the first two have the right length.
   repository.commit = "../../../out" + std::string(28, '/');

@@ -148,6 +148,19 @@ def test_json_is_formatted_as_the_command_would(server, tmp_path):
         )
 
 
+def test_formatting_keeps_channels_and_turns(server):
+    segment = {"start": 0, "end": 1, "text": "a", "channel": 1, "speaker_turn": True}
+    doubt = {"start": 0, "end": 1, "reason": "no_words", "channel": 1}
+    given = ("a", json.dumps({"segments": [segment], "doubts": [doubt]}))
+    result = server.post("/api/format", given, format="json").json()
+    assert segment.items() <= result["segments"][0].items()
+    assert doubt.items() <= result["doubts"][0].items()
+
+
+def test_a_model_is_described_by_any_name_that_transcribes(server):
+    assert server.http.get("/v1/models/openai/whisper-tiny").status_code == 200
+
+
 def test_sigterm_finishes_the_running_requests():
     content_type, body = form_bytes(SAMPLE.read_bytes(), stream="true")
     with (

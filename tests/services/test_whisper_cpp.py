@@ -19,6 +19,12 @@ def verbose(server, file=SAMPLE, **fields):
     return server.post("/inference", file, response_format="verbose_json", **fields).json()
 
 
+def test_it_takes_the_flags_that_its_refusals_name(models):
+    with stand_in(models, "--max-upload", "1M", "--max-duration", "2", "--max-requests", "4") as strict:
+        assert "--max-duration" in strict.post("/inference", SAMPLE).json()["error"]
+        assert "--max-upload" in strict.post("/inference", ("a.wav", bytes(1_050_000))).json()["error"]
+
+
 def test_it_says_that_it_is_ready(server):
     assert server.ready_line == f"whisper server listening at http://127.0.0.1:{server.port}\n"
     assert server.http.get("/health").text == '{"status":"ok"}'

@@ -120,6 +120,7 @@ TEST(Tokenizer, DecodingDropsSpecialTokensAndReplacesBrokenCharacters) {
   EXPECT_EQ(tokenizer.decode(std::vector<Token>{0xb3, 'a', 0xe9, 0x9f, 'b', 0xe9}), "\uFFFDa\uFFFDb\uFFFD");
   for (const Token token : {-1, tokenizer.size()}) {
     EXPECT_THAT([&] { tokenizer.decode({&token, 1}); }, throws_error(ErrorKind::invalid_argument, "no token"));
+    EXPECT_THAT([&] { tokenizer.bytes(token); }, throws_error(ErrorKind::invalid_argument, "no token"));
   }
 }
 

@@ -211,13 +211,13 @@ Trial six_windows_trial(Device& device) {
   constexpr int kAllRows = 24;
   constexpr int kSlots = 8;
   constexpr int kWidth = 2 * kHeadSize;
-  constexpr CacheLayer kHistory = {CacheRole::self, 1};
+  constexpr CacheLayer kHistory = {CacheRole::self, kTrialLayer};
   Sampler sample;
   GraphBuilder g;
   const Value x = g.input({kAllRows, kWidth});
   g.store({{x, g.layer_norm(x, sample.norm(kWidth))}, kHistory});
   const Value queries = g.attention({g.layer_norm(x, sample.norm(kWidth)), kHistory});
-  g.linear(g.attention({queries, CacheLayer{CacheRole::cross, 1}}), sample.affine(kHeadSize, kWidth));
+  g.linear(g.attention({queries, CacheLayer{CacheRole::cross, kTrialLayer}}), sample.affine(kHeadSize, kWidth));
   Trial trial(device, g.finish(), kAllRows);
   trial.input = sample.values(kAllRows * kWidth);
   trial.visible.resize(kAllRows * kSlots);

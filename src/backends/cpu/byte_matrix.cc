@@ -67,12 +67,10 @@ class ByteMatrix final : public Matrix {
   }
 
   void pack(const Tensor& weight, std::span<const float> centre, const Loader& loader, std::uint8_t* to) const {
-    loader.for_each_panel(weight, [&](int panel, std::span<float> rows, Scratch& scratch) {
+    loader.for_each_panel(weight, centre, [&](int panel, std::span<float> rows, Scratch& scratch) {
       const std::span blocks(scratch.blocks.reserve<Block>(blocks_), blocks_);
       for (int column = 0; column < kPanelColumns; ++column) {
-        float* row = &rows[column * depth()];
-        for (std::size_t i = 0; i < centre.size(); ++i) row[i] -= centre[i];
-        quantize(row, rounding_.weights, blocks.data(), scratch);
+        quantize(&rows[column * depth()], rounding_.weights, blocks.data(), scratch);
         put_column(blocks, kernels_.weight_offset, column, to + panel * panel_bytes());
       }
     });

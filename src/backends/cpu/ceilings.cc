@@ -1,7 +1,8 @@
 #include "backends/cpu/ceilings.h"
 
-#include <chrono>
 #include <cstring>
+
+#include "base/best_seconds.h"
 
 namespace fluister::cpu {
 namespace {
@@ -14,16 +15,10 @@ constexpr int kTimedTasksPerThread = 8;
 constexpr std::size_t kMemoryBytes = std::size_t{192} << 20;
 constexpr int kStreamedPanels = 128;
 
-// Tasks a second. Anything else that runs can only slow a try down, so the best one counts.
+// Tasks a second.
 template <typename Task>
 double best_rate(Workers& workers, int tasks, const Task& task) {
-  double best = 0;
-  for (int attempt = 0; attempt < kTries; ++attempt) {
-    const auto start = std::chrono::steady_clock::now();
-    workers.pool.for_each(tasks, task);
-    best = std::max(best, tasks / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  return best;
+  return tasks / best_seconds({kTries, 0}, [&] { workers.pool.for_each(tasks, task); });
 }
 
 // Zeros take as long as any other numbers.

@@ -29,6 +29,15 @@ void Loader::for_each_panel(const Tensor& tensor, const PanelVisitor& visit) con
   });
 }
 
+void Loader::for_each_panel(const Tensor& tensor, std::span<const float> centre, const PanelVisitor& visit) const {
+  for_each_panel(tensor, [&](int panel, std::span<float> rows, Scratch& scratch) {
+    for (std::size_t first = 0; !centre.empty() && first < rows.size(); first += centre.size()) {
+      for (std::size_t i = 0; i < centre.size(); ++i) rows[first + i] -= centre[i];
+    }
+    visit(panel, rows, scratch);
+  });
+}
+
 bool Loader::fits_halves(const Tensor& tensor) const {
   std::atomic<bool> fits = true;
   for_each_panel(tensor, [&](int, std::span<float> rows, Scratch& scratch) {

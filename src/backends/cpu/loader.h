@@ -22,6 +22,8 @@ struct Loader {
   // `rows` is [kPanelColumns][tensor.columns()], with zeros past the tensor's last row. It may be changed.
   using PanelVisitor = std::function<void(int panel, std::span<float> rows, Scratch& scratch)>;
   void for_each_panel(const Tensor& tensor, const PanelVisitor& visit) const;
+  // Likewise, with `centre` taken from each row, unless it is empty.
+  void for_each_panel(const Tensor& tensor, std::span<const float> centre, const PanelVisitor& visit) const;
 
   // Whether halves lose nothing, as with most models: they were trained in halves, however they are stored.
   bool fits_halves(const Tensor& tensor) const;

@@ -50,4 +50,11 @@ void LogitRefiner::refine(const float* input, float* logits, Scratch& scratch) c
     logits[likely[i]] = kernels_.dot_halves(input, table_.halves(likely[i], scratch), width);
 }
 
+void LogitRefiner::refine_copy(const float* input, const float* rough, float* out, Scratch& scratch) const {
+  auto* padded = scratch.prepared.reserve<float>(round_up(tokens_, kPanelColumns));
+  std::copy_n(rough, tokens_, padded);
+  refine(input, padded, scratch);
+  std::copy_n(padded, tokens_, out);
+}
+
 }  // namespace fluister::cpu

@@ -19,6 +19,8 @@ class LogitRefiner {
 
   // `logits` is that matrix times `input`, with room for whole panels.
   void refine(const float* input, float* logits, Scratch& scratch) const;
+  // Likewise, for `rough` logits without that room. `out` may be the same.
+  void refine_copy(const float* input, const float* rough, float* out, Scratch& scratch) const;
 
  private:
   const RowTable& table_;

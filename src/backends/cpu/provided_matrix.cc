@@ -66,11 +66,9 @@ class ProvidedBytes final : public ProvidedMatrix {
       : ProvidedMatrix(weights, loader), kernels_(loader.workers.kernels), size_(round_up(depth(), kRotationSize)) {
     const std::size_t panel_bytes = kPanelColumns * prepared_bytes();
     weights_ = loader.obtain<std::byte>(panels() * panel_bytes, [&](std::byte* to) {
-      loader.for_each_panel(*weights.weight, [&](int panel, std::span<float> rows, Scratch& scratch) {
+      loader.for_each_panel(*weights.weight, centre, [&](int panel, std::span<float> rows, Scratch& scratch) {
         for (int column = 0; column < kPanelColumns; ++column) {
-          float* row = &rows[column * depth()];
-          for (std::size_t i = 0; i < centre.size(); ++i) row[i] -= centre[i];
-          prepare(row, to + panel * panel_bytes + column * prepared_bytes(), scratch);
+          prepare(&rows[column * depth()], to + panel * panel_bytes + column * prepared_bytes(), scratch);
         }
       });
     });

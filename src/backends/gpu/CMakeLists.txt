@@ -7,7 +7,7 @@ fluister_library(gpu
 fluister_target_flags(fluister_gpu -O1)
 fluister_source_flags(weights.cc -O3 -fno-trapping-math)
 
-file(GLOB kernel_files CONFIGURE_DEPENDS kernels/* ../vulkan/*.glsl ../opencl/*.cl)
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/* ../*/dialect.* ../*/product_*.glsl)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
 foreach(file IN LISTS kernel_files)
   file(MD5 ${file} hash)

@@ -5,8 +5,7 @@
 
 namespace fluister::gpu {
 
-// Compiled kernels and tunings, for one release of our kernels on one GPU and driver. The warning about prepared
-// weights already tells of a cache folder that cannot be written.
+// Compiled kernels and tunings, for one release of our kernels on one GPU and driver.
 KeptFiles kept_files_of(const std::filesystem::path& cache_folder, const DeviceInfo& device);
 
 }  // namespace fluister::gpu

@@ -144,11 +144,8 @@ class GpuProgram final : public Program {
     read(*plan_.input_of_logits, [&](const float* inputs, std::size_t input_stride) {
       read(*plan_.output, [&](const float* rows, std::size_t stride) {
         context_.host.pool.for_each(rows_.live.back(), [&](int row, int thread) {
-          cpu::Scratch& scratch = context_.host.scratch[thread];
-          auto* logits = scratch.prepared.reserve<float>(stride);
-          std::copy_n(rows + row * stride, width, logits);
-          refiner.refine(inputs + row * input_stride, logits, scratch);
-          std::copy_n(logits, width, &run.output[row * width]);
+          refiner.refine_copy(inputs + row * input_stride, rows + row * stride, &run.output[row * width],
+                              context_.host.scratch[thread]);
         });
       });
     });

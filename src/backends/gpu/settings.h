@@ -7,7 +7,7 @@
 
 namespace fluister::gpu {
 
-// DeviceOptions::settings, as docs/devices.md lists them.
+// DeviceOptions::settings, as docs/gpus.md lists them.
 struct Settings {
   // Throws for an unknown key or a bad number.
   explicit Settings(const std::map<std::string, std::string>& given);

@@ -76,7 +76,7 @@ Trial step_workload(Device& device, Size size) {
   GraphBuilder g;
   Value x = g.input({kWindows * kRowsOfStep, kWidth});
   for (int layer = 0; layer <= size.layers; ++layer) {
-    x = g.attention({add_products(g, add_products(g, x)), CacheLayer{CacheRole::cross, 1}});
+    x = g.attention({add_products(g, add_products(g, x)), CacheLayer{CacheRole::cross, kTrialLayer}});
   }
   Trial trial = one_row_of(device, g, x, kWindows * kRowsOfStep);
   for (int window = 0; window < kWindows; ++window) {

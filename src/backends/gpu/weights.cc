@@ -70,13 +70,11 @@ void Weights::add_panels(const Affine& weights, cpu::Loader& loader, std::span<c
   const float* bias = loader.load_vector(weights.bias.get(), panels * BLOCK);
   PreparedPart& part = loader.obtain_part(panels * stride, [&](std::byte* bytes) {
     std::fill_n(bytes + (panels - 1) * stride, stride, std::byte());
-    loader.for_each_panel(weight, [&](int index, std::span<float> rows, cpu::Scratch&) {
+    loader.for_each_panel(weight, centre, [&](int index, std::span<float> rows, cpu::Scratch&) {
       for (int row = 0; row < cpu::kPanelColumns; ++row) {
         const int column = index * cpu::kPanelColumns + row;
         if (column == weight.rows()) break;
         const std::span values = rows.subspan(row * weight.columns(), weight.columns());
-        std::transform(values.begin(), values.begin() + std::ssize(centre), centre.begin(), values.begin(),
-                       std::minus());
         std::byte* panel = bytes + column / BLOCK * stride;
         pack_column(values, column % BLOCK, panel);
         reinterpret_cast<float*>(panel + stride)[column % BLOCK - BLOCK] = bias[column];

@@ -16,7 +16,7 @@ LibraryThread::LibraryThread(int team_size) {
       serve();
     });
   } catch (const std::system_error& error) {
-    fail(ErrorKind::device, "Cannot start a thread: {}. Ask for fewer.", error.what());
+    fail_to_start_thread(error);
   }
 }
 

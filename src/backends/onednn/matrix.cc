@@ -14,12 +14,6 @@ using cpu::kPanelColumns;
 // Without VNNI, oneDNN adds two products of bytes in 16 bits, saturating. Its manual's cure is weights of 7 bits.
 constexpr float kLargestWeight = 63;
 
-void subtract(std::span<const float> centre, std::span<float> rows) {
-  for (std::size_t first = 0; !centre.empty() && first < rows.size(); first += centre.size()) {
-    for (std::size_t i = 0; i < centre.size(); ++i) rows[first + i] -= centre[i];
-  }
-}
-
 struct RoundedRow {
   float scale;
   float offset_cancellation;
@@ -55,8 +49,7 @@ void Matrix::load_floats(const Tensor& weight, const cpu::Loader& loader, std::s
   const Reordered plain = {plain_layout(Type::f32), primitives_.engine().allocate(bytes, Pages::large)};
   {
     const Mapped host(primitives_.engine(), plain.memory.get(), bytes);
-    loader.for_each_panel(weight, [&](int panel, std::span<float> rows, cpu::Scratch&) {
-      subtract(centre, rows);
+    loader.for_each_panel(weight, centre, [&](int panel, std::span<float> rows, cpu::Scratch&) {
       std::copy(rows.begin(), rows.end(), host.as<float>() + panel * panel_size);
     });
   }
@@ -70,8 +63,7 @@ void Matrix::load_bytes(const Tensor& weight, cpu::Loader& loader, std::span<con
   const auto fill = [&](std::byte* part) {
     auto* scales = reinterpret_cast<float*>(part);
     auto* bytes = reinterpret_cast<std::int8_t*>(part + 2 * vector_bytes);
-    loader.for_each_panel(weight, [&](int panel, std::span<float> values, cpu::Scratch& scratch) {
-      subtract(centre, values);
+    loader.for_each_panel(weight, centre, [&](int panel, std::span<float> values, cpu::Scratch& scratch) {
       for (int member = 0; member < kPanelColumns; ++member) {
         const std::size_t row = panel * kPanelColumns + member;
         const float* own = &values[member * weight.columns()];

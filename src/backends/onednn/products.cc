@@ -81,12 +81,8 @@ void Products::refine(const cpu::LogitRefiner& refiner, int count, int tokens, f
   const Mapped inputs(primitives_.engine(), rows_, sizeof(float) * count * shape_.width);
   const Mapped results(primitives_.engine(), logits, sizeof(float) * count * tokens);
   host_.pool.for_each(count, [&](int row, int thread) {
-    cpu::Scratch& scratch = host_.scratch[thread];
     float* own = results.as<float>() + static_cast<std::size_t>(row) * tokens;
-    auto* padded = scratch.prepared.reserve<float>(round_up(tokens, cpu::kPanelColumns));
-    std::copy_n(own, tokens, padded);
-    refiner.refine(inputs.as<float>() + row * shape_.width, padded, scratch);
-    std::copy_n(padded, tokens, own);
+    refiner.refine_copy(inputs.as<float>() + row * shape_.width, own, own, host_.scratch[thread]);
   });
 }
 

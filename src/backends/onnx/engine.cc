@@ -47,8 +47,7 @@ Engine::Engine(const DeviceRequest& request, const Installation& installation)
             .threads = request.threads,
             .library = "ONNX Runtime " + runtime_.version(),
             .has_fixed_shapes = true} {
-  // They have no kernels for steps of 16 bits.
-  if (request.precision == Precision::int8 && (provider_.is_directml || provider_.device == kCudaDevice)) {
+  if (request.precision == Precision::int8 && provider_.lacks_int8) {
     fail(ErrorKind::device, "{} computes at float16 or float32. Choose one of those.", request.name);
   }
   read_settings(request);
@@ -108,6 +107,8 @@ void Engine::start_directml(const DeviceRequest& request, const Installation& in
 }
 
 void Engine::find_hardware(const DeviceRequest& request, const Installation& installation) {
+  if (provider_.hardware == Hardware::gpu) info_.kind = DeviceKind::gpu;
+  if (provider_.hardware == Hardware::npu) info_.kind = DeviceKind::npu;
   if (installation.plugin.empty()) return expect_built_in();
 
   const std::string name(provider_.name.empty() ? installation.plugin.stem().string() : provider_.name);
@@ -124,10 +125,7 @@ void Engine::find_hardware(const DeviceRequest& request, const Installation& ins
   const bool simulates = !hardware_ && provider_.hardware == Hardware::npu && options_.contains("soc_model");
   if (simulates) take_first(OrtHardwareDeviceType_CPU);
   // The runtime's list lacks the GPUs of WSL and Jetson, which CUDA itself finds.
-  if (!hardware_ && provider_.device == kCudaDevice) {
-    info_.kind = DeviceKind::gpu;
-    return expect_built_in();
-  }
+  if (!hardware_ && provider_.device == kCudaDevice) return expect_built_in();
   if (!hardware_) {
     fail(ErrorKind::device, "{} finds no hardware for {} here. Check that it is there, and install its driver.", name,
          request.name);

@@ -80,7 +80,7 @@ fs::path find_library(Paths places, std::string_view package, std::string_view n
 }
 
 std::string quoted_for_shell(const std::string& path) {
-  // No path has this mark there.
+  // A Windows path cannot hold a quote.
   if (kOnWindows) return '"' + path + '"';
   std::string quoted = "'";
   for (const char letter : path) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
@@ -93,16 +93,17 @@ Installation find_installation(std::string_view device) {
   const Provider& provider = *find_provider(device);
   if (provider.is_directml && !kOnWindows) return {};
   Installation found = {find_library(paths_in(kRuntimeVariable), "onnxruntime/capi", kRuntimeFile)};
+  if (found.runtime.empty()) return found;
   const std::optional<std::string> named = plugin_path_in(device);
   std::error_code ignored;
   if (named && fs::is_regular_file(*named, ignored)) found.plugin = whole_path(*named);
   if (provider.is_directml) {
     // Windows has an older one of its own.
-    if (!found.runtime.empty()) found.plugin = find_library({found.runtime.parent_path()}, "", provider.plugin_file);
+    found.plugin = find_library({found.runtime.parent_path()}, "", provider.plugin_file);
   } else if (!provider.plugin_file.empty()) {
     found.plugin = find_library(paths_in(kPluginsVariable), provider.plugin_folder, provider.plugin_file);
   }
-  found.is_complete = !found.runtime.empty() && (!found.plugin.empty() || (!named && provider.plugin_file.empty()));
+  found.is_complete = !found.plugin.empty() || (!named && provider.plugin_file.empty());
   return found;
 }
 

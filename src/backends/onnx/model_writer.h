@@ -11,7 +11,7 @@
 namespace fluister::onnx {
 
 // The numbers are those of onnx.proto.
-enum class Element { float32 = 1, uint8 = 2, int8 = 3, uint16 = 4, int64 = 7, boolean = 9, float16 = 10 };
+enum class Element { float32 = 1, int8 = 3, uint16 = 4, int64 = 7, boolean = 9, float16 = 10 };
 
 using Dims = std::vector<std::int64_t>;
 

@@ -28,8 +28,8 @@ std::vector<float> host_rows(const Op& op, int width, const Run& run, const Host
     std::vector<float> token(width);
     std::vector<float> position(width);
     for (std::size_t row = 0; row < run.tokens.size(); ++row) {
-      embed->tokens->read_rows(run.tokens[row], token);
-      embed->positions->read_rows(run.positions[row], position);
+      embed->tokens->read_rows_checked(run.tokens[row], token);
+      embed->positions->read_rows_checked(run.positions[row], position);
       std::transform(token.begin(), token.end(), position.begin(), std::back_inserter(rows), std::plus());
     }
   } else if (const auto* take = std::get_if<TakeRows>(&op)) {

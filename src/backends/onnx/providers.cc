@@ -40,10 +40,10 @@ constexpr Provider microsoft(std::string_view device, Hardware hardware, std::st
           .name = "DmlExecutionProvider",
           .hardware = hardware,
           .packages = "onnxruntime-directml",
-          .plugin_folder = "onnxruntime/capi",
           .plugin_file = "DirectML.dll",
           .options = options,
-          .is_directml = true};
+          .is_directml = true,
+          .lacks_int8 = true};
 }
 
 constexpr std::array kProviders = {
@@ -55,8 +55,14 @@ constexpr std::array kProviders = {
     intel("openvino", Hardware::gpu_or_cpu),
     intel("openvino:npu", Hardware::npu),
     // TF32 has the precision of halves.
-    Provider{kCudaDevice, "CUDAExecutionProvider", Hardware::gpu, "onnxruntime-gpu", "onnxruntime/capi",
-             kOnWindows ? "onnxruntime_providers_cuda.dll" : "libonnxruntime_providers_cuda.so", "use_tf32=0"},
+    Provider{.device = kCudaDevice,
+             .name = "CUDAExecutionProvider",
+             .hardware = Hardware::gpu,
+             .packages = "onnxruntime-gpu",
+             .plugin_folder = "onnxruntime/capi",
+             .plugin_file = kOnWindows ? "onnxruntime_providers_cuda.dll" : "libonnxruntime_providers_cuda.so",
+             .options = "use_tf32=0",
+             .lacks_int8 = true},
     Provider{kCpuDevice, "CPUExecutionProvider", Hardware::cpu, "onnxruntime"},
 };
 

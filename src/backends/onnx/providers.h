@@ -22,6 +22,7 @@ struct Provider {
   std::string_view options;  // KEY=VALUE, with spaces between.
   bool compiles = false;     // Into something that it can load again.
   bool is_directml = false;  // Its file is no plug-in, but a library that the runtime calls.
+  bool lacks_int8 = false;   // It has no kernels for steps of 16 bits.
 };
 
 inline constexpr std::string_view kCpuDevice = "onnx:cpu";

@@ -49,11 +49,12 @@ decltype(auto) translate_errors(const std::string& device, const Action& action)
   }
 }
 
-// Makes what `from` wrote visible to `to`.
 struct Use {
   vk::PipelineStageFlags stages;
   vk::AccessFlags access;
 };
+
+// Makes what `from` wrote visible to `to`.
 void add_barrier(const vk::raii::CommandBuffer& commands, const Use& from, const Use& to);
 
 }  // namespace fluister::vulkan

@@ -34,7 +34,7 @@ std::vector<Core> allowed_cores() { return cores_of(allowed_processors(), "/"); 
 int usable_cores() { return usable_cores(allowed_processors(), "/"); }
 
 // Linux has no preferred core, and itself moves busy threads to the fast ones.
-void move_this_thread(const Placement& placement) {
+void move_this_thread(const ThreadPlacement& placement) {
   if (placement.allowed.empty()) return;
   cpu_set_t allowed;
   CPU_ZERO(&allowed);

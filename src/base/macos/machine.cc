@@ -24,7 +24,7 @@ int system_number(const char* name) {
 // macOS lets no program choose its cores.
 std::vector<Core> allowed_cores() { return {}; }
 
-void move_this_thread(const Placement& /*placement*/) {}
+void move_this_thread(const ThreadPlacement& /*placement*/) {}
 
 // Apple's efficiency cores add little.
 int usable_cores() {

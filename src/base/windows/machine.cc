@@ -57,7 +57,7 @@ std::vector<Core> allowed_cores() {
 
 int usable_cores() { return std::max(1, static_cast<int>(worthwhile_cores(allowed_cores()).size())); }
 
-void move_this_thread(const Placement& placement) {
+void move_this_thread(const ThreadPlacement& placement) {
   const auto group = static_cast<WORD>(placement.preferred.group);
   GROUP_AFFINITY allowed = {.Group = group};
   for (const int processor : placement.allowed) allowed.Mask |= KAFFINITY{1} << processor;

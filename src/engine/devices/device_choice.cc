@@ -17,13 +17,9 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 // A trial's weights are random, so it has no frames to merge.
-constexpr double kEncodeTimeWithMerging = 0.75;
+constexpr double kEncodeTimeWithMerging = 0.8;
 
 constexpr std::uint64_t kMemoryForTrials = 1'000'000'000;
-
-void say(const std::function<void(std::string_view)>& callback, std::string_view text) {
-  if (callback) callback(text);
-}
 
 // For a device that did not say which libraries it loads: what changes when one is installed.
 std::vector<std::string> system_witnesses(const ForeignDevice& device) {
@@ -127,15 +123,14 @@ void DeviceChoice::add_rival(const ForeignDevice& device) {
 
 void DeviceChoice::report(const Rival& rival, const Listener& on_absence, const Listener& on_fault) const {
   const std::string& name = rival.device.name;
-  if (!rival.verdict) return say(options_.on_trace, fmt::format("auto: {} has not been tested yet", name));
+  if (!rival.verdict) return say(options_.on_trace, "auto: {} has not been tested yet", name);
   const Verdict& verdict = *rival.verdict;
-  if (verdict.kind == Verdict::Kind::absent)
-    return say(on_absence, fmt::format("Left out {}: {}", name, verdict.reason));
+  if (verdict.kind == Verdict::Kind::absent) return say(on_absence, "Left out {}: {}", name, verdict.reason);
   if (verdict.kind == Verdict::Kind::faulty) {
-    return say(on_fault, fmt::format("Not using {}: {} --retest-devices tests it again.", name, verdict.reason));
+    return say(on_fault, "Not using {}: {} --retest-devices tests it again.", name, verdict.reason);
   }
-  say(options_.on_trace, fmt::format("auto: {} encodes {:.2f} and decodes {:.2f} times as fast as cpu", name,
-                                     verdict.encode_speed, verdict.decode_speed));
+  say(options_.on_trace, "auto: {} encodes {:.2f} and decodes {:.2f} times as fast as cpu", name, verdict.encode_speed,
+      verdict.decode_speed);
 }
 
 // In cpu's time for encoding a window.
@@ -206,7 +201,7 @@ void DeviceChoice::try_devices() {
       return true;
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::cancelled) throw;
-      say(options_.on_note, fmt::format("No verdict on {} for now. {}", subject, error.what()));
+      say(options_.on_note, "No verdict on {} for now. {}", subject, error.what());
       return false;
     }
   };
@@ -288,7 +283,7 @@ TrialResult DeviceChoice::run_trial(const ForeignDevice& device, std::optional<D
   const auto leave_crash_marker = [&] {
     if (device.name == kOwnDevice) return;
     if (!job.device.helper.empty()) {
-      say(options_.on_note, fmt::format("No helper can be started, so {} is tested in this process.", device.name));
+      say(options_.on_note, "No helper can be started, so {} is tested in this process.", device.name);
     }
     store_.keep(device, {Verdict::Kind::faulty, "The program crashed or was stopped while it tested this device."},
                 system_witnesses(device));

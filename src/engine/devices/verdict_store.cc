@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/system.h"
 #include "engine/checksum.h"
-#include "engine/weight_cache.h"
 
 namespace fluister {
 

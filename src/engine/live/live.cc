@@ -13,6 +13,7 @@
 #include "engine/live/live_words.h"
 #include "engine/prompting.h"
 #include "engine/scheduler.h"
+#include "engine/shortcuts.h"
 #include "engine/speech_tap.h"
 #include "fluister/languages.h"
 #include "fluister/stages.h"
@@ -48,10 +49,7 @@ struct LiveTranscriber::State {
     if (!options.language.empty()) language = model->language_number(options.language);
     if (!model->info.multilingual) language = find_language("en");
     model->start_tokens(language.value_or(0), options.task);  // Refuses a task that this model cannot do.
-  }
-
-  void warn(std::string_view message) const {
-    if (options.on_warning) options.on_warning(message);
+    warn_of_unmet_options(*model, options);
   }
 
   void stay_responsive() const {
@@ -133,17 +131,17 @@ struct LiveTranscriber::State {
   void tell_of_delay(double seconds) {
     late_updates = seconds > std::max(2 * interval, 1.0) ? late_updates + 1 : 0;
     if (late_updates != kLateUpdatesToTell || std::exchange(has_told_of_delay, true)) return;
-    warn(
-        fmt::format("The text is {:.1f} s behind the audio, so it is updated less often. No audio is dropped. "
-                    "A smaller model would keep up better.",
-                    seconds));
+    say(options.on_warning,
+        "The text is {:.1f} s behind the audio, so it is updated less often. No audio is dropped. "
+        "A smaller model would keep up better.",
+        seconds);
   }
 
   LiveUpdate listen(const Listening& listening) {
     const std::span heard = speech().first(listening.edge - first_frame);
     auto [update, wordless] = window.accept(listening, find_words(listening, heard), heard);
     if (wordless)
-      warn(fmt::format("The speech from {:.1f} to {:.1f} s gave no words.", wordless->start, wordless->end));
+      say(options.on_warning, "The speech from {:.1f} to {:.1f} s gave no words.", wordless->start, wordless->end);
     unheard_from = window.heard();
     update.language = language_code(last_language);
     update.behind = backlog();

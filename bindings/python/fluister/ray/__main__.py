@@ -17,7 +17,7 @@ def parse_arguments() -> Namespace:
     parser = ArgumentParser(prog="fluister-ray", description=__doc__)
     parser.add_argument("input", type=Path, help="a folder, or a text file with a path on each line")
     parser.add_argument("-o", "--output-dir", type=Path, required=True, help="files that are done there are skipped")
-    parser.add_argument("-f", "--format", default="txt", help="any of txt,srt,vtt,lrc,tsv,csv,json [txt]")
+    parser.add_argument("-f", "--format", default="txt", help="those of fluister, such as txt,srt [txt]")
     parser.add_argument("-m", "--model", default="small", help="[small]")
     parser.add_argument("-l", "--language", default="auto", help="[auto]")
     parser.add_argument("--task", default="transcribe", help="or translate")

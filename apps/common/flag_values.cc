@@ -51,12 +51,6 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-std::pair<std::string, std::string> parse_setting(const std::string& text) {
-  const std::size_t sign = text.find('=');
-  if (sign == 0 || sign == std::string::npos || sign + 1 == text.size()) fail_usage("'{}' is not KEY=VALUE.", text);
-  return {text.substr(0, sign), text.substr(sign + 1)};
-}
-
 std::string some_text(const std::string& text) {
   if (text.empty()) fail_usage("The value is empty.");
   return text;
@@ -116,13 +110,6 @@ std::uint64_t parse_size(std::string_view text) {
   const double bytes = std::round(number * *unit);
   if (bytes < 1 || bytes > 1e18) fail_usage("{} is out of range. Use a size such as 600M.", text);
   return static_cast<std::uint64_t>(bytes);
-}
-
-std::vector<double> temperature_schedule(double first, double increment) {
-  if (first < 0) fail_usage("--temperature is {}. Use 0 or more.", first);
-  if (increment != 0 && increment < kLeastTemperatureStep)
-    fail_usage("--temperature-increment is {}. Use at least 0.01, or 0 for no fallback.", increment);
-  return rising_temperatures(first, increment);
 }
 
 }  // namespace fluister::cli

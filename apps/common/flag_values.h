@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "fluister/device_options.h"
@@ -28,10 +27,5 @@ double parse_number(std::string_view text);
 std::optional<double> parse_number_or_none(std::string_view text);
 // In bytes, from such as "600M", "1.5GB" or "2GiB". Only a unit with an i counts in powers of 1024.
 std::uint64_t parse_size(std::string_view text);
-// KEY=VALUE.
-std::pair<std::string, std::string> parse_setting(const std::string& text);
-
-// `first`, then steps of `increment` up to 1, as in openai/whisper.
-std::vector<double> temperature_schedule(double first, double increment);
 
 }  // namespace fluister::cli

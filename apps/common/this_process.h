@@ -48,7 +48,7 @@ std::filesystem::path standard_input_path();
 // To its end. A socket, or another user's pipe, cannot be opened by that path.
 std::string read_standard_input();
 
-// It stays this very program, even if its file is replaced.
+// On Linux it stays this very program, even if its file is replaced.
 std::filesystem::path own_program();
 
 }  // namespace fluister::cli

@@ -1,0 +1,85 @@
+#include "server/transcript_reader.h"
+
+#include <fstream>
+
+#include "server/replies.h"
+
+namespace fluister::server {
+namespace {
+
+constexpr std::uintmax_t kLargestTranscript = 32'000'000;
+
+double time_of(const Json& json, const char* key) {
+  const double seconds = json.at(key);
+  if (seconds < 0 || seconds > 1e7)
+    throw Refusal(400, "invalid_transcript", fmt::format("{} is no time in a recording.", seconds), "file");
+  return seconds;
+}
+
+std::optional<int> channel_of(const Json& json) {
+  if (!json.contains("channel")) return std::nullopt;
+  const double channel = json.at("channel");
+  if (channel < 0 || channel > 1e4)
+    throw Refusal(400, "invalid_transcript", fmt::format("{} is no channel.", channel), "file");
+  return static_cast<int>(channel);
+}
+
+Segment segment_of(const Json& json) {
+  Segment segment = {.seek = json.value("seek", 0),
+                     .start = time_of(json, "start"),
+                     .end = time_of(json, "end"),
+                     .text = json.at("text"),
+                     .tokens = json.value("tokens", std::vector<Token>()),
+                     .temperature = json.value("temperature", 0.0),
+                     .average_log_probability = json.value("avg_logprob", 0.0),
+                     .compression_ratio = json.value("compression_ratio", 0.0),
+                     .no_speech_probability = json.value("no_speech_prob", 0.0),
+                     .language = json.value("language", "")};
+  segment.speaker_turn = json.value("speaker_turn", false);
+  segment.channel = channel_of(json);
+  if (!json.contains("words")) return segment;
+  for (const Json& word : json.at("words"))
+    segment.words.push_back(
+        {word.at("word"), time_of(word, "start"), time_of(word, "end"), word.value("probability", 1.0)});
+  return segment;
+}
+
+Doubt doubt_of(const Json& json) {
+  Doubt doubt = {.start = time_of(json, "start"), .end = time_of(json, "end"), .left_out = json.value("left_out", "")};
+  doubt.channel = channel_of(json);
+  for (const Doubt::Reason reason :
+       {Doubt::Reason::no_speech, Doubt::Reason::repetition, Doubt::Reason::low_probability}) {
+    if (json.at("reason") == reason_name(reason)) doubt.reason = reason;
+  }
+  return doubt;
+}
+
+}  // namespace
+
+Transcript read_transcript(const std::filesystem::path& path) try {
+  if (std::filesystem::file_size(path) > kLargestTranscript)
+    throw Refusal(413, "file_too_large", fmt::format("A transcript may have {} bytes.", kLargestTranscript), "file");
+  // Copying a value recurses.
+  const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
+    return depth < 16
+               ? true
+               : throw Refusal(400, "invalid_transcript", "That is no transcript: it is nested too deep.", "file");
+  };
+  Json json = Json::parse(std::ifstream(path, std::ios::binary), limit_depth);
+  Transcript transcript = {.language = json.value("language", ""),
+                           .duration = json.value("duration", 0.0),
+                           .skipped = json.value("skipped", 0.0),
+                           .placement = {json.value("/placement/encode"_json_pointer, ""),
+                                         json.value("/placement/decode"_json_pointer, "")}};
+  for (const Json& segment : json.at("segments")) {
+    transcript.segments.push_back(segment_of(segment));
+    transcript.segments.back().id = static_cast<int>(transcript.segments.size()) - 1;
+    transcript.text += transcript.segments.back().text;
+  }
+  for (const Json& doubt : json["doubts"]) transcript.doubts.push_back(doubt_of(doubt));
+  return transcript;
+} catch (const Json::exception& error) {
+  throw Refusal(400, "invalid_transcript", fmt::format("That is no transcript in JSON: {}", error.what()), "file");
+}
+
+}  // namespace fluister::server

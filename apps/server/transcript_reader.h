@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "fluister/transcript.h"
+
+namespace fluister::server {
+
+// From a client's file in our JSON format. Throws a Refusal for anything else.
+Transcript read_transcript(const std::filesystem::path& path);
+
+}  // namespace fluister::server
