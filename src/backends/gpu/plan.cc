@@ -51,7 +51,7 @@ class Planner {
   Plan make() {
     for (std::size_t index = 0; index < graph_.nodes.size(); ++index) {
       node_ = static_cast<Value>(index);
-      plan_.kernels.push_back(std::visit([this](const auto& op) { return add(op); }, graph_[node_].op));
+      plan_.kernels.push_back(std::visit([&](const auto& op) { return add(op); }, graph_[node_].op));
     }
     plan_.output = values_.back().floats;
     share_buffers();
