@@ -48,6 +48,10 @@ std::span<const float> Passage::speech_of(FrameRange frames) const {
   return std::span(excerpt_.speech).subspan(frames.begin, frames.size());
 }
 
+bool Passage::misses_speech(FrameRange wordless) const {
+  return wordless.size() > 0 && count_sure_speech(speech_of(wordless)) >= kLeastMissedSpeech;
+}
+
 OnRepetition Passage::cure_for_repetition(const Part& part) const {
   if (options().sequential || part.look == Part::Look::second) return OnRepetition::raise_temperature;
   if (borders_ == Borders::at_timestamps) return OnRepetition::keep_first_segments;
@@ -183,8 +187,7 @@ void Passage::plan_rest(const Part& part, int worded_until, const WindowText& te
 }
 
 void Passage::look_again(FrameRange wordless, std::vector<Item>& items) {
-  if (!options().voice_detection || wordless.size() <= 0 || count_sure_speech(speech_of(wordless)) < kLeastMissedSpeech)
-    return;
+  if (!options().voice_detection || !misses_speech(wordless)) return;
   const FrameRange spoken = trim_to_speech(excerpt_.speech, wordless);
   if (borders_ == Borders::at_pauses && options().grammar.empty()) {
     items.emplace_back(Part{spoken, Part::Look::second});
@@ -210,7 +213,7 @@ std::vector<Passage::Item> Passage::accept_second_look(const Part& part, const A
   std::vector<Item> items;
   // A model that skipped once may do so again. Each look must be shorter than the last, or they would never end.
   const auto follow_up = [&](FrameRange wordless, const std::string& left_out) {
-    const bool has_speech = wordless.size() > 0 && count_sure_speech(speech_of(wordless)) >= kLeastMissedSpeech;
+    const bool has_speech = misses_speech(wordless);
     if (has_speech && wordless.size() + kLeastMissedSpeech <= part.frames.size()) {
       look_again(wordless, items);
     } else if (has_speech || !left_out.empty()) {

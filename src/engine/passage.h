@@ -52,6 +52,7 @@ class Passage {
   const Part& next_part() const { return std::get<Part>(ahead_.front()); }
   const Said* next_said() const { return ahead_.empty() ? nullptr : std::get_if<Said>(&ahead_.front()); }
   std::span<const float> speech_of(FrameRange frames) const;
+  bool misses_speech(FrameRange wordless) const;
   OnRepetition cure_for_repetition(const Part& part) const;
 
   std::vector<Item> halves_of(const Part& part) const;

@@ -1,9 +1,8 @@
 #include "engine/prompting.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "base/errors.h"
 #include "text/trim.h"
 
 namespace fluister {
@@ -24,9 +23,7 @@ std::vector<Token> tokens_of(const LoadedModel& model, std::string_view text) {
 
 void warn_of_excess(const TranscribeOptions& options, const char* subject, std::size_t count, const char* end,
                     std::size_t room) {
-  if (count > room && options.on_warning) {
-    options.on_warning(fmt::format("The {} {} tokens; only the {} {} are used.", subject, count, end, room));
-  }
+  if (count > room) say(options.on_warning, "The {} {} tokens; only the {} {} are used.", subject, count, end, room);
 }
 
 }  // namespace

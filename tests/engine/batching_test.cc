@@ -211,7 +211,7 @@ TEST(Shortcuts, EachSavesWorkAndIsOffInTheSequentialMode) {
   const double full = encoder_work({.padding = Padding::full, .merging = Merging::off});
   const double frozen = encoder_work({.merging = Merging::off});
   EXPECT_LT(frozen / full, (9.5 + 1) / 30);
-  EXPECT_LT(encoder_work({.merging = Merging::on}) / frozen, 0.95);
+  EXPECT_LT(encoder_work({.merging = Merging::on}) / frozen, 0.9);
   EXPECT_LT(encoder_work({.padding = Padding::full, .merging = Merging::on}) / full, 0.9);
   EXPECT_EQ(encoder_work({}), frozen);
   EXPECT_EQ(encoder_work({.sequential = true}), full);
