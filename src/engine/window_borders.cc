@@ -104,6 +104,13 @@ int count_sure_speech(std::span<const float> speech) {
   return static_cast<int>(std::count_if(speech.begin(), speech.end(), is_sure_speech));
 }
 
+bool has_long_pause(std::span<const float> speech) {
+  const auto first = std::find_if(speech.begin(), speech.end(), is_sure_speech);
+  const auto pause = std::search_n(first, speech.end(), kLongPause, false,
+                                   [](float frame, bool sure) { return is_sure_speech(frame) == sure; });
+  return std::any_of(pause, speech.end(), is_sure_speech);
+}
+
 FrameRange trim_to_speech(std::span<const float> speech, FrameRange range) {
   FrameRange heard = range;
   while (heard.size() > 0 && !is_speech(speech[heard.begin])) ++heard.begin;

@@ -39,6 +39,9 @@ int find_middle(std::span<const float> speech);
 
 int count_sure_speech(std::span<const float> speech);
 
+// Whether a pause that is long enough to end a sentence has sure speech on both sides.
+bool has_long_pause(std::span<const float> speech);
+
 struct FrameRange {
   int begin;
   int end;

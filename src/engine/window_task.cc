@@ -11,6 +11,7 @@
 #include "search/alignment.h"
 #include "search/language_ranks.h"
 #include "search/logits.h"
+#include "search/loops.h"
 #include "text/trim.h"
 
 namespace fluister {
@@ -21,6 +22,8 @@ namespace {
 constexpr float kLeastTimestampProbability = 1e-5f;
 // Of sure speech, in reading aloud. A slower speaker only costs an alignment.
 constexpr int kUsualFramesPerToken = 25;
+// Of a timestamp past the audio's end. Less is rounding.
+constexpr int kLongOverrun = 100;
 
 }  // namespace
 
@@ -123,7 +126,10 @@ void WindowTask::judge(Attempt attempt) {
     result_.attempt = std::move(attempt);
     return conclude();
   }
-  close_last_segment(attempt);
+  if (!order_.speech.empty() && attempt.ending == Ending::end_of_text) {
+    close_last_segment(attempt);
+    reopen_overrunning_segment(attempt);
+  }
   const bool is_first = result_.temperature_retries == 0;
   if (takes_shortcuts() && looks_wrong(attempt)) {
     result_.redone_in_full = true;
@@ -155,9 +161,7 @@ WindowSpans WindowTask::spans_of(const Attempt& attempt) const {
 // would invite it to go on with its prompt.
 void WindowTask::close_last_segment(Attempt& attempt) const {
   const Token first_timestamp = model_.tokenizer.special().first_timestamp;
-  if (order_.speech.empty() || attempt.ending != Ending::end_of_text) return;
-  const WindowSpans window = spans_of(attempt);
-  const std::span open(std::to_address(window.spans.back().tokens.end()), std::to_address(attempt.tokens.cend()));
+  const std::span open = spans_of(attempt).unfinished;
   if (open.size() < 2) return;
   const int start = std::min((open.front() - first_timestamp) * kFramesPerTimestamp, frames());
   const int spoken = count_sure_speech(std::span(order_.speech).subspan(start));
@@ -165,6 +169,17 @@ void WindowTask::close_last_segment(Attempt& attempt) const {
     return;
   attempt.tokens.push_back(first_timestamp + frames() / kFramesPerTimestamp);
   attempt.probabilities.push_back(1);
+}
+
+// Or it may go on into the padding, by saying its last words again. Only another window can tell what was said.
+void WindowTask::reopen_overrunning_segment(Attempt& attempt) const {
+  const WindowSpans window = spans_of(attempt);
+  const TimedSpan& last = window.spans.back();
+  if (window.spans.size() < 2) return;
+  if (last.start >= frames() || last.end < frames() + kLongOverrun || !says_phrase_twice(last.tokens)) return;
+  const std::size_t kept = attempt.tokens.size() - window.unfinished.size() - 1;
+  attempt.tokens.resize(kept);
+  attempt.probabilities.resize(kept);
 }
 
 // A shortcut that did harm shows as a loop, as doubt, as no words at all, or as words that the audio has no time for.
@@ -194,7 +209,8 @@ void WindowTask::keep_first_segments(Attempt& attempt) const {
 }
 
 std::span<const Token> WindowTask::finished_tokens() const {
-  return {result_.attempt.tokens.data(), std::to_address(spans_of(result_.attempt).spans.back().tokens.end())};
+  const std::span<const Token> tokens = result_.attempt.tokens;
+  return tokens.first(tokens.size() - spans_of(result_.attempt).unfinished.size());
 }
 
 // Without timestamps the model skips whole sentences, and nothing shows it. With them, a segment then has few words.
@@ -203,10 +219,12 @@ bool WindowTask::may_have_dropped_speech() const {
   const Token first_timestamp = model_.tokenizer.special().first_timestamp;
   const WindowSpans window = spans_of(result_.attempt);
   return std::any_of(window.spans.begin(), window.spans.end(), [&](const TimedSpan& span) {
-    const int spoken = count_sure_speech(
-        std::span(order_.speech).first(std::min(span.end, frames())).subspan(std::min(span.start, frames())));
+    const std::span speech =
+        std::span(order_.speech).first(std::min(span.end, frames())).subspan(std::min(span.start, frames()));
+    // Segments seldom run across a long pause, unless the sentence beyond it was skipped.
+    const int allowance = has_long_pause(speech) ? 0 : kLeastDroppedSpeech;
     return span.tokens.back() < first_timestamp ||
-           spoken > kLeastDroppedSpeech + kUsualFramesPerToken * (std::ssize(span.tokens) - 2);
+           count_sure_speech(speech) > allowance + kUsualFramesPerToken * (std::ssize(span.tokens) - 2);
   });
 }
 

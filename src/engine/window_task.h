@@ -95,6 +95,7 @@ class WindowTask {
   void judge(Attempt attempt);
   WindowSpans spans_of(const Attempt& attempt) const;
   void close_last_segment(Attempt& attempt) const;
+  void reopen_overrunning_segment(Attempt& attempt) const;
   bool looks_wrong(const Attempt& attempt) const;
   void keep_first_segments(Attempt& attempt) const;
   bool may_have_dropped_speech() const;

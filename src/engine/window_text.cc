@@ -36,7 +36,7 @@ WindowSpans split_at_sentences(const Tokenizer& tokenizer, const WindowResult& r
   const std::size_t end = !goes_on ? tokens.size() : starts[borders.back()] >= frames / 2 ? borders.back() : last_word;
   if (borders.back() < end) borders.push_back(end);
 
-  WindowSpans window = {.next_window = goes_on ? starts[end] : frames};
+  WindowSpans window = {.next_window = goes_on ? starts[end] : frames, .unfinished = tokens.subspan(end)};
   for (std::size_t i = 1; i < borders.size(); ++i) {
     window.spans.push_back(
         {starts[borders[i - 1]], starts[borders[i]], tokens.subspan(borders[i - 1], borders[i] - borders[i - 1])});
@@ -128,14 +128,12 @@ WindowText read_window_text(const Tokenizer& tokenizer, const WindowResult& resu
   const bool is_cut_anywhere = !options.voice_detection && frames == kWindowFrames;
   if (untimed)
     window = split_at_sentences(tokenizer, result, frames, is_cut_anywhere || attempt.ending != Ending::end_of_text);
-  const std::span<const Token> unfinished(std::to_address(window.spans.back().tokens.end()),
-                                          std::to_address(attempt.tokens.end()));
   if (result.is_suspect) {
     for (const TimedSpan& span : std::exchange(window.spans, {}))
       cut_at_dropped_speech(span, tokenizer, result, speech.first(std::min(window.next_window, frames)), window.spans);
   }
 
-  WindowText text = {.unfinished = tokenizer.decode(unfinished),
+  WindowText text = {.unfinished = tokenizer.decode(window.unfinished),
                      .next_window = std::min(window.next_window, frames),
                      .broke_off = !attempt.tokens.empty() && attempt.tokens.back() < first_timestamp};
   for (const TimedSpan& span : window.spans) {

@@ -15,4 +15,13 @@ bool ends_in_loop(std::span<const Token> text) {
   }
 }
 
+bool says_phrase_twice(std::span<const Token> text) {
+  constexpr std::size_t kPhraseTokens = 4;
+  for (; text.size() >= 2 * kPhraseTokens; text = text.subspan(1)) {
+    const auto rest = text.begin() + kPhraseTokens;
+    if (std::search(rest, text.end(), text.begin(), rest) != text.end()) return true;
+  }
+  return false;
+}
+
 }  // namespace fluister

@@ -26,6 +26,7 @@ WindowSpans split_at_timestamps(std::span<const Token> tokens, Token first_times
     close_span(tokens.size());  // A lone closing timestamp says that no speech follows.
   } else {
     result.next_window = result.spans.back().end;  // The window cut a segment short; the next one hears it again.
+    result.unfinished = tokens.subspan(begin);
   }
   return result;
 }

@@ -302,6 +302,7 @@ TEST(TimedSpans, AnUnfinishedSegmentIsLeftToTheNextWindow) {
   EXPECT_THAT(window.spans,
               ElementsAre(FieldsAre(0, 200, testing::SizeIs(3)), FieldsAre(220, 400, testing::SizeIs(3))));
   EXPECT_EQ(window.next_window, 400);
+  EXPECT_THAT(window.unfinished, ElementsAre(kTime + 200, 'c'));
 }
 
 TEST(TimedSpans, ALoneClosingTimestampEndsTheWindow) {

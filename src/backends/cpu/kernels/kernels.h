@@ -26,7 +26,7 @@ inline constexpr int kPanelScaleBytes = kPanelColumns * sizeof(float);
 inline constexpr int kRotationSize = 128;
 
 // Decoding reads each weight once, and the CPU's own prefetcher falls behind while it also computes.
-inline constexpr int kPrefetchDistance = 2048;
+inline constexpr int kPrefetchDistance = 4096;
 
 // One block of one row of activations (signed) or probabilities (unsigned).
 struct Block {
