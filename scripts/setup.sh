@@ -34,6 +34,24 @@ die() {
   exit 1
 }
 
+# expect_checks USAGE NAME...: ends the script unless USAGE has each as [NAME].
+expect_checks() {
+  local usage=$1 check
+  shift
+  for check in "$@"; do
+    if [[ $check == -h || $check == --help ]]; then echo "$usage" && exit; fi
+    [[ $usage == *"[$check]"* ]] || die "there is no check '$check'. $usage"
+  done
+}
+
+run_checks() {
+  local check
+  for check in "$@"; do
+    say "Checking: $check"
+    "check_${check//-/_}"
+  done
+}
+
 is_installed() {
   local names
   IFS='|' read -ra names <<<"$1"
