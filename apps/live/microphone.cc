@@ -7,6 +7,10 @@
 
 #include "fluister/error.h"
 
+#if defined(MA_SUPPORT_ALSA)
+#include <dlfcn.h>
+#endif
+
 namespace fluister::live {
 namespace {
 
@@ -21,8 +25,24 @@ void expect_success(ma_result result, std::string_view action) {
           action, ma_result_description(result)));
 }
 
+// ALSA prints a line for each device name that miniaudio tries in vain, also when a later one opens.
+void quieten([[maybe_unused]] const ma_context& context) {
+#if defined(MA_SUPPORT_ALSA)
+  if (context.backend != ma_backend_alsa) return;
+  struct Handler {
+    static void ignore(const char*, int, const char*, int, const char*, ...) {}
+  };
+  using Setter = int (*)(decltype(&Handler::ignore));
+  if (void* setter = ::dlsym(context.alsa.asoundSO, "snd_lib_error_set_handler"))
+    reinterpret_cast<Setter>(setter)(Handler::ignore);
+#endif
+}
+
 struct SoundSystem {
-  SoundSystem() { expect_success(ma_context_init(nullptr, 0, nullptr, &context), "reach the sound system"); }
+  SoundSystem() {
+    expect_success(ma_context_init(nullptr, 0, nullptr, &context), "reach the sound system");
+    quieten(context);
+  }
   SoundSystem(const SoundSystem&) = delete;
   SoundSystem& operator=(const SoundSystem&) = delete;
   ~SoundSystem() { ma_context_uninit(&context); }

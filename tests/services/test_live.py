@@ -142,6 +142,13 @@ def test_a_microphone_that_is_lost_is_an_error(sound):
             live.kill()
 
 
+def test_without_a_microphone_there_is_only_the_error(tmp_path):
+    (tmp_path / "alsa.conf").touch()
+    nothing = {"PULSE_SERVER": f"unix:{tmp_path}/none", "ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
+    live = subprocess.run(LIVE, env=os.environ | nothing, capture_output=True, text=True, timeout=PATIENCE)
+    assert live.returncode == 1 and "microphone is connected" in live.stderr and "ALSA" not in live.stderr
+
+
 def test_whisper_stream_redraws_and_saves(sound, models, tmp_path):
     command = [PROGRAMS / "whisper-stream", "-m", models / "a.bin", "--length", "5000", "-f", "a.txt", "-sa"]
     assert "\33[2K\r The morning" in sound.speak_to(command, b"[Start speaking]", cwd=tmp_path)
