@@ -37,7 +37,7 @@ void add_output_flags(Parser& parser, TranscribeCommand& command) {
                command.folder = some_text(folder);
                command.destination = folder == "-" ? Destination::standard_output : Destination::folder;
              });
-  parser.add_switch("--beside-input", "Write each input's files in its own folder, and overwrite none",
+  parser.add_switch("--beside-input", "Write each input's files in its own folder, numbered if the name is taken",
                     [&] { command.beside_input = true; });
   parser.add_switch("--word-timestamps", "Time each word, as srt, vtt and lrc always do",
                     [&] { command.options.word_timestamps = true; });
