@@ -145,16 +145,16 @@ class DecodedAudio final : public AudioSource {
   double seconds() const { return static_cast<double>(samples_before_) / kSampleRate; }
 
   void warn_once_of_damage() {
-    if (!first_damage_seconds_ || std::exchange(warned_of_damage_, true) || !options_.on_warning) return;
-    options_.on_warning(fmt::format("{} is damaged or cut short near {:.1f} s. What cannot be decoded is left out.",
-                                    demuxer_.name(), *first_damage_seconds_));
+    if (!first_damage_seconds_ || std::exchange(warned_of_damage_, true)) return;
+    say(options_.on_warning, "{} is damaged or cut short near {:.1f} s. What cannot be decoded is left out.",
+        demuxer_.name(), *first_damage_seconds_);
   }
 
   void warn_once_of_cancelling() {
-    if (!first_cancelling_seconds_ || std::exchange(warned_of_cancelling_, true) || !options_.on_warning) return;
-    options_.on_warning(fmt::format(
+    if (!first_cancelling_seconds_ || std::exchange(warned_of_cancelling_, true)) return;
+    say(options_.on_warning,
         "The two channels of {} cancel when they are mixed, from {:.1f} s. Only the first is used while they do.",
-        demuxer_.name(), *first_cancelling_seconds_));
+        demuxer_.name(), *first_cancelling_seconds_);
   }
 
   AudioOptions options_;

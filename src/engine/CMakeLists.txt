@@ -4,7 +4,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # The public API, but for the hub and the writers.
 fluister_library(engine
   SOURCES
-    benchmark.cc convert.cc loaded_model.cc model.cc stages.cc transcribe_options.cc
+    benchmark.cc convert.cc loaded_model.cc model.cc model_description.cc stages.cc transcribe_options.cc
     devices/assignment.cc devices/device_choice.cc devices/devices.cc devices/format_cases.cc devices/graph_checks.cc
     devices/isolation.cc devices/trial.cc devices/verdict_store.cc devices/verify.cc
     batch_size.cc dispatcher.cc model_costs.cc network.cc scheduler.cc shortcuts.cc station.cc timing_sheet.cc

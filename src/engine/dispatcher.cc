@@ -43,7 +43,7 @@ WindowCaches make_caches(const std::shared_ptr<Station>& station, int hypotheses
 
 }  // namespace
 
-Dispatcher::Dispatcher(const LoadedModel& model, Checkpoint checkpoint, const ModelOptions& options)
+Dispatcher::Dispatcher(const ModelDescription& model, Checkpoint checkpoint, const ModelOptions& options)
     : model_(model),
       checkpoint_(std::move(checkpoint)),
       options_(options),
@@ -79,7 +79,7 @@ std::vector<Dispatcher::Notice> Dispatcher::take_notices() {
 void Dispatcher::pass_on_notices(const TranscribeOptions& options) {
   if (!options.on_warning) return;
   for (const auto& [text, is_warning] : take_notices()) {
-    if (const auto& callback = is_warning ? options.on_warning : options.on_note) callback(text);
+    say(is_warning ? options.on_warning : options.on_note, "{}", text);
   }
 }
 
@@ -184,9 +184,9 @@ void Dispatcher::publish_status(const Assignment& assignment) {
     options_.on_note(fmt::format("Now encoding on {} and decoding on {}.",
                                  is_shared ? main_->name() + " and " + side_->name() : last.name(), main_->name()));
   }
-  if (is_shared && options_.on_note) {
-    options_.on_note(fmt::format("Of every {} windows, {} encodes {} and {} the others.", Assignment::kShares,
-                                 side_->name(), assignment.side_share, main_->name()));
+  if (is_shared) {
+    say(options_.on_note, "Of every {} windows, {} encodes {} and {} the others.", Assignment::kShares, side_->name(),
+        assignment.side_share, main_->name());
   }
   // Two devices on the same cores would only be in each other's way.
   const bool overlaps =

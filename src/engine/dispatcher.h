@@ -42,7 +42,7 @@ class Dispatcher {
   };
 
   // The callbacks of `options` are used only here. What would go to them later is for take_notices().
-  Dispatcher(const LoadedModel& model, Checkpoint checkpoint, const ModelOptions& options);
+  Dispatcher(const ModelDescription& model, Checkpoint checkpoint, const ModelOptions& options);
 
   // These never wait for a device.
   std::uint64_t model_fingerprint() const { return fingerprint_; }
@@ -102,7 +102,7 @@ class Dispatcher {
   template <typename Action>
   std::span<float> run_on_decoder(std::span<const WindowRows> windows, const Action& action);
 
-  const LoadedModel& model_;
+  const ModelDescription& model_;
   const Checkpoint checkpoint_;
   const std::uint64_t fingerprint_ = fingerprint_of(checkpoint_);
   ThreadPool this_thread_{1};

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/errors.h"
 #include "engine/checksum.h"
 #include "engine/dispatcher.h"
 
@@ -118,9 +119,9 @@ void Journal::flush() {
   if (unwritten_.empty()) return;
   if (!file_.is_open()) file_.open(options_.journal, std::ios::binary | std::ios::app);
   file_ << std::exchange(unwritten_, {}) << std::flush;
-  if (file_.fail() && options_.on_warning) {
-    options_.on_warning(fmt::format("Cannot write {}: {}. Work from here on cannot be resumed.",
-                                    options_.journal.string(), std::generic_category().message(errno)));
+  if (file_.fail()) {
+    say(options_.on_warning, "Cannot write {}: {}. Work from here on cannot be resumed.", options_.journal.string(),
+        std::generic_category().message(errno));
   }
 }
 

@@ -10,7 +10,7 @@ namespace fluister {
 namespace {
 
 // Empty if frozen padding gave a result that looks wrong.
-std::string transcribe(const LoadedModel& model, Network& network, WindowOrder order, WindowCaches& caches,
+std::string transcribe(const ModelDescription& model, Network& network, WindowOrder order, WindowCaches& caches,
                        const Caller& caller) {
   WindowTask task(model, std::move(order));
   network.project(network.encode(task.encoder_input(), caller), caches, caller);
@@ -25,7 +25,7 @@ std::string transcribe(const LoadedModel& model, Network& network, WindowOrder o
 
 }  // namespace
 
-bool passes_padding_trial(const LoadedModel& model, Network& network, const Cancellation* cancellation) {
+bool passes_padding_trial(const ModelDescription& model, Network& network, const Cancellation* cancellation) {
   TimingSheet unused;
   const Caller caller = {unused, cancellation};
   WindowCaches caches = network.make_caches(1);

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/loaded_model.h"
 #include "engine/prompting.h"
 #include "engine/window_reader.h"
 #include "engine/window_text.h"

@@ -9,7 +9,7 @@ namespace fluister {
 namespace {
 
 // As the model writes text: on one line, and after a space.
-std::vector<Token> tokens_of(const LoadedModel& model, std::string_view text) {
+std::vector<Token> tokens_of(const ModelDescription& model, std::string_view text) {
   std::string line = " ";
   for (const char character : trim(text)) {
     if (character != '\n' && character != '\r') {
@@ -28,7 +28,7 @@ void warn_of_excess(const TranscribeOptions& options, const char* subject, std::
 
 }  // namespace
 
-PreviousText::PreviousText(const LoadedModel& model, const TranscribeOptions& options)
+PreviousText::PreviousText(const ModelDescription& model, const TranscribeOptions& options)
     : hotwords_(tokens_of(model, options.hotwords)) {
   const int most = model.dimensions.decoder.positions / 2 - 1;
   room_ = std::min(most, options.max_context_tokens.value_or(most));
@@ -56,7 +56,7 @@ void PreviousText::keep_last(std::size_t count) {
   text_.erase(text_.begin(), text_.end() - std::min(text_.size(), count));
 }
 
-std::vector<Token> prefix_tokens(const LoadedModel& model, const TranscribeOptions& options) {
+std::vector<Token> prefix_tokens(const ModelDescription& model, const TranscribeOptions& options) {
   std::vector<Token> tokens = tokens_of(model, options.prefix);
   const std::size_t room = model.dimensions.decoder.positions / 4;
   warn_of_excess(options, "prefix has", tokens.size(), "first", room);

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/loaded_model.h"
+#include "engine/model_description.h"
 
 namespace fluister {
 
@@ -11,7 +11,7 @@ namespace fluister {
 class PreviousText {
  public:
   // With the options' hotwords and prompt. Warns of what has no room.
-  PreviousText(const LoadedModel& model, const TranscribeOptions& options);
+  PreviousText(const ModelDescription& model, const TranscribeOptions& options);
 
   const std::vector<Token>& hotwords() const { return hotwords_; }
   // The hotwords, and as much of the latest text as fits.
@@ -28,6 +28,6 @@ class PreviousText {
 };
 
 // Warns if it is too long.
-std::vector<Token> prefix_tokens(const LoadedModel& model, const TranscribeOptions& options);
+std::vector<Token> prefix_tokens(const ModelDescription& model, const TranscribeOptions& options);
 
 }  // namespace fluister

@@ -31,7 +31,7 @@ struct Client {
 
 // Only the scheduler touches it until it is finished.
 struct Ticket {
-  Ticket(const LoadedModel& model, WindowOrder order, std::shared_ptr<Client> owner, std::int64_t place)
+  Ticket(const ModelDescription& model, WindowOrder order, std::shared_ptr<Client> owner, std::int64_t place)
       : task(model, std::move(order)), client(std::move(owner)), turn(place) {}
 
   WindowTask task;

@@ -15,7 +15,8 @@ namespace {
 constexpr const char* kMayFreezePadding = "may freeze padding";
 
 // The verdict is kept as a part that is there or not.
-void judge_frozen_padding(const LoadedModel& model, Network& network, WeightCache& cache, const ModelOptions& options) {
+void judge_frozen_padding(const ModelDescription& model, Network& network, WeightCache& cache,
+                          const ModelOptions& options) {
   if (!shortcuts_proven_for(cache.fingerprint()).frozen_silence) {
     say(options.on_note,
         "Testing whether this model gives the same words with frozen padding, which makes short clips faster.");
@@ -42,7 +43,7 @@ int batch_size_on(const Device& device, const Dimensions& dimensions, std::uint6
 
 }  // namespace
 
-Station::Station(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options)
+Station::Station(const ModelDescription& model, const Checkpoint& checkpoint, const ModelOptions& options)
     : device(open_device(options.device)),
       batch_windows(batch_size_on(*device, checkpoint.dimensions, options.max_memory)) {
   load(model, checkpoint, options);
@@ -57,7 +58,7 @@ std::unique_lock<std::mutex> Station::take_turn() {
   return std::unique_lock(in_use_);
 }
 
-void Station::load(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options) {
+void Station::load(const ModelDescription& model, const Checkpoint& checkpoint, const ModelOptions& options) {
   WeightCache cache(checkpoint, *device, options);
   prepared_file = cache.take_file();
   const BestPadding padding =

@@ -10,12 +10,11 @@
 
 namespace fluister {
 
-struct LoadedModel;
+struct ModelDescription;
 
 // A model on one device, ready to run any of its graphs.
 struct Station {
-  // `model` is still being made, so its dispatcher and scheduler are not used.
-  Station(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options);
+  Station(const ModelDescription& model, const Checkpoint& checkpoint, const ModelOptions& options);
 
   const std::string& name() const { return device->info().name; }
 
@@ -32,7 +31,7 @@ struct Station {
   std::filesystem::path prepared_path;  // Empty if the prepared weights are in no file.
 
  private:
-  void load(const LoadedModel& model, const Checkpoint& checkpoint, const ModelOptions& options);
+  void load(const ModelDescription& model, const Checkpoint& checkpoint, const ModelOptions& options);
 
   std::mutex next_in_line_;
   std::mutex in_use_;

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "engine/loaded_model.h"
+#include "engine/model_description.h"
 #include "engine/window_borders.h"
 #include "fluister/languages.h"
 #include "search/alignment.h"
@@ -38,7 +38,7 @@ Decoding::Decoding(const Tokenizer& tokenizer, TranscribeOptions given)
   options.on_warning = {};
 }
 
-WindowTask::WindowTask(const LoadedModel& model, WindowOrder order)
+WindowTask::WindowTask(const ModelDescription& model, WindowOrder order)
     : model_(model),
       order_(std::move(order)),
       own_rows_(sequence_rows({&model.tokenizer.special().start_of_transcript, 1}, 0)) {

@@ -13,7 +13,7 @@
 
 namespace fluister {
 
-struct LoadedModel;
+struct ModelDescription;
 
 // What all windows of one transcription share. It may outlive the call, and die on another thread.
 struct Decoding {
@@ -65,7 +65,7 @@ class WindowTask {
  public:
   enum class Need { encoding, decoding, alignment, nothing };
 
-  WindowTask(const LoadedModel& model, WindowOrder order);
+  WindowTask(const ModelDescription& model, WindowOrder order);
 
   Need need() const { return need_; }
   int hypotheses() const;
@@ -102,7 +102,7 @@ class WindowTask {
   void conclude();
   std::span<const Token> finished_tokens() const;
 
-  const LoadedModel& model_;
+  const ModelDescription& model_;
   WindowOrder order_;
   Need need_ = Need::encoding;
   bool concluded_ = false;

@@ -11,6 +11,7 @@
 #include "base/guarded.h"
 #include "engine/live/inbox.h"
 #include "engine/live/live_words.h"
+#include "engine/loaded_model.h"
 #include "engine/prompting.h"
 #include "engine/scheduler.h"
 #include "engine/shortcuts.h"
