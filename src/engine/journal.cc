@@ -19,7 +19,7 @@ namespace {
 using Json = nlohmann::json;
 
 // Raise it with any change to a record, or to what a window's order leads to.
-constexpr int kJournalVersion = 1;
+constexpr int kJournalVersion = 2;
 
 std::uint64_t checksum_of(std::string_view text, std::uint64_t seed) {
   return checksum(std::as_bytes(std::span(text)), seed);

@@ -95,8 +95,14 @@ bool Passage::accept(const WindowResult& result) {
     items = part.look == Part::Look::second ? accept_second_look(part, result.attempt, std::move(text))
                                             : accept_text(part, result.attempt, std::move(text));
   }
-  const bool has_words = std::any_of(items.begin(), items.end(), [](const Item& item) {
-    return std::holds_alternative<Said>(item) && !std::get<Said>(item).segment.text.empty();
+  const auto is_wordless = [](const Item& item) {
+    return std::holds_alternative<Said>(item) && std::get<Said>(item).segment.text.empty();
+  };
+  // A second look may fill their time, and must see its true neighbours.
+  if (borders_ == Borders::at_pauses) std::erase_if(items, is_wordless);
+  if (items.empty() && !part.unfinished.empty()) add_doubt(part.frames, Doubt::Reason::no_words, part.unfinished);
+  const bool has_words = std::any_of(items.begin(), items.end(), [&](const Item& item) {
+    return std::holds_alternative<Said>(item) && !is_wordless(item);
   });
   ahead_.insert(ahead_.begin(), std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
   for (; next_said() != nullptr; ahead_.pop_front()) {
@@ -182,7 +188,7 @@ void Passage::plan_rest(const Part& part, int worded_until, const WindowText& te
   if (borders_ == Borders::at_timestamps) {
     end_ = rest.begin;
   } else if (goes_on) {
-    items.emplace_back(Part{rest, part.look});
+    items.emplace_back(Part{rest, part.look, text.unfinished});
   }
 }
 

@@ -42,6 +42,7 @@ class Passage {
     enum class Look { first, half, second };
     FrameRange frames;
     Look look = Look::first;
+    std::string unfinished;  // What the window before it had begun to hear there.
   };
   struct Said {
     Segment segment;

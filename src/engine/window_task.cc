@@ -126,9 +126,10 @@ void WindowTask::judge(Attempt attempt) {
     result_.attempt = std::move(attempt);
     return conclude();
   }
-  if (!order_.speech.empty() && attempt.ending == Ending::end_of_text) {
+  if (attempt.ending == Ending::no_room && !options().sequential) open_next_segment(attempt);
+  if (attempt.ending == Ending::end_of_text && !order_.speech.empty()) {
     close_last_segment(attempt);
-    reopen_overrunning_segment(attempt);
+    if (!order_.single_attempt) reopen_overrunning_segment(attempt);
   }
   const bool is_first = result_.temperature_retries == 0;
   if (takes_shortcuts() && looks_wrong(attempt)) {
@@ -157,6 +158,15 @@ WindowSpans WindowTask::spans_of(const Attempt& attempt) const {
   return split_at_timestamps(attempt.tokens, model_.tokenizer.special().first_timestamp, frames());
 }
 
+// A lone closing timestamp would say that no speech follows, where there was only no room for more.
+void WindowTask::open_next_segment(Attempt& attempt) const {
+  const Token first_timestamp = model_.tokenizer.special().first_timestamp;
+  std::vector<Token>& tokens = attempt.tokens;
+  if (tokens.size() < 2 || tokens.back() < first_timestamp || tokens.end()[-2] >= first_timestamp) return;
+  tokens.push_back(tokens.back());
+  attempt.probabilities.push_back(1);
+}
+
 // At a border within a sentence the model may give all the words, but no end. Hearing those few again by themselves
 // would invite it to go on with its prompt.
 void WindowTask::close_last_segment(Attempt& attempt) const {
@@ -173,11 +183,12 @@ void WindowTask::close_last_segment(Attempt& attempt) const {
 
 // Or it may go on into the padding, by saying its last words again. Only another window can tell what was said.
 void WindowTask::reopen_overrunning_segment(Attempt& attempt) const {
-  const WindowSpans window = spans_of(attempt);
-  const TimedSpan& last = window.spans.back();
-  if (window.spans.size() < 2) return;
-  if (last.start >= frames() || last.end < frames() + kLongOverrun || !says_phrase_twice(last.tokens)) return;
-  const std::size_t kept = attempt.tokens.size() - window.unfinished.size() - 1;
+  std::vector<TimedSpan> spans = spans_of(attempt).spans;
+  std::erase_if(spans, [&](const TimedSpan& span) { return span.start >= frames(); });
+  if (spans.size() < 2) return;
+  const TimedSpan& last = spans.back();
+  if (last.end < frames() + kLongOverrun || !says_phrase_twice(last.tokens)) return;
+  const std::size_t kept = &last.tokens.back() - attempt.tokens.data();
   attempt.tokens.resize(kept);
   attempt.probabilities.resize(kept);
 }

@@ -94,6 +94,7 @@ class WindowTask {
   Attempt attempt_of(SearchResult found) const;
   void judge(Attempt attempt);
   WindowSpans spans_of(const Attempt& attempt) const;
+  void open_next_segment(Attempt& attempt) const;
   void close_last_segment(Attempt& attempt) const;
   void reopen_overrunning_segment(Attempt& attempt) const;
   bool looks_wrong(const Attempt& attempt) const;

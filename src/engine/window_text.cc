@@ -80,10 +80,10 @@ void cut_at_dropped_speech(TimedSpan span, const Tokenizer& tokenizer, const Win
     }
     const int until = starts[i];
     const int from = begins_word ? std::max(until, starts[i + 1] - kUsualTokenFrames) : starts[i + 1];
-    if (is_first) {
+    if (is_first || border <= first) {
       spans.back().start = std::max(span.start, from);
       if (span.end <= from) spans.back().end = std::max(starts.back(), from + kFramesPerTimestamp);
-    } else if (border > first) {
+    } else {
       spans.back().end = std::max(until, spans.back().start + kFramesPerTimestamp);
       if (border == texts.size()) break;
       spans.back().tokens = span.tokens.subspan(first, border - first);

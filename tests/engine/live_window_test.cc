@@ -71,7 +71,7 @@ Followed follow(Talk& talk, int most_step, double pause, bool is_deaf = false) {
           window.accept(*listening, is_deaf ? std::vector<LiveWord>() : talk.hear(window, *listening),
                         talk.speech(window.start(), listening->edge));
       for (const TimedText& word : update.committed) followed.words.push_back(word.text);
-      followed.wordless += wordless ? 1 : 0;
+      followed.wordless += static_cast<int>(wordless.size());
     }
   }
   return followed;
@@ -96,6 +96,14 @@ TEST(LiveWindow, SpeechThatGivesNoWordsIsToldOfAndPassed) {
     EXPECT_GT(followed.wordless, 5) << seed;
     EXPECT_LT(followed.listenings, talk.frames() / 40) << seed;
   }
+}
+
+TEST(LiveWindow, SoIsASentenceThatIsSkippedAtAWindowsStart) {
+  LiveWindow window({});
+  const auto outcome = window.accept({Listening::Kind::utterance, 600},
+                                     {{{" late", 4.7, 5}, {1}, true}, {{" word", 5, 6}, {2}}}, std::vector(600, 1.0f));
+  EXPECT_EQ(outcome.update.committed.size(), 2u);
+  EXPECT_THAT(outcome.wordless, testing::ElementsAre(testing::FieldsAre(0, 5)));
 }
 
 }  // namespace

@@ -139,6 +139,26 @@ TEST_F(PassageTest, WordsOfAnUnfinishedSegmentThatNoWindowHearsAgainAreADoubt) {
   EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, "a", std::nullopt)));
 }
 
+TEST_F(PassageTest, SoAreThoseThatTheNextWindowDoesNotHear) {
+  start(std::vector(2000, 0.9f));
+  const Token time = model.tokenizer.special().first_timestamp;
+  const Token letter = model.tokenizer.encode("a").at(0);
+  const std::vector<Token> tokens = {time, letter, time + 980, time + 980, letter};
+  passage->accept({{{.tokens = tokens, .probabilities = std::vector<float>(tokens.size())}}});
+  ASSERT_EQ(passage->position(), 11960);
+  passage->accept({{{.tokens = {time}, .probabilities = {1}}}});
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119.6, 120, Reason::no_words, "a", std::nullopt)));
+}
+
+TEST_F(PassageTest, ASecondLookAtAWindowWithoutWordsKeepsItsTimes) {
+  passage->accept({{{.tokens = {model.tokenizer.special().first_timestamp}, .probabilities = {1}}}});
+  answer({{0, " one", 9}, {10, " two", 19}});
+  const std::vector<Segment> segments = passage->take_segments();
+  ASSERT_EQ(segments.size(), 2u);
+  EXPECT_EQ(segments[0].start, 100);
+  EXPECT_EQ(segments[1].end, 119);
+}
+
 TEST_F(PassageTest, RepetitionIsHeardAgainInHalvesAndPromptsNothing) {
   EXPECT_EQ(passage->next_window().on_repetition, OnRepetition::ask_for_halves);
   EXPECT_THAT(passage->next_window().previous, testing::Not(IsEmpty()));
@@ -193,7 +213,13 @@ TEST_F(PassageTest, ATokenThatIsAlignedWithASentenceShowsThatOneWasSkipped) {
   EXPECT_LE(after[0].end, after[1].start);
 }
 
-TEST_F(PassageTest, SoDoesSpeechThatIsAlignedWithTheEndOfTheText) {
+TEST_F(PassageTest, ASkipThatTwoTokensShareIsHeardAgainWhole) {
+  answer_aligned(" A. B C", {0, 50, 100, 400, 1700, 1750, 1800, 1900}, Ending::end_of_text);
+  EXPECT_EQ(passage->position(), 10100);
+  EXPECT_EQ(passage->next_window().mel.size(), 1570u * 80);
+}
+
+TEST_F(PassageTest, SpeechThatIsAlignedWithTheEndOfTheTextShowsASkip) {
   answer({{0, " A", 19}}, {}, {0, 0, 50, 100, 100});
   EXPECT_EQ(passage->position(), 10100);
   answer({{0, " skipped", 18}});

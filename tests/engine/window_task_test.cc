@@ -18,15 +18,17 @@ class WindowTaskTest : public testing::Test {
 
   // Plays a model that says `tokens` to the speech, and returns what the task makes of them.
   WindowResult result_of(std::vector<Token> tokens) {
-    const TranscribeOptions greedy = {.beam_size = 1, .best_of = 1};
+    const TranscribeOptions greedy = {.beam_size = 1, .best_of = 1, .temperatures = {0}};
     WindowTask task(model, {.decoding = std::make_shared<Decoding>(model.tokenizer, greedy),
                             .mel = std::vector<float>(1000 * 80),
                             .language = 0,
-                            .speech = speech});
+                            .speech = speech,
+                            .single_attempt = is_second_look});
     task.accept_encoding();
     tokens.push_back(model.tokenizer.special().end_of_text);
     const std::size_t vocabulary = model.dimensions.vocabulary_size;
     for (const Token token : tokens) {
+      if (task.need() != WindowTask::Need::decoding) break;
       std::vector<float> logits(task.rows().taken.size() * vocabulary);
       logits[logits.size() - vocabulary + token] = 50;
       task.accept_logits(logits);
@@ -40,6 +42,7 @@ class WindowTaskTest : public testing::Test {
   const LoadedModel model{random_checkpoint(kMiniatureDimensions), {.device = {.name = "reference"}}};
   const Token letter = model.tokenizer.encode("a").at(0);
   std::vector<float> speech = std::vector(1000, 0.9f);
+  bool is_second_look = false;
 };
 
 TEST_F(WindowTaskTest, ALastSegmentThatLacksOnlyItsEndGetsTheWindows) {
@@ -55,18 +58,28 @@ TEST_F(WindowTaskTest, OneWithTooFewWordsOrTooLittleSpeechStaysOpen) {
 }
 
 TEST_F(WindowTaskTest, OneThatRepeatsItselfIntoThePaddingIsOpenedAgain) {
-  const auto timestamps_left = [&](int period, double end, int given) {
+  const auto stays_closed = [&](int period, const std::vector<Token>& ending) {
     std::vector<Token> tokens = {time(0), letter, time(8), time(8)};
     for (int i = 0; i < 8; ++i) tokens.push_back(letter + i % period);
-    tokens.insert(tokens.end(), given, time(end));
-    tokens = tokens_after(tokens);
-    return std::count(tokens.begin(), tokens.end(), time(end));
+    tokens.insert(tokens.end(), ending.begin(), ending.end());
+    return tokens_after(tokens).size() > 12;
   };
-  for (const int given : {1, 2}) {
-    EXPECT_EQ(timestamps_left(4, 11, given), 0);
-    EXPECT_EQ(timestamps_left(4, 10.9, given), given);
-    EXPECT_EQ(timestamps_left(5, 11, given), given);
-  }
+  EXPECT_FALSE(stays_closed(4, {time(11)}));
+  EXPECT_FALSE(stays_closed(4, {time(11), time(11)}));
+  EXPECT_FALSE(stays_closed(4, {time(11), time(11), letter, time(13)}));
+  EXPECT_TRUE(stays_closed(4, {time(10.9)}));
+  EXPECT_TRUE(stays_closed(5, {time(11)}));
+  is_second_look = true;
+  EXPECT_TRUE(stays_closed(4, {time(11)})) << "no window would follow";
+}
+
+TEST_F(WindowTaskTest, RunningOutOfRoomOnATimestampLeavesTheRestToAnotherWindow) {
+  std::vector<Token> tokens = {time(0)};
+  tokens.resize(model.dimensions.decoder.positions / 2 - 1, letter);
+  tokens.push_back(time(4));
+  const Attempt attempt = result_of(tokens).attempt;
+  EXPECT_EQ(attempt.ending, Ending::no_room);
+  EXPECT_EQ(split_at_timestamps(attempt.tokens, time(0), 1000).next_window, 400);
 }
 
 TEST_F(WindowTaskTest, FewWordsAreSuspectSoonerIfTheyRunAcrossALongPause) {

@@ -141,8 +141,8 @@ struct LiveTranscriber::State {
   LiveUpdate listen(const Listening& listening) {
     const std::span heard = speech().first(listening.edge - first_frame);
     auto [update, wordless] = window.accept(listening, find_words(listening, heard), heard);
-    if (wordless)
-      say(options.on_warning, "The speech from {:.1f} to {:.1f} s gave no words.", wordless->start, wordless->end);
+    for (const auto& [start, end] : wordless)
+      say(options.on_warning, "The speech from {:.1f} to {:.1f} s gave no words.", start, end);
     unheard_from = window.heard();
     update.language = language_code(last_language);
     update.behind = backlog();

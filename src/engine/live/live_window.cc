@@ -80,9 +80,11 @@ std::size_t LiveWindow::count_settled(const Listening& listening, std::span<cons
   return count;
 }
 
-void LiveWindow::commit(std::span<LiveWord> words, LiveUpdate& update) {
+void LiveWindow::commit(std::span<LiveWord> words, Outcome& outcome) {
   for (LiveWord& word : words) {
-    update.committed.push_back(word.timed);
+    outcome.update.committed.push_back(word.timed);
+    // It is a window's first, so the skipped speech has had its chance.
+    if (word.spans_other_speech) outcome.wordless.push_back({seconds_of_frames(settled_), word.timed.end});
     settled_ = std::max(settled_, frames_of_seconds(word.timed.end));
     said_.push_back(std::move(word));
   }
@@ -97,7 +99,7 @@ LiveWindow::Outcome LiveWindow::accept(const Listening& listening, std::vector<L
 
   Outcome outcome = {.update = {.heard = seconds_of_frames(listening.edge)}};
   const std::size_t count = count_settled(listening, words);
-  commit(std::span(words).first(count), outcome.update);
+  commit(std::span(words).first(count), outcome);
   provisional_.assign(words.begin() + static_cast<std::ptrdiff_t>(count), words.end());
   heard_ = listening.edge;
 
@@ -110,9 +112,9 @@ LiveWindow::Outcome LiveWindow::accept(const Listening& listening, std::vector<L
   if ((left_speech || is_stuck) && settled_ > start_) {
     start_at(settled_, said_.size());
   } else if (closes || is_stuck) {
-    commit(provisional_, outcome.update);
+    commit(provisional_, outcome);
     provisional_.clear();
-    if (left_speech) outcome.wordless = {seconds_of_frames(settled_), seconds_of_frames(due)};
+    if (left_speech) outcome.wordless.push_back({seconds_of_frames(settled_), seconds_of_frames(due)});
     settled_ = std::max(settled_, due);
     outcome.update.ends_utterance = closes;
     if (closes) closed_ = settled_;

@@ -39,7 +39,7 @@ class LiveWindow {
  public:
   struct Outcome {
     LiveUpdate update;
-    std::optional<TimeRange> wordless;  // Speech that was given up on.
+    std::vector<TimeRange> wordless;  // Speech that was given up on.
   };
 
   explicit LiveWindow(const LiveOptions& options);
@@ -62,7 +62,7 @@ class LiveWindow {
  private:
   int offset(std::int64_t frame) const { return static_cast<int>(frame - start_); }
   std::size_t count_settled(const Listening& listening, std::span<const LiveWord> words) const;
-  void commit(std::span<LiveWord> words, LiveUpdate& update);
+  void commit(std::span<LiveWord> words, Outcome& outcome);
   void start_at(std::int64_t frame, std::size_t words_passed);
   void shorten(std::span<const float> speech);
 
