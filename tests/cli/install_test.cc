@@ -42,6 +42,9 @@ TEST_F(Installed, BashCompletesCommandsAndTheirFlags) {
   EXPECT_EQ(run("offer verify --sm").output, "--small\n");
   EXPECT_EQ(run("offer verify --beam").output, "\n");
   EXPECT_EQ(run("offer models pu").output, "pull\n");
+  EXPECT_EQ(run("offer bench o").output, "op\n");
+  EXPECT_EQ(run("offer bench --max").output, "--max-memory\n");
+  EXPECT_EQ(run("offer bench op --max").output, "\n");
 }
 
 TEST_F(Installed, FishAndZshComplete) {
