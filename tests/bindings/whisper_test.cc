@@ -101,6 +101,19 @@ TEST_F(LibWhisper, SegmentsAreCutIntoWordsOrJoined) {
   EXPECT_EQ(words_of(text()), words_of(kSampleText));
 }
 
+TEST_F(LibWhisper, ShortSegmentsHaveWholeWordsAndTimesOfTheirOwn) {
+  params.token_timestamps = params.split_on_word = true;
+  params.max_len = 16;
+  ASSERT_EQ(run(sample), 0);
+  ASSERT_GT(whisper_full_n_segments(context), 8);
+  std::int64_t time = 0;
+  for (int i = 0; i < whisper_full_n_segments(context); ++i) {
+    EXPECT_THAT(whisper_full_get_segment_text(context, i), testing::MatchesRegex(" .{1,16}"));
+    EXPECT_LE(time, whisper_full_get_segment_t0(context, i));
+    EXPECT_LT(whisper_full_get_segment_t0(context, i), time = whisper_full_get_segment_t1(context, i));
+  }
+}
+
 TEST_F(LibWhisper, TheLanguageIsDetected) {
   const Samples dutch = samples_of("dutch.opus");
   params.detect_language = true;

@@ -58,6 +58,7 @@ TEST_P(GpuCommandLine, WithoutADriverAutoUsesCpuAndSaysWhy) {
   prelude.clear();
   const Outcome automatic = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices word.opus");
   EXPECT_THAT(automatic.output, HasSubstr("Yes"));
+  EXPECT_THAT(automatic.errors, HasSubstr("Model tiny on cpu"));
   EXPECT_THAT(automatic.errors, AllOf(ContainsRegex("Left out " + gpu + ": [^\n]*driver"), Not(HasSubstr("warning"))));
   const Outcome named = run(kQuick + "word.opus --device " + gpu);
   EXPECT_EQ(named.exit_code, 1);

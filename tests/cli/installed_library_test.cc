@@ -64,8 +64,8 @@ TEST_F(Installed, TheStaticLibraryLivesBesideGgmlAndOpenMp) {
       ggml_init();
     })");
   prelude += "ln -sfn \"$root\" r; export PKG_CONFIG_PATH=r/lib/pkgconfig; ";
-  EXPECT_EQ(run("nm r/lib/libfluister.a | grep -E ' (ggml_|GOMP_|omp_|__kmp)'").output, "");
-  EXPECT_EQ(run("readelf -d r/lib/libfluister.so | grep -E 'lib(g|i|)omp'").output, "");
+  EXPECT_EQ(run("nm r/lib/libfluister.a >symbols && grep -cE ' (ggml_|GOMP_|omp_|__kmp)' symbols").output, "0\n");
+  EXPECT_EQ(run("readelf -d r/lib/libfluister.so >needs && grep -cE 'lib(g|i|)omp' needs").output, "0\n");
   const Outcome outcome =
       run("rm r/lib/libfluister.so*; cc -fopenmp other.c " + kExamples +
           "/transcribe.c $(pkg-config --static --cflags --libs fluister) && ./a.out tiny word.opus");

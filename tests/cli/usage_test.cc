@@ -130,8 +130,8 @@ TEST_F(Usage, BadInputsAndFoldersFailBeforeTheDownload) {
   expect_refusal("fluister -q -- --help", 1, "--help");
   expect_refusal("fluister -q --prompt= missing.wav", 1, "missing.wav");
   expect_refusal("fluister -q 'red\033[31m\nname'", 1, "red [31m name");
-  expect_refusal("fluister -q word.opus -o text.wav/out", 1, "text.wav/out");
-  expect_refusal("fluister -q word.opus -o /proc", 1, "/proc");
+  expect_refusal("fluister -q word.opus -o text.wav/out", 1, "folder text.wav/out: Not a directory");
+  expect_refusal("fluister -q word.opus -o /proc", 1, "Cannot write in the folder /proc: ");
   expect_refusal("fluister models pull tiny --prepare -o text.wav/out", 1, "text.wav/out");
   expect_refusal("fluister convert tiny --to ggml:f16 -o text.wav/a.bin", 1, "text.wav");
 }

@@ -13,20 +13,25 @@ using testing::HasSubstr;
 using testing::MatchesRegex;
 
 constexpr const char* kWholeSample =
-    "The morning train was late again.*walked along the river.*water was cold and clear.*stopped at a small shop and "
-    "bought some bread for the children.\n";
+    "The morning train was late again[^a-z]+[Ss]o we walked along the river[^a-z]+[Tt]he water was cold and "
+    "clear[^a-z]+"
+    "[Ww]e stopped at a small shop and bought some bread for the children.\n";
 
 using UserCases = CommandLine;
 
 TEST_F(UserCases, SilenceGivesValidEmptyFiles) {
   folder.write("none.wav", float_wav(std::vector<float>(19200)));
-  const Outcome outcome = run(kQuick + "-q -l ru -f txt,srt,vtt,lrc,tsv,csv,json none.wav");
-  EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_EQ(outcome.output + outcome.errors, "");
-  for (const char* name : {"none.txt", "none.srt", "none.lrc"}) EXPECT_EQ(contents(name), "") << name;
-  EXPECT_THAT(contents("none.vtt"), MatchesRegex("WEBVTT\n+"));
-  for (const char* name : {"none.tsv", "none.csv"}) EXPECT_THAT(contents(name), MatchesRegex("start.end.text\r?\n"));
-  EXPECT_THAT(run("python3 -m json.tool none.json").output, HasSubstr(R"("segments": [])"));
+  for (const std::string& command :
+       {kQuick + "-l ru", kQuick + "-l es --prompt Hola.", std::string("fluister -m tiny")}) {
+    const Outcome outcome = run("rm -rf out; " + command + " -q -f txt,srt,vtt,lrc,tsv,csv,json -o out none.wav");
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_EQ(outcome.output + outcome.errors, "");
+    for (const char* name : {"out/none.txt", "out/none.srt", "out/none.lrc"}) EXPECT_EQ(contents(name), "") << name;
+    EXPECT_THAT(contents("out/none.vtt"), MatchesRegex("WEBVTT\n+"));
+    for (const char* name : {"out/none.tsv", "out/none.csv"})
+      EXPECT_THAT(contents(name), MatchesRegex("start.end.text\r?\n"));
+    EXPECT_THAT(run("python3 -m json.tool out/none.json").output, HasSubstr(R"("segments": [])"));
+  }
 }
 
 TEST_F(UserCases, TelephoneStudioAndCancellingSoundGiveAllWords) {
@@ -41,14 +46,19 @@ TEST_F(UserCases, TelephoneStudioAndCancellingSoundGiveAllWords) {
 TEST_F(UserCases, AnOffsetAndADurationHearOnlyThatSpan) {
   EXPECT_THAT(run(kQuick + "--offset 40 --duration 2.8 -f tsv -o - $CLIPS/list.opus").output,
               MatchesRegex("start\tend\ttext\n40[0-9]{3}\t4(1[0-9]|2[0-8])[0-9]{2}\t[^\n]*picture of the island.?\n"));
+  EXPECT_THAT(run(kQuick + "--offset 40 --duration 2 -f tsv -o - $CLIPS/list.opus").output,
+              MatchesRegex("start\tend\ttext\n40[0-9]{3}\t4(1[0-9]{3}|2000)\t[^\n]*picture[^\n]{0,16}\n"));
 }
 
 TEST_F(UserCases, AHeaderThatClaimsHoursCostsNoMemory) {
   folder.write("open.wav", float_wav(samples_of("sample.opus", 10)));
   // 4 GB of floats are what the header claims.
-  const std::string limit = "ulimit -d 1500000; " + kQuick + "--device cpu -t 2 -f json -o - ";
-  for (const char* input : {"open.wav", "- <open.wav"})
-    EXPECT_THAT(run(limit + input).output, testing::ContainsRegex("morning train.*children.*\"duration\":10.0,"));
+  const std::string program = kQuick + "--device cpu -t 2 -f json -o - ";
+  for (const std::string& command :
+       {program + "open.wav", program + "- <open.wav", "cat open.wav | " + program + "-"}) {
+    EXPECT_THAT(run("ulimit -d 1500000; " + command).output,
+                testing::ContainsRegex("morning train.*children.*\"duration\":10.0,"));
+  }
 }
 
 TEST_F(UserCases, ANoisyClipIsSampledAsInAFreshProcess) {

@@ -68,6 +68,7 @@ void expect_orderly_times(const Transcript& transcript) {
     }
     EXPECT_EQ(segment.end, time);
     EXPECT_EQ(segment.text, text);
+    EXPECT_EQ(segment.token_details.size(), segment.tokens.size());
     for (const TimedText& token : segment.token_details)
       EXPECT_TRUE(segment.start <= token.start && token.start <= token.end && token.end <= segment.end);
   }
@@ -94,6 +95,7 @@ TEST(UserCase, TrueRepetitionStaysAndEatsNothing) {
   const Transcript transcript =
       transcribe(tiny_on_any_cpu(), joined({clip, clip, clip, clip, clip, clip, list}), {.language = "en"});
   expect_copies(transcript, 6);
+  EXPECT_LT(transcript.text.rfind("children"), transcript.text.find(kListNouns.front()));
   EXPECT_EQ(nouns_of(transcript.text), kListNouns);
   EXPECT_THAT(transcript.doubts, IsEmpty());
 }
@@ -142,6 +144,7 @@ TEST(UserCase, WordsLieOnTheFilesTimelineAndOutsideItsGaps) {
   EXPECT_EQ(transcript.text, transcribe(tiny(), audio).text);
   expect_orderly_times(transcript);
   EXPECT_NEAR(transcript.segments.at(0).start, 10, 0.3);
+  int waters = 0;
   for (const Segment& segment : transcript.segments) {
     const double clip_start = 10 + std::floor((segment.start - 9) / (20 + kClipSeconds)) * (20 + kClipSeconds);
     EXPECT_GT(segment.start, clip_start - 0.35);
@@ -149,8 +152,10 @@ TEST(UserCase, WordsLieOnTheFilesTimelineAndOutsideItsGaps) {
     for (const TimedText& word : segment.words) {
       if (word.text != " water") continue;
       EXPECT_NEAR(word.start - clip_start, 4.1, 0.15);
+      ++waters;
     }
   }
+  EXPECT_EQ(waters, 3);
 }
 
 TEST(UserCase, NoTimeLiesPastAnEndInMidWord) {
@@ -168,6 +173,17 @@ TEST(UserCase, NoTimeLiesPastAnEndInMidWord) {
       EXPECT_GE(nouns_of(transcript.text).size(), 7u);
       expect_orderly_times(transcript);
     }
+  }
+}
+
+TEST(UserCase, AWindowOfAFewFramesHasOrderlyTimes) {
+  const Model model = tiny();
+  const Samples list = samples_of("list.opus");
+  for (const int samples : {160, 320, 1000, 3200}) {
+    const Samples audio(list.begin() + 80000, list.begin() + 80000 + samples);
+    expect_orderly_times(transcribe(
+        model, audio,
+        {.language = "en", .word_timestamps = true, .beam_size = 1, .voice_detection = false, .temperatures = {0}}));
   }
 }
 
