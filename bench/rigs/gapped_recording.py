@@ -5,6 +5,7 @@ import subprocess
 import wave
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import TypeAlias
 
@@ -69,9 +70,9 @@ LAST_GAP_SECONDS = 25
 
 
 def assemble(clips: Sequence[Clip], path: Path) -> tuple[Clip, list[Gap]]:
-    """Writes the WAV file `path` from some of the English `clips`. The same clips give the same file."""
+    """Writes the WAV file `path` from all the English `clips`. The same clips give the same file."""
     generator = np.random.default_rng(SEED)
-    chosen = random.Random(SEED).sample(list(clips), min(len(clips), CLIPS_BETWEEN_GAPS * len(PLAN)))
+    chosen = random.Random(SEED).sample(list(clips), len(clips))
     parts: list[Samples] = []
     gaps = []
 
@@ -81,7 +82,7 @@ def assemble(clips: Sequence[Clip], path: Path) -> tuple[Clip, list[Gap]]:
         parts.append(_at_level(sound(int(seconds * RATE), generator), SPEECH_LEVEL))
 
     pause = np.zeros(int(PAUSE_SECONDS * RATE))
-    for first, (seconds, sound, background) in zip(range(0, len(chosen), CLIPS_BETWEEN_GAPS), PLAN, strict=False):
+    for first, (seconds, sound, background) in zip(range(0, len(chosen), CLIPS_BETWEEN_GAPS), cycle(PLAN)):
         add_gap(seconds, sound)
         spoken = [_at_level(_read(clip), SPEECH_LEVEL) for clip in chosen[first : first + CLIPS_BETWEEN_GAPS]]
         speech = np.concatenate([pause, *(part for samples in spoken for part in (samples, pause))])
