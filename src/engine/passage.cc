@@ -208,21 +208,29 @@ std::vector<Passage::Item> Passage::accept_second_look(const Part& part, const A
   const Said* next = next_said();
   // Such as a far voice in a headset's microphone, which the model had reason to pass over.
   const bool is_faint = sounds_faint(attempt, options());
-  if (text_of(text).empty() || needs_higher_temperature(attempt, options()) || is_faint ||
-      echoes(part, text, last_said_) || (next != nullptr && echoes(part, text, *next))) {
+  if (text_of(text).empty() || needs_higher_temperature(attempt, options()) || is_faint) {
     add_doubt(part.frames, Doubt::Reason::no_words, all_text_of(text));
     return {};
+  }
+  std::vector<Item> items;
+  // A model that skipped once may do so again. Each look must be shorter than the last, or they would never end.
+  const auto can_follow_up = [&](FrameRange wordless) {
+    return misses_speech(wordless) && wordless.size() + kLeastMissedSpeech <= part.frames.size();
+  };
+  if (echoes(part, text, last_said_) || (next != nullptr && echoes(part, text, *next))) {
+    // It may have stopped after a neighbour's last word, before the speech that it was to hear.
+    const FrameRange rest = {begin + text.worded.back().end, part.frames.end};
+    add_doubt({begin, can_follow_up(rest) ? rest.begin : rest.end}, Doubt::Reason::no_words, all_text_of(text));
+    if (can_follow_up(rest)) look_again(rest, items);
+    return items;
   }
   // The neighbours' aligned words can reach into this part.
   const double earliest = last_said_.segment.end;
   keep_within(text.segments, {earliest, next != nullptr ? std::max(next->segment.start, earliest) : HUGE_VAL});
-  std::vector<Item> items;
-  // A model that skipped once may do so again. Each look must be shorter than the last, or they would never end.
   const auto follow_up = [&](FrameRange wordless, const std::string& left_out) {
-    const bool has_speech = misses_speech(wordless);
-    if (has_speech && wordless.size() + kLeastMissedSpeech <= part.frames.size()) {
+    if (can_follow_up(wordless)) {
       look_again(wordless, items);
-    } else if (has_speech || !left_out.empty()) {
+    } else if (misses_speech(wordless) || !left_out.empty()) {
       add_doubt(wordless, Doubt::Reason::no_words, left_out);
     }
   };

@@ -30,15 +30,32 @@ double usual_duration(std::span<const Segment> segments) {
   return std::min(*middle, kLongestUsualWord);
 }
 
-void drop_silence(TimedText& word, const HeardFrames& heard) {
+FrameRange frames_of(const TimedText& word, const HeardFrames& heard) {
   const auto frame_of = [&](double seconds) {
     return static_cast<int>(
         std::clamp<std::int64_t>(frames_of_seconds(seconds) - heard.first_frame, 0, std::ssize(heard.speech)));
   };
-  const FrameRange spoken = trim_to_speech(heard.speech, {frame_of(word.start), frame_of(word.end)});
+  return {frame_of(word.start), frame_of(word.end)};
+}
+
+void drop_silence(TimedText& word, const HeardFrames& heard) {
+  const FrameRange spoken = trim_to_speech(heard.speech, frames_of(word, heard));
   if (spoken.size() == 0) return;
   word.start = seconds_of_frames(heard.first_frame + spoken.begin);
   word.end = seconds_of_frames(heard.first_frame + spoken.end);
+}
+
+// A segment's first or last word can be aligned with music or noise, across a pause from the others.
+void fetch_stray_words(std::span<TimedText> words, const HeardFrames& heard) {
+  if (words.size() < 2) return;
+  const auto move_if_unheard = [&](TimedText& word, double seconds) {
+    const FrameRange frames = frames_of(word, heard);
+    if (frames.size() <= 0 || count_sure_speech(heard.speech.subspan(frames.begin, frames.size())) > 0) return;
+    word.start += seconds;
+    word.end += seconds;
+  };
+  move_if_unheard(words.front(), words[1].start - words.front().end);
+  move_if_unheard(words.back(), words.end()[-2].end - words.back().start);
 }
 
 // At a segment's ends, where its own times say that a word is much too long.
@@ -83,6 +100,7 @@ void time_words(std::span<Segment> segments, const HeardFrames& heard) {
       before = &word;
     }
     if (!segment.words.empty()) heed_timestamps(segment, usual);
+    fetch_stray_words(segment.words, heard);
   }
   keep_within(segments,
               {seconds_of_frames(heard.first_frame), seconds_of_frames(heard.first_frame + std::ssize(heard.speech))});

@@ -117,6 +117,14 @@ TEST_F(PassageTest, ASecondLookThatIsUnsureOrNothingNewIsOnlyADoubt) {
                                              FieldsAre(114, 120, Reason::no_words, " maybe", std::nullopt)));
 }
 
+TEST_F(PassageTest, OneThatOnlyEchoesItsNeighboursEndIsFollowedByAnother) {
+  answer({{0, " it was late in the day", 4}, {10, " three", 19}});
+  answer({{0, " the day", 1}});
+  answer({{0, " two", 4}});
+  EXPECT_EQ(text(), " it was late in the day two three");
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104, 105, Reason::no_words, " the day", std::nullopt)));
+}
+
 TEST_F(PassageTest, ASecondLookAtAFaintVoiceIsOnlyADoubt) {
   answer({{0, " one", 4}, {10, " three", 19}});
   answer({{0, " far away", 5}}, {{.no_speech_probability = 0.4}});
