@@ -24,8 +24,9 @@ inline constexpr const char* kDefaultModel = "openai/whisper-small";
 enum class Destination { none, folder, standard_output };
 
 struct TranscribeCommand {
-  std::vector<std::string> inputs;  // Files and folders.
-  std::string input_list;           // A file that names more, or empty.
+  std::vector<std::string> inputs;       // Files and folders.
+  std::string input_list;                // A file that names more, or empty.
+  std::vector<std::string> named_files;  // By any flag, such as a prompt's. No output may replace them.
   AudioOptions audio;
   bool split_channels = false;
   std::string model = kDefaultModel;

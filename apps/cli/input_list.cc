@@ -26,6 +26,26 @@ bool is_below(const fs::path& path, const fs::path& folder) {
   return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
 }
 
+// The lowest folder that holds all of `paths`, which are full.
+fs::path common_folder(const std::vector<fs::path>& paths) {
+  fs::path folder = paths.front().parent_path();
+  for (const fs::path& path : paths) {
+    while (folder.has_relative_path() && !is_below(path, folder)) folder = folder.parent_path();
+  }
+  return folder;
+}
+
+// Its name, with as much of its path as tells it from the other `arguments` of that name.
+fs::path subfolder_for(const std::string& folder, const std::vector<std::string>& arguments) {
+  const fs::path own = full_path(folder);
+  std::vector<fs::path> namesakes;
+  for (const std::string& argument : arguments) {
+    if (const fs::path path = full_path(argument); path.filename() == own.filename()) namesakes.push_back(path);
+  }
+  const fs::path subfolder = own.lexically_relative(common_folder(namesakes));
+  return subfolder.empty() ? own.filename() : subfolder;  // Drives have nothing in common.
+}
+
 class InputLister {
  public:
   InputLister(const TranscribeCommand& command, Console& console) : command_(command), console_(console) {}
@@ -36,7 +56,7 @@ class InputLister {
     for (const std::string& argument : arguments) {
       std::error_code ignored;
       if (argument != "-" && fs::is_directory(argument, ignored)) {
-        add_folder(argument, has_one_root ? fs::path() : full_path(argument).filename());
+        add_folder(argument, has_one_root ? fs::path() : subfolder_for(argument, arguments));
       } else {
         inputs_.emplace_back(argument, command_.audio);
       }
@@ -120,15 +140,13 @@ class InputLister {
       console_.error(fmt::format("{} names no files.", is_piped ? "Standard input" : command_.input_list));
 
     const fs::path here = full_path(".");
-    std::optional<fs::path> elsewhere;
+    std::vector<fs::path> others;
     for (const fs::path& path : paths) {
-      if (is_below(full_path(path), here)) continue;
-      if (!elsewhere) elsewhere = full_path(path).parent_path();
-      while (elsewhere->has_relative_path() && !is_below(full_path(path), *elsewhere))
-        elsewhere = elsewhere->parent_path();
+      if (!is_below(full_path(path), here)) others.push_back(full_path(path));
     }
+    const fs::path elsewhere = others.empty() ? here : common_folder(others);
     for (const fs::path& path : paths) {
-      const fs::path mirrored = full_path(path).lexically_relative(is_below(full_path(path), here) ? here : *elsewhere);
+      const fs::path mirrored = full_path(path).lexically_relative(is_below(full_path(path), here) ? here : elsewhere);
       std::error_code ignored;
       fs::is_directory(path, ignored) ? add_folder(path, mirrored) : add_file(path, mirrored.parent_path());
     }

@@ -26,6 +26,13 @@ fs::path shortened(const fs::path& path) {
   return path.parent_path() / stem;
 }
 
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+fs::path numbered(const fs::path& stem, int number) { return fmt::format("{}-{}", stem.string(), number); }
+
 // Equal for all spellings of one place in a folder. Ignores ASCII case, as memory cards and network drives do.
 std::string identity(const fs::path& path) {
   std::error_code ignored;
@@ -47,30 +54,46 @@ OutputFolder::OutputFolder(const TranscribeCommand& command, Console& console) :
 }
 
 void OutputFolder::choose_stems(std::vector<Input>& inputs) {
-  std::vector<fs::path> kept = {command_.input_list, command_.status};
+  std::vector<fs::path> kept(command_.named_files.begin(), command_.named_files.end());
   for (const Input& input : inputs) kept.push_back(input.path());
   for (const fs::path& path : kept) {
     std::error_code ignored;
     taken_.insert(identity(path));
     taken_.insert(identity(fs::canonical(path, ignored)));
   }
+  std::set<std::string> own_stems;
+  for (const Input& input : inputs) own_stems.insert(identity(input.output_stem));
   // All get a chance at their own stem first, so that a numbered one never displaces "talk-2.mp3".
   std::vector<Stem> stems(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (const Stem stem = shortened(inputs[i].output_stem); claim(stem)) stems[i] = stem;
+    if (const Stem stem = stem_to_resume(shortened(inputs[i].output_stem), own_stems); claim(stem)) stems[i] = stem;
   }
   std::map<std::string, int> numbers_tried;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     Stem& own = inputs[i].output_stem;
     const std::string base = shortened(own).string();
     while (stems[i].empty()) {
-      if (const Stem stem = fmt::format("{}-{}", base, 2 + numbers_tried[base]++); claim(stem)) stems[i] = stem;
+      const Stem stem = numbered(base, 2 + numbers_tried[base]++);
+      contested_.insert(identity(stem));
+      if (claim(stem)) stems[i] = stem;
     }
     if (stems[i] == own) continue;
     console_.warn(fmt::format("The transcript of {} is named {}, because its own name is {}.", inputs[i].name(),
                               files(stems[i]).front().string(), base != own.string() ? "too long" : "taken"));
     contested_.insert({identity(base), identity(stems[i])});
     own = stems[i];
+  }
+}
+
+// Beside its input, the run that stopped may have taken a number to spare a file.
+OutputFolder::Stem OutputFolder::stem_to_resume(const Stem& own, const std::set<std::string>& own_stems) const {
+  if (!command_.beside_input || !command_.resume || is_there(journal(own))) return own;
+  for (int number = 2;; ++number) {
+    Stem stem = numbered(own, number);
+    if (own_stems.contains(identity(stem))) continue;
+    if (is_there(journal(stem))) return stem;
+    const std::vector<fs::path> paths = files(stem);
+    if (std::none_of(paths.begin(), paths.end(), is_there)) return own;
   }
 }
 
@@ -83,9 +106,9 @@ std::vector<fs::path> OutputFolder::files(const Stem& stem) const {
 
 bool OutputFolder::is_complete(const Stem& stem) const {
   if (contested_.contains(identity(stem))) return false;
-  std::error_code ignored;
   // Then the files are those of a run before the one that stopped.
-  if (command_.resume && fs::exists(journal(stem), ignored)) return false;
+  if (command_.resume && is_there(journal(stem))) return false;
+  std::error_code ignored;
   const std::vector<fs::path> paths = files(stem);
   return std::all_of(paths.begin(), paths.end(),
                      [&](const fs::path& path) { return fs::is_regular_file(path, ignored); });
@@ -100,9 +123,14 @@ void OutputFolder::prepare(const Stem& stem) {
     prepare_folder(command_.folder / stem.parent_path());
     prepared_.insert(stem.parent_path());
   }
-  if (command_.resume) return;
   // An empty journal tells a later --resume that the files are from before this run.
-  is_complete(stem) ? write_file(journal(stem), "") : remove_outdated(journal(stem));
+  if (!command_.resume && is_complete(stem) && !is_there(journal(stem))) write_file(journal(stem), "");
+}
+
+fs::path OutputFolder::begin_journal(const Stem& stem) const {
+  std::error_code none_is_there;
+  if (!command_.resume) fs::resize_file(journal(stem), 0, none_is_there);
+  return journal(stem);
 }
 
 std::string OutputFolder::save(const Stem& stem, const Transcript& transcript) {
@@ -139,8 +167,9 @@ bool OutputFolder::claim(const Stem& stem) {
     for (const fs::path& path : {file(stem, format), file(stem, format, kPartial)}) {
       std::error_code ignored;
       if (taken_.contains(*wanted.insert(identity(path)).first) || fs::is_directory(path, ignored)) return false;
-      if (keeps_files && fs::exists(path, ignored)) return false;
     }
+    const bool is_anothers_partial = is_there(file(stem, format, kPartial)) && !is_there(journal(stem));
+    if (keeps_files && (is_there(file(stem, format)) || is_anothers_partial)) return false;
   }
   taken_.merge(wanted);
   return true;

@@ -26,10 +26,11 @@ class OutputFolder {
 
   std::vector<std::filesystem::path> files(const Stem& stem) const;
   bool is_complete(const Stem& stem) const;
-  // Where the finished windows are kept until save() succeeds.
-  std::filesystem::path journal(const Stem& stem) const;
-  // Makes its subfolders, and unless the run resumes, forgets an earlier run's windows.
+  // Makes its subfolders.
   void prepare(const Stem& stem);
+  // Where the finished windows are kept until save() succeeds. Unless the run resumes, an earlier run's are forgotten:
+  // only now, so that a run that never starts loses nothing. Any thread may call it.
+  std::filesystem::path begin_journal(const Stem& stem) const;
 
   // Both report a file that cannot be written, and go on with the next. save() returns the last such error, if any.
   std::string save(const Stem& stem, const Transcript& transcript);
@@ -37,6 +38,8 @@ class OutputFolder {
 
  private:
   std::filesystem::path file(const Stem& stem, OutputFormat format, std::string_view infix = "") const;
+  std::filesystem::path journal(const Stem& stem) const;
+  Stem stem_to_resume(const Stem& own, const std::set<std::string>& own_stems) const;
   bool claim(const Stem& stem);
   std::string write(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path);
   void remove_outdated(const std::filesystem::path& path);

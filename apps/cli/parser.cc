@@ -41,7 +41,8 @@ void Parser::add_switch(const std::string& names, const std::string& help, const
 
 void Parser::add(const std::string& names, const std::string& value_name, const std::string& help,
                  const std::function<void(const std::string&)>& read) {
-  const auto read_each = [read, long_names = names.substr(names.find("--"))](const Words& values) {
+  const auto read_each = [this, read, value_name, long_names = names.substr(names.find("--"))](const Words& values) {
+    if (value_name == "FILE") named_files_.insert(named_files_.end(), values.begin(), values.end());
     try {
       for (const std::string& value : values) read(value);
     } catch (const Error& error) {

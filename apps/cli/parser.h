@@ -44,6 +44,9 @@ class Parser {
 
   void expect_only_flags() const;
 
+  // The values of the flags that take a FILE.
+  const Words& named_files() const { return named_files_; }
+
   bool was_given(const std::string& flag) const;
 
   // The name of a flag in `group` that was given, if any was.
@@ -56,6 +59,7 @@ class Parser {
   std::string command_;
   std::string usage_;
   std::string group_ = "Options";
+  Words named_files_;
 };
 
 }  // namespace fluister::cli

@@ -205,6 +205,7 @@ Command parse_transcribe(const Words& arguments, bool& quiet) {
   add_threshold_flags(parser, command.options);
 
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
+  command.named_files = parser.named_files();
   command.inputs = parser.operands();
   if (command.inputs.empty() && command.input_list.empty()) parser.reject("Name an audio or video file");
   command.options.temperatures = rising_temperatures(temperature, increment);

@@ -39,6 +39,13 @@ class Transcriptions {
 
   bool has_work() const { return !inputs_.empty(); }
 
+  void log_failure_to_start(const Error& error) {
+    for (const Input& input : inputs_) {
+      status_->add(error.kind() == ErrorKind::cancelled ? InputStatus{input.name(), Fate::interrupted}
+                                                        : InputStatus{input.name(), Fate::failed, error.what()});
+    }
+  }
+
   // A failure that ends the run is thrown only after the work of the other jobs is kept.
   void run(const Model& model) {
     const Clock::time_point start = Clock::now();
@@ -98,7 +105,7 @@ class Transcriptions {
     const bool one_window_each = command_.options.sequential || !command_.options.voice_detection;
     const auto run_one = [this, &model](std::size_t job, const JobListener& listener) {
       TranscribeOptions options = command_.options;
-      if (folder_) options.journal = folder_->journal(inputs_[job].output_stem);
+      if (folder_) options.journal = folder_->begin_journal(inputs_[job].output_stem);
       return (command_.split_channels ? run_job_by_channel : run_job)(model, inputs_[job], std::move(options),
                                                                       listener);
     };
@@ -117,7 +124,9 @@ class Transcriptions {
                      {name, folder_ ? &*folder_ : nullptr, input.output_stem, has_many_, inputs_.size() == 1});
     for (auto events = queue.take_events(); !events.empty(); events = queue.take_events()) {
       for (const JobEvent& event : events) report.show(event);
-      if (!has_reader()) return console_.end();
+      if (has_reader()) continue;
+      console_.end();
+      return status_->add({name, Fate::interrupted});
     }
     Transcript transcript;
     try {
@@ -182,7 +191,14 @@ void run(const TranscribeCommand& command, Console& console) {
   check_device(command.model, command.model_options, console);
   Transcriptions transcriptions(command, console);
   if (!transcriptions.has_work()) return;
-  const Model model = load_model(command.model, command.model_options, command.verbose, console);
+  const Model model = [&] {
+    try {
+      return load_model(command.model, command.model_options, command.verbose, console);
+    } catch (const Error& error) {
+      transcriptions.log_failure_to_start(error);
+      throw;
+    }
+  }();
   transcriptions.run(model);
   if (command.timings && !interruption().requested()) show_timings(model, console);
 }

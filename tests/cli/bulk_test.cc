@@ -54,6 +54,43 @@ TEST_F(Bulk, FilesThatMayBeAnotherInputsOrAnEarlierRunsAreNotSkipped) {
   EXPECT_THAT(contents("out/word.txt"), HasSubstr("Yes"));
 }
 
+TEST_F(Bulk, NorAreThoseWhoseNameWasAnothersNumber) {
+  run("mkdir a b out; cp word.opus a; cp word.opus b; cp word.opus a/word-2.opus; echo old > out/word-2.txt;" + kQuick +
+      "a/word.opus b/word.opus a/word-2.opus -o out --skip-existing");
+  EXPECT_THAT(contents("out/word-2.txt"), HasSubstr("Yes"));
+}
+
+TEST_F(Bulk, AFileThatAFlagNamesIsNeverReplaced) {
+  for (const char* flag : {"--prompt-file", "--hotwords-file"}) {
+    run("echo Hello > word.txt; rm -f word-2.txt;" + kQuick + "word.opus -f txt --resume " + flag + " word.txt");
+    EXPECT_EQ(contents("word.txt"), "Hello\n");
+    EXPECT_THAT(contents("word-2.txt"), HasSubstr("Yes"));
+  }
+}
+
+TEST_F(Bulk, FoldersOfOneNameKeepTheirPaths) {
+  run("for name in 2023/audio 2024/audio 2024/other; do mkdir -p $name; cp word.opus $name; done;" + kQuick +
+      "20*/* -o out");
+  EXPECT_EQ(run("find out -type f | sort").output,
+            "out/2023/audio/word.txt\nout/2024/audio/word.txt\nout/other/word.txt\n");
+}
+
+TEST_F(Bulk, WorkThatStoppedBesideItsInputGoesOnUnderItsName) {
+  run("touch .word.journal word.partial.txt;" + kQuick + "word.opus --beside-input");
+  EXPECT_EQ(run("ls -A | grep 'txt\\|journal'").output, "word.txt\n");
+
+  run("echo mine > word.txt; touch .word-2.journal;" + kQuick + "word.opus --beside-input --resume");
+  EXPECT_EQ(contents("word.txt"), "mine\n");
+  EXPECT_THAT(contents("word-2.txt"), HasSubstr("Yes"));
+}
+
+TEST_F(Bulk, AModelThatDoesNotLoadLosesNoWorkAndFailsEachInput) {
+  const Outcome outcome =
+      run("mkdir out; echo windows > out/.word.journal; fluister -m ./word.opus word.opus -o out --status -");
+  EXPECT_THAT(outcome.output, HasSubstr(R"({"input":"word.opus","status":"failed")"));
+  EXPECT_EQ(contents("out/.word.journal"), "windows\n");
+}
+
 TEST_F(Bulk, AnOutputFolderThatCannotBeMadeFailsOnlyItsOwnInputs) {
   const Outcome outcome = run("mkdir a b out; cp word.opus a; cp word.opus b; touch out/a; ls ?/word.opus | " + kQuick +
                               "--files-from - -o out --status -");
