@@ -110,6 +110,11 @@ class Transcription {
     if (options_.on_language) options_.on_language(transcript_.language, best_guess_->probability);
   }
 
+  // Windows that pass on no text need not wait for each other, and each gets the prompt.
+  int stretch_windows() const {
+    return options_.condition_on_previous_text && !options_.language_per_window ? options_.stretch_windows : 1;
+  }
+
   bool is_reading() const { return pending_read_.valid() || (!reader_.ended() && !read_failure_); }
 
   bool wants_audio() const {
@@ -118,7 +123,7 @@ class Transcription {
     // One stretch more than the batch holds, and some to keep a side device busy. A window that takes long lets only
     // so many overtake it.
     const int stretches = model_.info.batch_windows + 1 + (model_.dispatcher->status().overlaps ? kStretchesAside : 0);
-    const std::ptrdiff_t ahead = std::ptrdiff_t{stretches} * options_.stretch_windows;
+    const std::ptrdiff_t ahead = std::ptrdiff_t{stretches} * stretch_windows();
     const auto unfinished = [](const Entry& entry) { return !entry.passage.finished(); };
     return std::count_if(entries_.begin(), entries_.end(), unfinished) < ahead && std::ssize(entries_) < 4 * ahead;
   }
@@ -146,7 +151,7 @@ class Transcription {
       read_failure_ = std::current_exception();  // What was read before it is transcribed first.
     }
     if (!excerpt) return;
-    const bool new_stretch = reader_.borders() == Borders::at_pauses && passages_ % options_.stretch_windows == 0;
+    const bool new_stretch = reader_.borders() == Borders::at_pauses && passages_ % stretch_windows() == 0;
     if (new_stretch || !stretch_) stretch_ = std::make_shared<PreviousText>(prompt_);
     // Windows that wait for each other all go to the faster encoder.
     const std::int64_t turn = reader_.borders() == Borders::at_timestamps ? 0 : passages_;

@@ -70,6 +70,16 @@ TEST(Steering, HotwordsReachEveryWindowAndAPrefixOnlyTheFirst) {
   EXPECT_THAT(text, testing::ContainsRegex("(children|CHILDREN).? the morning train"));
 }
 
+TEST(Steering, WithoutPreviousTextEachWindowGetsThePrompt) {
+  const Samples clip = samples_of("sample.opus");
+  const std::string text =
+      transcribe(
+          exact_tiny(), joined({clip, silence(30), clip}),
+          {.language = "en", .prompt = "the evening bus was early so we ran home", .condition_on_previous_text = false})
+          .text;
+  EXPECT_THAT(text, testing::ContainsRegex("^ the morning train.*children.? the morning train"));
+}
+
 TEST(Steering, AGrammarDecidesTheSpelling) {
   const TranscribeOptions options = {.language = "en", .grammar = R"(root ::= " " ("YES" | "NO") "!")"};
   EXPECT_THAT(transcribe(tiny(), "word.opus", options).text, testing::MatchesRegex(" YES!?"));
