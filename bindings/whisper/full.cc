@@ -29,9 +29,11 @@ class FullRun {
     state_.has_token_times = params_.token_timestamps;
     state_.has_dtw_times = context_.wants_dtw_times;
     state_.first_timestamp = context_.model.special_tokens().first_timestamp;
-    if (samples.empty() && !state_.mel.empty())
-      refuse("fluister transcribes only samples, not what whisper_set_mel() set.");
+    if (samples.empty() && state_.mel) refuse("fluister transcribes only samples, not what whisper_set_mel() set.");
+    // Single stages may follow, as in whisper.cpp's server, which then detects the language.
+    if (!samples.empty()) state_.set_samples(samples);
     if (samples.empty()) samples = state_.samples;
+    state_.logits.clear();
 
     TranscribeOptions options = options_of(params_, context_, state_);
     if (params_.vad) {

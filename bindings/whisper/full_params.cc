@@ -96,7 +96,7 @@ TranscribeOptions options_of(const whisper_full_params& params, const whisper_co
     options.language = params.language;
   }
   if (!model.info().multilingual) {
-    if (params.translate || (!options.language.empty() && find_language_code(options.language) != "en")) {
+    if (params.translate || (!options.language.empty() && options.language != "en")) {
       warn_once(state, "This model knows only English, so language and translate have no effect.");
     }
     options.language = "en";

@@ -20,10 +20,16 @@ struct whisper_state {
 
   explicit whisper_state(const fluister::Model& model) : stages(model, fluister::whisper_cpp::log_warning) {}
 
+  void set_samples(std::span<const float> audio) {
+    samples = std::vector(audio.begin(), audio.end());
+    mel.reset();
+    frames = 1 + (static_cast<int>(samples.size()) - WHISPER_N_FFT / 2) / WHISPER_HOP_LENGTH;
+  }
+
   // Of the single stages. Either samples or a mel were set.
   fluister::Stages stages;
   std::vector<float> samples;
-  std::vector<float> mel;  // [bins][frames]
+  std::optional<std::vector<float>> mel;  // [bins][frames]
   int frames = 0;
   std::vector<float> logits;
 

@@ -9,17 +9,18 @@ using namespace fluister::whisper_cpp;
 namespace {
 
 void set_window(whisper_state& state, int bins, int first_frame) {
-  if (first_frame < 0 || first_frame >= state.frames) {
+  // Past a mel's end there are zeros, which whisper.cpp's benchmark encodes.
+  if (first_frame < 0 || (first_frame >= state.frames && !state.mel)) {
     refuse(fmt::format("Cannot start at frame {}: {} are set.", first_frame, state.frames));
   }
-  if (state.mel.empty()) {
+  if (!state.mel) {
     const std::span rest = std::span(state.samples).subspan(std::size_t{WHISPER_HOP_LENGTH} * first_frame);
     return state.stages.set_samples(rest.first(std::min<std::size_t>(rest.size(), WHISPER_HOP_LENGTH * kWindowFrames)));
   }
   std::vector<float> window(std::size_t{kWindowFrames} * bins);
   for (int frame = 0; frame < std::min(kWindowFrames, state.frames - first_frame); ++frame) {
     for (int bin = 0; bin < bins; ++bin) {
-      window[frame * bins + bin] = state.mel[static_cast<std::size_t>(bin) * state.frames + first_frame + frame];
+      window[frame * bins + bin] = (*state.mel)[static_cast<std::size_t>(bin) * state.frames + first_frame + frame];
     }
   }
   state.stages.set_mel(window);
@@ -30,10 +31,7 @@ void set_window(whisper_state& state, int bins, int first_frame) {
 int whisper_pcm_to_mel_with_state(whisper_context* /*context*/, whisper_state* state, const float* samples,
                                   int n_samples, int /*n_threads*/) {
   return or_else(-1, [&] {
-    const std::span all = span_of(samples, n_samples, "audio");
-    required(state, "state").samples.assign(all.begin(), all.end());
-    state->mel.clear();
-    state->frames = 1 + (n_samples - WHISPER_N_FFT / 2) / WHISPER_HOP_LENGTH;
+    required(state, "state").set_samples(span_of(samples, n_samples, "audio"));
     return 0;
   });
 }
@@ -43,8 +41,7 @@ int whisper_set_mel_with_state(whisper_context* context, whisper_state* state, c
     const int bins = required(context, "context").model.info().mel_bins;
     if (n_mel != bins || n_len < 0)
       refuse(fmt::format("The mel is {} x {}, but must have {} bins.", n_mel, n_len, bins));
-    std::vector<float>& own = required(state, "state").mel;
-    own.assign(static_cast<std::size_t>(n_len) * bins, 0);
+    std::vector<float>& own = required(state, "state").mel.emplace(static_cast<std::size_t>(n_len) * bins);
     if (mel != nullptr) std::copy_n(mel, own.size(), own.begin());
     state->samples.clear();
     state->frames = n_len;
@@ -88,7 +85,11 @@ int whisper_n_len_from_state(whisper_state* state) {
 }
 
 float* whisper_get_logits_from_state(whisper_state* state) {
-  return or_else<float*>(nullptr, [&] { return required(state, "state").logits.data(); });
+  return or_else<float*>(nullptr, [&] {
+    if (required(state, "state").logits.empty())
+      refuse("There are logits only after whisper_decode(), not after whisper_full().");
+    return state->logits.data();
+  });
 }
 
 int whisper_pcm_to_mel(whisper_context* context, const float* samples, int n_samples, int n_threads) {

@@ -143,6 +143,19 @@ TEST_F(LibWhisper, SingleStagesTakeSamplesOrAMelAndAnOffset) {
   EXPECT_EQ(words_of(decode_greedily()), words_of(kSampleText));
 }
 
+TEST_F(LibWhisper, SingleStagesGoOnWithTheAudioOfAFullRun) {
+  ASSERT_EQ(whisper_pcm_to_mel(context, sample.data(), static_cast<int>(sample.size()), 1), 0);
+  ASSERT_EQ(run(samples_of("dutch.opus")), 0);
+  EXPECT_EQ(whisper_get_logits(context), nullptr);
+  EXPECT_THAT(log, testing::HasSubstr("only after whisper_decode()"));
+  EXPECT_EQ(whisper_lang_auto_detect(context, 0, 1, nullptr), whisper_lang_id("nl"));
+}
+
+TEST_F(LibWhisper, AnEmptyMelIsEncodedAsZeros) {
+  ASSERT_EQ(whisper_set_mel(context, nullptr, 0, 80), 0);
+  EXPECT_EQ(whisper_encode(context, 0, 1), 0) << log;
+}
+
 TEST_F(LibWhisper, AGrammarSteersTheText) {
   // " " [x-zW] "es" [^a-z] and then "!" or nothing.
   const std::vector<whisper_grammar_element> root = {
