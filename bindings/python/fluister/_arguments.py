@@ -50,7 +50,11 @@ def device_and_precision(device: str, index: int | Sequence[int], compute_type: 
     if others:
         logger.warning("A model uses one GPU, so of device_index only %s counts.", first)
     # It means the graphics card, which needs no further library this way.
-    return f"vulkan:{first}" if device == "cuda" else device, precision
+    if device == "cuda":
+        return f"vulkan:{first}", precision
+    if first != 0:
+        logger.warning("device_index counts only with the device 'cuda'. Name a GPU as in device='vulkan:%s'.", first)
+    return device, precision
 
 
 def warn_of_unused(arguments: Arguments) -> None:
@@ -72,15 +76,15 @@ def record_of(arguments: Arguments) -> TranscriptionOptions:
 def options_of(given: TranscriptionOptions, language: str | None, task: str, model: _core.Model) -> _core.Options:
     options = _core.Options()
     options.set_task(task)
-    code = _core.find_language_code(language) if language else ""
     if not model.is_multilingual:
-        if code not in ("", "en") or given.multilingual:
-            logger.warning("This model knows only English, so language and multilingual have no effect.")
+        if language not in (None, "", "en") or task != "transcribe" or given.multilingual:
+            logger.warning("This model knows only English, so language, task and multilingual have no effect.")
+        options.set_task("transcribe")
         options.language = "en"
     elif given.multilingual:
         options.language_per_window = True
-    else:
-        options.language = code
+    elif language:
+        options.language = _core.find_language_code(language)
     prompt = given.initial_prompt
     options.prompt = prompt or "" if prompt is None or isinstance(prompt, str) else model.detokenize(list(prompt))
     options.hotwords = given.hotwords or ""

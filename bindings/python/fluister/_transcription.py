@@ -49,7 +49,8 @@ class _Transcription:
             if arguments["vad_parameters"]:
                 options.clips = _arguments.spoken_clips(self._samples, self.info.vad_options)
                 self._has_speech = bool(options.clips)
-                self.info.duration_after_vad = sum(clip.end - clip.start for clip in options.clips)
+        if not self._has_speech or (options.clips and (batched or self.info.vad_options)):
+            self.info.duration_after_vad = sum(max(min(clip.end, duration) - clip.start, 0) for clip in options.clips)
         self._news = self._start() if not options.language else None
         self._early: deque[News] = deque()
         if self._news is not None:
@@ -98,10 +99,10 @@ class _Transcription:
             print(file=sys.stderr)
 
     def _groups(self) -> Iterator[list[_core.Segment]]:
-        """Without timestamps, a window is one segment."""
+        """Without timestamps, a short clip is one segment, and otherwise a window is."""
         parts: list[_core.Segment] = []
         for item in self._all_news():
-            if parts and not (isinstance(item, _core.Segment) and item.seek == parts[0].seek):
+            if parts and not self._may_go_on(parts[0], item):
                 yield parts
                 parts = []
             if isinstance(item, float) and self._shows_progress:
@@ -114,6 +115,13 @@ class _Transcription:
         if parts:
             yield parts
 
+    def _may_go_on(self, first: _core.Segment, item: News) -> bool:
+        if (clip := self._clip_around(first)) is None:
+            return isinstance(item, _core.Segment) and item.seek == first.seek
+        if isinstance(item, _core.Segment):
+            return self._clip_around(item) == clip
+        return isinstance(item, float) and item < clip[1]
+
     def _segment_of(self, number: int, parts: list[_core.Segment]) -> Segment:
         first = parts[0]
         start, end = first.start, parts[-1].end
@@ -125,7 +133,7 @@ class _Transcription:
                 for word in part.words
             ]
         elif not self._options.timestamps:
-            start, end = self._clip_around(start, end)
+            start, end = self._clip_around(first) or (start, end)
         return Segment(
             id=number,
             seek=first.seek,
@@ -140,12 +148,12 @@ class _Transcription:
             temperature=first.temperature,
         )
 
-    def _clip_around(self, start: float, end: float) -> tuple[float, float]:
+    def _clip_around(self, part: _core.Segment) -> tuple[float, float] | None:
         """Callers match segments to their clips by these times."""
         for clip in self._options.clips:
-            if clip.start <= (start + end) / 2 < clip.end <= clip.start + _arguments.WINDOW_SECONDS:
+            if clip.start <= (part.start + part.end) / 2 < clip.end <= clip.start + _arguments.WINDOW_SECONDS:
                 return clip.start, min(clip.end, self.info.duration)
-        return start, end
+        return None
 
 
 def _follow(work: Work[_core.Transcript], news: "queue.SimpleQueue[News | None]") -> Iterator[News | _core.Transcript]:

@@ -84,6 +84,21 @@ def test_clips_and_voice_options_choose_the_parts(model, data):
     assert "Yes" not in only_long
 
 
+def test_a_clip_with_a_long_pause_is_one_segment(model, data):
+    word = decode_audio(data / "word.opus")
+    audio = np.concatenate([word, np.zeros(6 * RATE), decode_audio(data / "sample.opus"), np.zeros(20 * RATE)])
+    segments, info = BatchedInferencePipeline(model).transcribe(audio, clip_timestamps=[{"start": 0, "end": 17}])
+    (only,) = segments
+    assert (only.start, only.end) == (0, 17)
+    assert "Yes" in only.text and "children" in only.text
+    assert 9 < info.duration_after_vad <= 17
+
+
+def test_an_index_without_effect_is_told_of(caplog):
+    WhisperModel("tiny", device="cpu", device_index=1)
+    assert "device_index counts only with the device 'cuda'" in caplog.text
+
+
 def test_the_text_is_steered(model, data):
     tokenizer = Tokenizer(model.hf_tokenizer, False)
     assert text_of(model.transcribe(data / "sample.opus", prefix="THE MORNING")).startswith(" THE MORNING")
