@@ -75,7 +75,8 @@ void check_key(const Settings& settings, const Request& request) {
   const std::string given = cli::lower_case(header).starts_with(kScheme) ? header.substr(kScheme.size())
                             : request.has_header("Sec-WebSocket-Key")    ? request.get_param_value("api_key")
                                                                          : "";
-  if (is_key(given, settings.api_key)) return;
+  // cpp-httplib takes the % in a header for an escape.
+  if (is_key(given, settings.api_key) || is_key(given, httplib::decode_path_component(settings.api_key))) return;
   throw Refusal(401, "invalid_api_key",
                 given.empty() ? "This server needs its key, in the header 'Authorization: Bearer KEY'."
                               : "That is not this server's key.");

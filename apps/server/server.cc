@@ -9,6 +9,7 @@
 #include "fluister/output.h"
 #include "server/access.h"
 #include "server/connection_threads.h"
+#include "server/http_server.h"
 #include "server/routes.h"
 
 namespace fluister::server {
@@ -203,7 +204,7 @@ void serve(const Settings& given, const std::function<NamedModel()>& load, const
     settings.api_key = key;
   check_settings(settings);
   UploadFolder uploads(settings.temporary_folder);
-  httplib::Server http;
+  HttpServer http;
   configure(http, settings);
   const std::string address = take_port(http, settings);
   Service service = {settings, uploads, Models(settings, load())};

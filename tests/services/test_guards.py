@@ -124,6 +124,12 @@ def test_only_the_page_and_health_need_no_key():
             assert server.post(path, WORD).status_code == 401
 
 
+def test_a_key_may_look_like_an_escape():
+    with Server("--api-key", "k9%3Fx") as server:
+        assert server.http.get("/v1/models", headers={"Authorization": "Bearer k9%3Fx"}).status_code == 200
+        assert server.http.get("/v1/models", headers={"Authorization": "Bearer k9"}).status_code == 401
+
+
 def test_wrong_requests_are_told_what_is_wrong(server):
     assert code_of(server.http.get("/none")) == code_of(server.post("/none", WORD)) == (404, "unknown_route")
     assert code_of(server.http.get(TRANSCRIBE)) == (405, "method_not_allowed")

@@ -179,6 +179,15 @@ def test_a_socket_takes_samples_cut_anywhere(server):
     assert events[-1] == {"type": "done"} and has_the_sample(committed(events))
 
 
+def test_a_socket_takes_many_small_messages_at_once(server):
+    with socket_to(server) as socket:
+        socket.recv()
+        # Frames of 9 bytes, so that their headers meet the end of any buffer at every offset.
+        socket.socket.sendall(bytes([0x82, 0x83, 0, 0, 0, 0, 0, 0, 0]) * 20000)
+        socket.send("end")
+        assert [json.loads(message) for message in socket][-1] == {"type": "done"}
+
+
 def test_a_socket_is_told_what_is_wrong(server):
     for query, cause in (("language=xx", "xx"), ("model=huge", "no model 'huge'"), ("", "binary messages")):
         with socket_to(server, query) as socket:
