@@ -124,6 +124,18 @@ def test_a_file_is_transcribed_played_corrected_and_downloaded(page, server):
         assert file == f"sample.{name}" and "evening" in text and "morning" not in text and "children" in text
 
 
+def test_words_between_two_corrections_keep_their_times(page, server):
+    page.open(server)
+    page.upload(SAMPLE)
+    before = json.loads(page.download("json")[1])["segments"][0]["words"]
+    page.find(".correct").click()
+    page.find("textarea").send_keys(Keys.CONTROL, Keys.HOME, Keys.NULL, "Much", Keys.CONTROL, Keys.END, Keys.NULL, "!")
+    page.find(".correct").click()
+    after = json.loads(page.download("json")[1])["segments"][0]["words"]
+    assert after[0]["word"] != before[0]["word"] and after[-1]["word"] != before[-1]["word"]
+    assert after[1:-1] == before[1:-1]
+
+
 def test_the_keyboard_reaches_everything(page, server):
     page.open(server)
     page.upload(SAMPLE)

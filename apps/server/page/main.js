@@ -8,7 +8,8 @@ const find = (id) => document.getElementById(id);
 let status = null;
 let recorder = null;
 // A browser has six connections to a server, and downloads need one too.
-const lanes = Array.from({ length: 3 }, () => Promise.resolve());
+const waitingFiles = [];
+let freeLanes = 3;
 
 function showProblem(message) {
   Object.assign(find("problem"), { textContent: message, hidden: !message });
@@ -63,12 +64,19 @@ async function transcribeFile(file, chosen, card) {
   }
 }
 
+async function runLane() {
+  --freeLanes;
+  while (waitingFiles.length > 0) await waitingFiles.shift()();
+  ++freeLanes;
+}
+
 function addFiles(files) {
   const chosen = choices();
   for (const file of status ? files : []) {
     const card = new Card(file.name);
     card.setState("Waiting");
-    lanes.push(lanes.shift().then(() => card.isBusy && transcribeFile(file, chosen, card)));
+    waitingFiles.push(() => card.isBusy && transcribeFile(file, chosen, card));
+    if (freeLanes > 0) runLane();
   }
 }
 

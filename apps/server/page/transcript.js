@@ -20,7 +20,7 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-// The words of `text`. Those that `old` begins and ends with keep their times; the others share the time between.
+// The words of `text`. Those that are still in `old` keep their times; the others share the time between.
 function retime(old, text, segment) {
   let [first, end] = [0, old.length];
   const isBorder = (index) => !/[a-z]{2}/i.test(text.slice(Math.max(index - 1, 0), index + 1));
@@ -32,6 +32,19 @@ function retime(old, text, segment) {
   if (first === end && text && first > 0) text = old[--first].word + text;
   else if (first === end && text && end < old.length) text += old[end++].word;
   const [start, stop] = first < end ? [old[first].start, old[end - 1].end] : [segment.start, segment.end];
+  const isUnchanged = ({ word }) =>
+    text.split(word).length === 2 && isBorder(text.indexOf(word)) && isBorder(text.indexOf(word) + word.length);
+  const anchor = old.findIndex((word, index) => index > first && index < end - 1 && isUnchanged(word));
+  if (anchor >= 0) {
+    const [before, after] = text.split(old[anchor].word);
+    return [
+      ...old.slice(0, first),
+      ...retime(old.slice(first, anchor), before, segment),
+      old[anchor],
+      ...retime(old.slice(anchor + 1, end), after, segment),
+      ...old.slice(end),
+    ];
+  }
   const at = (index) => Math.round(100 * (start + ((stop - start) * index) / text.length)) / 100;
   const changed = [...text.matchAll(/\s*\S+/g)].map(({ 0: word, index }) => {
     const same = old.slice(first, end).find((before) => before.word === word);
