@@ -92,6 +92,7 @@ class DecodedAudio final : public AudioSource {
       if (ended_) {
         resampler_.flush(ready_);
       } else if (has_only_numbers(*frame_)) {
+        note_format();
         fill_gap_before_frame();
         resampler_.append(*frame_, choose_channel(), ready_);
       } else {
@@ -102,11 +103,24 @@ class DecodedAudio final : public AudioSource {
     return !ready_.empty();
   }
 
+  void note_format() {
+    const int count = frame_->ch_layout.nb_channels;
+    if (first_rate_ == 0) {
+      first_rate_ = frame_->sample_rate;
+      first_channels_ = count;
+    }
+    if (options_.channel && count > first_channels_ && !std::exchange(warned_of_channels_, true)) {
+      say(options_.on_warning, "From {:.1f} s, {} has {} channels instead of {}. The speech may be in another.",
+          seconds(), demuxer_.name(), count, first_channels_);
+    }
+  }
+
   // Sound that starts after the picture, or drops out, would otherwise make all later times early.
   void fill_gap_before_frame() {
     if (const std::int64_t ticks = frame_->best_effort_timestamp; ticks != AV_NOPTS_VALUE) {
       const double gap = static_cast<double>(ticks) * av_q2d(demuxer_.track().time_base) - due_seconds_;
-      if (std::abs(gap) > (demuxer_.may_change_clocks() ? kLongestGapInBroadcast : kLongestGap)) {
+      const bool is_miscounted = demuxer_.counts_samples() && frame_->sample_rate != first_rate_;
+      if (is_miscounted || std::abs(gap) > (demuxer_.may_change_clocks() ? kLongestGapInBroadcast : kLongestGap)) {
         due_seconds_ += gap;
       } else if (gap >= kShortestGap) {
         resampler_.flush(ready_);
@@ -171,6 +185,9 @@ class DecodedAudio final : public AudioSource {
   double due_seconds_ = demuxer_.start_seconds();  // The timestamp that the next frame should have.
   std::optional<double> first_damage_seconds_;
   std::optional<double> first_cancelling_seconds_;
+  int first_rate_ = 0;
+  int first_channels_ = 0;
+  bool warned_of_channels_ = false;
   bool bad_packet_ = false;
   bool warned_of_damage_ = false;
   bool warned_of_cancelling_ = false;

@@ -64,8 +64,12 @@ void Demuxer::open_container(const ByteSource& source) {
   format_->interrupt_callback = {is_cancelled, this};
   format_->protocol_whitelist = allocated(av_strdup(source.path && !source.stands_alone ? "file" : "none"));
 
+  // Or a broadcast's sound would end where it gets another packet id.
+  AVDictionary* settings = nullptr;
+  av_dict_set(&settings, "merge_pmt_versions", "1", 0);
   AVFormatContext* format = format_.release();  // A failed open frees it.
-  const int status = avformat_open_input(&format, address.c_str(), nullptr, nullptr);
+  const int status = avformat_open_input(&format, address.c_str(), nullptr, &settings);
+  av_dict_free(&settings);
   format_.reset(format);
   throw_if_interrupted();
   if (bytes_.beginning().empty())
@@ -75,7 +79,7 @@ void Demuxer::open_container(const ByteSource& source) {
 
 // FFmpeg would stop at a WAV's placeholder length, or call its last packet corrupt for falling short of it.
 void Demuxer::ignore_placeholder_length() {
-  if (std::string_view(format_->iformat->name) != "wav") return;
+  if (!is_format("wav")) return;
   // The header has just been read, and it ends with the data chunk's name and size.
   const std::string_view beginning = bytes_.beginning();
   const std::int64_t end = avio_tell(io_.get());
@@ -93,7 +97,8 @@ AVStream* Demuxer::find_track(std::optional<int> number) const {
   if (sounds.empty()) fail(ErrorKind::bad_audio, "{} has no sound track. Give a file with sound.", name());
   if (!number) {
     AVStream* best = *std::ranges::max_element(sounds, {}, merit_of);  // The first of equals.
-    if (!has_known_sound(best)) fail_as_unreadable();
+    // A broadcast's sound may start after the part that was probed.
+    if (!has_known_sound(best) && !may_change_clocks()) fail_as_unreadable();
     return best;
   }
   if (*number >= 0 && *number < std::ssize(sounds)) return sounds[*number];
@@ -108,7 +113,7 @@ AVStream* Demuxer::find_track(std::optional<int> number) const {
 void Demuxer::discard_other_tracks() {
   // Where the only length is the whole file's, a video's pictures must show whether it was reached.
   // ASF gives that length to every track.
-  if (track_->duration <= 0 || std::string_view(format_->iformat->name) == "asf") return;
+  if (track_->duration <= 0 || is_format("asf")) return;
   for (AVStream* stream : std::span(format_->streams, format_->nb_streams)) {
     if (stream != track_) stream->discard = AVDISCARD_ALL;
   }
@@ -125,7 +130,12 @@ double Demuxer::start_seconds() const {
   return format_->start_time == AV_NOPTS_VALUE ? 0 : static_cast<double>(format_->start_time) / AV_TIME_BASE;
 }
 
-bool Demuxer::may_change_clocks() const { return (format_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+// Ogg has the flag for chained files, whose clocks only go back.
+bool Demuxer::may_change_clocks() const {
+  return (format_->iformat->flags & AVFMT_TS_DISCONT) != 0 && !is_format("ogg");
+}
+
+bool Demuxer::counts_samples() const { return is_format("aac") || is_format("ogg"); }
 
 bool Demuxer::read(AVPacket& packet) {
   for (int errors = 0; errors < kMostErrorsInARow;) {

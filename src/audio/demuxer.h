@@ -23,6 +23,7 @@ class Demuxer {
   // The timestamp of the whole file's start, which a player shows as 0.
   double start_seconds() const;
   bool may_change_clocks() const;  // As a broadcast does between programmes.
+  bool counts_samples() const;     // For its timestamps, as if all had the first rate.
 
   // Returns false at the end. Steps over damage, but throws if the bytes themselves cannot be read.
   bool read(AVPacket& packet);
@@ -31,6 +32,7 @@ class Demuxer {
   bool damaged() const { return damaged_; }
 
  private:
+  bool is_format(std::string_view short_name) const { return format_->iformat->name == short_name; }
   static int read_bytes(void* demuxer, std::uint8_t* bytes, int size) noexcept;
   static std::int64_t seek_bytes(void* demuxer, std::int64_t offset, int whence) noexcept;
   static int is_cancelled(void* demuxer) noexcept;

@@ -42,6 +42,7 @@ void Resampler::set_up(const AVFrame& frame) {
     fail(ErrorKind::bad_audio, "{} has a sample rate of {} Hz. Use a file with {} to {} Hz.", name_, frame.sample_rate,
          kLowestRate, kHighestRate);
   }
+  const bool is_first = input_->sample_rate == 0;
   input_->sample_rate = frame.sample_rate;
   input_->format = frame.format;
   check(av_channel_layout_copy(&input_->ch_layout, &frame.ch_layout));
@@ -50,7 +51,8 @@ void Resampler::set_up(const AVFrame& frame) {
   if (channels > kMostChannels) {
     fail(ErrorKind::bad_audio, "{} has {} channels. Use a file with at most {}.", name_, channels, kMostChannels);
   }
-  if (channel_ && (*channel_ < 0 || *channel_ >= channels)) {
+  // One that a recording loses midway is silent.
+  if (is_first && channel_ && (*channel_ < 0 || *channel_ >= channels)) {
     fail(ErrorKind::bad_audio, "{} has no channel {}: it has {}, counted from 0.", name_, *channel_, channels);
   }
   AVChannelLayout layout = {.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = channels};
@@ -68,7 +70,7 @@ void Resampler::set_up(const AVFrame& frame) {
   // lopsided layout, for which FFmpeg has no mix.
   if (channel_ || layout.order != AV_CHANNEL_ORDER_NATIVE || swr_init(context) < 0) {
     std::vector<double> weights(channels, channel_ ? 0 : 1.0 / channels);
-    if (channel_) weights[*channel_] = 1;
+    if (channel_ && *channel_ < channels) weights[*channel_] = 1;
     check(swr_set_matrix(context, weights.data(), channels));
     check(swr_init(context));
   }

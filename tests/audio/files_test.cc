@@ -72,6 +72,37 @@ TEST_F(AudioFiles, RateAndLayoutMayChangeMidway) {
   EXPECT_THAT(warnings, IsEmpty());
 }
 
+TEST_F(AudioFiles, ARateThatRisesMidwayInsertsNoSilence) {
+  const std::string first = ffmpeg("-f lavfi -i sine=r=22050:d=2", "first.aac");
+  const std::string second = ffmpeg("-f lavfi -i sine=r=48000:d=4", "second.aac");
+  EXPECT_NEAR(decode(folder.write("joined.aac", first + second)).size(), 6.05 * 16000, 0.15 * 16000);
+}
+
+TEST_F(AudioFiles, ALongDropoutInOggIsSilence) {
+  ffmpeg("-f lavfi -i sine=d=20:r=48000 -af \"aselect='not(between(t,2,17))'\"", "muted.opus");
+  EXPECT_NEAR(decode("muted.opus").size(), 20 * 16000, 1600);
+}
+
+TEST_F(AudioFiles, ABroadcastsSoundMayStartLateOrGetAnotherId) {
+  ffmpeg("-f lavfi -i color=s=16x16:r=25:d=12 -itsoffset 9 -f lavfi -i sine=d=3", "late.ts");
+  EXPECT_NEAR(decode("late.ts").size(), 12 * 16000, 1600);
+  const std::string first = ffmpeg("-f lavfi -i sine=d=10", "first.ts");
+  const std::string second = ffmpeg("-f lavfi -i sine=d=10 -mpegts_start_pid 0x200 -output_ts_offset 10", "second.ts");
+  EXPECT_NEAR(decode(folder.write("joined.ts", first + second)).size(), 20 * 16000, 3200);
+}
+
+TEST_F(AudioFiles, ChannelsMayComeAndGo) {
+  const std::string two = ffmpeg("-f lavfi -i sine=r=48000:d=1 -ac 2", "two.ac3");
+  const std::string six = ffmpeg("-f lavfi -i sine=r=48000:d=1 -ac 6", "six.ac3");
+  options.channel = 2;
+  const std::vector<float> centre = decode(folder.write("fewer.ac3", six + two));
+  EXPECT_NEAR(centre.size(), 2 * 16000, 1600);
+  EXPECT_THAT(std::span(centre).last(8000), testing::Each(0));
+  options.channel = 0;
+  decode(folder.write("more.ac3", two + six));
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("has 6 channels instead of 2")));
+}
+
 TEST_F(AudioFiles, MayHaveAlmostNoSamples) {
   EXPECT_THAT(decode(folder.write("none.wav", wav_bytes({}))), IsEmpty());
   EXPECT_THAT(decode(folder.write("none-stereo.wav", wav_bytes({}, {.rate = 44100, .channels = 2}))), IsEmpty());
