@@ -207,6 +207,7 @@ TEST_F(Damage, HuggingFaceIsChecked) {
   expect_text_refused("config.json", "d_model", "n_audio_state", "no size for 'd_model'");
   expect_text_refused("config.json", ":64", ":4294967360", "no size for 'd_model'");
   expect_text_refused("config.json", "51865", "51870", "vocabulary size is 51870");
+  expect_text_refused("config.json", "51865", "51866", "without added tokens");
   expect_text_refused("config.json", "layers\":2", "layers\":3", "lack tensor 'model.decoder.layers.2.");
   expect_text_refused("config.json", "layers\":2}", "layers\":1}", "has tensor 'model.decoder.layers.1.");
   expect_text_refused("config.json", "}", R"(,"tie_word_embeddings":false})", "lack tensor 'proj_out.weight'");
