@@ -70,6 +70,14 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t size_limi
 }
 
 AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
+  namespace fs = std::filesystem;
+  // Renaming would pass over what protects the old file.
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path_, ignored);
+  if (fs::is_character_file(old) || fs::is_block_file(old))
+    fail(ErrorKind::file, "Cannot write {}: it is a device.", path_.string());
+  if (fs::is_regular_file(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none)
+    fail(ErrorKind::file, "Cannot write {}: it is read-only.", path_.string());
   // Not derived from the final name, which may already be as long as a name can be.
   std::random_device random;
   temporary_ = path_.parent_path() / fmt::format("{}{:08x}{:08x}.tmp", kTemporaryPrefix, random(), random());
@@ -78,6 +86,7 @@ AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
   } catch (const std::system_error& error) {
     fail_to("write", path_, error);
   }
+  if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions() & fs::perms::all, ignored);
 }
 
 AtomicFile::~AtomicFile() {

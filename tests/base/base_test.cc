@@ -194,6 +194,20 @@ TEST(AtomicFile, ReplacesAFileOnlyWhenCommitted) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
+TEST(AtomicFile, RespectsTheOldFilesPermissions) {
+  using std::filesystem::perms;
+  const TemporaryFolder folder;
+  const auto path = folder.write("notes.txt", "old");
+  std::filesystem::permissions(path, perms::owner_read | perms::owner_write);
+  const perms before = std::filesystem::status(path).permissions();
+  AtomicFile(path).commit();
+  EXPECT_EQ(std::filesystem::status(path).permissions(), before);
+
+  std::filesystem::permissions(path, perms::owner_read);
+  EXPECT_THAT([&] { AtomicFile{path}; }, throws_error(ErrorKind::file, "read-only"));
+  std::filesystem::permissions(path, before);
+}
+
 TEST(InputFile, NamesWhatIsWrong) {
   const TemporaryFolder folder;
   const auto path = folder.write("short", "abc");
