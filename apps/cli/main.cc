@@ -57,6 +57,7 @@ int main(int argument_count, char** arguments) {
   const int exit_code = run_reporting_errors(argument_count, arguments, console, on_desktop);
   if (interruption_exit_code() != 0) {
     console.note("Interrupted");
+    die_if_ctrl_c_came();
     return interruption_exit_code();
   }
   if (on_desktop) {

@@ -29,6 +29,9 @@ void expect_interruption();
 // 128 plus the number of the signal that interrupted, or 0.
 int interruption_exit_code();
 
+// Call last. A shell stops its script only if the child died of Ctrl-C, and otherwise runs the next command.
+void die_if_ctrl_c_came();
+
 enum class Stream { output = 1, error = 2 };
 
 // Unbuffered. Gives up if a signal comes while it waits for a reader.

@@ -142,7 +142,18 @@ class WhisperCli {
     };
   }
 
-  Outcome transcribe(const Model& model, const Job& job, const CliInput& input) const {
+  // The files are worth finishing without it.
+  void print_live(std::string_view text) {
+    try {
+      if (can_print_) print(text);
+    } catch (const Exit& exit) {
+      if (formats_.empty()) throw;
+      can_print_ = false;
+      fail_for_now(exit.code, fmt::format("error: {}", exit.what()));
+    }
+  }
+
+  Outcome transcribe(const Model& model, const Job& job, const CliInput& input) {
     struct LanguageKnown {};
     Outcome outcome = {settings_, model, job.input, static_cast<double>(input.samples()) / kSampleRate};
     if (!settings_.no_prints) announce(outcome, input.samples());
@@ -162,7 +173,7 @@ class WhisperCli {
       const EntryOptions shape = {settings_.max_length, settings_.split_on_word, settings_.print_special};
       for (Entry& entry : entries_of(segment, model, shape)) {
         if (settings_.diarize) entry.speaker = input.loudness().louder_channel(entry.start, entry.end);
-        if (is_live) print(fmt::format("{}{}", outcome.entries.empty() ? "\n" : "", live_line(entry, settings_)));
+        if (is_live) print_live(fmt::format("{}{}", outcome.entries.empty() ? "\n" : "", live_line(entry, settings_)));
         outcome.entries.push_back(std::move(entry));
       }
     };
@@ -201,6 +212,7 @@ class WhisperCli {
   CliSettings settings_;
   std::vector<Format> formats_;
   int exit_code_ = 0;
+  bool can_print_ = true;
 };
 
 }  // namespace

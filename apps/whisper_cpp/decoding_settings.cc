@@ -1,6 +1,7 @@
 #include "decoding_settings.h"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cmath>
@@ -22,7 +23,9 @@ void apply(const DecodingSettings& settings, TranscribeOptions& options) {
   options.log_probability_threshold = settings.log_probability;
   options.no_speech_threshold = std::min(settings.no_speech, 1.0);
   options.timestamps = !settings.no_timestamps;
-  if (!settings.prompt.empty()) (settings.carry_prompt ? options.hotwords : options.prompt) = settings.prompt;
+  // Scripts cut the text before it by bytes, and so through a character.
+  if (!settings.prompt.empty())
+    (settings.carry_prompt ? options.hotwords : options.prompt) = utf8::replace_invalid(settings.prompt, ' ');
   if (settings.max_context >= 0) options.max_context_tokens = settings.max_context;
   options.suppress_non_speech = settings.suppress_non_speech;
   options.speaker_turns = settings.speaker_turns;

@@ -20,6 +20,7 @@ int run_program(int argument_count, char** arguments, const std::function<int(co
   } catch (const std::exception& error) {
     say(fmt::format("error: {}", error.what()));
   }
+  cli::die_if_ctrl_c_came();
   return cli::interruption_exit_code() != 0 ? cli::interruption_exit_code() : code;
 }
 

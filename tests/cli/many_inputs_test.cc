@@ -67,7 +67,7 @@ TEST_F(CommandLine, AnInterruptionKeepsAnInputThatWasFinishedBeforeItsTurn) {
   shell.send(SIGINT);
   shell.wait_until([] { return false; });
   const Outcome outcome = shell.finish();
-  EXPECT_EQ(outcome.exit_code, 130);
+  EXPECT_EQ(outcome.exit_code, -SIGINT);
   EXPECT_THAT(outcome.output, ContainsRegex("camera.*==> word.opus <==\n.*Yes"));
   ASSERT_THAT(files_in("out"), ElementsAre(".stdin.journal", "stdin.partial.txt", "word.txt"));
   EXPECT_THAT(contents("out/word.txt"), StartsWith("Yes"));

@@ -164,7 +164,7 @@ TEST_F(Usage, CtrlCEndsADownload) {
       shell.wait_until([&] { return testing::Value(hub.take_downloads(), testing::Contains("model.safetensors")); }));
   shell.send(SIGINT);
   const Outcome outcome = shell.finish();
-  EXPECT_EQ(outcome.exit_code, 130);
+  EXPECT_EQ(outcome.exit_code, -SIGINT);
   EXPECT_THAT(outcome.errors, Not(HasSubstr("error")));
 }
 
@@ -182,7 +182,7 @@ TEST_F(Usage, ASecondInterruptionEndsAProgramThatIsStuck) {
     shell.send(SIGINT);
     return false;
   });
-  EXPECT_EQ(shell.finish().exit_code, 130);  // An orderly end would give SIGTERM's 143.
+  EXPECT_EQ(shell.finish().exit_code, -SIGINT);  // An orderly end would give SIGTERM's 143.
   ::close(pipe);
 }
 

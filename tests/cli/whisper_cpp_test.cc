@@ -44,6 +44,13 @@ TEST_F(WhisperCpp, BuzzGetsItsProgressAndItsTokensInRawUtf8) {
                     ContainsRegex(R"("text": " Yes",.*"offsets": .*"p": 0\.[0-9]+,.*"t_dtw": -1)")));
 }
 
+TEST_F(WhisperCpp, NeitherAClosedOutputNorACutPromptCostsTheFiles) {
+  const Outcome outcome = run(R"sh(whisper-cli -m tiny -otxt --prompt "$(printf '\251 Well.')" word.opus >&-)sh");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr("cannot write to standard output"));
+  EXPECT_THAT(contents("word.opus.txt"), ContainsRegex("[Yy]es"));
+}
+
 TEST_F(WhisperCpp, AResponseFileFromWindowsWritesEveryFormat) {
   folder.write("arguments",
                "\xef\xbb\xbf-m\r\ntiny\r\n\r\ncall.wav\r\n-of\r\nit's out "

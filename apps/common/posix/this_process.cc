@@ -31,6 +31,15 @@ std::atomic<std::int64_t> first_signal_time = 0;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
+[[noreturn]] void die_of_ctrl_c() {
+  std::signal(SIGINT, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  std::raise(SIGINT);
+  ::_exit(128 + SIGINT);  // A container's first process does not die of it.
+}
+
 void interrupt(int signal) {
   timespec time{};
   ::clock_gettime(CLOCK_MONOTONIC, &time);
@@ -40,7 +49,7 @@ void interrupt(int signal) {
     first_signal = signal;
     cancellation.request();
   } else if (signal == SIGINT && now - first_signal_time > kEchoMilliseconds) {
-    ::_exit(128 + SIGINT);
+    die_of_ctrl_c();
   }
 }
 
@@ -80,6 +89,10 @@ void interrupt_work() { cancellation.request(); }
 void expect_interruption() { is_expected = true; }
 
 int interruption_exit_code() { return first_signal == 0 || is_expected ? 0 : 128 + first_signal; }
+
+void die_if_ctrl_c_came() {
+  if (interruption_exit_code() == 128 + SIGINT) die_of_ctrl_c();
+}
 
 std::error_code write_all(Stream stream, std::string_view text) {
   while (!text.empty()) {

@@ -107,6 +107,9 @@ void expect_interruption() { is_expected = true; }
 
 int interruption_exit_code() { return first_signal == 0 || is_expected ? 0 : 128 + first_signal; }
 
+// Here a script gets the Ctrl-C itself.
+void die_if_ctrl_c_came() {}
+
 std::error_code write_all(Stream stream, std::string_view text) {
   HANDLE handle = handle_of(stream);
   if (DWORD mode = 0; GetConsoleMode(handle, &mode) != FALSE) return write_to_console(handle, text);
