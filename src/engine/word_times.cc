@@ -45,17 +45,22 @@ void drop_silence(TimedText& word, const HeardFrames& heard) {
   word.end = seconds_of_frames(heard.first_frame + spoken.end);
 }
 
-// A segment's first or last word can be aligned with music or noise, across a pause from the others.
-void fetch_stray_words(std::span<TimedText> words, const HeardFrames& heard) {
+// A segment's first or last word can be aligned with music or noise, across a pause from the others. Its length then
+// means as little as its place.
+void fetch_stray_words(std::span<TimedText> words, double usual, const HeardFrames& heard) {
   if (words.size() < 2) return;
-  const auto move_if_unheard = [&](TimedText& word, double seconds) {
+  const auto is_unheard = [&](const TimedText& word) {
     const FrameRange frames = frames_of(word, heard);
-    if (frames.size() <= 0 || count_sure_speech(heard.speech.subspan(frames.begin, frames.size())) > 0) return;
-    word.start += seconds;
-    word.end += seconds;
+    return frames.size() > 0 && count_sure_speech(heard.speech.subspan(frames.begin, frames.size())) == 0;
   };
-  move_if_unheard(words.front(), words[1].start - words.front().end);
-  move_if_unheard(words.back(), words.end()[-2].end - words.back().start);
+  if (TimedText& first = words.front(); first.end < words[1].start && is_unheard(first)) {
+    first.end = words[1].start;
+    first.start = std::max(first.start, first.end - usual);
+  }
+  if (TimedText& last = words.back(); last.start > words.end()[-2].end && is_unheard(last)) {
+    last.start = words.end()[-2].end;
+    last.end = std::min(last.end, last.start + usual);
+  }
 }
 
 // At a segment's ends, where its own times say that a word is much too long.
@@ -100,7 +105,7 @@ void time_words(std::span<Segment> segments, const HeardFrames& heard) {
       before = &word;
     }
     if (!segment.words.empty()) heed_timestamps(segment, usual);
-    fetch_stray_words(segment.words, heard);
+    fetch_stray_words(segment.words, usual, heard);
   }
   keep_within(segments,
               {seconds_of_frames(heard.first_frame), seconds_of_frames(heard.first_frame + std::ssize(heard.speech))});
