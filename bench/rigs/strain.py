@@ -16,7 +16,7 @@ from rigs.table import print_table
 
 CLIPS = REPOSITORY / "tests/data"
 ROUNDS = 3
-INTERRUPTED = 128 + signal.SIGINT
+INTERRUPTED = -signal.SIGINT
 
 
 @dataclass(frozen=True)

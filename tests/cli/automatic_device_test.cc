@@ -95,7 +95,7 @@ TEST_F(AutomaticDevice, CtrlCDuringATestCondemnsNothing) {
   Shell shell(folder.path(), with("FAULT=hang") + "exec " + kQuick + "--retest-devices word.opus");
   ASSERT_TRUE(shell.wait_until([&] { return std::filesystem::exists(folder / "cache/devices"); }));
   shell.send(SIGINT);
-  EXPECT_EQ(shell.finish().exit_code, 128 + SIGINT);
+  EXPECT_EQ(shell.finish().exit_code, -SIGINT);
   EXPECT_THAT(transcribe("", "--verbose word.opus").errors, HasSubstr("onednn:gpu has not been tested yet"));
 }
 

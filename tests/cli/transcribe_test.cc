@@ -133,7 +133,7 @@ TEST_F(CommandLine, AnInterruptionKeepsTheFinishedSegmentsUntilARunCompletes) {
     ASSERT_TRUE(shell.wait_until([&] { return !shell.output().empty(); }));
     shell.send(signal);
     const Outcome outcome = shell.finish();
-    EXPECT_EQ(outcome.exit_code, 128 + signal);
+    EXPECT_EQ(outcome.exit_code, signal == SIGINT ? -SIGINT : 128 + signal);
     EXPECT_THAT(outcome.errors, HasSubstr("out/stdin.partial.txt"));
     ASSERT_THAT(files_in("out"), ElementsAre(".stdin.journal", "stdin.partial.json", "stdin.partial.txt"));
     EXPECT_THAT(contents("out/stdin.partial.txt"), HasSubstr("garden"));
