@@ -35,14 +35,22 @@ fs::path common_folder(const std::vector<fs::path>& paths) {
   return folder;
 }
 
-// Its name, with as much of its path as tells it from the other `arguments` of that name.
-fs::path subfolder_for(const std::string& folder, const std::vector<std::string>& arguments) {
-  const fs::path own = full_path(folder);
-  std::vector<fs::path> namesakes;
+// For each last name among the `arguments`, the folder that holds all of that name.
+std::map<fs::path, fs::path> common_folders_by_name(const std::vector<std::string>& arguments) {
+  std::map<fs::path, std::vector<fs::path>> namesakes;
   for (const std::string& argument : arguments) {
-    if (const fs::path path = full_path(argument); path.filename() == own.filename()) namesakes.push_back(path);
+    const fs::path path = full_path(argument);
+    namesakes[path.filename()].push_back(path);
   }
-  const fs::path subfolder = own.lexically_relative(common_folder(namesakes));
+  std::map<fs::path, fs::path> folders;
+  for (const auto& [name, paths] : namesakes) folders[name] = common_folder(paths);
+  return folders;
+}
+
+// Its name, with as much of its path as tells it from the others of that name.
+fs::path subfolder_for(const std::string& folder, const std::map<fs::path, fs::path>& common_folders) {
+  const fs::path own = full_path(folder);
+  const fs::path subfolder = own.lexically_relative(common_folders.at(own.filename()));
   return subfolder.empty() ? own.filename() : subfolder;  // Drives have nothing in common.
 }
 
@@ -53,10 +61,11 @@ class InputLister {
   std::vector<Input> list() {
     const std::vector<std::string> arguments = expand_arguments();
     const bool has_one_root = arguments.size() == 1 && command_.input_list.empty();
+    const std::map<fs::path, fs::path> common_folders = common_folders_by_name(arguments);
     for (const std::string& argument : arguments) {
       std::error_code ignored;
       if (argument != "-" && fs::is_directory(argument, ignored)) {
-        add_folder(argument, has_one_root ? fs::path() : subfolder_for(argument, arguments));
+        add_folder(argument, has_one_root ? fs::path() : subfolder_for(argument, common_folders));
       } else {
         inputs_.emplace_back(argument, command_.audio);
       }

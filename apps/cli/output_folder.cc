@@ -61,12 +61,16 @@ void OutputFolder::choose_stems(std::vector<Input>& inputs) {
     taken_.insert(identity(path));
     taken_.insert(identity(fs::canonical(path, ignored)));
   }
+  const bool resumes_beside = command_.beside_input && command_.resume;
   std::set<std::string> own_stems;
-  for (const Input& input : inputs) own_stems.insert(identity(input.output_stem));
+  if (resumes_beside) {
+    for (const Input& input : inputs) own_stems.insert(identity(input.output_stem));
+  }
   // All get a chance at their own stem first, so that a numbered one never displaces "talk-2.mp3".
   std::vector<Stem> stems(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (const Stem stem = stem_to_resume(shortened(inputs[i].output_stem), own_stems); claim(stem)) stems[i] = stem;
+    const Stem own = shortened(inputs[i].output_stem);
+    if (const Stem stem = resumes_beside ? stem_to_resume(own, own_stems) : own; claim(stem)) stems[i] = stem;
   }
   std::map<std::string, int> numbers_tried;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -87,7 +91,7 @@ void OutputFolder::choose_stems(std::vector<Input>& inputs) {
 
 // Beside its input, the run that stopped may have taken a number to spare a file.
 OutputFolder::Stem OutputFolder::stem_to_resume(const Stem& own, const std::set<std::string>& own_stems) const {
-  if (!command_.beside_input || !command_.resume || is_there(journal(own))) return own;
+  if (is_there(journal(own))) return own;
   for (int number = 2;; ++number) {
     Stem stem = numbered(own, number);
     if (own_stems.contains(identity(stem))) continue;
