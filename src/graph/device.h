@@ -92,7 +92,7 @@ class Device {
 
   virtual std::optional<Ceilings> measure_ceilings() { return std::nullopt; }
 
-  // Names the layout of this device's prepared parts and cache images. Empty if they are not worth keeping.
+  // Devices share prepared parts and cache images if this is the same. Empty if they are not worth keeping.
   virtual std::string prepared_format() const { return {}; }
 
   virtual std::unique_ptr<Cache> make_cache(const CacheShape& shape) = 0;

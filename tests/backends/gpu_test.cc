@@ -147,6 +147,14 @@ TEST_P(Gpu, RefusesWhatItDoesNotHave) {
   }
 }
 
+TEST_P(Gpu, SharesPreparedWeightsWithNoOtherGpu) {
+  const std::string own = make()->prepared_format();
+  EXPECT_EQ(make_device(plain_gpu(GetParam() + ":0"))->prepared_format(), own);
+  for (const std::string other : {FLUISTER_GPU_APIS}) {
+    EXPECT_EQ(make_device(plain_gpu(other))->prepared_format() == own, other == GetParam()) << other;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, Gpu, testing::Values(FLUISTER_GPU_APIS), [](const auto& test) { return test.param; });
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "backends/gpu/gpu_device.h"
 
+#include "backends/device_names.h"
 #include "backends/gpu/cache.h"
 #include "backends/gpu/program.h"
 #include "backends/gpu/tuner.h"
@@ -35,7 +36,10 @@ class GpuDevice final : public Device {
     return {.weight = 1, .held_weight = 1.07, .cross = 1, .held_cross = 1.1, .self = 2};
   }
 
-  std::string prepared_format() const override { return fmt::format("gpu-{}", kLayoutVersion); }
+  // All GPUs pack weights alike, but each rounds the frozen padding in its own way, and a faulty one would spoil it.
+  std::string prepared_format() const override {
+    return fmt::format("{}-{}-{}", split_number(info_.name).first, KeptFiles::hash_of(info_.hardware), kLayoutVersion);
+  }
 
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
     return std::make_unique<KeyValueCache>(shape, context_);
