@@ -91,28 +91,28 @@ TEST_P(EveryInstructionSet, PassesTheSelfCheck) {
   }
 }
 
-#if defined(__x86_64__)
-// So the accuracy of the one is that of the other.
-TEST(Avx512, GivesTheBitsOfAvx2) {
-  const std::vector<const Kernels*> usable = kernels_under_test();
-  if (std::ranges::none_of(usable, [](const Kernels* set) { return std::string_view(set->name) == "avx512"; })) {
-    GTEST_SKIP() << "This CPU has no AVX-512.";
-  }
+// So the accuracy of the one is that of the other, and they can share prepared weights.
+TEST_P(EveryInstructionSet, GivesTheBitsOfThePlainestOfItsFamily) {
+  const std::string_view family = kernels.family;
+  const Kernels& plainest = choose_kernels(family == "x86" ? "avx2" : family);
+  if (&plainest == &kernels) GTEST_SKIP() << "It is the plainest.";
   constexpr int kRows = 77;
   constexpr int kWidth = 640;  // Wide enough for the fast rounding; the narrow layer gets the fine one.
-  const auto run_with = [&](const Kernels& kernels) {
+  const auto run_with = [&](const Kernels& set, Precision precision) {
     Sampler sample;
     GraphBuilder g;
-    const Value x = g.linear(g.input({kRows, kWidth}), sample.affine(kWidth, kWidth));
+    const Value normed = g.layer_norm(g.input({kRows, kWidth}), sample.norm(kWidth));
+    const Value x = g.linear(normed, sample.affine(kWidth, kWidth), {.activation = Activation::gelu});
     g.linear(g.attention({x, KeysAndValues{x, x}}), sample.affine(100, kWidth));
-    const auto device = make_cpu_device(kernels, Precision::int8, 2);
+    const auto device = make_cpu_device(set, precision, 2);
     Trial trial(*device, g.finish(), kRows);
     trial.input = sample.values(kRows * kWidth);
     return std::vector(trial.run());
   };
-  EXPECT_EQ(run_with(avx512_kernels()), run_with(avx2_kernels()));
+  for (const Precision precision : {Precision::int8, Precision::float32}) {
+    EXPECT_EQ(run_with(kernels, precision), run_with(plainest, precision));
+  }
 }
-#endif
 
 TEST(SelfCheck, CatchesAKernelThatComputesWrongly) {
   Kernels faulty = portable_kernels();

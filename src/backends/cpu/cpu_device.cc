@@ -157,7 +157,7 @@ class CpuDevice final : public Device {
 
   std::string prepared_format() const override {
     if (workers_.precision != Precision::int8) return "";
-    const std::string own = fmt::format("{}-{}", workers_.kernels.name, kLayoutVersion);
+    const std::string own = fmt::format("{}-{}", workers_.kernels.family, kLayoutVersion);
     return workers_.provider ? fmt::format("{}-{}", workers_.provider->name, own) : own;
   }
 

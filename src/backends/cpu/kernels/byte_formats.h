@@ -7,7 +7,8 @@ namespace fluister::cpu {
 
 inline constexpr float kNoLimit = 1e30f;
 
-// For CPUs without a dot product instruction, where 16-bit sums are much faster than 32-bit ones.
+// For CPUs without a dot product instruction, where 16-bit sums are much faster than 32-bit ones. The VNNI kernels use
+// it too, so that a transcript does not depend on which x86 CPU made it.
 //
 // Half of each quad of a block, 32 products, is summed in one 16-bit lane. By Cauchy-Schwarz the sum is at most the
 // product of the two norms, and rounding adds at most sqrt(32) / 2 to each: 162.83 * 200.83 < 2^15. The limit on pairs
@@ -21,14 +22,13 @@ struct LaneFormat {
   static constexpr Limits kValues = {127, kNoLimit, 160};
 };
 
-// For 32-bit sums.
-template <int LargestProbability>
+// For 32-bit sums of two signed factors, so probabilities have seven bits.
 struct FullRangeFormat {
   static constexpr bool kLimitsLanes = false;
   static constexpr Limits kValues = {127, kNoLimit, kNoLimit};
   static constexpr Rounding kFast = {kValues, kValues};
   static constexpr Rounding kFine = kFast;
-  static constexpr Limits kProbabilities = {LargestProbability, kNoLimit, kNoLimit};
+  static constexpr Limits kProbabilities = kValues;
 };
 
 }  // namespace fluister::cpu

@@ -11,6 +11,7 @@ template <typename Products>
 constexpr Kernels make_kernels(const char* name) {
   return {
       .name = name,
+      .family = kFamily,
       .multiply_floats = multiply_panel<float>,
       .multiply_halves = kFastHalves ? multiply_panel<Half> : nullptr,
       .to_halves = to_halves,

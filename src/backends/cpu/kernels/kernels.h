@@ -82,6 +82,7 @@ struct ByteProduct {
 // Sizes are multiples of kBlockDepth, unless a comment says otherwise.
 struct Kernels {
   const char* name;
+  const char* family;  // Its members give the same bits, and share prepared weights.
 
   void (*multiply_floats)(const FloatProduct& product);
   void (*multiply_halves)(const FloatProduct& product);  // Null where converting halves is slow.

@@ -7,8 +7,8 @@
 namespace fluister::cpu {
 namespace {
 
-// Both factors are signed, so weights need no offset, and probabilities have seven bits.
-struct NeonDot : FullRangeFormat<127> {
+// Both factors are signed, so weights need no offset.
+struct NeonDot : FullRangeFormat {
   static constexpr std::uint8_t kWeightOffset = 0;
   static constexpr int kPanels = 1;
 

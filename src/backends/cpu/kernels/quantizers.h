@@ -103,6 +103,7 @@ void quantize_in_runs(const float* row, int size, const Limits& limits, Block* o
   const float scale = scale_within<Format, LaneSteps>(row, size, limits);
   for (const float* end = row + size; row != end; row += kBlockDepth, ++out) {
     round_block(row, 1 / scale, *out);
+    out->start[1] = 0;
     for (int step = 0; step < kBlockSteps; step += LaneSteps) {
       out->start[step / LaneSteps] = Format::start_of(&out->quads[0][0] + 4 * step, LaneSteps);
     }

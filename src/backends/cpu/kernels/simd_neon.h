@@ -8,6 +8,7 @@
 namespace fluister::cpu {
 namespace {
 
+inline constexpr const char* kFamily = "neon";
 inline constexpr int kFloatTileRows = kTileRows;
 inline constexpr bool kFastHalves = true;
 

@@ -13,6 +13,7 @@
 namespace fluister::cpu {
 namespace {
 
+inline constexpr const char* kFamily = "portable";
 inline constexpr int kFloatTileRows = 2;  // Sixteen registers of four floats hold no more.
 inline constexpr bool kFastHalves = false;
 

@@ -30,13 +30,12 @@ struct TiledProducts : Tile {
       const std::uint8_t* panels = product.panels + first * stride;
       std::int32_t sums[Rows][Panels][kPanelColumns];
       Tile::template sum<RowKind::activations>({product.rows, product.blocks, panels, stride, product.blocks}, sums);
-      for (int column = 0; column < Panels * kPanelColumns; column += kLanes) {
-        const std::ptrdiff_t place = first * kPanelColumns + column;
-        const Floats bias = product.bias ? load(product.bias + place) : splat(0);
-        const Floats scales = scales_of(panels + (column / kPanelColumns + 1) * stride, column);
+      for (int panel = 0; panel < Panels; ++panel) {
+        const std::ptrdiff_t column = (first + panel) * kPanelColumns;
+        const float* bias = product.bias ? product.bias + column : kZeros;
         for (int row = 0; row < Rows; ++row) {
-          const Floats scaled = vector_of(sums[row], column) * splat(product.rows[row * product.blocks].scale);
-          store(multiply_add(scaled, scales, bias), product.out + row * product.out_stride + place);
+          scale(sums[row][panel], product.rows[row * product.blocks].scale,
+                scales_before(panels + (panel + 1) * stride), bias, product.out + row * product.out_stride + column);
         }
       }
     });
@@ -51,12 +50,11 @@ struct TiledProducts : Tile {
         const std::uint8_t* panels = product.panels + first * stride + block * kBlockBytes;
         std::int32_t sums[Rows][Panels][kPanelColumns];
         Tile::template sum<RowKind::probabilities>({rows, product.blocks, panels, stride, 1}, sums);
-        for (int column = 0; column < Panels * kPanelColumns; column += kLanes) {
-          const Floats scales = scales_of(panels + column / kPanelColumns * stride + kBlockBytes, column);
+        for (int panel = 0; panel < Panels; ++panel) {
           for (int row = 0; row < Rows; ++row) {
-            float* out = product.out + row * product.out_stride + first * kPanelColumns + column;
-            const Floats scaled = vector_of(sums[row], column) * splat(rows[row * product.blocks].scale);
-            store(multiply_add(scaled, scales, block == 0 ? splat(0) : load(out)), out);
+            float* out = product.out + row * product.out_stride + (first + panel) * kPanelColumns;
+            scale(sums[row][panel], rows[row * product.blocks].scale,
+                  scales_before(panels + panel * stride + kBlockBytes), block == 0 ? kZeros : out, out);
           }
         }
       }
@@ -64,6 +62,8 @@ struct TiledProducts : Tile {
   }
 
  private:
+  static constexpr float kZeros[kPanelColumns] = {};
+
   template <typename Body>
   static void for_each_tile(const ByteProduct& product, const Body& body) {
     with_constant<kTileRows>(product.row_count, [&]<int Rows>() {
@@ -75,12 +75,19 @@ struct TiledProducts : Tile {
     });
   }
 
-  static Floats vector_of(const std::int32_t (*sums)[kPanelColumns], int column) {
-    return load(&sums[column / kPanelColumns][column % kPanelColumns]);
+  static const float* scales_before(const std::uint8_t* panel_end) {
+    return reinterpret_cast<const float*>(panel_end - kPanelScaleBytes);
   }
 
-  static Floats scales_of(const std::uint8_t* panel_end, int column) {
-    return load(reinterpret_cast<const float*>(panel_end - kPanelScaleBytes) + column % kPanelColumns);
+  // One row of a panel. The product is rounded before the sum, as in lane_code.cc: compilers would fuse a plain one.
+  static void scale(const std::int32_t* sums, float row_scale, const float* scales, const float* added, float* out) {
+    if constexpr (requires { Tile::scale_at_once; }) {
+      Tile::scale_at_once(sums, row_scale, scales, added, out);
+    } else {
+      for (int i = 0; i < kPanelColumns; i += kLanes) {
+        store(multiply_add(load(sums + i) * splat(row_scale), load(scales + i), splat(0)) + load(added + i), out + i);
+      }
+    }
   }
 };
 
@@ -98,7 +105,8 @@ struct DotTile : Dot {
       std::int32_t start = 0;
       if constexpr (Kind == RowKind::activations && Dot::kWeightOffset != 0) {
         const Block* blocks = operands.rows + row * operands.row_stride;
-        for (std::ptrdiff_t block = 0; block < operands.blocks; ++block) start += blocks[block].start[0];
+        for (const Block* block = blocks; block != blocks + operands.blocks; ++block)
+          start += block->start[0] + block->start[1];
       }
       FLUISTER_UNROLL
       for (int panel = 0; panel < Panels; ++panel) sums[row][panel] = Dot::splat_sums(start);

@@ -7,11 +7,11 @@
 #include <immintrin.h>
 #endif
 
-// vpdpbusd multiplies unsigned bytes by signed ones. So weights have an offset, and probabilities their full range.
+// vpdpbusd multiplies unsigned bytes by signed ones. So weights have an offset.
 namespace fluister::cpu {
 namespace {
 
-struct VnniFormat : FullRangeFormat<255> {
+struct VnniFormat : LaneFormat {
   static constexpr std::uint8_t kWeightOffset = 128;
 
   static std::int32_t start_of(const std::uint8_t* quads, int steps) {
@@ -88,6 +88,18 @@ struct Avx512VnniDot : VnniFormat {
     return Sums(Kind == RowKind::activations ? _mm512_dpbusd_epi32(__m512i(sums), step, row)
                                              : _mm512_dpbusd_epi32(__m512i(sums), row, step));
   }
+
+#if defined(__AVX512VNNI__)
+  // TiledProducts::scale() in one vector.
+  static void scale_at_once(const std::int32_t* sums, float row_scale, const float* scales, const float* added,
+                            float* out) {
+    // GCC 12 warns of its own header if there is no mask.
+    const __m512 floats = _mm512_maskz_cvtepi32_ps(0xffff, _mm512_loadu_si512(sums));
+    const __m512 scaled = _mm512_mul_ps(floats, _mm512_set1_ps(row_scale));
+    const __m512 product = _mm512_fmadd_ps(scaled, _mm512_loadu_ps(scales), _mm512_setzero_ps());
+    _mm512_storeu_ps(out, _mm512_add_ps(product, _mm512_loadu_ps(added)));
+  }
+#endif
 };
 #endif
 
