@@ -13,7 +13,8 @@ constexpr int kPanelsPerTask = 4;
 
 }  // namespace
 
-void Loader::for_each_panel(const Tensor& tensor, const PanelVisitor& visit) const {
+void read_panels(const Tensor& tensor, std::span<const float> centre, Workers& workers,
+                 const Cancellation* cancellation, const PanelVisitor& visit) {
   const int panels = divide_up(tensor.rows(), kPanelColumns);
   const std::size_t width = tensor.columns();
   workers.pool.for_each(divide_up(panels, kPanelsPerTask), [&](int task, int thread) {
@@ -24,17 +25,11 @@ void Loader::for_each_panel(const Tensor& tensor, const PanelVisitor& visit) con
       const std::size_t stored = std::min(kPanelColumns, tensor.rows() - panel * kPanelColumns) * width;
       tensor.read_rows_checked(panel * kPanelColumns, rows.first(stored));
       std::fill(rows.begin() + stored, rows.end(), 0.0f);
+      for (std::size_t first = 0; !centre.empty() && first < rows.size(); first += centre.size()) {
+        for (std::size_t i = 0; i < centre.size(); ++i) rows[first + i] -= centre[i];
+      }
       visit(panel, rows, scratch);
     }
-  });
-}
-
-void Loader::for_each_panel(const Tensor& tensor, std::span<const float> centre, const PanelVisitor& visit) const {
-  for_each_panel(tensor, [&](int panel, std::span<float> rows, Scratch& scratch) {
-    for (std::size_t first = 0; !centre.empty() && first < rows.size(); first += centre.size()) {
-      for (std::size_t i = 0; i < centre.size(); ++i) rows[first + i] -= centre[i];
-    }
-    visit(panel, rows, scratch);
   });
 }
 

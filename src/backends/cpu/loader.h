@@ -10,8 +10,14 @@
 
 namespace fluister::cpu {
 
-// Reads tensors on all threads, a panel at a time, so that no whole tensor is ever held as floats.
-// It refuses values that are not finite, which rounding would turn into plausible ones.
+// `rows` is [kPanelColumns][tensor.columns()], with zeros past the tensor's last row. It may be changed.
+using PanelVisitor = std::function<void(int panel, std::span<float> rows, Scratch& scratch)>;
+
+// Reads on all threads, a panel at a time, so that no whole tensor is ever held as floats. `centre`, unless empty, is
+// taken from each row. It refuses values that are not finite, which rounding would turn into plausible ones.
+void read_panels(const Tensor& tensor, std::span<const float> centre, Workers& workers,
+                 const Cancellation* cancellation, const PanelVisitor& visit);
+
 struct Loader {
   Workers& workers;
   Arena& arena;
@@ -19,11 +25,10 @@ struct Loader {
   const Cancellation* cancellation;
   int parts_obtained = 0;
 
-  // `rows` is [kPanelColumns][tensor.columns()], with zeros past the tensor's last row. It may be changed.
-  using PanelVisitor = std::function<void(int panel, std::span<float> rows, Scratch& scratch)>;
-  void for_each_panel(const Tensor& tensor, const PanelVisitor& visit) const;
-  // Likewise, with `centre` taken from each row, unless it is empty.
-  void for_each_panel(const Tensor& tensor, std::span<const float> centre, const PanelVisitor& visit) const;
+  void for_each_panel(const Tensor& tensor, const PanelVisitor& visit) const { for_each_panel(tensor, {}, visit); }
+  void for_each_panel(const Tensor& tensor, std::span<const float> centre, const PanelVisitor& visit) const {
+    read_panels(tensor, centre, workers, cancellation, visit);
+  }
 
   // Whether halves lose nothing, as with most models: they were trained in halves, however they are stored.
   bool fits_halves(const Tensor& tensor) const;

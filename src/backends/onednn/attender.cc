@@ -93,10 +93,10 @@ void Attender::write_scores(const AttentionScores::Head& head, const Run& run, c
     const Stack scores = Stack::dense(scores_.reserve<float>(height * slots), {1, height, slots});
     primitives_.multiply({scaled, {1, height, kHeadSize}, {kHeadSize, width, 1}},
                          transposed(some_heads(cache.keys(head.layer, 0, slots), head.index, 1)), scores);
-    primitives_.copy_rows(Stack::dense(scores.data, {1, group.rows, slots}),
-                          {out, {1, group.rows, slots}, {slots, out_width, 1}});
+    const Mapped host(engine_, scores.data, sizeof(float) * group.rows * slots);
+    for (int row = 0; row < group.rows; ++row, out += out_width)
+      std::copy_n(host.as<float>() + row * slots, slots, out);
     scaled += group.rows * width;
-    out += group.rows * out_width;
   }
 }
 

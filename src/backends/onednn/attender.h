@@ -19,7 +19,7 @@ class Attender {
   void attend(const Attention& op, CacheLayer source, std::span<const RowGroup> groups, const Run& run,
               const float* queries, float* out);
 
-  // One head's columns of the op attention_scores. The rows of `out` are `out_width` apart.
+  // One head's columns of the op attention_scores. The rows of `out`, on the host, are `out_width` apart.
   void write_scores(const AttentionScores::Head& head, const Run& run, const float* queries, float* out, int out_width);
 
  private:

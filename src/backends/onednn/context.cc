@@ -26,7 +26,9 @@ DeviceInfo describe_device(const DeviceRequest& request, Engine& engine) {
                      .threads = request.threads,
                      .library = fmt::format("oneDNN {}.{}.{}", version->major, version->minor, version->patch),
                      .driver = traits.driver,
-                     .kind = request.name == "onednn:gpu" ? DeviceKind::gpu : DeviceKind::cpu};
+                     .kind = request.name == "onednn:gpu" ? DeviceKind::gpu : DeviceKind::cpu,
+                     .shares_memory = traits.shares_memory,
+                     .memory = traits.memory};
   if (info.precision == Precision::float32 || has_real_kernels(engine, info.precision)) return info;
   if (request.precision) {
     fail(ErrorKind::device, "{} has no {} kernels for {}. Choose another precision.", info.library,

@@ -27,6 +27,9 @@ struct EngineTraits {
   int attention_scores;
   // Faster on the CPU. A GPU needs addresses aligned to 64 bytes, and version 2.6's transposes there ignore strides.
   bool transposes_keys;
+  // As in DeviceInfo.
+  bool shares_memory = true;
+  std::uint64_t memory = 0;
 };
 
 // Where primitives run, one after the other. The CPU and a GPU differ in nothing but their memory.

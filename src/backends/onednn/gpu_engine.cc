@@ -25,6 +25,13 @@ std::string property(cl_device_id device, cl_device_info name) {
   return text.data();
 }
 
+template <typename Number>
+Number number(cl_device_id device, cl_device_info name) {
+  Number value = 0;
+  clGetDeviceInfo(device, name, sizeof value, &value, nullptr);
+  return value;
+}
+
 // oneDNN says only that it has no GPU. The kernel knows whether there is one.
 [[noreturn]] void explain_absence() {
   std::error_code ignored;
@@ -60,7 +67,9 @@ EngineTraits traits_of(cl_device_id device) {
           .sizes_per_octave = 2,
           .attention_rows = 1536,
           .attention_scores = 4 * 1536 * 1536,
-          .transposes_keys = false};
+          .transposes_keys = false,
+          .shares_memory = number<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
+          .memory = number<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)};
 }
 
 // Unified shared memory, because an OpenCL buffer cannot be given to a primitive at an offset.

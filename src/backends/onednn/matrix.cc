@@ -37,33 +37,34 @@ RoundedRow round_row(std::span<const float> values, std::int8_t* out) {
 
 Matrix::Matrix(const Affine& weights, const ConvolutionShape& shape, Primitives& primitives, cpu::Loader& loader,
                std::span<const float> centre)
-    : primitives_(primitives), shape_(shape) {
+    : primitives_(primitives), shape_(shape), host_(loader.workers), weight_(weights.weight), centre_(centre) {
   const std::span bias(loader.load_vector(weights.bias.get(), shape.columns), shape.columns);
   bias_ = primitives.engine().borrow(std::as_bytes(bias));
-  shape.type == Type::u8 ? load_bytes(*weights.weight, loader, centre) : load_floats(*weights.weight, loader, centre);
+  if (shape.type == Type::u8) load_bytes(loader);
 }
 
-void Matrix::load_floats(const Tensor& weight, const cpu::Loader& loader, std::span<const float> centre) {
-  const std::size_t panel_size = std::size_t{kPanelColumns} * weight.columns();
-  const std::size_t bytes = divide_up(weight.rows(), kPanelColumns) * panel_size * sizeof(float);
-  const Reordered plain = {plain_layout(Type::f32), primitives_.engine().allocate(bytes, Pages::large)};
-  {
-    const Mapped host(primitives_.engine(), plain.memory.get(), bytes);
-    loader.for_each_panel(weight, centre, [&](int panel, std::span<float> rows, cpu::Scratch&) {
-      std::copy(rows.begin(), rows.end(), host.as<float>() + panel * panel_size);
-    });
-  }
-  reordered_.push_back(reorder(plain, primitives_.convolution(shape_).layout_of(DNNL_ARG_WEIGHTS)));
+Matrix::Reordered Matrix::plain_weights() const {
+  Engine& engine = primitives_.engine();
+  if (shape_.type == Type::u8) return {plain_layout(Type::s8), engine.borrow(plain_bytes_)};
+  const std::size_t panel_size = std::size_t{kPanelColumns} * weight_->columns();
+  const std::size_t bytes = divide_up(weight_->rows(), kPanelColumns) * panel_size * sizeof(float);
+  Reordered plain = {plain_layout(Type::f32), engine.allocate(bytes, Pages::large)};
+  const Mapped mapped(engine, plain.memory.get(), bytes);
+  cpu::read_panels(*weight_, centre_, host_, nullptr, [&](int panel, std::span<float> rows, cpu::Scratch&) {
+    std::copy(rows.begin(), rows.end(), mapped.as<float>() + panel * panel_size);
+  });
+  return plain;
 }
 
-void Matrix::load_bytes(const Tensor& weight, cpu::Loader& loader, std::span<const float> centre) {
+void Matrix::load_bytes(cpu::Loader& loader) {
+  const Tensor& weight = *weight_;
   shape_.depth = round_up(shape_.depth, cpu::kRotationSize);
   const std::size_t rows = round_up(weight.rows(), kPanelColumns);
   const std::size_t vector_bytes = rows * sizeof(float);
   const auto fill = [&](std::byte* part) {
     auto* scales = reinterpret_cast<float*>(part);
     auto* bytes = reinterpret_cast<std::int8_t*>(part + 2 * vector_bytes);
-    loader.for_each_panel(weight, centre, [&](int panel, std::span<float> values, cpu::Scratch& scratch) {
+    loader.for_each_panel(weight, centre_, [&](int panel, std::span<float> values, cpu::Scratch& scratch) {
       for (int member = 0; member < kPanelColumns; ++member) {
         const std::size_t row = panel * kPanelColumns + member;
         const float* own = &values[member * weight.columns()];
@@ -95,10 +96,7 @@ const void* Matrix::weights_for(const Kernel& kernel) const {
   for (const Reordered& known : reordered_) {
     if (known.layout == layout) return known.memory.get();
   }
-  const Reordered source = plain_bytes_.empty()
-                               ? reordered_.front()
-                               : Reordered{plain_layout(Type::s8), primitives_.engine().borrow(plain_bytes_)};
-  return reordered_.emplace_back(reorder(source, layout)).memory.get();
+  return reordered_.emplace_back(reorder(plain_weights(), layout)).memory.get();
 }
 
 void Matrix::multiply(const void* input, int rows, float* out) const {

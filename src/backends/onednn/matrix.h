@@ -13,7 +13,8 @@ namespace fluister::onednn {
 // kernels with reordered weights in every version and for every instruction set.
 class Matrix {
  public:
-  // `shape` is that of the most rows. `centre`, unless empty, is first taken from each row of weights.
+  // `shape` is that of the most rows. `centre`, unless empty, is first taken from each row of weights,
+  // and must outlive this.
   Matrix(const Affine& weights, const ConvolutionShape& shape, Primitives& primitives, cpu::Loader& loader,
          std::span<const float> centre = {});
 
@@ -32,20 +33,23 @@ class Matrix {
     DeviceMemory memory;
   };
 
-  void load_floats(const Tensor& weight, const cpu::Loader& loader, std::span<const float> centre);
-  void load_bytes(const Tensor& weight, cpu::Loader& loader, std::span<const float> centre);
+  Reordered plain_weights() const;
+  void load_bytes(cpu::Loader& loader);
   dnnl::memory::desc plain_layout(Type type) const;
   Reordered reorder(const Reordered& source, const dnnl::memory::desc& layout) const;
   const void* weights_for(const Kernel& kernel) const;
 
   Primitives& primitives_;
   ConvolutionShape shape_;
+  cpu::Workers& host_;
+  TensorPointer weight_;
+  std::span<const float> centre_;
   DeviceMemory bias_;
-  // Only at 8 bits. The plain bytes are reordered when they are first used, since another device may run their graph.
+  // Only at 8 bits.
   std::span<const std::byte> plain_bytes_;
   DeviceMemory offset_cancellation_;
   DeviceMemory column_scales_;
-  // Another number of rows may get a kernel with another layout.
+  // Made at the first use, since another device may run their graph. Another number of rows may get another layout.
   mutable std::vector<Reordered> reordered_;
 };
 

@@ -151,12 +151,14 @@ class OneDnnProgram final : public Program {
   }
 
   void compute(const AttentionScores& op, Value result) {
-    engine_.clear(at(result), sizeof(float) * live_rows(result) * width(result));
-    float* out = at(result);
+    // Put together on the host, since a head's columns lack the alignment that a GPU needs.
+    std::vector<float> scores(static_cast<std::size_t>(live_rows(result)) * width(result));
+    float* out = scores.data();
     for (const AttentionScores::Head& head : op.heads) {
       context_.attender.write_scores(head, *run_, at(head.queries), out, width(result));
       out += op.slots;
     }
+    engine_.upload(std::as_bytes(std::span(scores)), at(result));
   }
 
   Graph graph_;
