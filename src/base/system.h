@@ -34,6 +34,8 @@ std::string system_release();
 
 // Files and folders that change when a driver is installed.
 std::vector<std::string> driver_lists();
+// Which GPUs there are, and whether this user may use them. It wakes none. Empty on Windows.
+std::string gpu_census();
 
 // The file or folder that changes when any library is installed.
 std::string library_list();

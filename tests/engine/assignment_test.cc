@@ -61,6 +61,8 @@ TEST(Assignment, AsksNoMoreOfAGpuThanItHasRoomFor) {
   fast.memory = 700;
   EXPECT_EQ(beside_cpu(fast, {1000, 600}), (Assignment{"cpu", "gpu", 16, true}));
   EXPECT_EQ(beside_cpu(fast, {1000, 800}), (Assignment{"cpu"}));
+  fast.value_bytes = 2;
+  EXPECT_EQ(beside_cpu(fast, {600, 300}), (Assignment{"cpu", "gpu", 16, true}));
   // Both would have to share what is free.
   EXPECT_EQ(beside_cpu(gpu(2, 1), {1000, 600, 1500}), (Assignment{"gpu"}));
   Contender weak = gpu(20, 40);

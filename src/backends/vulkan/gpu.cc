@@ -55,12 +55,25 @@ gpu::Candidate candidate_of(const vk::raii::PhysicalDevice& physical) {
           is_software || properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu};
 }
 
-// An integrated GPU works as well in the heaps that it does not call its own.
+// An integrated GPU works as well in the heaps that it does not call its own. A card's small heap is a window on its
+// large one, of which the desktop has taken some.
 std::uint64_t memory_of(const vk::raii::PhysicalDevice& physical, bool shares_memory) {
+  const auto is_budget = [](const vk::ExtensionProperties& one) {
+    return std::string_view(one.extensionName.data()) == VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
+  };
+  using Budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT;
+  const Budget budget = std::ranges::any_of(physical.enumerateDeviceExtensionProperties(), is_budget)
+                            ? physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>().get<Budget>()
+                            : Budget();
   const vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
   std::uint64_t bytes = 0;
-  for (const vk::MemoryHeap& heap : std::span(memory.memoryHeaps.data(), memory.memoryHeapCount)) {
-    if (shares_memory || (heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal)) bytes += heap.size;
+  for (std::uint32_t index = 0; index < memory.memoryHeapCount; ++index) {
+    const vk::MemoryHeap& heap = memory.memoryHeaps[index];
+    if (shares_memory) {
+      bytes += heap.size;
+    } else if (heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal) {
+      bytes = std::max(bytes, budget.heapBudget[index] != 0 ? budget.heapBudget[index] : heap.size);
+    }
   }
   return bytes;
 }

@@ -3,8 +3,12 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
+#include <numeric>
+#include <set>
 
 namespace fluister {
 
@@ -25,6 +29,20 @@ std::string system_release() {
 
 std::vector<std::string> driver_lists() {
   return {"/etc/OpenCL/vendors", "/etc/vulkan/icd.d", "/usr/share/vulkan/icd.d"};
+}
+
+std::string gpu_census() {
+  namespace fs = std::filesystem;
+  std::set<std::string> gpus;
+  std::error_code ignored;
+  for (fs::directory_iterator entry("/sys/class/drm", ignored), end; entry != end; entry.increment(ignored)) {
+    const std::string node = entry->path().filename().string();
+    if (!node.starts_with("renderD")) continue;
+    std::string model;
+    std::ifstream(entry->path() / "device/device") >> model;
+    gpus.insert(model + (::access(("/dev/dri/" + node).c_str(), R_OK | W_OK) == 0 ? " usable " : " barred "));
+  }
+  return std::accumulate(gpus.begin(), gpus.end(), std::string());
 }
 
 std::string library_list() { return "/etc/ld.so.cache"; }

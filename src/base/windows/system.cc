@@ -56,6 +56,8 @@ std::vector<std::string> driver_lists() {
   return {environment_variable("SystemRoot") + R"(\System32\DriverStore\FileRepository)"};
 }
 
+std::string gpu_census() { return {}; }
+
 std::string library_list() { return environment_variable("SystemRoot") + R"(\System32)"; }
 
 fs::path own_file() {

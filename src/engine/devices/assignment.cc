@@ -16,6 +16,7 @@ constexpr double kLeastGainBeside = 1.05;
 
 bool has_room(const Contender& device, double bytes, double others_bytes, const MemoryNeeds& needs) {
   if (!device.is_gpu) return true;
+  bytes *= device.value_bytes;
   if (device.memory != 0 && static_cast<double>(device.memory) < bytes) return false;
   return !needs.free || (device.shares_memory ? bytes : 0) + others_bytes <= *needs.free;
 }

@@ -33,9 +33,10 @@ struct Contender {
   bool is_gpu = false;
   bool shares_memory = true;
   std::uint64_t memory = 0;  // 0: unknown.
+  int value_bytes = 1;
 };
 
-// In bytes.
+// In bytes, at one byte for a value.
 struct MemoryNeeds {
   double whole_model = 0;
   double encoder = 0;

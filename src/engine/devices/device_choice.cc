@@ -44,6 +44,11 @@ std::string decoder_for(const ModelOptions& options) {
   return is_left_to_cpu ? std::string(kOwnDevice) : name_for(options.decoder_device, options);
 }
 
+int value_bytes_at(Precision precision) {
+  if (precision == Precision::int8) return 1;
+  return precision == Precision::float32 ? 4 : 2;
+}
+
 MemoryNeeds needs_of(const Dimensions& dimensions) {
   const ModelCosts costs(dimensions, usual_value_sizes(Precision::int8));
   MemoryNeeds needs = {costs.fixed_memory() + costs.window_memory(kHypothesesPerSeat), costs.encoder_memory()};
@@ -147,7 +152,7 @@ std::vector<Contender> DeviceChoice::contenders() const {
     const Verdict& verdict = *rival.verdict;
     contenders.push_back({rival.device.name, 1 / verdict.encode_speed,
                           contenders.front().decode_time / verdict.decode_speed, verdict.is_gpu, verdict.shares_memory,
-                          verdict.memory});
+                          verdict.memory, verdict.value_bytes});
   }
   return contenders;
 }
@@ -252,6 +257,7 @@ Verdict DeviceChoice::judge(const ForeignDevice& device, std::vector<std::string
     store_.forget(device);
     verdict.hardware = started->hardware;
     verdict.is_gpu = started->kind != DeviceKind::cpu;
+    verdict.value_bytes = value_bytes_at(started->precision);
     verdict.shares_memory = started->shares_memory;
     verdict.memory = started->memory;
     verdict.has_next = started->has_next;

@@ -44,7 +44,8 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
   const Checkpoint slice = slice_of(dimensions);
   Network network(slice, device, parts, cancellation);
 
-  const double patience = device.info().has_fixed_shapes ? kPatienceWithCompiling : 1;
+  const double patience =
+      device.info().has_fixed_shapes || device.info().kind != DeviceKind::cpu ? kPatienceWithCompiling : 1;
   tell(JobStep{.subject = "encode", .patience = patience});
   std::span<const float> features;
   const double encode = best_seconds(kForEachGraph, [&] {

@@ -14,8 +14,8 @@ namespace fluister {
 NLOHMANN_JSON_SERIALIZE_ENUM(Verdict::Kind, {{Verdict::Kind::absent, "absent"},
                                              {Verdict::Kind::faulty, "faulty"},
                                              {Verdict::Kind::correct, "correct"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, kind, reason, encode_speed, decode_speed, cpu_decode_time, is_gpu, hardware,
-                                   shares_memory, memory, has_next)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, kind, reason, encode_speed, decode_speed, cpu_decode_time, is_gpu,
+                                   value_bytes, hardware, shares_memory, memory, has_next)
 
 namespace {
 
@@ -39,12 +39,14 @@ VerdictStore::VerdictStore(const fs::path& cache_folder, const DeviceOptions& op
       circumstances_(fmt::format("{}, {}, {}, {} threads, {} wide, {} + {} layers", cpu::processor_name(),
                                  options.instruction_set, options.precision ? precision_name(*options.precision) : "",
                                  thread_count(options), dimensions.encoder.width, dimensions.encoder.layers,
-                                 dimensions.decoder.layers)) {}
+                                 dimensions.decoder.layers)),
+      gpus_(gpu_census()) {}
 
 fs::path VerdictStore::file_of(const ForeignDevice& device) const {
-  std::string key = circumstances_ + device.file.string();
+  std::string key = circumstances_ + device.file.string() + gpus_;
   // These decide which library and driver a device gets.
-  for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"}) {
+  for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "RUSTICL_ENABLE",
+                               "VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES", "CUDA_VISIBLE_DEVICES"}) {
     if (const std::string value = environment_variable(variable); !value.empty())
       key += fmt::format(" {}={}", variable, value);
   }

@@ -22,6 +22,7 @@ struct Verdict {
   double cpu_decode_time = 1;  // For a window, as a multiple of its time for encoding.
 
   bool is_gpu = false;
+  int value_bytes = 1;  // At its precision.
   // As in DeviceInfo.
   std::string hardware;
   bool shares_memory = true;
@@ -49,6 +50,7 @@ class VerdictStore {
 
   std::filesystem::path folder_;
   std::string circumstances_;
+  std::string gpus_;
 };
 
 }  // namespace fluister
