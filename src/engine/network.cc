@@ -8,6 +8,7 @@
 
 #include "audio/built_in_clips.h"
 #include "audio/mel_stream.h"
+#include "engine/batch_size.h"
 #include "search/window_search.h"
 
 namespace fluister {
@@ -127,11 +128,15 @@ void Network::keep_frozen_padding(PreparedParts& prepared, const Cancellation* c
 
 WindowCaches Network::make_caches(int hypotheses) {
   const auto [positions, width, heads, layers] = dimensions_.decoder;
-  return {this, hypotheses, device_.make_cache({CacheRole::self, layers, heads, slots_needed(hypotheses, positions)}),
+  // Such a device compiles the decoder for each size of cache.
+  const int room = device_.info().has_fixed_shapes ? round_up(hypotheses, kHypothesesPerSeat) : hypotheses;
+  return {this, hypotheses, device_.make_cache({CacheRole::self, layers, heads, slots_needed(room, positions)}),
           device_.make_cache({CacheRole::cross, layers, heads, dimensions_.encoder.positions})};
 }
 
-std::span<const float> Network::encode(const EncoderInput& input, const Caller& caller) {
+std::span<const float> Network::encode(EncoderInput input, const Caller& caller) {
+  // The window may have been ordered for another device.
+  if (device_.info().has_fixed_shapes) input.rows = dimensions_.encoder.positions;
   const int rows = input.rows;
   const bool merges = input.merges_frames && device_.merges_rows();
   if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);

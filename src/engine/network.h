@@ -69,7 +69,7 @@ class Network {
   WindowCaches make_caches(int hypotheses);
 
   // The features last until the next call.
-  std::span<const float> encode(const EncoderInput& input, const Caller& caller);
+  std::span<const float> encode(EncoderInput input, const Caller& caller);
   // `features` may be another network's.
   void project(std::span<const float> features, WindowCaches& caches, const Caller& caller);
 

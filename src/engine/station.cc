@@ -13,6 +13,7 @@ namespace fluister {
 namespace {
 
 constexpr const char* kMayFreezePadding = "may freeze padding";
+constexpr const char* kPaddingUntested = "padding untested";
 
 // The verdict is kept as a part that is there or not.
 void judge_frozen_padding(const ModelDescription& model, Network& network, WeightCache& cache,
@@ -70,12 +71,16 @@ void Station::load(const ModelDescription& model, const Checkpoint& checkpoint, 
     } catch (const Error& error) {
       // It may still have room for one half of the model.
       if (error.kind() != ErrorKind::out_of_memory || device->info().kind == DeviceKind::cpu) throw;
-      say(options.on_note, "{} has no room for that test, so it will use full padding.", name());
+      cache.parts()[kPaddingUntested] = {};
     }
   }
   may_freeze_padding = cache.parts().contains(kMayFreezePadding);
   cache.keep();
   prepared_path = cache.path();
+  if (cache.parts().contains(kPaddingUntested) && (prepared_file || prepared_path.empty())) {
+    say(options.on_note, "{} had no room to test frozen padding, so it uses full padding.{}", name(),
+        prepared_file ? fmt::format(" Remove {} to try again.", prepared_path.string()) : "");
+  }
 }
 
 }  // namespace fluister

@@ -31,7 +31,9 @@ class WeightCache {
   void keep();
 
  private:
-  bool try_to_open(const std::filesystem::path& path);
+  bool has_contents(std::uint64_t contents) const;
+  // Sets `refusal` if the file is there but cannot be used.
+  bool try_to_open(const std::filesystem::path& path, std::string& refusal);
 
   const Checkpoint& checkpoint_;
   Device& device_;

@@ -65,6 +65,12 @@ TEST_F(WeightCacheTest, TheFirstStartPreparesAndLaterOnesGiveTheSameSilently) {
   fs::last_write_time(model, fs::last_write_time(model) - std::chrono::hours(1));  // As a copy would have.
   EXPECT_THAT(start(), testing::FieldsAre(first.logits, "", ""));
 
+  // Its contents are not read again, so a change that keeps its size and time goes unseen.
+  const auto time = fs::last_write_time(model);
+  flip_byte(model, static_cast<std::streamoff>(fs::file_size(model) / 2 | 1));
+  fs::last_write_time(model, time);
+  EXPECT_THAT(start(), testing::FieldsAre(first.logits, "", ""));
+
   remove_prepared_weights(model, cache);
   EXPECT_TRUE(fs::is_empty(cache));
 }
@@ -93,6 +99,12 @@ TEST_F(WeightCacheTest, AChangedModelIsPreparedAgain) {
   fs::last_write_time(model, fs::last_write_time(model) + std::chrono::seconds(1));
   ASSERT_EQ(fingerprint_of(open_checkpoint(model)), fingerprint) << "the change must escape the sample";
   EXPECT_THAT(start(), testing::FieldsAre(start(model, {}).logits, HasSubstr("Preparing"), HasSubstr("model changed")));
+}
+
+TEST_F(WeightCacheTest, AStaleFileBesideTheModelIsNoWarningOnceTheCacheHasAGoodOne) {
+  const Start first = start();
+  folder.write(prepared().filename(), "stale");
+  EXPECT_THAT(start(), testing::FieldsAre(first.logits, "", ""));
 }
 
 TEST_F(WeightCacheTest, AFolderThatCannotBeWrittenIsAWarning) {

@@ -13,7 +13,7 @@
 namespace fluister::onnx {
 namespace {
 
-// Each holds the weights. A search has one layout, and its retries at a temperature perhaps another.
+// Each holds the weights. Searches of up to five hypotheses share one layout, and a wider one has another.
 constexpr std::size_t kLayoutsKept = 2;
 
 // At int8, caches and padding have no calibration.
