@@ -48,14 +48,13 @@ void check_folders_differ(const PrepareCommand& command) {
 
 std::filesystem::path find_source(const std::string& model, const std::filesystem::path& folder, Console& console) {
   std::error_code ignored;
+  const std::vector<std::string> names = short_model_names();
+  const bool is_short = std::count(names.begin(), names.end(), model) > 0;
   if (std::filesystem::equivalent(model, folder, ignored)) {
     // A short name leads here when the same command has run before.
-    const std::vector<std::string> names = short_model_names();
-    if (std::count(names.begin(), names.end(), model) == 0) {
-      fail_usage("{} is the model itself. Give -o another folder.", folder.string());
-    }
+    if (!is_short) fail_usage("{} is the model itself. Give -o another folder.", folder.string());
   } else if (std::filesystem::exists(model, ignored)) {
-    return model;
+    return is_short ? resolve_with_progress(model, console) : std::filesystem::path(model);
   }
   console.note(fmt::format("Pulling {}", model));
   return pull_with_progress(model, console);

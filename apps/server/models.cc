@@ -12,10 +12,14 @@
 namespace fluister::server {
 namespace {
 
-// A service's account may have no home, and so no cache.
+// A service's account may have no home that it can read, and so no cache.
 std::vector<CachedModel> cached_models() {
-  const HubOptions hub = HubOptions::from_environment();
-  return hub.cache.empty() ? std::vector<CachedModel>() : list_models(hub);
+  try {
+    return list_models();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::file) throw;
+    return {};
+  }
 }
 
 // The one name under which a cached model is offered, for its id or any of its short names.

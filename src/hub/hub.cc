@@ -24,10 +24,25 @@ using hub::RepositoryFolder;
        error.code().message());
 }
 
-std::optional<fs::path> complete_snapshot(const RepositoryFolder& folder) {
-  std::optional<fs::path> snapshot = folder.current_snapshot();
-  if (snapshot && !hub::is_complete_model(*snapshot)) snapshot.reset();
-  return snapshot;
+std::optional<fs::path> complete_snapshot(const RepositoryFolder& folder, const HubOptions& options) {
+  const std::optional<fs::path> current = folder.current_snapshot();
+  if (current && hub::is_complete_model(*current)) return current;
+  if (!options.offline) return std::nullopt;
+  // A revision that was fetched by its hash has no reference, and another program may have moved that on.
+  std::optional<fs::path> newest;
+  for (const fs::path& snapshot : folder.snapshots()) {
+    const bool is_newer = !newest || fs::last_write_time(snapshot) > fs::last_write_time(*newest);
+    if (is_newer && hub::is_complete_model(snapshot)) newest = snapshot;
+  }
+  return newest;
+}
+
+// As `-m small -o small` makes one.
+bool is_mere_folder_with_short_name(std::string_view name) {
+  const std::vector<std::string> names = short_model_names();
+  std::error_code ignored;
+  return std::ranges::count(names, name) > 0 && fs::is_directory(name, ignored) &&
+         !fs::exists(fs::path(name) / hub::kConfigFile, ignored) && !fs::exists(fs::path(name) / "model.bin", ignored);
 }
 
 // The cache also holds other programs' models, which are not ours to list or remove.
@@ -82,11 +97,11 @@ fs::path pull(const std::string& id, const HubOptions& options) {
 
 fs::path resolve_model(std::string_view name, const HubOptions& options) try {
   std::error_code error;
-  if (fs::exists(name, error)) return name;
+  if (fs::exists(name, error) && !is_mere_folder_with_short_name(name)) return name;
   if (error && !hub::is_repository_id(name)) fail(ErrorKind::file, "Cannot open {}: {}.", name, error.message());
 
   const std::string id = hub::repository_id(name);
-  if (const auto snapshot = complete_snapshot(RepositoryFolder(options.cache, id))) return *snapshot;
+  if (const auto snapshot = complete_snapshot(RepositoryFolder(options.cache, id), options)) return *snapshot;
   if (options.offline) {
     fail(ErrorKind::network, "{} is missing or incomplete in {}, and downloads are off. Unset HF_HUB_OFFLINE.", id,
          options.cache.string());
@@ -105,7 +120,7 @@ fs::path pull_model(std::string_view name, const HubOptions& options) try {
 }
 
 std::optional<fs::path> find_cached_model(std::string_view name, const HubOptions& options) try {
-  return complete_snapshot(RepositoryFolder(options.cache, hub::repository_id(name)));
+  return complete_snapshot(RepositoryFolder(options.cache, hub::repository_id(name)), options);
 } catch (const fs::filesystem_error& error) {
   fail_in_cache(error, options);
 }
@@ -114,11 +129,16 @@ std::vector<CachedModel> list_models(const HubOptions& options) try {
   std::vector<CachedModel> models;
   for (const std::string& id : RepositoryFolder::ids_in(options.cache)) {
     const RepositoryFolder folder(options.cache, id);
-    if (!holds_whisper(folder, id)) continue;
-    models.push_back({.id = id,
-                      .short_name = hub::short_name(id),
-                      .bytes = folder.bytes(),
-                      .complete = complete_snapshot(folder).has_value()});
+    try {
+      if (!holds_whisper(folder, id)) continue;
+      models.push_back({.id = id,
+                        .short_name = hub::short_name(id),
+                        .bytes = folder.bytes(),
+                        .complete = complete_snapshot(folder, options).has_value()});
+    } catch (const fs::filesystem_error& error) {
+      // A shared cache may hold another user's.
+      if (error.code() != std::errc::permission_denied) throw;
+    }
   }
   return models;
 } catch (const fs::filesystem_error& error) {

@@ -38,13 +38,19 @@ ModelFiles choose_model_files(const std::set<std::string>& available) {
       files.names.emplace_back(*found);
     }
   };
+  // These come before the weights: a download cut short must not look complete.
+  const auto take_if_there = [&](std::string_view name) {
+    if (has(name)) files.names.emplace_back(name);
+  };
 
   require_one_of({kConfigFile});
   if (has("model.bin") && !has("model.safetensors") && !has(kIndexFile)) {
+    // For faster-whisper, which shares the cache and would go on without them.
+    take_if_there("preprocessor_config.json");
+    take_if_there("tokenizer.json");
     require_one_of({"vocabulary.json", "vocabulary.txt"});
   } else {
-    // Optional, so it comes before required files: a download cut short must not look complete.
-    if (has("generation_config.json")) files.names.emplace_back("generation_config.json");
+    take_if_there("generation_config.json");
     require_one_of({"vocab.json", "tokenizer.json"});
   }
   require_one_of({"model.safetensors", kIndexFile, "model.bin"});

@@ -80,9 +80,9 @@ void RepositoryFolder::link(const fs::path& file, std::string_view hash) const {
   std::error_code error;
   if (fs::read_symlink(file, error) == target) return;
   fs::remove(file);
-  fs::create_symlink(target, file, error);
-  // On a file system without links, the layout has the file itself in the snapshot.
-  if (error) fs::rename(blob(hash), file);
+  if (!kOnWindows) fs::create_symlink(target, file, error);
+  // Without links, the layout has the file itself in the snapshot. On Windows only some users could make one.
+  if (kOnWindows || error) fs::rename(blob(hash), file);
 }
 
 void RepositoryFolder::make_current(std::string_view commit) const {

@@ -66,7 +66,7 @@ TEST_F(Hub, FetchesACTranslate2Model) {
                       {"tokenizer.json", "{}"},
                       {"vocabulary.txt", "a"}};
   resolve();
-  EXPECT_THAT(server.take_downloads(), ElementsAre("config.json", "vocabulary.txt", "model.bin"));
+  EXPECT_THAT(server.take_downloads(), ElementsAre("config.json", "tokenizer.json", "vocabulary.txt", "model.bin"));
 }
 
 TEST_F(Hub, RefusesOtherModelsBeforeTheirWeights) {
@@ -99,6 +99,9 @@ TEST_F(Hub, OfflineItUsesTheCacheOrSaysWhyNot) {
   EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "HF_HUB_OFFLINE"));
   const fs::path snapshot = cached("snapshots") / repository.commit;
   for (const auto& [name, text] : repository.files) folder.write(snapshot / name, text);
+  EXPECT_EQ(resolve(), snapshot) << "as fetched by its hash";
+  folder.write(cached("refs/main"), std::string(40, 'f'));
+  EXPECT_EQ(resolve(), snapshot) << "after another program saw a new revision";
   folder.write(cached("refs/main"), repository.commit);
   EXPECT_EQ(resolve(), snapshot);
   EXPECT_THAT([&] { pull(); }, throws_error(ErrorKind::network, "HF_HUB_OFFLINE"));
@@ -170,11 +173,14 @@ TEST_F(Hub, ShortNamesStandForTheirRepositories) {
   }
 }
 
-TEST_F(Hub, AnExistingPathWinsOverAName) {
+TEST_F(Hub, AnExistingModelWinsOverAName) {
   folder.write("tiny/config.json", "{}");
+  folder.write("base/talk.txt", "Hello.");
+  options.offline = true;
   const fs::path before = fs::current_path();
   fs::current_path(folder.path());
   EXPECT_EQ(resolve_model("tiny", options), "tiny");
+  EXPECT_THAT([&] { resolve_model("base", options); }, throws_error(ErrorKind::network, "openai/whisper-base"));
   fs::current_path(before);
   EXPECT_THAT(server.take_requests(), IsEmpty());
 }
