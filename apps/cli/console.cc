@@ -16,9 +16,6 @@ constexpr std::chrono::seconds kFirstPlainLine(1);
 constexpr std::chrono::seconds kPlainLineInterval(10);
 
 constexpr std::string_view kEraseLine = "\r\033[K";
-// A line that wrapped could not be erased. With wrapping off, the terminal cuts it at whatever its width is.
-constexpr std::string_view kWrappingOff = "\033[?7l";
-constexpr std::string_view kWrappingOn = "\033[?7h";
 
 // If standard error fails, there is nowhere left to say so.
 void write_aside(std::string_view text) { std::ignore = write_all(Stream::error, text); }
@@ -46,7 +43,7 @@ void Console::print(std::string_view text) {
 }
 
 void Console::print_passing(std::string_view line) {
-  print(fmt::format("{}{}{}", kWrappingOff, line, kWrappingOn));
+  print(without_wrapping(line));
   const std::lock_guard lock(mutex_);
   passing_drawn_ = true;
 }
@@ -106,7 +103,7 @@ void Console::keep_redrawing() {
   while (!closing_) {
     if (progress_) {
       const std::string line = plain_line(describe(*progress_, Clock::now()));
-      write_aside(fmt::format("{}{}{}{}", kEraseLine, kWrappingOff, line, kWrappingOn));
+      write_aside(fmt::format("{}{}", kEraseLine, without_wrapping(line)));
       progress_drawn_ = true;
     }
     closing_changed_.wait_for(lock, kRedrawInterval);

@@ -53,10 +53,11 @@ void run(const LiveCommand& command, Console& console) {
   LiveTranscriber transcriber(model, options, command.live);
   LiveText text(console);
   const auto announce = [&] { console.note(fmt::format("Listening to {}. Ctrl-C ends it.", session.input_name())); };
-  session.run(transcriber, announce, [&](const LiveUpdate& update) {
+  const auto show = [&](const LiveUpdate& update) {
     command.json ? console.print(format_live_update(update) + '\n') : text.show(update);
     if (console.output_failed()) throw Error(ErrorKind::cancelled, "Nobody reads the text.");
-  });
+  };
+  session.run(transcriber, {announce, show, options.on_note});
 }
 
 void run(const MicrophonesCommand& /*command*/, Console& console) {

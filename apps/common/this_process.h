@@ -40,6 +40,9 @@ std::error_code write_all(Stream stream, std::string_view text);
 // Whether `stream` is a terminal on which a line can be redrawn.
 bool can_redraw(Stream stream);
 
+// A line that wrapped could not be erased. The terminal cuts this one at whatever its width is.
+inline std::string without_wrapping(std::string_view line) { return "\033[?7l" + std::string(line) + "\033[?7h"; }
+
 // Finds out by making a file there: permissions do not tell of read-only or full file systems.
 std::error_code try_writing_in(const std::filesystem::path& folder);
 

@@ -1,5 +1,7 @@
 #include "live/session.h"
 
+#include <fmt/core.h>
+
 #include <future>
 #include <utility>
 
@@ -11,6 +13,7 @@ namespace fluister::live {
 namespace {
 
 constexpr std::chrono::milliseconds kTimeBetweenChecks{50};
+constexpr double kSecondsWorthANote = 2;
 constexpr std::size_t kFullLineBytes = 44;
 
 // Feeds a transcriber from another thread for as long as it exists.
@@ -52,21 +55,36 @@ Session::Session(const Input& input) {
 
 std::string Session::input_name() const { return microphone_ ? microphone_->name() : "standard input"; }
 
-void Session::run(LiveTranscriber& transcriber, const std::function<void()>& on_start,
-                  const std::function<void(const LiveUpdate&)>& on_update) {
+void Session::run(LiveTranscriber& transcriber, const Listeners& listeners) {
   std::optional<Feed> feed(std::in_place, transcriber, microphone_ ? &*microphone_ : nullptr);
   cli::expect_interruption();
-  on_start();
+  listeners.on_start();
   std::exception_ptr failure;
+  const auto end_in_failure = [&] {
+    if (!failure) failure = std::current_exception();
+    feed.reset();
+  };
+  double behind = 0;
   while (!transcriber.ended()) {
+    if (feed && cli::interruption().requested() && behind > kSecondsWorthANote) {
+      listeners.on_note(fmt::format("Finishing the last {:.0f} s. Ctrl-C again drops them.", behind));
+    }
     try {
       if (feed && (cli::interruption().requested() || feed->has_ended())) feed.reset();
     } catch (const Error&) {
-      failure = std::current_exception();
-      feed.reset();
+      end_in_failure();
     }
     if (!feed) transcriber.finish();
-    if (const std::optional<LiveUpdate> update = transcriber.next(kTimeBetweenChecks)) on_update(*update);
+    const std::optional<LiveUpdate> update = transcriber.next(kTimeBetweenChecks);
+    if (!update) continue;
+    behind = update->behind;
+    try {
+      listeners.on_update(*update);
+    } catch (...) {
+      // What was spoken cannot be read again, and a file may still take it.
+      if (!microphone_) throw;
+      end_in_failure();
+    }
   }
   if (failure) std::rethrow_exception(failure);
 }

@@ -22,9 +22,14 @@ class Session {
 
   std::string input_name() const;
 
-  // `on_start` is called once the input is heard. A failure of the input is thrown after the last update.
-  void run(LiveTranscriber& transcriber, const std::function<void()>& on_start,
-           const std::function<void(const LiveUpdate&)>& on_update);
+  struct Listeners {
+    std::function<void()> on_start;  // The input is being heard.
+    std::function<void(const LiveUpdate&)> on_update;
+    std::function<void(std::string_view)> on_note;
+  };
+
+  // A failure of the input is thrown after the last update. With a microphone, so is one of on_update.
+  void run(LiveTranscriber& transcriber, const Listeners& listeners);
 
  private:
   std::optional<Microphone> microphone_;

@@ -42,6 +42,7 @@ class Form {
 
   // Its last value. None if that is empty, as forms send what was not filled in.
   std::optional<std::string> find(const std::string& name) const;
+  bool is_blank(const std::string& name) const { return fields_.contains(name) && !find(name); }
   // The values of NAME and NAME[].
   std::vector<std::string> list(const std::string& name) const;
 

@@ -40,6 +40,9 @@ Inference read_inference(Job& job) {
   read("detect_language", asked.detect_language);
   read("translate", asked.translate);
   read("prompt", asked.prompt);
+  // whisper.cpp takes these two as they come.
+  if (job.form.is_blank("language")) asked.language = "auto";
+  if (job.form.is_blank("prompt")) asked.prompt.clear();
   read("carry_initial_prompt", asked.carry_prompt);
   read("temperature", asked.temperature);
   read("temperature_inc", asked.increment);
@@ -160,8 +163,11 @@ void answer_inference(const std::shared_ptr<Job>& job, Response& response) {
   const SharedModel model = job->service.models.default_model();
   const bool named_another = asked.language != "auto" || asked.translate;
   if (keep_to_english(model->model, asked) && named_another) job->warn(whisper_cpp::kKeptToEnglish);
-  TranscribeOptions options = {.prompt = job->service.settings.options.prompt,
-                               .hotwords = job->service.settings.options.hotwords};
+  const Settings& settings = job->service.settings;
+  TranscribeOptions options;
+  // Those of `fluister serve`. whisper-server's own prompt is in `asked`, unless the request has replaced it.
+  if (settings.inference.prompt.empty())
+    options = {.prompt = settings.options.prompt, .hotwords = settings.options.hotwords};
   apply(asked, options);
   options.word_timestamps = asked.token_timestamps;
   job->prepare(model, options);

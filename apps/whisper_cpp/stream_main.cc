@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <fstream>
+#include <utility>
 
 #include "decoding_settings.h"
 #include "engine_lines.h"
 #include "entries.h"
 #include "fluister/output.h"
 #include "live/session.h"
+#include "this_process.h"
 
 namespace fluister::whisper_cpp {
 namespace {
@@ -59,12 +61,12 @@ class StreamPrinter {
 
   void redraw(const LiveUpdate& update) {
     constexpr std::string_view kErase = "\33[2K\r";
-    for (const std::string& line : line_.accept(update)) {
-      print(fmt::format("{} {}\n", kErase, line));
-      keep(fmt::format(" {}\n", line));
-    }
+    const std::vector<std::string> lines = line_.accept(update);
+    for (const std::string& line : lines) keep(fmt::format(" {}\n", line));
+    for (const std::string& line : lines) print(fmt::format("{} {}\n", kErase, line));
     const std::string rest = plain_line(line_.committed() + join_words(update.provisional));
-    print(fmt::format("{}{}{}", kErase, rest.empty() ? "" : " ", rest));
+    const std::string open = rest.empty() ? "" : ' ' + rest;
+    print(fmt::format("{}{}", kErase, is_terminal_ ? cli::without_wrapping(open) : open));
   }
 
   void print_utterance(const LiveUpdate& update) {
@@ -72,15 +74,16 @@ class StreamPrinter {
     if (!update.ends_utterance || words_.empty()) return;
     const Entry times = {.end = ticks(words_.back().end - words_.front().start)};
     const std::string line = fmt::format("{} {}\n", time_label(times), plain_line(join_words(words_)));
-    print(fmt::format("\n### Transcription {0} START | t0 = {1} ms | t1 = {2} ms\n\n{3}\n### Transcription {0} END\n",
-                      utterances_++, 10 * ticks(words_.front().start), 10 * ticks(words_.back().end), line));
+    const std::vector<TimedText> words = std::exchange(words_, {});
     keep(line + '\n');
-    words_.clear();
+    print(fmt::format("\n### Transcription {0} START | t0 = {1} ms | t1 = {2} ms\n\n{3}\n### Transcription {0} END\n",
+                      utterances_++, 10 * ticks(words.front().start), 10 * ticks(words.back().end), line));
   }
 
   std::string path_;
   std::ofstream file_;
   bool by_utterance_;
+  bool is_terminal_ = cli::can_redraw(cli::Stream::output);
   live::OpenLine line_;
   std::vector<TimedText> words_;
   int utterances_ = 0;
@@ -104,6 +107,10 @@ int run_stream(const Words& words) {
   live::Session session(
       {.microphone = settings.capture < 0 ? std::nullopt : std::optional(settings.capture),
        .recording = settings.save_audio ? fmt::format("{:%Y%m%d%H%M%S}.wav", *std::localtime(&now)) : ""});
+  int number = 0;
+  for (const std::string& name : live::microphone_names())
+    say(fmt::format("init:    - Capture device #{}: '{}'", number++, plain_line(name)));
+  say(fmt::format("init: listening to '{}'", plain_line(session.input_name())));
   const Model model =
       load_model(settings.engine.model, model_options_of(settings.engine), Chatter::on, kExitStreamModel);
   if (keep_to_english(model, settings.decoding)) say(fmt::format("main: WARNING: {}", kKeptToEnglish));
@@ -112,8 +119,9 @@ int run_stream(const Words& words) {
 
   StreamPrinter printer(settings);
   LiveTranscriber transcriber(model, options, pace);
-  session.run(
-      transcriber, [] { print("[Start speaking]\n"); }, [&](const LiveUpdate& update) { printer.show(update); });
+  session.run(transcriber, {.on_start = [] { print("[Start speaking]\n"); },
+                            .on_update = [&](const LiveUpdate& update) { printer.show(update); },
+                            .on_note = say});
   return 0;
 }
 

@@ -59,6 +59,7 @@ def test_verbose_json_has_tokens_as_words_and_wraps(server):
 def test_fields_hold_for_one_request(server):
     detected = verbose(server, DUTCH, detect_language="yes")
     assert (detected["language"], detected["segments"]) == ("dutch", [])
+    assert verbose(server, DUTCH, language="")["language"] == "dutch"
     assert verbose(server, DUTCH, language="auto", translate="true")["task"] == "translate"
     part = verbose(server, offset_t=3500, duration=2000)
     assert "water" in part["text"] and "train" not in part["text"] and part["duration"] == pytest.approx(9.5, abs=0.05)
