@@ -7,11 +7,12 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian's and Ubuntu's names. Of a|b either will do, and a is installed if neither is.
 build_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip xz-utils
-  libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxbyak-dev libxxhash-dev
+  libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxxhash-dev
   libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev libfast-float-dev
   zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
+[[ $(uname -m) != x86_64 ]] || build_packages+=(libxbyak-dev)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
   mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
 # Not among those, since PulseAudio would displace a desktop's PipeWire, and Ubuntu's Chromium is a snap.
@@ -198,12 +199,12 @@ provide_bindings() {
   binding_options=(-DFLUISTER_PYTHON=ON -DFLUISTER_JAVA=ON "-DPython_EXECUTABLE=$repository/build/python-venv/bin/python")
 }
 
-# build_preset PRESET [CMAKE_OPTION...]: configures and builds in build/PRESET.
+# build_preset PRESET [CMAKE_OPTION...]: configures and builds in build/PRESET: all, or `only_target`.
 build_preset() {
   provide_vulkan_sdk
   provide_onnxruntime_headers
   provide_app_headers
-  (cd "$repository" && cmake --preset "$1" --log-level=NOTICE "${@:2}" && cmake --build "build/$1") >&2 </dev/null
+  (cd "$repository" && cmake --preset "$1" --log-level=NOTICE "${@:2}" && cmake --build "build/$1" --target "${only_target-all}") >&2 </dev/null
 }
 
 # make_environment FOLDER REQUIREMENTS: a Python environment, made anew whenever the requirements change.

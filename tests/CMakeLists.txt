@@ -43,8 +43,8 @@ if(NOT FLUISTER_DEVICES_ONLY)
   foreach(folder audio text model fuzz hub search output engine bindings)
     add_subdirectory(${folder})
   endforeach()
-  # Those of the command line need a POSIX shell.
-  if(NOT WIN32)
+  # Those of the command line need Linux's calls and tools.
+  if(NOT WIN32 AND NOT APPLE)
     add_subdirectory(cli)
     set(cli_test cli_test)
   endif()

@@ -115,10 +115,7 @@ class InputLister {
     std::error_code error;
     const fs::path identity = fs::canonical(folder, error);
     if (!error && !walking_.insert(identity).second) return;  // A link leads back up.
-    std::set<fs::path> paths;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-      if (!entry->path().filename().string().starts_with('.')) paths.insert(entry->path());
-    }
+    const std::set<fs::path> paths = visible_entries(folder, error);
     if (error) console_.error(fmt::format("Cannot read the folder {}: {}.", folder.string(), error.message()));
     for (const fs::path& path : paths) {
       if (interruption().requested()) break;

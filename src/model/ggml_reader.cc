@@ -93,8 +93,8 @@ class GgmlReader {
   }
 
   const StoredType* type_of(int code, std::string_view name) const {
-    const auto* known = std::find_if(kGgmlTypes.begin(), kGgmlTypes.end(),
-                                     [code](const GgmlType& type) { return type.tensor_code == code; });
+    const auto known = std::find_if(kGgmlTypes.begin(), kGgmlTypes.end(),
+                                    [code](const GgmlType& type) { return type.tensor_code == code; });
     if (known == kGgmlTypes.end()) {
       fail(ErrorKind::bad_model,
            "{} cannot be read: tensor {} has the unknown ggml type {}. "

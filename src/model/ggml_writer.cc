@@ -14,8 +14,8 @@ namespace fluister {
 namespace {
 
 const GgmlType& ggml_type_of(const StoredType& type) {
-  const auto* found = std::find_if(kGgmlTypes.begin(), kGgmlTypes.end(),
-                                   [&](const GgmlType& candidate) { return candidate.type == &type; });
+  const auto found = std::find_if(kGgmlTypes.begin(), kGgmlTypes.end(),
+                                  [&](const GgmlType& candidate) { return candidate.type == &type; });
   if (found == kGgmlTypes.end()) fail(ErrorKind::invalid_argument, "A ggml file cannot hold {}.", type.name);
   return *found;
 }

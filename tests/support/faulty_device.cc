@@ -12,6 +12,10 @@
 #include "base/errors.h"
 #include "base/system.h"
 
+#if defined(_MSC_VER)
+#include <intrin.h>
+#endif
+
 // Stands in for oneDNN's module. Its onednn:gpu is the cpu device, with the fault that FAULT names. In a trial's timing
 // it takes no time for the graphs that FAST names, and much longer than cpu for the others.
 namespace fluister {
@@ -23,7 +27,13 @@ std::string setting(const char* name, const char* otherwise) {
 }
 
 // On Windows, raising the signal would only exit.
-void crash() { kOnWindows ? __builtin_trap() : static_cast<void>(std::raise(SIGSEGV)); }
+void crash() {
+#if defined(_MSC_VER)
+  __ud2();
+#else
+  kOnWindows ? __builtin_trap() : static_cast<void>(std::raise(SIGSEGV));
+#endif
+}
 
 struct Health {
   std::string fault = setting("FAULT", "");

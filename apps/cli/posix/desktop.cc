@@ -12,6 +12,14 @@ namespace fluister::cli {
 
 std::vector<std::string> expand_wildcards(const std::string& pattern) { return {pattern}; }
 
+std::set<std::filesystem::path> visible_entries(const std::filesystem::path& folder, std::error_code& error) {
+  std::set<std::filesystem::path> paths;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with('.')) paths.insert(entry->path());
+  }
+  return paths;
+}
+
 bool has_own_window() { return false; }
 
 void wait_for_key() {}

@@ -20,20 +20,29 @@ bool has_wildcard(std::wstring_view path) {
   return path.find_first_of(L"*?", path.starts_with(LR"(\\?\)") ? 4 : 0) != std::wstring_view::npos;
 }
 
+// MinGW's directory_iterator lists another folder if the path is long.
+std::set<fs::path> visible_matches(const fs::path& folder, const fs::path& name, std::error_code& error) {
+  std::set<fs::path> paths;
+  WIN32_FIND_DATAW entry{};
+  HANDLE search = FindFirstFileW((folder / name).c_str(), &entry);
+  for (bool found = search != INVALID_HANDLE_VALUE; found; found = FindNextFileW(search, &entry) != FALSE) {
+    const bool is_hidden = entry.cFileName[0] == L'.' || (entry.dwFileAttributes & FILE_ATTRIBUTE_HIDDEN) != 0;
+    if (!is_hidden) paths.insert(folder / entry.cFileName);
+  }
+  const DWORD ending = GetLastError();
+  const bool is_complete = ending == ERROR_NO_MORE_FILES || ending == ERROR_FILE_NOT_FOUND;
+  error.assign(is_complete ? 0 : static_cast<int>(ending), std::system_category());
+  if (search != INVALID_HANDLE_VALUE) FindClose(search);
+  return paths;
+}
+
 std::set<fs::path> matches_of(const fs::path& pattern) {
   if (!has_wildcard(pattern.native()) || !pattern.has_relative_path()) return {pattern};
   if (!pattern.has_filename()) return matches_of(pattern.parent_path());
   std::set<fs::path> paths;
-  for (const fs::path& folder : matches_of(pattern.parent_path())) {
-    WIN32_FIND_DATAW entry{};
-    HANDLE search = FindFirstFileW((folder / pattern.filename()).c_str(), &entry);
-    if (search == INVALID_HANDLE_VALUE) continue;
-    do {
-      const bool is_hidden = entry.cFileName[0] == L'.' || (entry.dwFileAttributes & FILE_ATTRIBUTE_HIDDEN) != 0;
-      if (!is_hidden) paths.insert(folder / entry.cFileName);
-    } while (FindNextFileW(search, &entry) != FALSE);
-    FindClose(search);
-  }
+  std::error_code ignored;
+  for (const fs::path& folder : matches_of(pattern.parent_path()))
+    paths.merge(visible_matches(folder, pattern.filename(), ignored));
   return paths;
 }
 
@@ -49,6 +58,10 @@ std::vector<std::string> expand_wildcards(const std::string& pattern) {
   std::vector<std::string> paths;
   for (const fs::path& path : matches_of(pattern)) paths.push_back(path.string());
   return paths;
+}
+
+std::set<fs::path> visible_entries(const fs::path& folder, std::error_code& error) {
+  return visible_matches(folder, "*", error);
 }
 
 // A program that starts us for our text hides the window, or takes a stream.

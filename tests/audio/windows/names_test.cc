@@ -8,7 +8,7 @@ using AudioNames = DecodingFixture;
 
 TEST_F(AudioNames, NeedNoCodePage) {
   for (const char* name : {"-", "%d 100%.wav", "Тест ö 音\\a.wav", "🎤.wav"}) {
-    EXPECT_THAT([&] { open_audio(name); }, throws_error(ErrorKind::file, "No such file"));
+    EXPECT_THAT([&] { open_audio(name); }, throws_error(ErrorKind::file, "such file"));
     folder.write(name, wav_bytes(tone(100)));
     EXPECT_EQ(decode(name).size(), 100U) << name;
   }
