@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command_line_fixture.h"
+#include "support/random_model.h"
 
 namespace fluister {
 namespace {
@@ -46,6 +47,17 @@ TEST_P(GpuCommandLine, ClipsInOneBatchComeOutAsTheyDoAlone) {
   EXPECT_THAT(outcome.errors, AllOf(HasSubstr("Dispatches"), HasSubstr("Memory on the GPU")));
   ASSERT_THAT(contents("alone/word.json"), HasSubstr("Yes"));
   for (const char* name : {"all/1.json", "all/5.json"}) EXPECT_EQ(contents(name), contents("alone/word.json"));
+}
+
+TEST_P(GpuCommandLine, AnotherVariantMakesItsOwnFrozenPadding) {
+  Dimensions dimensions = kMiniatureDimensions;
+  dimensions.decoder.positions = 16;  // Keeps the padding's trial short.
+  write_test_model(random_checkpoint(dimensions), folder / "model.bin");
+  const std::string command =
+      "FLUISTER_CACHE=cache fluister -m model.bin -l en --beam-size 1 word.opus --device " + gpu + kPlain;
+  EXPECT_THAT(run(command).errors, HasSubstr("Preparing"));
+  EXPECT_THAT(run(command).errors, Not(HasSubstr("Preparing")));
+  EXPECT_THAT(run(command + "--device-option steps=plain-128").errors, HasSubstr("made by another version"));
 }
 
 TEST_P(GpuCommandLine, IsListedWithItsVariants) {
