@@ -115,7 +115,8 @@ TEST_F(AudioFiles, AreRefusedOnOpeningWithTheCause) {
   const auto expect_refusal = [](const std::filesystem::path& path, ErrorKind kind, const std::string& cause) {
     EXPECT_THAT([&] { open_audio(path); }, throws_error(kind, path.string() + cause));
   };
-  expect_refusal("missing.wav", ErrorKind::file, "such file");
+  expect_refusal("missing.wav", ErrorKind::file,
+                 ": " + std::make_error_code(std::errc::no_such_file_or_directory).message());
   expect_refusal(folder.path(), ErrorKind::file, " is a folder");
   for (const std::string name : {"a.wav", "a.mp3", "a.flac"}) {
     expect_refusal(folder.write(name, ""), ErrorKind::bad_audio, " is empty");
