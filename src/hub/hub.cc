@@ -25,7 +25,7 @@ using hub::RepositoryFolder;
 }
 
 std::optional<fs::path> complete_snapshot(const RepositoryFolder& folder, const HubOptions& options) {
-  const std::optional<fs::path> current = folder.current_snapshot();
+  std::optional<fs::path> current = folder.current_snapshot();
   if (current && hub::is_complete_model(*current)) return current;
   if (!options.offline) return std::nullopt;
   // A revision that was fetched by its hash has no reference, and another program may have moved that on.

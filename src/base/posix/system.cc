@@ -40,7 +40,8 @@ std::string gpu_census() {
     if (!node.starts_with("renderD")) continue;
     std::string model;
     std::ifstream(entry->path() / "device/device") >> model;
-    gpus.insert(model + (::access(("/dev/dri/" + node).c_str(), R_OK | W_OK) == 0 ? " usable " : " barred "));
+    model += ::access((fs::path("/dev/dri") / node).c_str(), R_OK | W_OK) == 0 ? " usable " : " barred ";
+    gpus.insert(model);
   }
   return std::accumulate(gpus.begin(), gpus.end(), std::string());
 }
