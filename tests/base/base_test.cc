@@ -215,7 +215,8 @@ TEST(InputFile, NamesWhatIsWrong) {
   EXPECT_THAT([&] { InputFile(path).read(0, bytes); }, throws_error(ErrorKind::file, "ends before byte 4"));
   EXPECT_THAT([&] { read_file(path, 2); }, throws_error(ErrorKind::file, "the limit is 2"));
   EXPECT_THAT([&] { read_file(folder.path(), 9); }, throws_error(ErrorKind::file, "not a regular file"));
-  EXPECT_THAT([&] { read_file(folder / "missing", 9); }, throws_error(ErrorKind::file, "such file"));
+  EXPECT_THAT([&] { read_file(folder / "missing", 9); },
+              throws_error(ErrorKind::file, std::make_error_code(std::errc::no_such_file_or_directory).message()));
 }
 
 TEST(Arena, GivesAlignedMemoryThatDoesNotOverlap) {

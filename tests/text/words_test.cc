@@ -53,8 +53,10 @@ TEST(TextFile, AnythingElseIsRefusedWithItsLine) {
     EXPECT_THAT([&] { decode_text(bytes, "f"); }, throws_error(ErrorKind::file, "f is not UTF-8 text, at line 2"));
   }
   const TemporaryFolder folder;
-  EXPECT_THAT([&] { read_text_file(folder / "none"); }, throws_error(ErrorKind::file, "such file"));
-  EXPECT_THAT([&] { read_text_file(folder.path()); }, throws_error(ErrorKind::file, "s a directory"));
+  EXPECT_THAT([&] { read_text_file(folder / "none"); },
+              throws_error(ErrorKind::file, std::make_error_code(std::errc::no_such_file_or_directory).message()));
+  EXPECT_THAT([&] { read_text_file(folder.path()); },
+              throws_error(ErrorKind::file, std::make_error_code(std::errc::is_a_directory).message()));
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ using AudioNames = DecodingFixture;
 
 TEST_F(AudioNames, NeedNoCodePage) {
   for (const char* name : {"-", "%d 100%.wav", "Тест ö 音\\a.wav", "🎤.wav"}) {
-    EXPECT_THAT([&] { open_audio(name); }, throws_error(ErrorKind::file, "such file"));
+    EXPECT_THAT([&] { open_audio(name); },
+                throws_error(ErrorKind::file, std::make_error_code(std::errc::no_such_file_or_directory).message()));
     folder.write(name, wav_bytes(tone(100)));
     EXPECT_EQ(decode(name).size(), 100U) << name;
   }
