@@ -10,6 +10,15 @@ namespace {
 
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kLargestChunk = std::size_t{128} << 20;
+// A multiple of the small pages of every system.
+constexpr std::size_t kPageMultiple = std::size_t{64} << 10;
+
+void advise_whole_pages(const Buffer& buffer, PageAdvice advice) {
+  void* start = buffer.as<void>();
+  std::size_t room = buffer.size();
+  if (std::align(kPageMultiple, kPageMultiple, start, room) == nullptr) return;
+  advise({static_cast<std::byte*>(start), room / kPageMultiple * kPageMultiple}, advice);
+}
 
 }  // namespace
 
@@ -19,8 +28,11 @@ Buffer::Buffer(std::size_t bytes, Pages pages) : size_(bytes) {
   if (!data_) {
     fail(ErrorKind::out_of_memory, "Out of memory: {} MB more were needed. Use a smaller model.", (bytes >> 20) + 1);
   }
-  if (large) advise_large_pages(data_.get(), bytes / kLargePage * kLargePage);
+  // Some systems give large pages unasked, which would fill a buffer that is hardly used.
+  if (bytes >= kLargePage) advise_whole_pages(*this, large ? PageAdvice::large : PageAdvice::small);
 }
+
+void Buffer::discard() { advise_whole_pages(*this, PageAdvice::discard); }
 
 void Buffer::Free::operator()(void* data) const { free_aligned(data); }
 

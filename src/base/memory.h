@@ -42,6 +42,9 @@ class Buffer {
     return as<Element>();
   }
 
+  // Gives the pages back to the system until they are touched again. The contents are lost.
+  void discard();
+
  private:
   struct Free {
     void operator()(void* data) const;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,10 +44,14 @@ std::string library_list();
 // The program or shared library that holds this code. Empty if the system does not tell.
 std::filesystem::path own_file();
 
-// Null if there is no memory. Large pages are only advice.
+// Null if there is no memory.
 void* allocate_aligned(std::size_t bytes, std::size_t alignment);
 void free_aligned(void* data);
-void advise_large_pages(const void* data, std::size_t bytes);
+
+// After `discard`, the contents are undefined.
+enum class PageAdvice { large, small, discard };
+// For whole pages. The system may ignore it.
+void advise(std::span<std::byte> pages, PageAdvice advice);
 
 // A shared library, which stays loaded.
 class SharedLibrary {

@@ -93,7 +93,7 @@ std::uint64_t Journal::key_of(const WindowOrder& order) const {
   const Json facts = Json::array({order.previous, or_null(order.language), rules.whole_until, rules.needs_words,
                                   rules.prefix, order.on_repetition, order.speech, order.single_attempt,
                                   order.frozen_padding, order.merges_frames, order.seed});
-  return checksum_of(facts.dump(), checksum(std::as_bytes(std::span(order.mel)), salt_));
+  return checksum_of(facts.dump(), checksum(std::as_bytes(order.mel.values()), salt_));
 }
 
 std::optional<Journal::Record> Journal::find(std::uint64_t key) const {

@@ -35,7 +35,7 @@ bool passes_padding_trial(const ModelDescription& model, Network& network, const
   for (int clip = 1; clip < kBuiltInClips; ++clip) {
     WindowOrder order = {
         .decoding = decoding,
-        .mel = mel_of(built_in_clip(clip), model.dimensions.mel_bins),
+        .mel = SharedMel(mel_of(built_in_clip(clip), model.dimensions.mel_bins)),
         .language = find_language("en"),
         .frozen_padding = true,
     };

@@ -60,15 +60,13 @@ OnRepetition Passage::cure_for_repetition(const Part& part) const {
 
 WindowOrder Passage::next_window() const {
   const Part& part = next_part();
-  const auto mel_at = [&](int frame) {
-    return excerpt_.mel.begin() + std::ptrdiff_t{frame} * model_.dimensions.mel_bins;
-  };
+  const std::size_t bins = model_.dimensions.mel_bins;
   const std::span speech = speech_of(part.frames);
   // A grammar may have no more words to give.
   const bool knows_speech = borders_ == Borders::at_pauses && options().grammar.empty();
   return {
       .decoding = decoding_,
-      .mel = {mel_at(part.frames.begin), mel_at(part.frames.end)},
+      .mel = excerpt_.mel.part(part.frames.begin * bins, part.frames.size() * bins),
       .previous = part.look == Part::Look::first ? previous_->tokens() : previous_->hotwords(),
       .rules = {.whole_until = knows_speech ? start_of_last_speech(speech, kLeastSegmentSpeech) : 0,
                 .needs_words = part.look == Part::Look::second,
@@ -111,7 +109,7 @@ bool Passage::accept(const WindowResult& result) {
     // Those of a window that was aligned for another reason would pass for all that there are.
     if (!options().word_timestamps) segments_.back().words.clear();
   }
-  if (finished()) excerpt_.mel = std::vector<float>();
+  if (finished()) excerpt_.mel = {};
   return has_words;
 }
 

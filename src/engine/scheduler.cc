@@ -238,7 +238,11 @@ void Scheduler::release_finished() {
       ++window;
       continue;
     }
-    if (window->caches.self && std::ssize(spare_caches_) < seats_) spare_caches_.push_back(std::move(window->caches));
+    if (window->caches.self && std::ssize(spare_caches_) < seats_) {
+      // Or in time every seat would hold the memory of the wordiest window.
+      window->caches.self->forget();
+      spare_caches_.push_back(std::move(window->caches));
+    }
     const WindowResult& result = window->ticket->task.result();
     timings_.count(&Timings::padding_retries, result.redone_in_full ? 1 : 0);
     timings_.count(&Timings::temperature_retries, result.temperature_retries);

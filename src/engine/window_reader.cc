@@ -1,6 +1,7 @@
 #include "engine/window_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "fluister/stages.h"
 
@@ -64,11 +65,13 @@ Excerpt WindowReader::cut(std::span<const float> speech) {
   const int frames = find_end(speech, borders_, languages_);
   // A window that the audio's end cuts short has room left, which tells the mel to mind the window before it.
   const int room = frames == std::ssize(speech) && frames < kWindowFrames ? frames + 1 : frames;
-  Excerpt excerpt = {position_,
-                     std::vector<float>(static_cast<std::size_t>(room) * mel_bins_),
-                     {speech.begin(), speech.begin() + frames}};
-  mel_.read_window(position_, excerpt.mel);
-  excerpt.mel.resize(static_cast<std::size_t>(frames) * mel_bins_);
+  // Always a whole window's memory: blocks of many sizes would scatter the heap of a long recording.
+  std::vector<float> mel;
+  mel.reserve(std::size_t{kWindowFrames} * mel_bins_);
+  mel.resize(static_cast<std::size_t>(room) * mel_bins_);
+  mel_.read_window(position_, mel);
+  mel.resize(static_cast<std::size_t>(frames) * mel_bins_);
+  Excerpt excerpt = {position_, SharedMel(std::move(mel)), {speech.begin(), speech.begin() + frames}};
   position_ += frames;
   in_silence_ = false;
   timings_.add(Stage::mel, watch.lap());

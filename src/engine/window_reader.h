@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "audio/mel_stream.h"
+#include "engine/shared_mel.h"
 #include "engine/speech_tap.h"
 #include "engine/window_borders.h"
 #include "fluister/transcribe_options.h"
@@ -15,7 +16,7 @@ namespace fluister {
 // At most 30 s of a recording.
 struct Excerpt {
   std::int64_t first_frame = 0;
-  std::vector<float> mel;     // [frames][mel_bins]
+  SharedMel mel;
   std::vector<float> speech;  // [frames]: probabilities.
 
   int frames() const { return static_cast<int>(speech.size()); }

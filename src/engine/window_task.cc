@@ -45,13 +45,13 @@ WindowTask::WindowTask(const ModelDescription& model, WindowOrder order)
   own_rows_.taken = {0};
 }
 
-int WindowTask::frames() const { return static_cast<int>(order_.mel.size()) / model_.dimensions.mel_bins; }
+int WindowTask::frames() const { return static_cast<int>(order_.mel.values().size()) / model_.dimensions.mel_bins; }
 
 int WindowTask::hypotheses() const { return std::max(options().beam_size, options().best_of); }
 
 EncoderInput WindowTask::encoder_input() const {
   const bool freezes = order_.frozen_padding && !result_.redone_in_full;
-  return {.mel = order_.mel,
+  return {.mel = order_.mel.values(),
           .rows = freezes ? rows_with_frozen_padding(frames(), model_.dimensions) : model_.dimensions.encoder.positions,
           .merges_frames = order_.merges_frames && !result_.redone_in_full,
           .pads_with_silence = freezes || !options().sequential};

@@ -8,6 +8,7 @@
 
 #include "engine/fallback.h"
 #include "engine/network.h"
+#include "engine/shared_mel.h"
 #include "search/timed_spans.h"
 #include "search/window_search.h"
 
@@ -31,7 +32,7 @@ enum class OnRepetition { raise_temperature, ask_for_halves, keep_first_segments
 
 struct WindowOrder {
   std::shared_ptr<const Decoding> decoding;
-  std::vector<float> mel;       // [frames][mel_bins], without padding.
+  SharedMel mel;                // Without padding.
   std::vector<Token> previous;  // The text that is taken to precede it.
   std::vector<Token> said;      // Its own first text, which is known. The result has only what follows. No timestamps.
   std::optional<int> language;  // None: detect it.

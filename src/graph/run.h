@@ -32,6 +32,9 @@ class Cache {
   // The bytes of a filled cross cache, for Device::view_cache(). Only where the device has a prepared_format().
   virtual std::span<const std::byte> image() const { return {}; }
 
+  // What it holds will not be read again.
+  virtual void forget() {}
+
  private:
   CacheShape shape_;
 };

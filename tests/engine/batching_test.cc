@@ -129,7 +129,7 @@ TEST(Batching, AStreamThatStallsHoldsBackNoText) {
 TEST(Batching, AStepAllocatesNothing) {
   const LoadedModel model(open_checkpoint(resolve_model("tiny")), {});
   WindowTask task(model, {.decoding = std::make_shared<Decoding>(model.tokenizer, TranscribeOptions{}),
-                          .mel = mel_of(samples_of("sample.opus"), 80),
+                          .mel = SharedMel(mel_of(samples_of("sample.opus"), 80)),
                           .language = 0,
                           .rules = {.stops_at_loop = true},
                           .frozen_padding = true});

@@ -32,7 +32,7 @@ class PassageTest : public testing::Test {
     const TranscribeOptions options = {.prompt = "context"};
     previous = std::make_shared<PreviousText>(model, options);
     passage.emplace(model, std::make_shared<Decoding>(model.tokenizer, options), Borders::at_pauses,
-                    Excerpt{10000, std::vector<float>(2000 * 80), speech}, previous);
+                    Excerpt{10000, SharedMel(std::vector<float>(2000 * 80)), speech}, previous);
   }
 
   // With `frames`, the start of each token and then their end, it was aligned to look for dropped speech.
@@ -76,7 +76,7 @@ TEST_F(PassageTest, SpeechThatGotNoWordsGetsASecondLookInItsPlace) {
   EXPECT_EQ(text(), " one");
   const WindowOrder order = passage->next_window();
   EXPECT_EQ(passage->position(), 10400);
-  EXPECT_EQ(order.mel.size(), 550u * 80);
+  EXPECT_EQ(order.mel.values().size(), 550u * 80);
   EXPECT_THAT(order.previous, IsEmpty());
   answer({{0, " two", 5}});
   EXPECT_EQ(text(), " two three");
@@ -171,7 +171,7 @@ TEST_F(PassageTest, RepetitionIsHeardAgainInHalvesAndPromptsNothing) {
   EXPECT_EQ(passage->next_window().on_repetition, OnRepetition::ask_for_halves);
   EXPECT_THAT(passage->next_window().previous, testing::Not(IsEmpty()));
   passage->accept({.wants_halves = true});
-  EXPECT_EQ(passage->next_window().mel.size(), 950u * 80);
+  EXPECT_EQ(passage->next_window().mel.values().size(), 950u * 80);
   EXPECT_THAT(passage->next_window().previous, IsEmpty());
   answer({{0, " one", 9}});
   EXPECT_EQ(passage->position(), 10970);
@@ -224,7 +224,7 @@ TEST_F(PassageTest, ATokenThatIsAlignedWithASentenceShowsThatOneWasSkipped) {
 TEST_F(PassageTest, ASkipThatTwoTokensShareIsHeardAgainWhole) {
   answer_aligned(" A. B C", {0, 50, 100, 400, 1700, 1750, 1800, 1900}, Ending::end_of_text);
   EXPECT_EQ(passage->position(), 10100);
-  EXPECT_EQ(passage->next_window().mel.size(), 1570u * 80);
+  EXPECT_EQ(passage->next_window().mel.values().size(), 1570u * 80);
 }
 
 TEST_F(PassageTest, SpeechThatIsAlignedWithTheEndOfTheTextShowsASkip) {

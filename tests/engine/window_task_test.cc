@@ -20,7 +20,7 @@ class WindowTaskTest : public testing::Test {
   WindowResult result_of(std::vector<Token> tokens) {
     const TranscribeOptions greedy = {.beam_size = 1, .best_of = 1, .temperatures = {0}};
     WindowTask task(model, {.decoding = std::make_shared<Decoding>(model.tokenizer, greedy),
-                            .mel = std::vector<float>(1000 * 80),
+                            .mel = SharedMel(std::vector<float>(1000 * 80)),
                             .language = 0,
                             .speech = speech,
                             .single_attempt = is_second_look});

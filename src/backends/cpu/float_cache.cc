@@ -25,6 +25,11 @@ class FloatCache final : public HeadCache {
                 shape.role == CacheRole::cross ? Pages::large : Pages::small),
         extents_(head_count()) {}
 
+  void forget() override {
+    std::fill(extents_.begin(), extents_.end(), 0);
+    memory_.discard();
+  }
+
   void store(HeadId id, const HeadRows& stored, Scratch&) override {
     const auto& [keys, values, rows, slots, spans] = stored;
     if (spans != nullptr) fail(ErrorKind::device, "A cache of floats takes no merged rows.");

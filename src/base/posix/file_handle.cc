@@ -112,7 +112,7 @@ bool FileHandle::try_lock() const {
 const void* FileHandle::map(std::size_t bytes) const {
   void* data = ::mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor(native_), 0);
   if (data == MAP_FAILED) throw std::system_error(errno, std::generic_category());  // NOLINT(performance-no-int-to-ptr)
-  advise_large_pages(data, bytes);
+  advise({static_cast<std::byte*>(data), bytes}, PageAdvice::large);
   return data;
 }
 

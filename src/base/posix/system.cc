@@ -55,9 +55,13 @@ void* allocate_aligned(std::size_t bytes, std::size_t alignment) {
 
 void free_aligned(void* data) { std::free(data); }
 
-void advise_large_pages([[maybe_unused]] const void* data, [[maybe_unused]] std::size_t bytes) {
+void advise(std::span<std::byte> pages, PageAdvice advice) {
+  if (advice == PageAdvice::discard) {
+    ::madvise(pages.data(), pages.size(), MADV_DONTNEED);
+    return;
+  }
 #if defined(MADV_HUGEPAGE)
-  ::madvise(const_cast<void*>(data), bytes, MADV_HUGEPAGE);
+  ::madvise(pages.data(), pages.size(), advice == PageAdvice::large ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 #endif
 }
 

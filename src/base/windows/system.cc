@@ -71,8 +71,10 @@ void* allocate_aligned(std::size_t bytes, std::size_t alignment) { return _align
 
 void free_aligned(void* data) { _aligned_free(data); }
 
-// Windows gives them only to users with a special right.
-void advise_large_pages(const void* /*data*/, std::size_t /*bytes*/) {}
+// Windows gives large pages only to users with a special right.
+void advise(std::span<std::byte> pages, PageAdvice advice) {
+  if (advice == PageAdvice::discard) VirtualAlloc(pages.data(), pages.size(), MEM_RESET, PAGE_READWRITE);
+}
 
 SharedLibrary::SharedLibrary(const fs::path& file) {
   // Never from the working folder. What it needs may lie beside it.

@@ -89,7 +89,7 @@ struct LiveTranscriber::State {
     std::vector<Token> said = window.said();
     if (options.language_per_window && model->info.multilingual && said.empty()) language.reset();
     return {.decoding = decoding,
-            .mel = mel_of({samples.begin(), end}, model->dimensions.mel_bins),
+            .mel = SharedMel(mel_of({samples.begin(), end}, model->dimensions.mel_bins)),
             .previous = previous.tokens(),
             .said = said,
             .language = language,
