@@ -36,6 +36,7 @@ if(NOT FLUISTER_DEVICES_ONLY)
   foreach(module faulty_device simulated_gpu)
     fluister_module(${module} SOURCES support/${module}.cc LIBRARIES fluister_cpu)
     fluister_target_flags(fluister_${module} -O0)
+    target_include_directories(fluister_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     set_target_properties(fluister_${module} PROPERTIES
       OUTPUT_NAME fluister-onednn LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${module})
   endforeach()

@@ -48,8 +48,7 @@ void check_folders_differ(const PrepareCommand& command) {
 
 std::filesystem::path find_source(const std::string& model, const std::filesystem::path& folder, Console& console) {
   std::error_code ignored;
-  const std::vector<std::string> names = short_model_names();
-  const bool is_short = std::count(names.begin(), names.end(), model) > 0;
+  const bool is_short = is_short_model_name(model);
   if (std::filesystem::equivalent(model, folder, ignored)) {
     // A short name leads here when the same command has run before.
     if (!is_short) fail_usage("{} is the model itself. Give -o another folder.", folder.string());

@@ -24,11 +24,9 @@ std::vector<CachedModel> cached_models() {
 
 // The one name under which a cached model is offered, for its id or any of its short names.
 std::string usual_name(const std::string& name) {
-  const std::vector<std::string> short_names = short_model_names();
-  const bool is_short = std::find(short_names.begin(), short_names.end(), name) != short_names.end();
   for (const CachedModel& cached : cached_models()) {
     if (cached.short_name.empty() || !cached.complete) continue;
-    if (cached.id == name || (is_short && find_cached_model(name) == find_cached_model(cached.id)))
+    if (cached.id == name || (is_short_model_name(name) && find_cached_model(name) == find_cached_model(cached.id)))
       return cached.short_name;
   }
   return name;

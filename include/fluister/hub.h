@@ -69,5 +69,6 @@ FLUISTER_API std::vector<CachedModel> list_models(const HubOptions& options = Hu
 FLUISTER_API void remove_model(std::string_view name, const HubOptions& options = HubOptions::from_environment());
 
 FLUISTER_API std::vector<std::string> short_model_names();
+FLUISTER_API bool is_short_model_name(std::string_view name);
 
 }  // namespace fluister

@@ -90,11 +90,15 @@ std::unique_ptr<Device> make_onnx(const DeviceOptions& options) {
 #endif
 }
 
+enum class Runs { on_cpu, on_one_gpu, on_numbered_gpus };
+
 struct Backend {
   std::string_view name;
   std::unique_ptr<Device> (*make)(const DeviceOptions&);
   const Module* module = nullptr;
-  bool is_gpu_api = false;  // It has numbered devices.
+  Runs runs = Runs::on_cpu;
+
+  bool is_gpu_api() const { return runs == Runs::on_numbered_gpus; }
 };
 
 constexpr Module kOpenBlas = {"openblas", "OpenBLAS", "libopenblas-dev"};
@@ -106,9 +110,9 @@ constexpr auto kBackends = std::to_array<Backend>({
     {"cpu:openblas", make_provided_cpu<kOpenBlas>, &kOpenBlas},
     {"cpu:ruy", make_provided_cpu<kRuy>, &kRuy},
     {"onednn:cpu", make_in_module<kOneDnn>, &kOneDnn},
-    {"onednn:gpu", make_in_module<kOneDnn>, &kOneDnn},
-    {kVulkan, make_vulkan, nullptr, true},
-    {kOpenCl, make_opencl, nullptr, true},
+    {"onednn:gpu", make_in_module<kOneDnn>, &kOneDnn, Runs::on_one_gpu},
+    {kVulkan, make_vulkan, nullptr, Runs::on_numbered_gpus},
+    {kOpenCl, make_opencl, nullptr, Runs::on_numbered_gpus},
     // Stays last: the names of ONNX Runtime's providers are listed before it.
     {"reference", [](const DeviceOptions&) { return make_reference_device(); }},
 });
@@ -120,7 +124,7 @@ const Backend& backend_of(std::string_view name) {
   if (onnx::find_provider(name) != nullptr) return kOnnxBackend;
   if (name == kAutomaticDevice) name = kOwnDevice;
   for (const Backend& backend : kBackends) {
-    if (backend.name == (backend.is_gpu_api ? split_number(name).first : name)) return backend;
+    if (backend.name == (backend.is_gpu_api() ? split_number(name).first : name)) return backend;
   }
   fail(ErrorKind::invalid_argument, "There is no device '{}'. Choose from: auto, {}.", name,
        fmt::join(device_names(), ", "));
@@ -128,7 +132,7 @@ const Backend& backend_of(std::string_view name) {
 
 // Empty for a GPU API that is built in. None if it is our own device, or its module is missing.
 std::optional<std::filesystem::path> foreign_file_of(const Backend& backend) {
-  if (backend.module == nullptr) return backend.is_gpu_api ? std::optional(std::filesystem::path()) : std::nullopt;
+  if (backend.module == nullptr) return backend.is_gpu_api() ? std::optional(std::filesystem::path()) : std::nullopt;
   std::error_code ignored;
   const std::filesystem::path file = module_file(*backend.module);
   return std::filesystem::exists(file, ignored) ? std::optional(file) : std::nullopt;
@@ -164,10 +168,12 @@ bool is_foreign_device(std::string_view name) {
 }
 
 bool is_gpu_api(std::string_view name) {
-  return backend_of(name).is_gpu_api || split_number(name).first == onnx::kDirectMlDevice;
+  return backend_of(name).is_gpu_api() || split_number(name).first == onnx::kDirectMlDevice;
 }
 
 bool takes_settings(std::string_view name) { return is_gpu_api(name) || onnx::find_provider(name) != nullptr; }
+
+bool starts_slowly(std::string_view name) { return takes_settings(name) || backend_of(name).runs != Runs::on_cpu; }
 
 bool only_encodes(std::string_view name) {
   const onnx::Provider* provider = onnx::find_provider(name);

@@ -28,6 +28,9 @@ bool is_foreign_device(std::string_view name);
 // Whether its GPUs have numbers. Throws for an unknown name.
 bool is_gpu_api(std::string_view name);
 
+// Whether it may compile or tune kernels before its first answer.
+bool starts_slowly(std::string_view name);
+
 // "vulkan:1" after "vulkan".
 std::string next_gpu_name(std::string_view name);
 

@@ -39,9 +39,8 @@ std::optional<fs::path> complete_snapshot(const RepositoryFolder& folder, const 
 
 // As `-m small -o small` makes one.
 bool is_mere_folder_with_short_name(std::string_view name) {
-  const std::vector<std::string> names = short_model_names();
   std::error_code ignored;
-  return std::ranges::count(names, name) > 0 && fs::is_directory(name, ignored) &&
+  return is_short_model_name(name) && fs::is_directory(name, ignored) &&
          !fs::exists(fs::path(name) / hub::kConfigFile, ignored) && !fs::exists(fs::path(name) / "model.bin", ignored);
 }
 

@@ -55,6 +55,10 @@ std::vector<std::string> short_model_names() {
   return names;
 }
 
+bool is_short_model_name(std::string_view name) {
+  return std::ranges::count(kKnownModels, name, &KnownModel::name) > 0;
+}
+
 namespace hub {
 
 std::string repository_id(std::string_view name) {

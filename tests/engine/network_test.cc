@@ -4,31 +4,16 @@
 
 #include "backends/devices.h"
 #include "support/random_model.h"
+#include "support/wrapped_device.h"
 
 namespace fluister {
 namespace {
 
 // The cpu device, but it says that each new shape would cost it a compilation.
-class FixedShapes final : public Device {
+class FixedShapes final : public WrappedDevice {
  public:
-  FixedShapes() { info_.has_fixed_shapes = true; }
-
-  const DeviceInfo& info() const override { return info_; }
-  ThreadPool& threads() override { return real_->threads(); }
-  std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return real_->make_cache(shape); }
-
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
-    return real_->load(graphs, prepared, cancellation);
-  }
-
-  std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
-    return real_->compile(graph, std::move(weights));
-  }
-
- private:
-  std::unique_ptr<Device> real_ = make_device({.name = "cpu"});
-  DeviceInfo info_ = real_->info();
+  FixedShapes() : WrappedDevice(make_device({.name = "cpu"})) { info_.has_fixed_shapes = true; }
+  bool merges_rows() const override { return false; }
 };
 
 class NetworkOfFixedShapes : public testing::Test {

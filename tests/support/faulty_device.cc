@@ -11,6 +11,7 @@
 #include "backends/device_module.h"
 #include "base/errors.h"
 #include "base/system.h"
+#include "support/wrapped_device.h"
 
 #if defined(_MSC_VER)
 #include <intrin.h>
@@ -97,22 +98,12 @@ class FaultyProgram final : public Program {
   Health& health_;
 };
 
-class FaultyDevice final : public Device {
+class FaultyDevice final : public WrappedDevice {
  public:
   explicit FaultyDevice(const DeviceRequest& request)
-      : real_(make_cpu_device(request.kernels, Precision::int8, request.threads)), info_(real_->info()) {
+      : WrappedDevice(make_cpu_device(request.kernels, Precision::int8, request.threads)) {
     info_.name = request.name;
     if (health_.fault == "crash at start") crash();
-  }
-
-  const DeviceInfo& info() const override { return info_; }
-  ThreadPool& threads() override { return real_->threads(); }
-  bool merges_rows() const override { return real_->merges_rows(); }
-  std::string prepared_format() const override { return real_->prepared_format(); }
-  std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return real_->make_cache(shape); }
-
-  std::unique_ptr<const Cache> view_cache(const CacheShape& shape, std::span<const std::byte> image) override {
-    return real_->view_cache(shape, image);
   }
 
   std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
@@ -121,19 +112,17 @@ class FaultyDevice final : public Device {
     weights->for_timing = is_for_timing(graphs);
     if (weights->for_timing) return weights;
     if (health_.fault == "memory" && graphs.size() > 1) throw std::bad_alloc();
-    weights->real = real_->load(graphs, prepared, cancellation);
+    weights->real = WrappedDevice::load(graphs, prepared, cancellation);
     return weights;
   }
 
   std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
     const auto& own = static_cast<const FaultyWeights&>(*weights);
     if (own.for_timing) return std::make_unique<TimedProgram>(graph);
-    return std::make_unique<FaultyProgram>(real_->compile(graph, own.real), graph, health_);
+    return std::make_unique<FaultyProgram>(WrappedDevice::compile(graph, own.real), graph, health_);
   }
 
  private:
-  std::unique_ptr<Device> real_;
-  DeviceInfo info_;
   Health health_;
 };
 

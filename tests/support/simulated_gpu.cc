@@ -8,6 +8,7 @@
 #include "backends/cpu/instruction_sets.h"
 #include "backends/device_module.h"
 #include "base/errors.h"
+#include "support/wrapped_device.h"
 
 // Stands in for oneDNN's module. Its onednn:gpu computes on one core with the best kernels, and then waits until it has
 // been as slow as ENCODE_SPEED and DECODE_SPEED say, in GMAC/s. With LOST_AT it is lost at that run of a whole model's
@@ -62,36 +63,20 @@ class PacedProgram final : public Program {
   int& windows_left_;
 };
 
-class SimulatedGpu final : public Device {
+class SimulatedGpu final : public WrappedDevice {
  public:
-  explicit SimulatedGpu(const DeviceRequest& request) {
+  explicit SimulatedGpu(const DeviceRequest& request)
+      : WrappedDevice(make_cpu_device(cpu::choose_kernels(""), Precision::int8, 1)) {
     info_.name = request.name;
     info_.kind = DeviceKind::gpu;
     info_.memory = static_cast<std::uint64_t>(setting("MEMORY", 0));
   }
 
-  const DeviceInfo& info() const override { return info_; }
-  ThreadPool& threads() override { return real_->threads(); }
-  bool merges_rows() const override { return real_->merges_rows(); }
-  std::string prepared_format() const override { return real_->prepared_format(); }
-  std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return real_->make_cache(shape); }
-
-  std::unique_ptr<const Cache> view_cache(const CacheShape& shape, std::span<const std::byte> image) override {
-    return real_->view_cache(shape, image);
-  }
-
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
-    return real_->load(graphs, prepared, cancellation);
-  }
-
   std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
-    return std::make_unique<PacedProgram>(graph, real_->compile(graph, std::move(weights)), windows_left_);
+    return std::make_unique<PacedProgram>(graph, WrappedDevice::compile(graph, std::move(weights)), windows_left_);
   }
 
  private:
-  std::unique_ptr<Device> real_ = make_cpu_device(cpu::choose_kernels(""), Precision::int8, 1);
-  DeviceInfo info_ = real_->info();
   int windows_left_ = static_cast<int>(setting("LOST_AT", 1e9));
 };
 

@@ -142,8 +142,7 @@ void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell
 }  // namespace
 
 std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell) {
-  if (takes_settings(job.device.name) || job.device.name.ends_with(":gpu"))
-    tell(JobStep{"device", "start", 0, kPatienceWithTuning});
+  if (starts_slowly(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithTuning});
   return make_device(job.device);
 }
 

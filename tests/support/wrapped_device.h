@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "graph/device.h"
+
+namespace fluister {
+
+// Passes all on to a real device. A test's device overrides what it changes.
+class WrappedDevice : public Device {
+ public:
+  explicit WrappedDevice(std::unique_ptr<Device> real) : info_(real->info()), real_(std::move(real)) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  ThreadPool& threads() override { return real_->threads(); }
+  bool merges_rows() const override { return real_->merges_rows(); }
+  std::string prepared_format() const override { return real_->prepared_format(); }
+  std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return real_->make_cache(shape); }
+
+  std::unique_ptr<const Cache> view_cache(const CacheShape& shape, std::span<const std::byte> image) override {
+    return real_->view_cache(shape, image);
+  }
+
+  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
+                                            const Cancellation* cancellation) override {
+    return real_->load(graphs, prepared, cancellation);
+  }
+
+  std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) override {
+    return real_->compile(graph, std::move(weights));
+  }
+
+ protected:
+  DeviceInfo info_;
+
+ private:
+  std::unique_ptr<Device> real_;
+};
+
+}  // namespace fluister
