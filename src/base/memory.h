@@ -42,7 +42,7 @@ class Buffer {
     return as<Element>();
   }
 
-  // Gives the pages back to the system until they are touched again. The contents are lost.
+  // The contents are lost, and the system may take the pages back: Linux at once, and Windows when it needs them.
   void discard();
 
  private:

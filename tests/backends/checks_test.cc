@@ -24,6 +24,10 @@ TEST(Judges, MeasureAsTheySay) {
   const Deviation nearest = by_size(Values{8, 1, 4}, Values{8.5, 1.25, 4.75});
   EXPECT_EQ(nearest.error, 0.25);
   EXPECT_EQ(nearest.allowed, 0.125);
+
+  const Judge by_row = each_within([](double value, double largest) { return value == largest ? 0.5 : 2; }, 2);
+  EXPECT_TRUE(by_row(Values{8, 1, 2, 4}, Values{8, 2, 3, 4}).acceptable());
+  EXPECT_FALSE(by_row(Values{8, 1, 2, 4}, Values{8, 1, 2, 5}).acceptable());
 }
 
 TEST(Cases, EachMissesOnOneWrongResult) {
@@ -38,6 +42,20 @@ TEST(Cases, EachMissesOnOneWrongResult) {
       EXPECT_FALSE(one.judge(expected, found).acceptable()) << one.op << ", " << one.name << ", " << damage;
     }
   }
+}
+
+TEST(Cases, ARectifierIsNoGeluEvenWithEvenSteps) {
+  Rounding even_steps = Precision::int8;
+  even_steps.results = 0.005;
+  const auto reference = make_reference_device();
+  const std::vector<OpCase> cases = ragged_cases(even_steps);
+  EXPECT_TRUE(std::ranges::any_of(cases, [&](const OpCase& one) {
+    if (!one.name.starts_with("GELU")) return false;
+    const Values expected = one.prepare(*reference).run();
+    Values rectified = expected;
+    for (float& value : rectified) value = std::max(value, 0.0f);
+    return !one.judge(expected, rectified).acceptable();
+  }));
 }
 
 // Rows are points on a circle, so that their distances survive the norm.

@@ -150,16 +150,16 @@ TEST_P(FaultyDevice, CostsAMessageButNoTextAndFailsVerify) {
   EXPECT_THAT(verified.output, HasSubstr("MISS"));
 }
 
-INSTANTIATE_TEST_SUITE_P(All, FaultyDevice,
-                         testing::Values(Fault{"wrong", "Not using onednn:gpu: The onednn:gpu device computes wrongly",
-                                               "word.opus"},
-                                         Fault{"subtle", "onednn:gpu computes wrongly: conv1d", "word.opus"},
-                                         Fault{"crash", "Not using onednn:gpu: onednn:gpu crashed", "word.opus"},
-                                         Fault{"hang", "onednn:gpu hung", "word.opus", "--device-timeout 3"},
-                                         Fault{"memory", "Giving up onednn:gpu", "word.opus", "", "-m tiny"},
-                                         Fault{"vanish", "The device was lost.", "$CLIPS/list.opus"},
-                                         Fault{"nan", "not finite", "$CLIPS/sample.opus"}),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    All, FaultyDevice,
+    testing::Values(Fault{"wrong", "Not using onednn:gpu: The onednn:gpu device computes wrongly", "word.opus"},
+                    Fault{"subtle", "onednn:gpu computes wrongly: conv1d", "word.opus"},
+                    Fault{"crash", "Not using onednn:gpu: onednn:gpu crashed", "word.opus"},
+                    Fault{"hang", "onednn:gpu hung", "word.opus", "--device-timeout 3"},
+                    Fault{"memory", "Giving up onednn:gpu", "word.opus", "", "-m tiny"},
+                    Fault{"vanish", "done elsewhere. The device was lost.", "$CLIPS/list.opus"},
+                    Fault{"nan", "done elsewhere. onednn:gpu returned values that are not finite", "$CLIPS/list.opus"}),
+    testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace fluister

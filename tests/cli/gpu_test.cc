@@ -77,6 +77,17 @@ TEST_P(GpuCommandLine, WithoutADriverAutoUsesCpuAndSaysWhy) {
   EXPECT_THAT(named.errors, HasSubstr("Debian: "));
 }
 
+TEST_P(GpuCommandLine, WithoutALoaderAutoUsesCpuAndSaysWhy) {
+  if (gpu == "opencl") GTEST_SKIP() << "Debian's FFmpeg does not start without that loader.";
+  // The search for a library ends at a file of its name, even an empty one.
+  prelude = "mkdir lib; touch lib/libvulkan.so lib/libvulkan.so.1; ";
+  const Outcome outcome = run("LD_LIBRARY_PATH=$PWD/lib FLUISTER_CACHE=cache " + kQuick + "--retest-devices word.opus");
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.output, HasSubstr("Yes"));
+  EXPECT_THAT(outcome.errors,
+              AllOf(HasSubstr("Model tiny on cpu"), ContainsRegex("Left out " + gpu + ": [^\n]*loader")));
+}
+
 INSTANTIATE_TEST_SUITE_P(All, GpuCommandLine, testing::Values(FLUISTER_GPU_APIS),
                          [](const auto& test) { return test.param; });
 

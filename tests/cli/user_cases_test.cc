@@ -54,10 +54,15 @@ TEST_F(UserCases, AHeaderThatClaimsHoursCostsNoMemory) {
   folder.write("open.wav", float_wav(samples_of("sample.opus", 10)));
   // 4 GB of floats are what the header claims.
   const std::string program = kQuick + "--device cpu -t 2 -f json -o - ";
+  const auto text_of = [](const std::string& json) { return json.substr(0, json.find("\"segments\":")); };
+  const std::string expected = text_of(run(program + "$CLIPS/sample.opus").output);
+  ASSERT_THAT(expected, testing::ContainsRegex("morning train.*children"));
   for (const std::string& command :
        {program + "open.wav", program + "- <open.wav", "cat open.wav | " + program + "-"}) {
-    EXPECT_THAT(run("ulimit -d 1500000; " + command).output,
-                testing::ContainsRegex("morning train.*children.*\"duration\":10.0,"));
+    const Outcome outcome = run("ulimit -d 1500000; " + command);
+    EXPECT_EQ(outcome.exit_code, 0) << command;
+    EXPECT_EQ(text_of(outcome.output), expected) << command;
+    EXPECT_THAT(outcome.output, HasSubstr("\"duration\":10.0,")) << command;
   }
 }
 

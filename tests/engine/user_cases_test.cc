@@ -8,6 +8,7 @@
 #include <random>
 
 #include "engine/tiny_model.h"
+#include "output/cues.h"
 
 namespace fluister {
 namespace {
@@ -141,12 +142,23 @@ TEST(UserCase, WordsLieOnTheFilesTimelineAndOutsideItsGaps) {
   const Samples audio = joined({silence(10), clip, silence(20), clip, silence(20), clip, silence(60)});
   const Transcript transcript = transcribe(tiny(), audio, {.word_timestamps = true});
   EXPECT_EQ(words_of(transcript.text), repeated(3));
-  EXPECT_EQ(transcript.text, transcribe(tiny(), audio).text);
+  const Transcript without_word_times = transcribe(tiny(), audio);
+  EXPECT_EQ(transcript.text, without_word_times.text);
   expect_orderly_times(transcript);
   EXPECT_NEAR(transcript.segments.at(0).start, 10, 0.3);
+  const auto start_of_clip = [](double time) {
+    return 10 + std::floor((time - 9) / (20 + kClipSeconds)) * (20 + kClipSeconds);
+  };
+  for (const Transcript& timed : {transcript, without_word_times}) {
+    const std::vector<Cue> cues = make_cues(timed, {});
+    EXPECT_GE(cues.size(), 3u);
+    for (const Cue& cue : cues) {
+      EXPECT_LT(cue.end(), milliseconds(start_of_clip(static_cast<double>(cue.start()) / 1000) + kClipSeconds + 0.5));
+    }
+  }
   int waters = 0;
   for (const Segment& segment : transcript.segments) {
-    const double clip_start = 10 + std::floor((segment.start - 9) / (20 + kClipSeconds)) * (20 + kClipSeconds);
+    const double clip_start = start_of_clip(segment.start);
     EXPECT_GT(segment.start, clip_start - 0.35);
     EXPECT_LT(segment.end, clip_start + kClipSeconds + 0.1);
     for (const TimedText& word : segment.words) {

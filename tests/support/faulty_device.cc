@@ -38,7 +38,8 @@ void crash() {
 
 struct Health {
   std::string fault = setting("FAULT", "");
-  int runs_left = std::stoi(setting("RUNS", "25"));  // Until "vanish" or "nan" sets in.
+  // Until "vanish" or "nan" sets in: more than a trial takes, and fewer than verify does.
+  int runs_left = std::stoi(setting("RUNS", "50"));
 };
 
 // A trial's model has one encoder layer.

@@ -37,9 +37,7 @@ Trial outlier_trial(Device& device) {
 Trial zeros_trial(Device& device) { return linear_trial(device, std::vector<float>(128), Sampler().affine(20, 128)); }
 
 // The bias passes through a product of zeros unchanged, at any precision.
-Trial gelu_range_trial(Device& device) {
-  std::vector<float> bias = {-60000, 60000};
-  for (int i = -400; i <= 400; ++i) bias.push_back(static_cast<float>(i) / 40);
+Trial gelu_trial(Device& device, std::vector<float> bias) {
   const int size = static_cast<int>(bias.size());
   const Affine weights = {Sampler().tensor(size, 4), make_tensor("bias", 1, size, std::move(bias))};
   return linear_trial(device, std::vector<float>(4), weights, Activation::gelu);
@@ -77,7 +75,7 @@ class CaseList {
 
   void linear(ProductShape shape, Epilogue epilogue = Epilogue::bias) {
     Judge judge = evenly_within(product_error(shape.depth) * (epilogue == Epilogue::gelu ? kGeluFactor : 1));
-    if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_where_likely(shape.depth);
+    if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_where_likely(shape);
     add(
         "linear", describe(shape, epilogue), [=](Device& on) { return linear_trial(on, shape, epilogue); }, judge);
   }
@@ -129,17 +127,44 @@ class CaseList {
         evenly_within(product_error(kHeadSize)));
   }
 
+  void block() {
+    // Three full tiles and a ragged one; two heads. Six products feed each result.
+    constexpr Shape kShape = {21, 2 * kHeadSize};
+    add(
+        "attention, linear", "a block, 21 rows", [=](Device& on) { return block_trial(on, kShape); },
+        typically_within(std::sqrt(6) * product_error(kShape.width)));
+  }
+
+  void merged_attention(AttentionShape shape) {
+    add(
+        "merge_rows, attention", describe("encoder", shape),
+        [=](Device& on) { return merged_attention_trial(on, shape); },
+        evenly_within(attention_error(shape.padded_slots)));
+  }
+
+  // Far below zero, the rounding of 1 + erf() is multiplied by half the input.
+  void gelu(const char* name, const std::vector<float>& inputs) {
+    const bool has_even_steps = !rounding_.keeps_floats() && rounding_.products == Precision::int8;
+    add(
+        "linear", name, [=](Device& on) { return gelu_trial(on, inputs); },
+        each_within([=, error = rounding_.value_error()](double expected, double largest) {
+          return error * (4 + std::abs(has_even_steps ? largest : expected));
+        }));
+  }
+
   double product_error(int depth) const { return fluister::product_error(rounding_, depth); }
   double attention_error(int slots) const { return kProductsInAttention * product_error(kHeadSize + slots); }
 
   std::vector<OpCase> finish() { return std::move(cases_); }
 
  private:
-  // For one row. Its embeddings have a deviation of 0.3 about a mean of 2.
-  Judge exact_where_likely(int depth) const {
+  // The embeddings have a deviation of 0.3 about a mean of 2.
+  Judge exact_where_likely(ProductShape shape) const {
+    const int depth = shape.depth;
     const double exact = 6 * fluister::product_error(Precision::float32, depth) * 2 * std::sqrt(depth);
     const double rough = std::max(6 * product_error(depth) * 0.3 * std::sqrt(depth), exact);
-    return each_within([=](double expected, double largest) { return expected > largest - 3 ? exact : rough; });
+    return each_within([=](double expected, double largest) { return expected > largest - 3 ? exact : rough; },
+                       shape.columns);
   }
 
   Rounding rounding_;
@@ -177,7 +202,7 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
     list.linear(shape);
   }
   list.linear({9, 100, 100}, Epilogue::residual);
-  list.linear({1, 128, 1003}, Epilogue::logits);
+  list.linear({5, 128, 1003}, Epilogue::logits);
   for (const int rows : {7, 131}) {
     list.add(
         "layer_norm, linear", fmt::format("two layers, {} rows", rows),
@@ -187,11 +212,11 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   // Spread over 128 values the outlier adds 8.8 to each, and so makes the steps that much larger.
   list.add("linear", "outliers", outlier_trial, evenly_within(list.product_error(768) * 100 / std::sqrt(2 * 128.0)));
   list.add("linear", "zeros", zeros_trial, evenly_within(rounding.results));
-  // Far below zero, the rounding of 1 + erf() is multiplied by half the input.
-  list.add("linear", "the whole range of GELU", gelu_range_trial, each_within([=](double expected, double largest) {
-             const bool has_even_steps = !rounding.keeps_floats() && rounding.products == Precision::int8;
-             return rounding.value_error() * (4 + std::abs(has_even_steps ? largest : expected));
-           }));
+  // Apart, because with even steps the ends would allow anything between them.
+  std::vector<float> bend;
+  for (int step = -400; step <= 400; ++step) bend.push_back(static_cast<float>(step) / 40);
+  list.gelu("GELU from -10 to 10", bend);
+  list.gelu("GELU at the ends of a half", {-60000, 60000, 1});
 
   for (const int rows : {1, 5, 64, 65, 200}) list.attention_among_rows({rows, rows, 1});
   list.attention_among_rows({21, 21, 2, 100});
@@ -206,6 +231,7 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   list.add(
       "attention, linear", "encoder, 70 rows", [](Device& on) { return attention_and_layer_trial(on, 70); },
       evenly_within(2 * list.attention_error(70)));
+  list.block();
   list.attention_scores({7, 37, 3});
   list.add(
       "take_rows", "4 of 9 x 64", [](Device& on) { return take_rows_trial(on, 9, 64); }, exactly());
@@ -221,10 +247,7 @@ std::vector<OpCase> merging_cases(Rounding rounding) {
   }
   // The padding starts within a slot, and at the edge of one.
   for (const int rows : {41, 180}) {
-    const AttentionShape among = {rows, rows, 2, 300};
-    list.add(
-        "merge_rows, attention", describe("encoder", among),
-        [=](Device& on) { return merged_attention_trial(on, among); }, evenly_within(list.attention_error(300)));
+    list.merged_attention({rows, rows, 2, 300});
     const AttentionShape cross = {7, rows, 2, 300};
     list.add(
         "merge_rows, store, attention", describe("cross", cross),
@@ -237,17 +260,20 @@ std::vector<OpCase> merging_cases(Rounding rounding) {
   return list.finish();
 }
 
-OpCase padding_case(Rounding rounding) {
-  CaseList list(rounding);
-  list.attention_among_rows({21, 21, 2, 100});
-  return list.finish().front();
+std::vector<OpCase> self_check_cases(const Device& device) {
+  CaseList list(rounding_of(device));
+  list.block();
+  // Short clips alone use padding, so a fault in it would pass for poor hearing.
+  constexpr AttentionShape kPadded = {21, 21, 2, 100};
+  device.merges_rows() ? list.merged_attention(kPadded) : list.attention_among_rows(kPadded);
+  return list.finish();
 }
 
 std::vector<OpCase> short_encoder_cases(Rounding rounding) {
   CaseList list(rounding);
   list.conv1d({31, 80, 70}, 2);
   list.linear({75, 384, 384}, Epilogue::residual);
-  list.attention_among_rows({21, 21, 2, 100});
+  list.attention_among_rows({200, 200, 2});
   return list.finish();
 }
 
@@ -255,9 +281,10 @@ std::vector<OpCase> short_decoder_cases(Rounding rounding) {
   CaseList list(rounding);
   list.embed(4, 37, 64);
   list.linear({5, 1280, 384}, Epilogue::gelu);
-  list.linear({1, 128, 1003}, Epilogue::logits);
-  list.cross_attention({5, 1500, 1});
+  list.linear({5, 128, 1003}, Epilogue::logits);
+  list.cross_attention({5, 587, 1, 1500});
   list.self_attention({5, 70, 2});
+  list.attention_scores({7, 37, 3});
   return list.finish();
 }
 

@@ -29,8 +29,8 @@ std::vector<OpCase> real_cases(Rounding rounding);
 // For a device that merges_rows().
 std::vector<OpCase> merging_cases(Rounding rounding);
 
-// Attention to a few rows, and to frozen padding after them.
-OpCase padding_case(Rounding rounding);
+// The few that each start runs.
+std::vector<OpCase> self_check_cases(const Device& device);
 
 // One of each kind, for a self-test: a GPU may take a second to compile each.
 std::vector<OpCase> short_encoder_cases(Rounding rounding);

@@ -194,6 +194,16 @@ Trial attention_scores_trial(Device& device, AttentionShape shape) {
   return trial;
 }
 
+Trial block_trial(Device& device, Shape shape) {
+  Sampler sample;
+  GraphBuilder g;
+  const Value normed = g.layer_norm(g.input(shape), sample.norm(shape.width));
+  const auto projection = [&] { return g.linear(normed, sample.affine(shape.width, shape.width)); };
+  const Value context = g.attention({projection(), KeysAndValues{projection(), projection()}});
+  g.linear(context, sample.affine(shape.width, shape.width), {.activation = Activation::gelu});
+  return with_input({device, g.finish(), shape.rows}, sample.values(shape.rows * shape.width));
+}
+
 Trial two_layers_trial(Device& device, int rows) {
   Sampler sample;
   GraphBuilder g;

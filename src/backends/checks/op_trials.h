@@ -54,6 +54,7 @@ Trial self_attention_trial(Device& device, AttentionShape shape, float hidden = 
 Trial attention_scores_trial(Device& device, AttentionShape shape);
 
 // Ops in a row, since a device may hand results on in a form of its own.
+Trial block_trial(Device& device, Shape shape);
 Trial two_layers_trial(Device& device, int rows);
 Trial attention_and_layer_trial(Device& device, int rows);
 // A decoder's attention, for more windows than a GPU takes at once. Each has its own number of rows and of slots.

@@ -55,11 +55,13 @@ Judge typically_within(double allowed) { return relative_to_all(allowed, 0); }
 
 Judge evenly_within(double allowed) { return relative_to_all(allowed, 1 / 6.0); }
 
-Judge each_within(std::function<double(double, double)> bound) {
-  return [bound = std::move(bound)](std::span<const float> expected, std::span<const float> found) {
-    const double largest = *std::max_element(expected.begin(), expected.end());
+Judge each_within(std::function<double(double, double)> bound, std::size_t width) {
+  return [bound = std::move(bound), width](std::span<const float> expected, std::span<const float> found) {
+    const std::size_t row = width == 0 ? expected.size() : width;
+    double largest = std::ranges::max(expected.first(row));
     Deviation worst = {0, bound(largest, largest)};
     for (std::size_t i = 0; i < expected.size() && std::isfinite(worst.error); ++i) {
+      if (i % row == 0) largest = std::ranges::max(expected.subspan(i, row));
       const Deviation own = {distance(expected[i], found[i]), bound(expected[i], largest)};
       const bool nearer = own.error * worst.allowed > worst.error * own.allowed;
       if (nearer || (worst.acceptable() && !own.acceptable())) worst = own;

@@ -46,7 +46,8 @@ Judge typically_within(double allowed);
 // Like that, but the largest error counts too, for a sixth.
 Judge evenly_within(double allowed);
 
-// The result that comes nearest to its own absolute bound, which depends on its expected value and on the largest.
-Judge each_within(std::function<double(double expected, double largest)> bound);
+// The result that comes nearest to its own absolute bound, which depends on its expected value and on the largest of
+// its row. Without a width, all results are one row.
+Judge each_within(std::function<double(double expected, double largest)> bound, std::size_t width = 0);
 
 }  // namespace fluister

@@ -27,9 +27,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Each of a dozen kernels may take seconds to compile, and CLBlast's a minute.
-constexpr double kPatienceWithTuning = 6;
-
 // Discarded if it is no CBOR. As text, since nlohmann's 3.11.2 cannot read unsigned bytes with libc++ 19.
 Json json_in(const Packet& packet) {
   return Json::from_cbor(std::string(packet.begin(), packet.end()), /*strict=*/true, /*allow_exceptions=*/false);
@@ -142,7 +139,7 @@ void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell
 }  // namespace
 
 std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell) {
-  if (starts_slowly(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithTuning});
+  if (starts_slowly(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithCompiling});
   return make_device(job.device);
 }
 

@@ -44,6 +44,13 @@ struct TrialResult {
 using JobMessage = std::variant<JobStep, DeviceInfo, Check, TrialResult>;
 using JobListener = std::function<void(JobMessage)>;
 
+// Each of a GPU's dozen kernels may take seconds to compile, CLBlast's a minute, and an NPU's graph minutes.
+inline constexpr double kPatienceWithCompiling = 6;
+
+inline double patience_with(const DeviceInfo& device) {
+  return device.has_fixed_shapes || device.kind != DeviceKind::cpu ? kPatienceWithCompiling : 1;
+}
+
 // Makes the job's device, and gives a GPU the time to compile and time its kernels.
 std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <limits>
 #include <set>
 
@@ -23,8 +24,6 @@ constexpr int kWindows = 2;
 constexpr int kStepsForEachWindow = 83;
 constexpr int kPosition = 24;
 constexpr Repetitions kForEachGraph = {.least_runs = 2, .least_seconds = 0.15};
-// An NPU may take minutes to compile a graph.
-constexpr double kPatienceWithCompiling = 6;
 
 // As wide as the model, and as shallow as keeps the shares of its ops.
 Checkpoint slice_of(Dimensions dimensions) {
@@ -44,8 +43,7 @@ TrialResult time_graphs(Device& device, const Dimensions& dimensions, const JobL
   const Checkpoint slice = slice_of(dimensions);
   Network network(slice, device, parts, cancellation);
 
-  const double patience =
-      device.info().has_fixed_shapes || device.info().kind != DeviceKind::cpu ? kPatienceWithCompiling : 1;
+  const double patience = patience_with(device.info());
   tell(JobStep{.subject = "encode", .patience = patience});
   std::span<const float> features;
   const double encode = best_seconds(kForEachGraph, [&] {
@@ -90,10 +88,11 @@ void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancella
 
   std::vector<OpCase> cases = short_encoder_cases(rounding_of(*device));
   if (!only_encodes(info.name)) {
-    for (OpCase& one : short_decoder_cases(rounding_of(*device))) cases.push_back(std::move(one));
+    std::ranges::move(short_decoder_cases(rounding_of(*device)), std::back_inserter(cases));
   }
+  if (device->merges_rows()) std::ranges::move(merging_cases(rounding_of(*device)), std::back_inserter(cases));
   for (const OpCase& one : cases) {
-    tell(JobStep{one.op, one.name});
+    tell(JobStep{one.op, one.name, 0, patience_with(info)});
     const Deviation deviation = one.check(*device, cancellation);
     if (deviation.acceptable()) continue;
     fail(ErrorKind::device,

@@ -79,7 +79,7 @@ void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancell
   const double share_of_ops = model ? 0.3 : 1;
   double done = 0;
   for (const OpCase& one : cases) {
-    record({one.op, one.name, done}, tell, [&] {
+    record({one.op, one.name, done, patience_with(info)}, tell, [&] {
       const Deviation deviation = one.check(*device, cancellation);
       return std::vector<Check>{{one.op, one.name, deviation.error, deviation.allowed}};
     });
