@@ -36,7 +36,7 @@ fluister_install_pkg_config(fluister lib VERSION ${PROJECT_VERSION} INCLUDE ../i
 set(stand_ins ${programs}/whisper-cpp)
 install(TARGETS whisper ggml DESTINATION ${stand_ins})
 install(DIRECTORY bindings/whisper/include DESTINATION ${stand_ins})
-fluister_install_pkg_config(whisper ${stand_ins} VERSION 1.9.3 INCLUDE include LIBS "-lwhisper -lggml")
+fluister_install_pkg_config(whisper ${stand_ins} VERSION ${whisper_cpp_version} INCLUDE include LIBS "-lwhisper -lggml")
 
 if(FLUISTER_JAVA)
   install(TARGETS fluister_jni RUNTIME DESTINATION ${programs} LIBRARY DESTINATION lib)

@@ -15,6 +15,7 @@ target_link_libraries(whisper_cpp_parts PUBLIC whisper_cpp_requests)
 
 add_executable(whisper-cli cli_input.cc cli_main.cc cli_settings.cc json_file.cc karaoke.cc live_line.cc text_files.cc)
 target_link_libraries(whisper-cli PRIVATE whisper_cpp_parts nlohmann_json::nlohmann_json)
+target_compile_definitions(whisper-cli PRIVATE WHISPER_CPP_VERSION="${whisper_cpp_version}")
 fluister_source_flags(cli_settings.cc -O1)
 
 foreach(tool bench quantize server stream)

@@ -115,7 +115,7 @@ std::optional<CliSettings> read_cli_settings(const Words& words) {
 
   const std::string usage = flags.usage("whisper-cli", words.front() + " [options] file0 file1 ...");
   if (raw.version) {
-    print("whisper.cpp version: 1.9.3 (fluister " FLUISTER_VERSION ")\n");
+    print("whisper.cpp version: " WHISPER_CPP_VERSION " (fluister " FLUISTER_VERSION ")\n");
     return std::nullopt;
   }
   if (raw.help || settings.inputs.empty()) print_aside(usage);

@@ -16,7 +16,7 @@ constexpr const char* kNoOpenVino = "fluister takes no encoder for OpenVINO. It 
 
 }  // namespace
 
-const char* whisper_version() { return "1.9.3"; }
+const char* whisper_version() { return WHISPER_CPP_VERSION; }
 const char* whisper_print_system_info() { return "FLUISTER : VERSION = " FLUISTER_VERSION " | "; }
 
 int whisper_bench_memcpy(int /*n_threads*/) { return refuse_unsupported(kNoBench, -1); }
