@@ -155,7 +155,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Fault{"wrong", "Not using onednn:gpu: The onednn:gpu device computes wrongly", "word.opus"},
                     Fault{"subtle", "onednn:gpu computes wrongly: conv1d", "word.opus"},
                     Fault{"crash", "Not using onednn:gpu: onednn:gpu crashed", "word.opus"},
-                    Fault{"hang", "onednn:gpu hung", "word.opus", "--device-timeout 3"},
+                    Fault{"hang", "(--device-timeout allows more)", "word.opus", "--device-timeout 3"},
                     Fault{"memory", "Giving up onednn:gpu", "word.opus", "", "-m tiny"},
                     Fault{"vanish", "done elsewhere. The device was lost.", "$CLIPS/list.opus"},
                     Fault{"nan", "done elsewhere. onednn:gpu returned values that are not finite", "$CLIPS/list.opus"}),

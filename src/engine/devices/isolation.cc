@@ -94,7 +94,9 @@ void run_here(const DeviceJob& job, const JobListener& tell, const Cancellation*
   });
 }
 
-ProcessEnd hang(double seconds) { return {fmt::format("hung: it gave no answer in {} s", seconds)}; }
+ProcessEnd hang(double seconds) {
+  return {fmt::format("hung: it gave no answer in {} s (--device-timeout allows more)", seconds)};
+}
 
 [[noreturn]] void fail_of_loss(const std::string& device, const ProcessEnd& ending) {
   if (ending.killed) {
