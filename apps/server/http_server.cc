@@ -45,9 +45,16 @@ struct Endpoint {
   int port = 0;
 };
 
+thread_local socket_t served_connection = INVALID_SOCKET;
+
 }  // namespace
 
+socket_t current_connection() { return served_connection; }
+
+void hang_up(socket_t connection) { httplib::detail::shutdown_socket(connection); }
+
 bool HttpServer::process_and_close_socket(socket_t socket) {
+  served_connection = socket;
   const auto answer = [this](httplib::Stream& inner, bool is_last, bool& is_closed) {
     WholeReads stream(inner);
     Endpoint remote;

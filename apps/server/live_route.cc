@@ -1,12 +1,15 @@
 #include <future>
 
 #include "fluister/live.h"
+#include "server/http_server.h"
 #include "server/routes.h"
 
 namespace fluister::server {
 namespace {
 
 using httplib::ws::WebSocket;
+
+constexpr std::chrono::seconds kTimeToLeave(5);
 
 // One thread reads the client's audio while another sends the text, since the socket's reads cannot be interrupted.
 class LiveConnection {
@@ -23,11 +26,20 @@ class LiveConnection {
                        {"model", model_->name},
                        {"encoder", model_->model.encode_device().name},
                        {"decoder", model_->model.decode_device().name}}));
-    std::future<void> sending = std::async(std::launch::async, [this] { send_updates(); });
+    const socket_t connection = current_connection();
+    std::promise<void> reader_end;
+    const std::future<void> reading = reader_end.get_future();
+    std::future<void> sending = std::async(std::launch::async, [&] {
+      send_updates();
+      // The pings of an idle client would keep the reader waiting for ever.
+      if (reading.wait_for(kTimeToLeave) == std::future_status::timeout) hang_up(connection);
+    });
     try {
       if (!receive_audio()) stop_.request();
+      reader_end.set_value();
     } catch (...) {
       stop_.request();
+      reader_end.set_value();
       sending.wait();
       // Once the other thread has ended, it has said why.
       if (current_refusal().status != kClientLeft) throw;
