@@ -50,7 +50,7 @@ std::vector<Input> check_inputs(std::vector<Input> candidates, Console& console,
                                 const std::function<void(const Input&, std::string_view message)>& on_bad) {
   std::vector<Input> inputs;
   bool has_open_stream = false;
-  for (Input& input : candidates) {
+  const auto is_bad = [&](Input& input) {
     console.begin({.label = "Opening " + input.name()});
     try {
       const bool is_stream = input.is_stream();
@@ -60,11 +60,15 @@ std::vector<Input> check_inputs(std::vector<Input> candidates, Console& console,
       } else if (!is_stream) {
         input.check();
       }
-      inputs.push_back(std::move(input));
+      return false;
     } catch (const Error& error) {
-      if (interruption().requested()) throw;
+      if (interruption().requested()) return false;
       on_bad(input, error.what());
+      return true;
     }
+  };
+  for (Input& input : candidates) {
+    if (interruption().requested() || !is_bad(input)) inputs.push_back(std::move(input));
   }
   console.end();
   return inputs;

@@ -47,7 +47,7 @@ class Input {
 };
 
 // Gives the bad inputs to `on_bad` and returns the others, of which the first stays open. Of the streams it tries only
-// the first: the writer of a later one may be waiting until that is read.
+// the first: the writer of a later one may be waiting until that is read. After an interruption it tries no more.
 std::vector<Input> check_inputs(std::vector<Input> candidates, Console& console,
                                 const std::function<void(const Input&, std::string_view message)>& on_bad);
 

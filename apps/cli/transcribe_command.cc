@@ -34,6 +34,9 @@ class Transcriptions {
     if (command.skip_existing || command.resume) skip_complete_inputs();
     inputs_ = check_inputs(std::move(inputs_), console,
                            [&](const Input& input, std::string_view message) { give_up(input, message); });
+    if (interruption().requested()) {
+      for (const Input& input : std::exchange(inputs_, {})) status_->add({input.name(), Fate::interrupted});
+    }
     if (folder_) std::erase_if(inputs_, [&](const Input& input) { return !prepare_outputs(input); });
   }
 

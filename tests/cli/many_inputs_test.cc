@@ -73,6 +73,21 @@ TEST_F(CommandLine, AnInterruptionKeepsAnInputThatWasFinishedBeforeItsTurn) {
   EXPECT_THAT(contents("out/word.txt"), StartsWith("Yes"));
 }
 
+TEST_F(CommandLine, AnInterruptionWhileInputsAreOpenedGivesEachItsStatus) {
+  folder.write("bad.wav", "text");
+  folder.write("later.opus", clip("word.opus"));
+  Shell shell(folder.path(), "exec " + kQuick + "-o out --status - word.opus bad.wav - later.opus");
+  ASSERT_TRUE(shell.wait_until([&] { return !shell.output().empty(); }));  // It then waits for the pipe's first bytes.
+  shell.send(SIGINT);
+  shell.wait_until([] { return false; });
+  const Outcome outcome = shell.finish();
+  EXPECT_EQ(outcome.exit_code, -SIGINT);
+  EXPECT_EQ(count_of("\n", outcome.output), 4);
+  EXPECT_THAT(outcome.output, StartsWith(R"({"input":"bad.wav","status":"failed")"));
+  for (const std::string name : {"word.opus", "standard input", "later.opus"})
+    EXPECT_THAT(outcome.output, HasSubstr(name + R"(","status":"interrupted")"));
+}
+
 TEST_F(CommandLine, AnUnusableStandardOutputAlsoStopsAnInputThatWaitsForData) {
   Shell shell(folder.path(), "exec " + kQuick + "-q -o - word.opus - >/dev/full");
   shell.feed(clip("list.opus"));
