@@ -18,7 +18,7 @@ TEST_P(EveryDevice, PassesTheRaggedCases) {
 
 TEST_P(EveryDevice, MergesRowsLikeTheReferenceIfItCan) {
   if (!device->merges_rows()) GTEST_SKIP() << "It cannot.";
-  for (const OpCase& one : merging_cases(rounding_of(*device))) EXPECT_TRUE(passes(one, *device));
+  for (const OpCase& one : merging_cases(*device)) EXPECT_TRUE(passes(one, *device));
   const AttentionShape shape = {180, 180, 2, 300};
   EXPECT_EQ(merged_attention_trial(*GetParam().make(1), shape).run(), merged_attention_trial(*device, shape).run());
 }

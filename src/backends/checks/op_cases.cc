@@ -238,8 +238,9 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   return list.finish();
 }
 
-std::vector<OpCase> merging_cases(Rounding rounding) {
-  CaseList list(rounding);
+std::vector<OpCase> merging_cases(const Device& device) {
+  if (!device.merges_rows()) return {};
+  CaseList list(rounding_of(device));
   for (const int rows : {1, 300}) {
     list.add(
         "merge_rows", fmt::format("{} x 128, twice", rows), [=](Device& on) { return merge_trial(on, rows, 128); },

@@ -26,8 +26,8 @@ std::vector<OpCase> ragged_cases(Rounding rounding);
 // The widths and lengths of real models, with few rows. The reference device takes seconds for them.
 std::vector<OpCase> real_cases(Rounding rounding);
 
-// For a device that merges_rows().
-std::vector<OpCase> merging_cases(Rounding rounding);
+// None unless it merges_rows().
+std::vector<OpCase> merging_cases(const Device& device);
 
 // The few that each start runs.
 std::vector<OpCase> self_check_cases(const Device& device);

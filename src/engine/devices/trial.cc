@@ -90,7 +90,7 @@ void run_trial_job(const DeviceJob& job, const JobListener& tell, const Cancella
   if (!only_encodes(info.name)) {
     std::ranges::move(short_decoder_cases(rounding_of(*device)), std::back_inserter(cases));
   }
-  if (device->merges_rows()) std::ranges::move(merging_cases(rounding_of(*device)), std::back_inserter(cases));
+  std::ranges::move(merging_cases(*device), std::back_inserter(cases));
   for (const OpCase& one : cases) {
     tell(JobStep{one.op, one.name, 0, patience_with(info)});
     const Deviation deviation = one.check(*device, cancellation);

@@ -75,7 +75,7 @@ void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancell
   if (job.model) model = open_checkpoint(*job.model);
 
   std::vector<OpCase> cases = (job.only_small_shapes ? ragged_cases : all_cases)(rounding_of(*device));
-  if (device->merges_rows()) std::ranges::move(merging_cases(rounding_of(*device)), std::back_inserter(cases));
+  std::ranges::move(merging_cases(*device), std::back_inserter(cases));
   const double share_of_ops = model ? 0.3 : 1;
   double done = 0;
   for (const OpCase& one : cases) {
