@@ -99,6 +99,18 @@ TEST_F(Bulk, AnOutputFolderThatCannotBeMadeFailsOnlyItsOwnInputs) {
   EXPECT_THAT(contents("out/b/word.txt"), HasSubstr("Yes"));
 }
 
+TEST_F(Bulk, WhatPermissionsForbidIsNamedAndTheOtherInputsAreDone) {
+  const Outcome outcome =
+      run("mkdir -p in/locked in/kept out/kept; for name in a b kept/a locked/a; do cp word.opus in/$name.opus; done;"
+          "chmod 0 in/locked in/a.opus; chmod a-w out/kept;" +
+          kBoundByPermissions + kQuick + "in -o out");
+  EXPECT_EQ(outcome.exit_code, 1);
+  for (const std::string name : {"in/locked", "in/a.opus", "out/kept"})
+    EXPECT_THAT(outcome.errors, testing::ContainsRegex(name + "[^\n]*Permission denied"));
+  EXPECT_THAT(contents("out/b.txt"), HasSubstr("Yes"));
+  run("chmod -R u+rwx in out");
+}
+
 TEST_F(Bulk, ListsPromptsAndGrammarsWorkAsWindowsSavesThem) {
   const Outcome outcome = run(
       R"(save() { printf "\357\273\277$1\r\n" | iconv -t $2 > $3; }; mkdir 'my calls'; mv word.opus 'my calls';)"

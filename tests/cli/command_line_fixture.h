@@ -43,6 +43,10 @@ class CommandLine : public testing::Test {
 // The quickest settings.
 inline const std::string kQuick = "fluister -m tiny -l en --beam-size 1 --temperature-increment 0 ";
 
+// Put before a command, so that permissions bind it even as root.
+inline const std::string kBoundByPermissions =
+    "$([ $(id -u) != 0 ] || echo setpriv --bounding-set -dac_override,-dac_read_search) ";
+
 // 32-bit floats at kSampleRate, with the open-ended sizes of a WAV that was written to a pipe.
 inline std::string float_wav(const std::vector<float>& samples) {
   using namespace std::string_literals;

@@ -63,9 +63,9 @@ TEST_F(Models, APreparedFolderWorksMovedOfflineReadOnlyAndWithoutAHome) {
   ASSERT_EQ(run("rm mine && mv new/models/mine moved && chmod -R a-w moved").exit_code, 0);
   EXPECT_EQ(run("find moved -type l").output, "");
 
-  // Permissions do not bind root, so the test also looks for changes.
   const std::string before = inventory("moved");
-  const Outcome outcome = run(R"(env -i PATH="$PATH" HF_HUB_OFFLINE=1 )" + kQuick + "-m moved word.opus");
+  const Outcome outcome =
+      run(kBoundByPermissions + R"(env -i PATH="$PATH" HF_HUB_OFFLINE=1 )" + kQuick + "-m moved word.opus");
   EXPECT_THAT(outcome.errors, AllOf(Not(ContainsRegex(kSaysItPrepares)), Not(HasSubstr("warning"))));
   EXPECT_EQ(outcome.output, run(kQuick + "word.opus").output);
   EXPECT_THAT(outcome.output, HasSubstr("] Yes"));
@@ -97,6 +97,21 @@ TEST_F(Models, RemovingAModelRemovesItsPreparedWeights) {
   const Outcome outcome = run(own_folders + "mkdir tiny; fluister models remove -q tiny");
   EXPECT_EQ(outcome.errors, "");
   EXPECT_THAT(inventory("cache hub"), IsEmpty());
+}
+
+TEST_F(Models, TheListPassesOverWhatAnotherUserKeepsInASharedCache) {
+  for (const std::string size : {"tiny", "base"}) {
+    const std::string repository = "hub/models--openai--whisper-" + size;
+    folder.write(repository + "/refs/main", std::string(40, 'a'));
+    folder.write(fmt::format("{}/snapshots/{:a<40}/config.json", repository, ""), R"({"model_type":"whisper"})");
+  }
+  const std::string list = "env HF_HUB_CACHE=hub fluister models list";
+  ASSERT_THAT(run(list).output, AllOf(HasSubstr("whisper-tiny"), HasSubstr("whisper-base")));
+
+  const Outcome outcome = run("chmod 0 hub/*base;" + kBoundByPermissions + list);
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output, AllOf(HasSubstr("whisper-tiny"), Not(HasSubstr("whisper-base"))));
+  run("chmod 700 hub/*base");
 }
 
 TEST_F(Models, TimingsFollowEvenAQuietRun) {

@@ -98,14 +98,17 @@ class SoundSystem:
         self.daemon = subprocess.Popen(command, env=self.environment | {"HOME": folder}, stderr=subprocess.DEVNULL)
         wait_until(lambda: subprocess.run(["pactl", "info"], env=self.environment, capture_output=True).returncode == 0)
 
+    def play(self):
+        player = ["pacat", "--rate=16000", "--channels=1", "--format=s16le"]
+        subprocess.run(player, input=raw_samples(SAMPLE) + bytes(48_000), env=self.environment, check=True)
+
     def speak_to(self, command, ready, **options):
         """Its output, from when it says `ready` until it is stopped."""
         with subprocess.Popen(
             command, stdout=PIPE, stderr=subprocess.STDOUT, env=self.environment, **options
         ) as program:
             assert any(ready in line for line in program.stdout)
-            player = ["pacat", "--rate=16000", "--channels=1", "--format=s16le"]
-            subprocess.run(player, input=raw_samples(SAMPLE) + bytes(48_000), env=self.environment, check=True)
+            self.play()
             program.send_signal(signal.SIGTERM)
             output = program.stdout.read().decode()
         assert program.returncode == 0
@@ -164,6 +167,18 @@ def test_whisper_stream_prints_whole_utterances(sound, models):
     assert has_the_sample(words_of(" ".join(text for _, text in re.findall(block, output))))
 
 
+def test_whisper_stream_ends_when_its_reader_leaves(sound, models):
+    command = [PROGRAMS / "whisper-stream", "-m", models / "a.bin"]
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, env=sound.environment, text=True) as stream:
+        assert stream.stdout.readline() == "[Start speaking]\n"
+        stream.stdout.close()
+        try:
+            sound.play()
+            assert stream.wait(PATIENCE) == 1 and "cannot write to standard output" in stream.stderr.read()
+        finally:
+            stream.kill()
+
+
 def socket_to(server, query="language=en", **options):
     return connect(f"ws://127.0.0.1:{server.port}/api/live?{query}", proxy=None, **options)
 
@@ -214,3 +229,12 @@ def test_a_socket_needs_the_key_and_gets_its_last_words_at_sigterm():
             while events[-1]["type"] != "done":
                 events.append(json.loads(socket.recv()))
         assert has_the_sample(committed(events)) and server.process.wait(PATIENCE) == 0
+
+
+def test_a_socket_that_only_pings_does_not_hold_up_sigterm():
+    with Server() as server, socket_to(server, ping_interval=0.2, ping_timeout=None) as socket:
+        socket.recv()
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait(PATIENCE) == 0
+        while json.loads(socket.recv()) != {"type": "done"}:
+            pass

@@ -66,6 +66,16 @@ def test_fields_hold_for_one_request(server):
     assert words_of(verbose(server)["text"]) == spoken_in(SAMPLE)
 
 
+def test_a_carried_prompt_holds_until_a_request_replaces_it(server, models):
+    def segments(asked, **fields):
+        return verbose(asked, **fields)["segments"]
+
+    with stand_in(models, "--prompt", "Trains", "--carry-initial-prompt") as prompted:
+        assert segments(prompted) == segments(server, prompt="Trains", carry_initial_prompt="true") != segments(server)
+        assert segments(prompted, prompt="Bread") == segments(server, prompt="Bread", carry_initial_prompt="true")
+        assert segments(prompted, prompt="") == segments(server)
+
+
 def test_the_louder_channel_is_the_speaker(server):
     right = ("a.wav", ffmpeg("-i", SAMPLE, "-af", "pan=stereo|c1=c0", "-f", "wav", "-"))
     assert {segment["speaker"] for segment in verbose(server, right, diarize="true")["segments"]} == {"1"}
