@@ -1,7 +1,7 @@
 # Through the shared libraries, as a user's program reaches them.
 fluister_test(bindings
   SOURCES c_api_test.cc sharing_test.cc whisper_layout_test.cc whisper_test.cc
-  LIBRARIES fluister_shared whisper fluister_engine fluister_fake_hub fluister_hub)
+  LIBRARIES fluister_shared whisper fluister_engine fluister_fake_hub fluister_hub fluister_output)
 
 if(FLUISTER_PYTHON)
   set(site ${CMAKE_CURRENT_BINARY_DIR}/site)

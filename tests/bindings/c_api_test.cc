@@ -98,8 +98,8 @@ TEST(CApi, ClipsAndThePrefixReachTheEngine) {
   options.clip_count = 1;
   options.prefix = "THE MORNING";
   const std::string text = formatted(c_transcribe(c_tiny(), samples_of("sample.opus"), &options), "txt");
-  EXPECT_THAT(text,
-              testing::AllOf(testing::StartsWith("THE MORNING"), testing::Not(testing::ContainsRegex("bread|BREAD"))));
+  EXPECT_THAT(text, testing::StartsWith("THE MORNING"));
+  EXPECT_THAT(text, testing::Not(testing::AnyOf(HasSubstr("bread"), HasSubstr("BREAD"))));
 }
 
 TEST(CApi, ACancellationEndsTheCallAndLeavesTheModelFit) {

@@ -108,7 +108,8 @@ TEST_F(LibWhisper, ShortSegmentsHaveWholeWordsAndTimesOfTheirOwn) {
   ASSERT_GT(whisper_full_n_segments(context), 8);
   std::int64_t time = 0;
   for (int i = 0; i < whisper_full_n_segments(context); ++i) {
-    EXPECT_THAT(whisper_full_get_segment_text(context, i), testing::MatchesRegex(" .{1,16}"));
+    const std::string segment = whisper_full_get_segment_text(context, i);
+    EXPECT_THAT(segment, testing::AllOf(testing::MatchesRegex(" .+"), testing::SizeIs(testing::Le(17U))));
     EXPECT_LE(time, whisper_full_get_segment_t0(context, i));
     EXPECT_LT(whisper_full_get_segment_t0(context, i), time = whisper_full_get_segment_t1(context, i));
   }

@@ -67,7 +67,8 @@ TEST(Steering, HotwordsReachEveryWindowAndAPrefixOnlyTheFirst) {
                                        .condition_on_previous_text = false})
                                .text;
   EXPECT_THAT(text, testing::StartsWith(" THE"));
-  EXPECT_THAT(text, testing::ContainsRegex("(children|CHILDREN).? the morning train"));
+  EXPECT_THAT(text, testing::AnyOf(testing::ContainsRegex("children.? the morning train"),
+                                   testing::ContainsRegex("CHILDREN.? the morning train")));
 }
 
 TEST(Steering, WithoutPreviousTextEachWindowGetsThePrompt) {
