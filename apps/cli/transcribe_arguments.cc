@@ -115,6 +115,8 @@ void add_decoding_flags(Parser& parser, TranscribeOptions& options) {
                     [&] { options.speaker_turns = true; });
   parser.add("--best-of", "N", "Samples at a higher temperature [5]", options.best_of, parse_integer);
   parser.add("--patience", "X", "Finished hypotheses to wait for, per beam [1]", options.patience, parse_number);
+  parser.add("--beam-pruning", "NAME", "Drop beams that are far behind. Faster: on, off or auto [auto]",
+             options.beam_pruning, parse_beam_pruning);
   parser.add("--length-penalty", "X", "From 0 to 1, or none [none]", options.length_penalty, parse_number_or_none);
   parser.add_switch("--no-previous-text", "Do not prompt a window with the text before it",
                     [&] { options.condition_on_previous_text = false; });

@@ -44,6 +44,7 @@ TranscribeOptions c_api::transcribe_options_of(const fluister_transcribe_options
                                .journal = text_or_empty(given.journal)};
   if (given.padding != nullptr) options.padding = parse_padding(given.padding);
   if (given.merging != nullptr) options.merging = parse_merging(given.merging);
+  if (given.beam_pruning != nullptr) options.beam_pruning = parse_beam_pruning(given.beam_pruning);
   const std::span clips = span_of(given.clips, 2 * given.clip_count, "clips");
   for (std::size_t i = 0; i < clips.size(); i += 2) options.clips.push_back({clips[i], clips[i + 1]});
   const std::span tokens = span_of(given.suppressed_tokens, given.suppressed_token_count, "suppressed_tokens");

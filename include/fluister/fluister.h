@@ -171,6 +171,7 @@ typedef struct fluister_transcribe_options {
   bool suppress_non_speech;
   bool sequential;
   bool voice_detection;
+  const char* beam_pruning;  // "auto", "off" or "on".
 } fluister_transcribe_options;
 
 FLUISTER_C_API void fluister_transcribe_options_init(fluister_transcribe_options* options, size_t size);

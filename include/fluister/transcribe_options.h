@@ -29,6 +29,13 @@ enum class Merging {
   on,  // A window that looks wrong is done again without.
 };
 
+// Whether beam search drops beams that are far behind the best, or that end like a better one.
+enum class BeamPruning {
+  automatic,  // On for a model that is known to keep its accuracy with it, but not in the sequential mode.
+  off,
+  on,
+};
+
 inline constexpr int kMaxBeams = 32;
 inline constexpr int kMaxStretchWindows = 16;
 
@@ -74,6 +81,7 @@ struct TranscribeOptions {
   int stretch_windows = 2;
   Padding padding = Padding::automatic;
   Merging merging = Merging::automatic;
+  BeamPruning beam_pruning = BeamPruning::automatic;
 
   // A window is decoded at each temperature in turn until it passes both of the first two thresholds.
   std::vector<double> temperatures = {0, 0.2, 0.4, 0.6, 0.8, 1};
@@ -102,6 +110,7 @@ struct TranscribeOptions {
 FLUISTER_API Task parse_task(std::string_view text);
 FLUISTER_API Padding parse_padding(std::string_view text);
 FLUISTER_API Merging parse_merging(std::string_view text);
+FLUISTER_API BeamPruning parse_beam_pruning(std::string_view text);
 
 // From `first` up to 1. An `increment` of 0 gives only the first; any other is at least 0.01.
 FLUISTER_API std::vector<double> rising_temperatures(double first, double increment);

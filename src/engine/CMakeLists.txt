@@ -1,5 +1,4 @@
 find_package(ZLIB REQUIRED GLOBAL)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # The public API, but for the hub and the writers.
 fluister_library(engine
@@ -11,9 +10,9 @@ fluister_library(engine
     fallback.cc journal.cc merge_channels.cc passage.cc prompting.cc speech_tap.cc transcription.cc window_borders.cc
     window_reader.cc window_task.cc window_text.cc word_times.cc
     live/inbox.cc live/live.cc live/live_window.cc live/live_words.cc
-    checksum.cc model_folder.cc model_identity.cc padding_trial.cc prepared_file.cc weight_cache.cc
+    model_folder.cc model_identity.cc prepared_file.cc weight_cache.cc
   PUBLIC fluister_audio fluister_backends fluister_model fluister_search
   PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 fluister_system_sources(fluister_engine helper_process.cc)
-target_include_directories(fluister_engine SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(fluister_engine SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 target_compile_definitions(fluister_engine PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,7 @@
 
 #include "base/errors.h"
 #include "base/guarded.h"
-#include "engine/shortcuts.h"
+#include "engine/model_description.h"
 
 namespace fluister {
 namespace {
@@ -47,8 +47,7 @@ Dispatcher::Dispatcher(const ModelDescription& model, Checkpoint checkpoint, con
     : model_(model),
       checkpoint_(std::move(checkpoint)),
       options_(options),
-      choice_(options_, checkpoint_.dimensions,
-              shortcuts_proven_for(fingerprint_).merging ? Merging::on : Merging::off) {
+      choice_(options_, checkpoint_.dimensions, model.proven.merging ? Merging::on : Merging::off) {
   if (options.retest_devices || options.tests_devices_early) choice_.try_devices();
   place(options.cancellation);
   queue_later_messages();

@@ -27,13 +27,12 @@ double compression_ratio(std::string_view text) {
   return static_cast<double>(text.size()) / static_cast<double>(size);
 }
 
-std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature,
+std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature, bool prunes_beams,
                                         const SpecialTokens& special, std::uint64_t seed) {
   if (temperature > 0) return make_sampling(options.best_of, temperature, seed);
   if (options.beam_size == 1 && options.patience == 1) return make_sampling(1, 0, seed);
   const Pruning pruning = {kBeamMargin, kSameTokens, special.first_timestamp};
-  return make_beam_search(options.beam_size, options.patience, special.end_of_text,
-                          options.sequential ? Pruning{} : pruning);
+  return make_beam_search(options.beam_size, options.patience, special.end_of_text, prunes_beams ? pruning : Pruning{});
 }
 
 bool repeats_itself(const Attempt& attempt, const TranscribeOptions& options) {

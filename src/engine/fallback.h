@@ -19,7 +19,7 @@ struct Attempt : SearchResult {
 double compression_ratio(std::string_view text);
 
 // The search for `temperature`. Its samples depend on `seed` alone.
-std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature,
+std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature, bool prunes_beams,
                                         const SpecialTokens& special, std::uint64_t seed);
 
 bool repeats_itself(const Attempt& attempt, const TranscribeOptions& options);

@@ -9,8 +9,8 @@
 #include <tuple>
 #include <utility>
 
+#include "base/checksum.h"
 #include "base/errors.h"
-#include "engine/checksum.h"
 #include "engine/dispatcher.h"
 
 namespace fluister {
@@ -19,7 +19,7 @@ namespace {
 using Json = nlohmann::json;
 
 // Raise it with any change to a record, or to what a window's order leads to.
-constexpr int kJournalVersion = 2;
+constexpr int kJournalVersion = 3;
 
 std::uint64_t checksum_of(std::string_view text, std::uint64_t seed) {
   return checksum(std::as_bytes(std::span(text)), seed);
@@ -92,7 +92,7 @@ std::uint64_t Journal::key_of(const WindowOrder& order) const {
   const WindowRules& rules = order.rules;
   const Json facts = Json::array({order.previous, or_null(order.language), rules.whole_until, rules.needs_words,
                                   rules.prefix, order.on_repetition, order.speech, order.single_attempt,
-                                  order.frozen_padding, order.merges_frames, order.seed});
+                                  order.frozen_padding, order.merges_frames, order.prunes_beams, order.seed});
   return checksum_of(facts.dump(), checksum(std::as_bytes(order.mel.values()), salt_));
 }
 

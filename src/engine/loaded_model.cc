@@ -10,7 +10,8 @@ namespace fluister {
 
 LoadedModel::LoadedModel(Checkpoint checkpoint, const ModelOptions& options)
     : ModelDescription{checkpoint.dimensions,
-                       Tokenizer(std::move(checkpoint.vocabulary), checkpoint.dimensions.vocabulary_size)} {
+                       Tokenizer(std::move(checkpoint.vocabulary), checkpoint.dimensions.vocabulary_size),
+                       shortcuts_proven_for(checkpoint)} {
   info = {
       .format = checkpoint.format,
       .mel_bins = dimensions.mel_bins,
@@ -26,7 +27,7 @@ LoadedModel::LoadedModel(Checkpoint checkpoint, const ModelOptions& options)
   dispatcher = std::make_unique<Dispatcher>(*this, std::move(checkpoint), options);
   const Dispatcher::Status status = dispatcher->status();
   info.frozen_padding = status.may_freeze_padding;
-  info.merges_frames = shortcuts_proven_for(dispatcher->model_fingerprint()).merging;
+  info.merges_frames = proven.merging;
   info.batch_windows = status.batch_windows;
   scheduler = std::make_unique<Scheduler>(*dispatcher, timings);
 }

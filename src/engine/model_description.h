@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/shortcuts.h"
 #include "fluister/transcribe_options.h"
 #include "model/checkpoint.h"
 #include "text/tokenizer.h"
@@ -17,6 +18,7 @@ struct ModelDescription {
 
   Dimensions dimensions;
   Tokenizer tokenizer;
+  ProvenShortcuts proven;
 };
 
 }  // namespace fluister

@@ -4,30 +4,40 @@
 
 #include <deque>
 
-#include "engine/checksum.h"
+#include "base/checksum.h"
 
 namespace fluister {
 namespace {
 
-// Training changes at least the first or the last block of a stack, and a slow disk feels every read.
-bool is_sampled(std::string_view name, const Dimensions& dimensions) {
+// Training nearly always changes the first or the last block of a stack, and a slow disk feels every read.
+bool is_outer_tensor(std::string_view name, const Dimensions& dimensions) {
   const int layers = name.starts_with("encoder") ? dimensions.encoder.layers : dimensions.decoder.layers;
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
   return !has(".blocks.") || has(".blocks.0.") || has(fmt::format(".blocks.{}.", layers - 1));
 }
 
-}  // namespace
-
-std::uint64_t fingerprint_of(const Checkpoint& checkpoint) {
+template <typename Predicate>
+std::uint64_t hash_first_rows(const Checkpoint& checkpoint, const Predicate& is_sampled) {
   std::uint64_t sum = checkpoint.tensors.size();
   std::vector<float> row;
   for (const auto& [name, tensor] : checkpoint.tensors) {
-    if (!is_sampled(name, checkpoint.dimensions)) continue;
+    if (!is_sampled(name)) continue;
     row.resize(tensor->columns());
     tensor->read_rows(0, row);
     sum = checksum(std::as_bytes(std::span(row)), sum);
   }
   return sum;
+}
+
+}  // namespace
+
+std::uint64_t fingerprint_of(const Checkpoint& checkpoint) {
+  return hash_first_rows(checkpoint,
+                         [&](std::string_view name) { return is_outer_tensor(name, checkpoint.dimensions); });
+}
+
+std::uint64_t thorough_fingerprint_of(const Checkpoint& checkpoint) {
+  return hash_first_rows(checkpoint, [](std::string_view) { return true; });
 }
 
 std::uint64_t stamp_of(const Checkpoint& checkpoint) {

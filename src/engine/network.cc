@@ -103,7 +103,7 @@ std::span<const float> Network::padded(const EncoderInput& input) {
 }
 
 void Network::freeze_padding(const Cancellation* cancellation) {
-  if (encoder_padding_ && cross_padding_) return;
+  if (has_frozen_padding()) return;
   const int rows = dimensions_.encoder.positions;
   const std::span features(features_.as<float>(), features_.size() / sizeof(float));
   auto encoder = device_.make_cache(padding_shape(dimensions_.encoder));

@@ -65,6 +65,7 @@ class Network {
 
   // Computes the frozen padding, unless that was done before, and adds it to `prepared`.
   void keep_frozen_padding(PreparedParts& prepared, const Cancellation* cancellation);
+  bool has_frozen_padding() const { return encoder_padding_ && cross_padding_; }
 
   WindowCaches make_caches(int hypotheses);
 

@@ -77,6 +77,7 @@ WindowOrder Passage::next_window() const {
       .single_attempt = part.look == Part::Look::second,
       .frozen_padding = uses_frozen_padding(model_, options()),
       .merges_frames = uses_merging(model_, options()),
+      .prunes_beams = uses_beam_pruning(model_, options()),
       .seed = static_cast<std::uint64_t>(position()) << 16,
   };
 }

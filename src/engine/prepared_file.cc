@@ -5,9 +5,9 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "base/checksum.h"
 #include "base/errors.h"
 #include "base/memory.h"
-#include "engine/checksum.h"
 
 namespace fluister {
 namespace {

@@ -5,30 +5,11 @@
 #include "backends/devices.h"
 #include "base/errors.h"
 #include "engine/batch_size.h"
-#include "engine/padding_trial.h"
-#include "engine/shortcuts.h"
+#include "engine/model_description.h"
 #include "engine/weight_cache.h"
 
 namespace fluister {
 namespace {
-
-constexpr const char* kMayFreezePadding = "may freeze padding";
-constexpr const char* kPaddingUntested = "padding untested";
-
-// The verdict is kept as a part that is there or not.
-void judge_frozen_padding(const ModelDescription& model, Network& network, WeightCache& cache,
-                          const ModelOptions& options) {
-  if (!shortcuts_proven_for(cache.fingerprint()).frozen_silence) {
-    say(options.on_note,
-        "Testing whether this model gives the same words with frozen padding, which makes short clips faster.");
-    if (!passes_padding_trial(model, network, options.cancellation)) {
-      return say(options.on_note, "It does not, so it will use full padding.");
-    }
-    say(options.on_note, "It does.");
-  }
-  network.keep_frozen_padding(cache.parts(), options.cancellation);
-  cache.parts()[kMayFreezePadding] = {};
-}
 
 int batch_size_on(const Device& device, const Dimensions& dimensions, std::uint64_t max_memory) {
   const DeviceInfo& info = device.info();
@@ -62,23 +43,23 @@ std::unique_lock<std::mutex> Station::take_turn() {
 void Station::load(const ModelDescription& model, const Checkpoint& checkpoint, const ModelOptions& options) {
   WeightCache cache(checkpoint, *device, options);
   prepared_file = cache.take_file();
-  const BestPadding padding =
-      shortcuts_proven_for(cache.fingerprint()).frozen_silence ? BestPadding::silence : BestPadding::zeros;
+  const BestPadding padding = model.proven.frozen_silence ? BestPadding::silence : BestPadding::zeros;
   network = std::make_unique<Network>(checkpoint, *device, cache.parts(), options.cancellation, padding);
-  if (!prepared_file && !device->prepared_format().empty()) {
+  const bool wants_frozen_padding = model.proven.frozen_silence && !device->prepared_format().empty();
+  if (wants_frozen_padding && !prepared_file) {
     try {
-      judge_frozen_padding(model, *network, cache, options);
+      network->keep_frozen_padding(cache.parts(), options.cancellation);
     } catch (const Error& error) {
-      // It may still have room for one half of the model.
+      // It may still have room for the encoder or the decoder alone.
       if (error.kind() != ErrorKind::out_of_memory || device->info().kind == DeviceKind::cpu) throw;
-      cache.parts()[kPaddingUntested] = {};
     }
   }
-  may_freeze_padding = cache.parts().contains(kMayFreezePadding);
+  // Having the padding is not enough: a file of packed weights may hold it for a model that it harms.
+  may_freeze_padding = wants_frozen_padding && network->has_frozen_padding();
   cache.keep();
   prepared_path = cache.path();
-  if (cache.parts().contains(kPaddingUntested) && (prepared_file || prepared_path.empty())) {
-    say(options.on_note, "{} had no room to test frozen padding, so it uses full padding.{}", name(),
+  if (wants_frozen_padding && !may_freeze_padding && (prepared_file || prepared_path.empty())) {
+    say(options.on_note, "{} had no room to compute frozen padding, so it uses full padding.{}", name(),
         prepared_file ? fmt::format(" Remove {} to try again.", prepared_path.string()) : "");
   }
 }

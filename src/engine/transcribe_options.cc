@@ -70,6 +70,13 @@ Merging parse_merging(std::string_view text) {
   fail(ErrorKind::invalid_argument, "Unknown merging '{}'. Use auto, off or on.", text);
 }
 
+BeamPruning parse_beam_pruning(std::string_view text) {
+  if (text == "auto") return BeamPruning::automatic;
+  if (text == "off") return BeamPruning::off;
+  if (text == "on") return BeamPruning::on;
+  fail(ErrorKind::invalid_argument, "Unknown beam pruning '{}'. Use auto, off or on.", text);
+}
+
 Task parse_task(std::string_view text) {
   if (text == "transcribe") return Task::transcribe;
   if (text == "translate") return Task::translate;

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Any release may pack, freeze or judge differently, and a library, driver or variant may have spoiled the padding.
+// Any release may pack or freeze differently, and a library, driver or variant may have spoiled the padding.
 std::string maker_on(const DeviceInfo& device) {
   constexpr const char* kRelease = "fluister " FLUISTER_VERSION;
   if (device.library.empty()) return kRelease;

@@ -18,8 +18,6 @@ class WeightCache {
   // Looks beside the model, and then in the options' cache folder. All arguments must outlive the call of keep().
   WeightCache(const Checkpoint& checkpoint, Device& device, const ModelOptions& options);
 
-  std::uint64_t fingerprint() const { return fingerprint_; }
-
   // The file that the parts came from or went to. Empty if there is none.
   const std::filesystem::path& path() const { return path_; }
 

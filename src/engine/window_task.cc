@@ -110,9 +110,10 @@ void WindowTask::start_search() {
   context.insert(context.end(), order_.said.begin(), order_.said.end());
 
   const int retries = result_.temperature_retries;
-  search_.emplace(context, model_.dimensions.decoder.positions, order_.decoding->rules,
-                  make_strategy(options(), options().temperatures[retries], special, order_.seed + retries),
-                  order_.rules);
+  search_.emplace(
+      context, model_.dimensions.decoder.positions, order_.decoding->rules,
+      make_strategy(options(), options().temperatures[retries], order_.prunes_beams, special, order_.seed + retries),
+      order_.rules);
 }
 
 Attempt WindowTask::attempt_of(SearchResult found) const {

@@ -43,6 +43,7 @@ struct WindowOrder {
   bool is_draft = false;  // It will be heard again with more audio, so nothing is tried twice.
   bool frozen_padding = false;
   bool merges_frames = false;
+  bool prunes_beams = false;
   std::uint64_t seed = 0;
 };
 

@@ -49,9 +49,9 @@ TEST_P(GpuCommandLine, ClipsInOneBatchComeOutAsTheyDoAlone) {
   for (const char* name : {"all/1.json", "all/5.json"}) EXPECT_EQ(contents(name), contents("alone/word.json"));
 }
 
-TEST_P(GpuCommandLine, AnotherVariantMakesItsOwnFrozenPadding) {
+TEST_P(GpuCommandLine, AnotherVariantPreparesItsOwnWeights) {
   Dimensions dimensions = kMiniatureDimensions;
-  dimensions.decoder.positions = 16;  // Keeps the padding's trial short.
+  dimensions.decoder.positions = 16;  // Keeps the nonsense short.
   write_test_model(random_checkpoint(dimensions), folder / "model.bin");
   const std::string command =
       "FLUISTER_CACHE=cache fluister -m model.bin -l en --beam-size 1 word.opus --device " + gpu + kPlain;

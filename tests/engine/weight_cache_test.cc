@@ -1,10 +1,13 @@
 #include <fstream>
 #include <future>
 
+#include "backends/devices.h"
 #include "engine/loaded_model.h"
 #include "engine/model_identity.h"
+#include "engine/network.h"
 #include "engine/shortcuts.h"
 #include "engine/tiny_model.h"
+#include "engine/weight_cache.h"
 #include "fluister/convert.h"
 #include "fluister/stages.h"
 #include "support/random_model.h"
@@ -32,11 +35,7 @@ class WeightCacheTest : public testing::Test {
     std::string warnings;
   };
 
-  WeightCacheTest() {
-    Dimensions dimensions = kMiniatureDimensions;
-    dimensions.decoder.positions = 16;  // Keeps the padding's trial short.
-    write_test_model(random_checkpoint(dimensions), model);
-  }
+  WeightCacheTest() { write_test_model(random_checkpoint(kMiniatureDimensions), model); }
 
   static Start start(const fs::path& path, const fs::path& cache_folder) {
     Start result;
@@ -141,19 +140,48 @@ TEST_F(WeightCacheTest, ALargeTableIsReadFromTheFileWithTheSameResults) {
   EXPECT_THAT(start(), testing::FieldsAre(first.logits, "", ""));
 }
 
-TEST_F(WeightCacheTest, AnUnknownModelMustEarnFrozenPadding) {
-  EXPECT_THAT(start().notes, HasSubstr("It does not"));
-  EXPECT_FALSE(Model(model, {.cache_folder = cache}).info().frozen_padding);
+// The release 0.1.0 stored a mark that allowed frozen padding, also for models that it harms.
+TEST_F(WeightCacheTest, StoredFrozenPaddingIsNotUsedForAModelThatHasNotPassedTheAccuracyCheck) {
+  const Checkpoint checkpoint = open_checkpoint(model);
+  for (const fs::path& place : {cache, folder.path()}) {
+    const std::unique_ptr<Device> device = open_device({.name = "cpu"});
+    const ModelOptions options = {.cache_folder = place};
+    WeightCache stored(checkpoint, *device, options);
+    Network network(checkpoint, *device, stored.parts(), nullptr);
+    network.keep_frozen_padding(stored.parts(), nullptr);
+    stored.parts()["may freeze padding"] = {};
+    stored.keep();
 
-  convert_model(resolve_model("tiny"), folder / "q8.bin", {.target = ConvertTarget::ggml_q8_0});
-  ASSERT_FALSE(shortcuts_proven_for(fingerprint_of(open_checkpoint(folder / "q8.bin"))).frozen_silence);
-  EXPECT_THAT(start(folder / "q8.bin", cache).notes, HasSubstr("It does."));
-  EXPECT_TRUE(Model(folder / "q8.bin", {.cache_folder = cache}).info().frozen_padding);
+    const fs::path cache_folder = place == cache ? cache : fs::path();
+    EXPECT_THAT(start(model, cache_folder), testing::FieldsAre(testing::_, "", "")) << "the file must be in use";
+    EXPECT_FALSE(Model(model, {.cache_folder = cache_folder}).info().frozen_padding);
+  }
 }
 
-TEST_F(WeightCacheTest, AGatedModelIsKnownInAnotherFormat) {
+TEST_F(WeightCacheTest, OnlyOpenAisOwnWeightsGetApproximationsByDefault) {
+  const auto none = testing::FieldsAre(false, false, false);
   convert_model(resolve_model("tiny"), folder / "f16.bin", {.target = ConvertTarget::ggml_f16});
-  EXPECT_TRUE(shortcuts_proven_for(fingerprint_of(open_checkpoint(folder / "f16.bin"))).frozen_silence);
+  Checkpoint tiny = open_checkpoint(folder / "f16.bin");
+  EXPECT_THAT(shortcuts_proven_for(tiny), testing::FieldsAre(true, false, true));
+
+  const std::string name = "decoder.blocks.2.attn.query.weight";
+  std::vector<float> tuned = tiny.tensor(name)->read_all();
+  for (float& weight : tuned) weight *= 1.01f;
+  tiny.tensors[name] = make_tensor(name, tiny.dimensions.decoder.width, tiny.dimensions.decoder.width, tuned);
+  EXPECT_THAT(shortcuts_proven_for(tiny), none);
+
+  convert_model(resolve_model("tiny"), folder / "q8.bin", {.target = ConvertTarget::ggml_q8_0});
+  EXPECT_THAT(shortcuts_proven_for(open_checkpoint(folder / "q8.bin")), none);
+  const Model quantized(folder / "q8.bin", {.cache_folder = cache});
+  const auto decoder_rows = [&](const TranscribeOptions& options) {
+    const std::int64_t before = quantized.timings().decoder_rows;
+    const Transcript transcript = transcribe(quantized, "sample.opus", options);
+    return std::pair(quantized.timings().decoder_rows - before, details_of(transcript));
+  };
+  const auto exact =
+      decoder_rows({.padding = Padding::full, .merging = Merging::off, .beam_pruning = BeamPruning::off});
+  EXPECT_EQ(decoder_rows({}), exact);
+  EXPECT_LT(decoder_rows({.beam_pruning = BeamPruning::on}).first, exact.first);
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "backends/cpu/instruction_sets.h"
+#include "base/checksum.h"
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/system.h"
-#include "engine/checksum.h"
 
 namespace fluister {
 

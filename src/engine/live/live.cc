@@ -98,6 +98,7 @@ struct LiveTranscriber::State {
             .frozen_padding = uses_frozen_padding(*model, options),
             // Only if asked: it cost accuracy on overlapping speech, where a wrong word is soon committed.
             .merges_frames = options.merging == Merging::on && uses_merging(*model, options),
+            .prunes_beams = uses_beam_pruning(*model, options),
             .seed = static_cast<std::uint64_t>(listening.edge) << 16};
   }
 
