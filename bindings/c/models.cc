@@ -43,6 +43,7 @@ HubOptions hub_options_of(const fluister_model_options* given, const Callbacks& 
   if (options.model_folder != nullptr) hub.cache = options.model_folder;
   hub.offline = hub.offline || options.offline;
   hub.cancellation = callbacks.cancellation();
+  hub.on_warning = callbacks.logger(FLUISTER_WARNING);
   hub.on_progress = [&callbacks](const DownloadProgress& progress) {
     if (progress.stage != DownloadProgress::Stage::downloading) return;
     callbacks.tell_progress(static_cast<double>(progress.bytes_done), static_cast<double>(progress.bytes_total));

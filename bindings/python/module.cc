@@ -34,13 +34,14 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
 }
 
 std::filesystem::path resolve(const std::filesystem::path& name, const std::optional<std::filesystem::path>& folder,
-                              bool offline, const std::optional<std::string>& token, nb::handle log,
+                              bool offline, const std::optional<std::string>& token, nb::handle log, nb::handle warn,
                               const Cancellation& cancellation) {
   HubOptions options = HubOptions::from_environment();
   options.cache = folder.value_or(options.cache);
   options.offline = options.offline || offline;
   options.token = token.value_or(options.token);
   options.cancellation = &cancellation;
+  options.on_warning = listener_of(warn);
   options.on_progress = [note = listener_of(log), last = std::string()](const DownloadProgress& progress) mutable {
     if (progress.stage != DownloadProgress::Stage::downloading || last == progress.file) return;
     last = progress.file;
@@ -73,7 +74,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   module.attr("version") = FLUISTER_VERSION;
   nb::class_<Cancellation>(module, "Cancellation").def(nb::init<>()).def("request", &Cancellation::request);
-  module.def("resolve_model", resolve, "name"_a, "folder"_a.none(), "offline"_a, "token"_a.none(), "log"_a,
+  module.def("resolve_model", resolve, "name"_a, "folder"_a.none(), "offline"_a, "token"_a.none(), "log"_a, "warn"_a,
              "cancellation"_a, WithoutLock());
   module.def("short_model_names", short_model_names);
   module.def("language_code", language_code);

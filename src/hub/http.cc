@@ -34,6 +34,37 @@ long status_of(CURL* curl) {
   return status;
 }
 
+// Of the last answer, if there were redirects.
+std::string header_of(CURL* curl, const char* name) {
+  curl_header* header = nullptr;
+  return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
+}
+
+Fault fault_of(CURL* curl, CURLcode code) {
+  // libcurl reports a proxy's refusal to open a tunnel with the code of a broken connection.
+  long tunnel_status = 0;
+  curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+  if (tunnel_status >= 300) return Fault::unreachable;
+  switch (code) {
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_PROXY:
+    case CURLE_SSL_CONNECT_ERROR:
+      return Fault::unreachable;
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_GOT_NOTHING:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+      return Fault::interrupted;
+    default:
+      return Fault::permanent;
+  }
+}
+
 std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* context) {
   auto& transfer = *static_cast<Transfer*>(context);
   const long status = status_of(transfer.curl);
@@ -130,13 +161,15 @@ Response HttpClient::get(const Request& request) {
 
   if (transfer.exception) std::rethrow_exception(transfer.exception);
   throw_if_cancelled(options_.cancellation);
-  Response response{.status = status_of(curl)};
+  Response response{.status = status_of(curl),
+                    .link = header_of(curl, "Link"),
+                    .retry_after = header_of(curl, "Retry-After"),
+                    .rate_limit = header_of(curl, "RateLimit")};
   // A write error only means that receive() declined the body of a refusal.
   if (code != CURLE_OK && code != CURLE_WRITE_ERROR) {
+    response.fault = fault_of(curl, code);
     response.failure = message.front() != '\0' ? message.data() : curl_easy_strerror(code);
   }
-  curl_header* link = nullptr;
-  if (curl_easy_header(curl, "Link", 0, CURLH_HEADER, -1, &link) == CURLHE_OK) response.link = link->value;
   return response;
 }
 

@@ -17,10 +17,23 @@ struct Request {
   std::function<void(std::uint64_t offset, std::string_view bytes)> on_data;
 };
 
+// Why an answer is missing or cut short.
+enum class Fault {
+  none,
+  unreachable,  // No connection was made: the host is unknown, or it or a proxy refused.
+  interrupted,  // The connection timed out or broke.
+  permanent,    // Such as a bad certificate or a malformed address.
+};
+
 struct Response {
   long status = 0;
-  std::string failure;  // Why the answer is missing or cut short. Empty if it is whole.
-  std::string link;     // The Link header.
+  Fault fault = Fault::none;
+  std::string failure;  // The fault in words. Empty if the answer is whole.
+
+  // The headers Link, Retry-After and RateLimit. Each is empty if it is absent.
+  std::string link;
+  std::string retry_after;
+  std::string rate_limit;
 
   bool succeeded() const { return failure.empty() && (status == 200 || status == 206); }
 };

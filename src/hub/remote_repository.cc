@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "hub/checksum.h"
 #include "hub/names.h"
+#include "hub/retry_policy.h"
 #include "hub/shared_files.h"
 
 namespace fluister::hub {
@@ -75,16 +76,28 @@ void RemoteRepository::download(const RemoteFile& file, const std::filesystem::p
   partial.move_to(destination);
 }
 
+Response RemoteRepository::send(const Request& request) {
+  Response response = client_.get(request);
+  if (response.status != 0) hub_has_answered_ = true;
+  return response;
+}
+
 RemoteRepository::Page RemoteRepository::get_page(const std::string& path) {
   Page page;
   const auto collect = [&](std::uint64_t, std::string_view bytes) {
     if (page.body.size() + bytes.size() > kLargestPage) fail_answer();
     page.body += bytes;
   };
-  const Response response = client_.get({.path = path, .on_data = collect});
-  if (!response.succeeded()) fail_request(response);
-  page.next_query = query_of_next_page(response.link);
-  return page;
+  int retries = 0;
+  while (true) {
+    const Response response = send({.path = path, .on_data = collect});
+    if (response.succeeded()) {
+      page.next_query = query_of_next_page(response.link);
+      return page;
+    }
+    prepare_retry(response, retries);
+    page.body.clear();
+  }
 }
 
 void RemoteRepository::list_files() {
@@ -115,15 +128,41 @@ void RemoteRepository::fill(GrowingFile& partial, const RemoteFile& file) {
     report();
   };
   const std::string path = fmt::format("/{}/resolve/{}/{}", id_, commit_, file.name);
-  // A broken connection is tried again for as long as each try gets further.
+  // A broken connection is resumed at once for as long as each try gets further than all before it. A server that
+  // ignores ranges starts over each time, so getting further than the last try alone could go on for ever.
+  std::uint64_t furthest = partial.size();
+  int retries = 0;
   while (partial.size() < file.size) {
-    const std::uint64_t before = partial.size();
     report();
-    Response response = client_.get({.path = path, .first_byte = before, .on_data = store});
-    if (partial.size() > before) continue;
+    Response response = send({.path = path, .first_byte = partial.size(), .on_data = store});
+    if (partial.size() > furthest) {
+      furthest = partial.size();
+      retries = 0;
+      continue;
+    }
     if (response.succeeded()) response.failure = fmt::format("{} ends before its listed size", file.name);
-    fail_request(response);
+    prepare_retry(response, retries);
   }
+}
+
+void RemoteRepository::prepare_retry(const Response& response, int& retries) {
+  const std::string host = without_credentials(options_.endpoint);
+  if (!is_temporary(response, hub_has_answered_) || retries >= options_.retries) fail_request(response);
+  const std::optional<std::chrono::seconds> requested = requested_wait(response);
+  if (requested > kMaxRequestedWait) {
+    fail(ErrorKind::network,
+         "Cannot download {}: {} answers HTTP {} and asks for a wait of {} s, but the limit is {} s. Try again later.",
+         id_, host, response.status, requested->count(), kMaxRequestedWait.count());
+  }
+  const std::chrono::milliseconds wait = wait_before_retry(retries, requested, options_.first_retry_wait);
+  ++retries;
+  const std::string cause =
+      !response.failure.empty()
+          ? response.failure
+          : fmt::format("it answers HTTP {}{}", response.status, response.status == 429 ? ", too many requests" : "");
+  say(options_.on_warning, "Cannot download {} from {} yet: {}. Retry {} of {} in {:g} s.", id_, host, cause, retries,
+      options_.retries, std::chrono::duration<double>(wait).count());
+  sleep_unless_cancelled(wait, options_.cancellation);
 }
 
 void RemoteRepository::fail_request(const Response& response) const {

@@ -34,15 +34,20 @@ class RemoteRepository {
     std::string next_query;  // Empty on the last page.
   };
 
+  Response send(const Request& request);
   Page get_page(const std::string& path);
   void list_files();
   void fill(GrowingFile& partial, const RemoteFile& file);
+  // Returns when the request that got `response` should be sent again, and throws if it should not.
+  // `retries` counts those made in a row.
+  void prepare_retry(const Response& response, int& retries);
   [[noreturn]] void fail_request(const Response& response) const;
   [[noreturn]] void fail_answer() const;
 
   std::string id_;
   const HubOptions& options_;
   HttpClient client_;
+  bool hub_has_answered_ = false;
   std::string commit_;
   std::vector<RemoteFile> files_;
 };

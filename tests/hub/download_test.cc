@@ -87,6 +87,7 @@ TEST_F(Hub, WrongContentsNeverComeIntoPlace) {
 TEST_F(Hub, AStallTimesOut) {
   repository.stalls = true;
   options.stall_timeout = std::chrono::seconds(1);
+  options.retries = 0;
   EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "Cannot download someone/model"));
 }
 
@@ -150,8 +151,11 @@ TEST_F(Hub, RefusalsNameTheirCure) {
 
 TEST_F(Hub, NoPartOfAPasswordReachesAMessage) {
   repository.status = 500;
-  options.endpoint.insert(options.endpoint.find("//") + 2, "user:open@sesame@");
-  EXPECT_THAT(resolving(), testing::ThrowsMessage<Error>(testing::Not(testing::HasSubstr("sesame"))));
+  for (const char* credentials : {"user:open@sesame@", "user:sesame@"}) {
+    options.endpoint = server.endpoint().insert(options.endpoint.find("//") + 2, credentials);
+    EXPECT_THAT(resolving(), testing::ThrowsMessage<Error>(testing::Not(testing::HasSubstr("sesame"))));
+  }
+  EXPECT_THAT(warnings, testing::AllOf(testing::Not(IsEmpty()), Each(testing::Not(testing::HasSubstr("sesame")))));
 }
 
 TEST_F(Hub, NamesFromTheServerCannotLeaveTheCache) {

@@ -73,6 +73,16 @@ void send_file(const FakeHub::Repository& repository, const std::string& name, s
                                 });
 }
 
+void send_setback(const FakeHub::Setback& setback, httplib::Response& response) {
+  response.status = setback.status;
+  for (const auto& [name, value] : setback.headers) response.set_header(name, value);
+  if (setback.status != 200) return;
+  response.set_content_provider(100, "application/json", [](std::size_t, std::size_t, httplib::DataSink& sink) {
+    sink.write("[", 1);
+    return false;
+  });
+}
+
 }  // namespace
 
 struct FakeHub::Server {
@@ -87,7 +97,10 @@ struct FakeHub::Server {
 
     const std::string api = "/api/models/" + repository.id;
     response.status = repository.status;
-    if (repository.page || repository.status != 200) {
+    if (repository.setback.times > 0 && request.path.find(repository.setback.path_part) != std::string::npos) {
+      --repository.setback.times;
+      send_setback(repository.setback, response);
+    } else if (repository.page || repository.status != 200) {
       response.set_content(repository.page.value_or("Refused"), "text/html");
     } else if (request.path == api + "/revision/main") {
       response.set_content(fmt::format(R"({{"sha":"{}"}})", repository.commit), "application/json");

@@ -13,6 +13,14 @@ namespace fluister {
 // A model hub on 127.0.0.1, with one repository.
 class FakeHub {
  public:
+  // A failure that passes.
+  struct Setback {
+    std::string path_part;  // It concerns the requests whose path holds this.
+    int times = 0;
+    int status = 200;  // With 200, the answer breaks off after its first byte.
+    std::map<std::string, std::string> headers;
+  };
+
   struct Repository {
     std::string id = "someone/model";
     std::string commit = std::string(40, 'a');
@@ -29,6 +37,7 @@ class FakeHub {
     std::string redirect_files_to;  // Another endpoint.
     int status = 200;
     std::optional<std::string> page;  // Answers every request.
+    Setback setback;
   };
 
   struct Request {

@@ -22,6 +22,8 @@ class Hub : public testing::Test {
     set_environment_variable("no_proxy", "127.0.0.1");
     options.cache = folder / "cache";
     options.endpoint = server.endpoint();
+    options.first_retry_wait = {};
+    options.on_warning = [this](std::string_view warning) { warnings.emplace_back(warning); };
   }
 
   std::filesystem::path resolve() {
@@ -60,6 +62,7 @@ class Hub : public testing::Test {
   FakeHub server;
   FakeHub::Repository repository = whisper_repository();
   HubOptions options;
+  std::vector<std::string> warnings;
 };
 
 }  // namespace fluister

@@ -16,7 +16,13 @@ class Cancellation:
     def request(self) -> None: ...
 
 def resolve_model(
-    name: _Path, folder: _Path | None, offline: bool, token: str | None, log: _Log, cancellation: Cancellation
+    name: _Path,
+    folder: _Path | None,
+    offline: bool,
+    token: str | None,
+    log: _Log,
+    warn: _Log,
+    cancellation: Cancellation,
 ) -> Path: ...
 def short_model_names() -> list[str]: ...
 def language_code(number: int, /) -> str: ...
