@@ -40,6 +40,7 @@ std::filesystem::path resolve(const std::filesystem::path& name, const std::opti
   options.cache = folder.value_or(options.cache);
   options.offline = options.offline || offline;
   options.token = token.value_or(options.token);
+  if (token) options.stored_token.clear();
   options.cancellation = &cancellation;
   options.on_warning = listener_of(warn);
   options.on_progress = [note = listener_of(log), last = std::string()](const DownloadProgress& progress) mutable {

@@ -41,12 +41,15 @@ struct HubOptions {
   std::function<void(const DownloadProgress&)> on_progress;  // Runs on the calling thread.
   const Cancellation* cancellation = nullptr;
 
-  // Says why a download waits, and for how long. Runs on the calling thread.
+  // Says why a download waits and for how long, or that it goes on without the token. Runs on the calling thread.
   std::function<void(std::string_view)> on_warning;
   // How often in a row a request is retried after a time-out, a broken connection, or HTTP 408, 429, 500 or 502 to 504.
   int retries = 5;
   // Later waits double, up to eight times this. A server may ask for another wait, of at most ten minutes.
   std::chrono::milliseconds first_retry_wait{1000};
+  // A copy of `token`, if from_environment() read that from huggingface_hub's file. Such a token expires, so if the hub
+  // refuses it, a download goes on without it. A `token` that differs from this is never dropped.
+  std::string stored_token;
 };
 
 struct CachedModel {

@@ -34,12 +34,14 @@ std::filesystem::path path_variable(std::initializer_list<const char*> names, co
   return value.empty() ? otherwise : std::filesystem::path(value);
 }
 
-std::string find_token(const std::filesystem::path& hub_home) {
-  if (is_true(variable({"HF_HUB_DISABLE_IMPLICIT_TOKEN"}))) return {};
-  std::string token = variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
-  if (token.empty()) std::ifstream(path_variable({"HF_TOKEN_PATH"}, inside(hub_home, "token"))) >> token;
-  std::erase_if(token, [](unsigned char c) { return std::isspace(c) != 0; });
-  return token;
+void find_token(const std::filesystem::path& hub_home, HubOptions& options) {
+  if (is_true(variable({"HF_HUB_DISABLE_IMPLICIT_TOKEN"}))) return;
+  options.token = variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
+  if (options.token.empty()) {
+    std::ifstream(path_variable({"HF_TOKEN_PATH"}, inside(hub_home, "token"))) >> options.stored_token;
+    options.token = options.stored_token;
+  }
+  std::erase_if(options.token, [](unsigned char c) { return std::isspace(c) != 0; });
 }
 
 }  // namespace
@@ -51,7 +53,7 @@ HubOptions HubOptions::from_environment() {
   HubOptions options;
   options.cache = path_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, inside(hub_home, "hub"));
   if (const std::string endpoint = variable({"HF_ENDPOINT"}); !endpoint.empty()) options.endpoint = endpoint;
-  options.token = find_token(hub_home);
+  find_token(hub_home, options);
   options.offline = is_true(variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}));
   options.certificate_file = variable({"CURL_CA_BUNDLE", "SSL_CERT_FILE"});
   // Schannel reads no folders, and conda sets this for its OpenSSL.

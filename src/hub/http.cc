@@ -106,7 +106,7 @@ void choose_proxy(CURL* curl, const HubOptions& options) {
   set(curl, CURLOPT_PROXYUSERPWD, ":");
 }
 
-void configure(CURL* curl, const HubOptions& options) {
+void configure(CURL* curl, const HubOptions& options, const std::string& token) {
   set(curl, CURLOPT_USERAGENT, "fluister/" FLUISTER_VERSION);
   set(curl, CURLOPT_NOSIGNAL, 1L);
   set(curl, CURLOPT_PROTOCOLS_STR, options.endpoint.starts_with("https:") ? "https" : "http,https");
@@ -118,13 +118,13 @@ void configure(CURL* curl, const HubOptions& options) {
   set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   choose_certificates(curl, options);
   choose_proxy(curl, options);
-  if (!options.token.empty()) {
-    if (options.token.find_first_of("\r\n") != std::string::npos) {
+  if (!token.empty()) {
+    if (token.find_first_of("\r\n") != std::string::npos) {
       fail(ErrorKind::invalid_argument, "The Hugging Face token holds a line break. Copy it again.");
     }
     // libcurl drops credentials when a redirect changes the host, port or scheme.
     set(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    set(curl, CURLOPT_XOAUTH2_BEARER, options.token.c_str());
+    set(curl, CURLOPT_XOAUTH2_BEARER, token.c_str());
   }
   set(curl, CURLOPT_WRITEFUNCTION, receive);
   set(curl, CURLOPT_XFERINFOFUNCTION, should_stop);
@@ -141,7 +141,12 @@ CURL* start_curl() {
 }  // namespace
 
 HttpClient::HttpClient(const HubOptions& options) : options_(options), curl_(start_curl(), curl_easy_cleanup) {
-  configure(curl_.get(), options_);
+  configure(curl_.get(), options_, options_.token);
+}
+
+void HttpClient::drop_token() {
+  curl_easy_reset(curl_.get());
+  configure(curl_.get(), options_, "");
 }
 
 Response HttpClient::get(const Request& request) {

@@ -47,6 +47,9 @@ class HttpClient {
   // Throws only on cancellation, or what `on_data` throws.
   Response get(const Request& request);
 
+  // Later requests are anonymous.
+  void drop_token();
+
  private:
   const HubOptions& options_;
   std::unique_ptr<void, void (*)(void*)> curl_;

@@ -147,6 +147,16 @@ void RemoteRepository::fill(GrowingFile& partial, const RemoteFile& file) {
 
 void RemoteRepository::prepare_retry(const Response& response, int& retries) {
   const std::string host = without_credentials(options_.endpoint);
+  // The hub refuses a bad token even for a public model.
+  if (response.status == 401 && !token_dropped_ && !options_.token.empty() && options_.token == options_.stored_token) {
+    say(options_.on_warning,
+        "{} refuses your stored Hugging Face token, which may have expired. Trying without it. To renew it, run "
+        "`hf auth login`.",
+        host);
+    client_.drop_token();
+    token_dropped_ = true;
+    return;
+  }
   if (!is_temporary(response, hub_has_answered_) || retries >= options_.retries) fail_request(response);
   const std::optional<std::chrono::seconds> requested = requested_wait(response);
   if (requested > kMaxRequestedWait) {
@@ -171,7 +181,16 @@ void RemoteRepository::fail_request(const Response& response) const {
     fail(ErrorKind::network, "Cannot download {} from {}: {}. Check the connection and run again to resume.", id_, host,
          response.failure);
   }
-  if (response.status == 401 && !options_.token.empty()) {
+  // The hub answers 401 for a repository that does not exist, too.
+  const bool is_unavailable = response.status == 401 || response.status == 403 || response.status == 404;
+  const bool has_token = !options_.token.empty() && !token_dropped_;
+  if (is_unavailable && token_dropped_) {
+    fail(ErrorKind::network,
+         "No model {} is available from {} (HTTP {}), with your stored token or without it. Either the id is wrong, or "
+         "the model is private or gated and the token has expired. Check the id, or run `hf auth login`.",
+         id_, host, response.status);
+  }
+  if (response.status == 401 && has_token) {
     fail(ErrorKind::network,
          "Cannot download {}: {} refuses your Hugging Face token, which may have expired. Renew it, or for a public "
          "model set HF_HUB_DISABLE_IMPLICIT_TOKEN=1.",
@@ -179,13 +198,12 @@ void RemoteRepository::fail_request(const Response& response) const {
   }
   if (response.status == 429) {
     fail(ErrorKind::network, "Cannot download {}: {} has had too many requests from here. Wait five minutes{}.", id_,
-         host, options_.token.empty() ? ", or give a token in HF_TOKEN" : "");
+         host, has_token ? "" : ", or give a token in HF_TOKEN");
   }
-  // The hub answers 401 for a repository that does not exist, too.
-  if (response.status == 401 || response.status == 403 || response.status == 404) {
+  if (is_unavailable) {
     fail(ErrorKind::network,
          "No model {} is available from {} (HTTP {}). Check the id or path; a private or gated model needs {}.", id_,
-         host, response.status, options_.token.empty() ? "a token in HF_TOKEN" : "a valid token that may read it");
+         host, response.status, has_token ? "a valid token that may read it" : "a token in HF_TOKEN");
   }
   fail(ErrorKind::network, "Cannot download {}: {} answers HTTP {}. Try again later.", id_, host, response.status);
 }

@@ -48,6 +48,7 @@ class RemoteRepository {
   const HubOptions& options_;
   HttpClient client_;
   bool hub_has_answered_ = false;
+  bool token_dropped_ = false;
   std::string commit_;
   std::vector<RemoteFile> files_;
 };

@@ -237,8 +237,10 @@ TEST_F(HubEnvironment, TheTokenComesFromItsVariableOrElseItsFile) {
   const TemporaryFolder home;
   home.write("token", "stored\n");
   EXPECT_EQ(with("HF_HOME", home.path().string()).token, "stored");
+  EXPECT_EQ(HubOptions::from_environment().stored_token, "stored");
   EXPECT_EQ(with("HF_TOKEN_PATH", home.write("other", "elsewhere").string()).token, "elsewhere");
   EXPECT_EQ(with("HF_TOKEN", " given\r\n").token, "given");
+  EXPECT_EQ(HubOptions::from_environment().stored_token, "");
   EXPECT_EQ(with("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1").token, "");
 }
 

@@ -134,6 +134,57 @@ TEST_F(Hub, TheTokenDoesNotFollowARedirect) {
   EXPECT_TRUE(has_right_weights());
 }
 
+class ExpiredToken : public Hub {
+ protected:
+  ExpiredToken() {
+    repository.refuses_tokens = true;
+    options.token = options.stored_token = "made-up";
+  }
+
+  std::vector<std::string> take_authorizations() {
+    std::vector<std::string> values;
+    for (const FakeHub::Request& request : server.take_requests()) values.push_back(request.authorization);
+    return values;
+  }
+};
+
+TEST_F(ExpiredToken, APublicModelIsDownloadedWithoutItAfterOneWarning) {
+  options.retries = 0;
+  resolve();
+  EXPECT_TRUE(has_right_weights());
+  EXPECT_THAT(take_authorizations(), ElementsAre("Bearer made-up", "", "", "", "", "", ""));
+  EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("hf auth login")));
+}
+
+TEST_F(ExpiredToken, ItMayExpireInTheMiddleOfAFile) {
+  repository.refuses_tokens = false;
+  repository.break_after = 150'000;
+  options.on_progress = [&](const DownloadProgress& progress) {
+    repository.refuses_tokens = progress.bytes_done >= 150'000;
+    server.serve(repository);
+  };
+  resolve();
+  EXPECT_THAT(take_weight_offsets(), ElementsAre(0, 150'000, 150'000));
+  EXPECT_TRUE(has_right_weights());
+}
+
+TEST_F(ExpiredToken, ASecondRefusalNamesBothCauses) {
+  for (const int status : {401, 404}) {
+    repository.status = status;
+    EXPECT_THAT(resolving(),
+                testing::AllOf(throws_error(ErrorKind::network, "the id is wrong, or the model is private"),
+                               throws_error(ErrorKind::network, "the token has expired")));
+    EXPECT_THAT(take_authorizations(), ElementsAre("Bearer made-up", "", "Bearer made-up", ""));
+  }
+}
+
+TEST_F(ExpiredToken, OneThatTheCallerSetIsNeverDropped) {
+  options.token = "callers";
+  EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "may have expired"));
+  EXPECT_THAT(take_authorizations(), ElementsAre("Bearer callers"));
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
 TEST_F(Hub, RefusalsNameTheirCure) {
   for (const auto& [status, cure] :
        {std::pair(401, "HF_TOKEN"), {404, "Check the id"}, {429, "Wait"}, {503, "Try again later"}}) {

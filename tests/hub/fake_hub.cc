@@ -97,7 +97,9 @@ struct FakeHub::Server {
 
     const std::string api = "/api/models/" + repository.id;
     response.status = repository.status;
-    if (repository.setback.times > 0 && request.path.find(repository.setback.path_part) != std::string::npos) {
+    if (repository.refuses_tokens && request.has_header("Authorization")) {
+      response.status = 401;
+    } else if (repository.setback.times > 0 && request.path.find(repository.setback.path_part) != std::string::npos) {
       --repository.setback.times;
       send_setback(repository.setback, response);
     } else if (repository.page || repository.status != 200) {

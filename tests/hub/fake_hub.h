@@ -38,6 +38,7 @@ class FakeHub {
     int status = 200;
     std::optional<std::string> page;  // Answers every request.
     Setback setback;
+    bool refuses_tokens = false;  // With HTTP 401.
   };
 
   struct Request {
