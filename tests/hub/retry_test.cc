@@ -152,5 +152,15 @@ TEST_F(Hub, ARefusedConnectionIsRetriedOnlyIfTheHubHasAnswered) {
   EXPECT_THAT(warnings, IsEmpty());
 }
 
+TEST_F(Hub, AProxyThatRefusesATunnelIsNotRetried) {
+  const std::string proxy = environment_variable("https_proxy");
+  set_environment_variable("https_proxy", server.endpoint());
+  set_environment_variable("no_proxy", "localhost");
+  options.endpoint.insert(4, "s");
+  EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "CONNECT"));
+  EXPECT_THAT(warnings, IsEmpty());
+  set_environment_variable("https_proxy", proxy);
+}
+
 }  // namespace
 }  // namespace fluister

@@ -30,7 +30,9 @@ def download_model(
         raise ValueError(f"revision is '{revision}', but fluister downloads only 'main'. Give the path of a copy.")
     token = use_auth_token if isinstance(use_auth_token, str) else "" if use_auth_token is False else None
     path = interruptibly(
-        lambda stop: _core.resolve_model(size_or_id, cache_dir, local_files_only, token, logger.info, logger.warning, stop)
+        lambda stop: _core.resolve_model(
+            size_or_id, cache_dir, local_files_only, token, logger.info, logger.warning, stop
+        )
     )
     if output_dir is None:
         return str(path)
