@@ -53,6 +53,7 @@ std::filesystem::path with_progress(HubCall call, const std::string& model, Cons
   HubOptions options = HubOptions::from_environment();
   options.cancellation = &interruption();
   options.on_progress = DownloadDisplay(fmt::format("Downloading {} into {}", model, options.cache.string()), console);
+  options.on_note = [&console](std::string_view note) { console.note(note); };
   options.on_warning = [&console](std::string_view warning) { console.warn(warning); };
   console.begin({.label = "Looking up " + model});
   std::filesystem::path path = call(model, options);

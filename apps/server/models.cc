@@ -96,6 +96,12 @@ SharedModel Models::load(const std::string& name, const std::filesystem::path& p
   options.on_warning = settings_.on_warning;
   options.cancellation = nullptr;  // A request that is running finishes, also after a signal.
   settings_.on_note(fmt::format("Loading {}", name));
+  // This refuses a damaged file in the Hugging Face cache. A whole path is never taken for an id to download.
+  if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
+    HubOptions hub = HubOptions::from_environment();
+    hub.on_note = settings_.on_note;
+    resolve_model(cli::whole_path(path).string(), hub);
+  }
   return std::make_shared<NamedModel>(NamedModel{name, Model(path, options)});
 }
 

@@ -41,8 +41,10 @@ HubOptions hub_options_of(const fluister_model_options* given, const Callbacks& 
   const fluister_model_options options = complete(given, fluister_model_options_init);
   HubOptions hub = HubOptions::from_environment();
   if (options.model_folder != nullptr) hub.cache = options.model_folder;
+  if (options.cache_folder != nullptr) hub.record_folder = options.cache_folder;
   hub.offline = hub.offline || options.offline;
   hub.cancellation = callbacks.cancellation();
+  hub.on_note = callbacks.logger(FLUISTER_NOTE);
   hub.on_warning = callbacks.logger(FLUISTER_WARNING);
   hub.on_progress = [&callbacks](const DownloadProgress& progress) {
     if (progress.stage != DownloadProgress::Stage::downloading) return;

@@ -84,6 +84,8 @@ class WaitingWarnings {
 Model* load(const std::string& name, const std::filesystem::path& folder, const Call& call) {
   HubOptions hub = HubOptions::from_environment();
   hub.cache = folder / "models";
+  hub.record_folder = folder / "cache";
+  hub.on_note = call.logger(JNI_FALSE);
   hub.on_warning = call.logger(JNI_TRUE);
   hub.on_progress = [&](const DownloadProgress& progress) {
     call.tell("progress", "(DD)V", static_cast<double>(progress.bytes_done), static_cast<double>(progress.bytes_total));

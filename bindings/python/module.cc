@@ -42,6 +42,7 @@ std::filesystem::path resolve(const std::filesystem::path& name, const std::opti
   options.token = token.value_or(options.token);
   if (token) options.stored_token.clear();
   options.cancellation = &cancellation;
+  options.on_note = listener_of(log);
   options.on_warning = listener_of(warn);
   options.on_progress = [note = listener_of(log), last = std::string()](const DownloadProgress& progress) mutable {
     if (progress.stage != DownloadProgress::Stage::downloading || last == progress.file) return;

@@ -50,6 +50,10 @@ struct HubOptions {
   // A copy of `token`, if from_environment() read that from huggingface_hub's file. Such a token expires, so if the hub
   // refuses it, a download goes on without it. A `token` that differs from this is never dropped.
   std::string stored_token;
+  // Says that a cached model is used unchecked. Runs on the calling thread.
+  std::function<void(std::string_view)> on_note;
+  // Where to record that a file is intact, if `cache` is read-only. from_environment() gives default_cache_folder().
+  std::filesystem::path record_folder;
 };
 
 struct CachedModel {
@@ -61,6 +65,8 @@ struct CachedModel {
 
 // The path to give to Model. `name` is an existing path, or else a short name or a Hugging Face id.
 // Downloads what the cache lacks; for a complete model it makes no request.
+// A file in a Hugging Face cache, even one given by path, is hashed when it is new or has changed. If it is damaged,
+// this throws an Error of kind `bad_model`, and pull_model() replaces the file.
 FLUISTER_API std::filesystem::path resolve_model(std::string_view name,
                                                  const HubOptions& options = HubOptions::from_environment());
 
@@ -69,6 +75,7 @@ FLUISTER_API std::filesystem::path pull_model(std::string_view name,
                                               const HubOptions& options = HubOptions::from_environment());
 
 // The path of a short name or id, if the cache holds all of it. Makes no request, and takes no name for a path.
+// It does not look for damage: resolve_model() does.
 FLUISTER_API std::optional<std::filesystem::path> find_cached_model(
     std::string_view name, const HubOptions& options = HubOptions::from_environment());
 

@@ -67,6 +67,9 @@ inline std::string cause_of(const std::system_error& error) { return error.code(
 struct FileStamp {
   std::int64_t size = -1;
   std::int64_t time = -1;  // Of its last change, in the system's own ticks.
+  // These tell a file from one that took its place, or whose `time` was set back. Windows has no `status_time` here.
+  std::int64_t status_time = -1;
+  std::uint64_t inode = 0;
 };
 FileStamp stamp_of_file(const std::filesystem::path& path);
 

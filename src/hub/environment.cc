@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/system.h"
+#include "fluister/device_options.h"
 #include "fluister/hub.h"
 
 namespace fluister {
@@ -53,6 +54,7 @@ HubOptions HubOptions::from_environment() {
   HubOptions options;
   options.cache = path_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, inside(hub_home, "hub"));
   if (const std::string endpoint = variable({"HF_ENDPOINT"}); !endpoint.empty()) options.endpoint = endpoint;
+  options.record_folder = default_cache_folder();
   find_token(hub_home, options);
   options.offline = is_true(variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}));
   options.certificate_file = variable({"CURL_CA_BUNDLE", "SSL_CERT_FILE"});

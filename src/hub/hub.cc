@@ -10,6 +10,7 @@
 #include "hub/remote_repository.h"
 #include "hub/repository_folder.h"
 #include "hub/shared_files.h"
+#include "hub/verification.h"
 
 namespace fluister {
 namespace {
@@ -51,21 +52,31 @@ bool holds_whisper(const RepositoryFolder& folder, std::string_view id) {
          std::any_of(snapshots.begin(), snapshots.end(), hub::has_whisper_config);
 }
 
-void fetch(RemoteRepository& remote, const RepositoryFolder& folder, std::string_view name, const HubOptions& options) {
-  const hub::RemoteFile& file = remote.file(name);
-  const fs::path in_snapshot = folder.snapshot(remote.commit()) / name;
-  if (hub::has_contents(in_snapshot, file, options)) return;
+// Leaves `in_snapshot` with the contents of `file`, and returns the state in which those were checked.
+// It trusts no record of an earlier check, so that it also finds damage that left the file's times as they were.
+FileStamp provide(RemoteRepository& remote, const RepositoryFolder& folder, const hub::RemoteFile& file,
+                  const fs::path& in_snapshot, const HubOptions& options) {
+  FileStamp stamp = stamp_of_file(in_snapshot);
+  if (hub::has_contents(in_snapshot, file, options)) return stamp;
 
   hub::FileLock lock(folder.lock(file.hash));
   while (!lock.try_lock()) {
-    if (options.on_progress) options.on_progress({DownloadProgress::Stage::waiting, name, 0, file.size});
+    if (options.on_progress) options.on_progress({DownloadProgress::Stage::waiting, file.name, 0, file.size});
     throw_if_cancelled(options.cancellation);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   // Without links, the lock's last holder has moved the blob there.
-  if (hub::has_contents(in_snapshot, file, options)) return;
+  stamp = stamp_of_file(in_snapshot);
+  if (hub::has_contents(in_snapshot, file, options)) return stamp;
   if (!hub::has_contents(folder.blob(file.hash), file, options)) remote.download(file, folder.blob(file.hash));
   folder.link(in_snapshot, file.hash);
+  return stamp_of_file(in_snapshot);
+}
+
+void fetch(RemoteRepository& remote, const RepositoryFolder& folder, std::string_view name, const HubOptions& options) {
+  const hub::RemoteFile& file = remote.file(name);
+  const fs::path in_snapshot = folder.snapshot(remote.commit()) / name;
+  hub::record_intact(folder, in_snapshot, file.hash, provide(remote, folder, file, in_snapshot, options), options);
 }
 
 fs::path pull(const std::string& id, const HubOptions& options) {
@@ -96,11 +107,20 @@ fs::path pull(const std::string& id, const HubOptions& options) {
 
 fs::path resolve_model(std::string_view name, const HubOptions& options) try {
   std::error_code error;
-  if (fs::exists(name, error) && !is_mere_folder_with_short_name(name)) return name;
+  if (fs::exists(name, error) && !is_mere_folder_with_short_name(name)) {
+    hub::verify_path(name, options);
+    return name;
+  }
   if (error && !hub::is_repository_id(name)) fail(ErrorKind::file, "Cannot open {}: {}.", name, error.message());
 
   const std::string id = hub::repository_id(name);
-  if (const auto snapshot = complete_snapshot(RepositoryFolder(options.cache, id), options)) return *snapshot;
+  const RepositoryFolder folder(options.cache, id);
+  const std::optional<fs::path> complete = complete_snapshot(folder, options);
+  // A damaged index of shards makes a model look incomplete.
+  if (const auto snapshot = complete ? complete : folder.current_snapshot()) {
+    hub::verify_snapshot(folder, *snapshot, name, options);
+  }
+  if (complete) return *complete;
   if (options.offline) {
     fail(ErrorKind::network, "{} is missing or incomplete in {}, and downloads are off. Unset HF_HUB_OFFLINE.", id,
          options.cache.string());

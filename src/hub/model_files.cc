@@ -87,4 +87,14 @@ bool is_complete_model(const std::filesystem::path& snapshot) {
   }
 }
 
+std::vector<std::string> model_file_names(const std::filesystem::path& snapshot) {
+  ModelFiles files = choose_model_files(files_in(snapshot));
+  if (!files.lacking.empty()) return {};
+  if (files.names.back() == kIndexFile && is_complete_model(snapshot)) {
+    const std::set<std::string> shards = shard_names(snapshot);
+    files.names.insert(files.names.end(), shards.begin(), shards.end());
+  }
+  return std::move(files.names);
+}
+
 }  // namespace fluister::hub

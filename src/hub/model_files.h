@@ -26,4 +26,7 @@ std::set<std::string> shard_names(const std::filesystem::path& snapshot);
 bool has_whisper_config(const std::filesystem::path& snapshot);
 bool is_complete_model(const std::filesystem::path& snapshot);
 
+// The files of the model in `snapshot`. Empty if it lacks one, except that shards are left out unless all are there.
+std::vector<std::string> model_file_names(const std::filesystem::path& snapshot);
+
 }  // namespace fluister::hub

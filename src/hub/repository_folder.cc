@@ -25,6 +25,15 @@ void require_cache(const fs::path& cache) {
     fail(ErrorKind::file, "There is no folder for models, because {} is not set. Set HF_HOME.", kHomeVariable);
 }
 
+std::optional<std::string> id_of_folder(const fs::path& folder) {
+  const std::string name = folder.filename().string();
+  const std::size_t dashes = name.find("--", kPrefix.size());
+  if (!name.starts_with(kPrefix) || dashes == std::string::npos) return std::nullopt;
+  std::string id = fmt::format("{}/{}", name.substr(kPrefix.size(), dashes - kPrefix.size()), name.substr(dashes + 2));
+  if (!is_repository_id(id)) return std::nullopt;
+  return id;
+}
+
 }  // namespace
 
 RepositoryFolder::RepositoryFolder(const fs::path& cache, std::string_view id) {
@@ -39,15 +48,15 @@ std::vector<std::string> RepositoryFolder::ids_in(const fs::path& cache) {
   require_cache(cache);
   std::vector<std::string> ids;
   for (const fs::path& folder : entries_of(cache)) {
-    const std::string name = folder.filename().string();
-    const std::size_t dashes = name.find("--", kPrefix.size());
-    if (!name.starts_with(kPrefix) || dashes == std::string::npos) continue;
-    const std::string id =
-        fmt::format("{}/{}", name.substr(kPrefix.size(), dashes - kPrefix.size()), name.substr(dashes + 2));
-    if (is_repository_id(id)) ids.push_back(id);
+    if (const auto id = id_of_folder(folder)) ids.push_back(*id);
   }
   std::sort(ids.begin(), ids.end());
   return ids;
+}
+
+std::optional<std::string> RepositoryFolder::id_of_snapshot(const fs::path& snapshot) {
+  if (snapshot.parent_path().filename() != "snapshots") return std::nullopt;
+  return id_of_folder(snapshot.parent_path().parent_path());
 }
 
 std::vector<fs::path> RepositoryFolder::snapshots() const { return entries_of(root_ / "snapshots"); }
@@ -69,6 +78,18 @@ std::uint64_t RepositoryFolder::bytes() const {
   return total;
 }
 
+std::optional<std::string> RepositoryFolder::hash_of(const fs::path& file) const {
+  std::string hash;
+  if (!(std::ifstream(hash_note(file)) >> hash)) {
+    // Only the first link counts: a blob may link on, into a store whose names are hashes of another kind.
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(file, no_link);
+    if (target.parent_path().filename() == "blobs") hash = target.filename().string();
+  }
+  if (!is_hash(hash, kSha1Digits) && !is_hash(hash, kSha256Digits)) return std::nullopt;
+  return hash;
+}
+
 void RepositoryFolder::create(std::string_view commit) const {
   for (const fs::path& folder : {root_ / "blobs", root_ / "refs", snapshot(commit), locks_}) {
     fs::create_directories(folder);
@@ -83,6 +104,18 @@ void RepositoryFolder::link(const fs::path& file, std::string_view hash) const {
   if (!kOnWindows) fs::create_symlink(target, file, error);
   // Without links, the layout has the file itself in the snapshot. On Windows only some users could make one.
   if (kOnWindows || error) fs::rename(blob(hash), file);
+}
+
+void RepositoryFolder::note_hash(const fs::path& file, std::string_view hash) const {
+  if (hash_of(file) == hash) return;
+  AtomicFile note(hash_note(file));
+  note.write(hash);
+  note.commit();
+}
+
+fs::path RepositoryFolder::hash_note(const fs::path& file) const {
+  return root_ /
+         fmt::format(".fluister-hash-1-{}-{}", file.parent_path().filename().string(), file.filename().string());
 }
 
 void RepositoryFolder::make_current(std::string_view commit) const {

@@ -14,5 +14,5 @@ target_include_directories(fluister_fake_hub PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fluister_fake_hub PRIVATE PkgConfig::httplib PkgConfig::avutil fmt::fmt Threads::Threads)
 
 fluister_test(hub
-  SOURCES cache_test.cc download_test.cc proxy_test.cc retry_test.cc
+  SOURCES cache_test.cc download_test.cc proxy_test.cc retry_test.cc verification_test.cc
   LIBRARIES fluister_hub fluister_fake_hub)

@@ -123,10 +123,15 @@ FileStamp stamp_of_file(const std::filesystem::path& path) {
   if (::stat(path.c_str(), &status) != 0) return {};
 #if defined(__APPLE__)
   const timespec& changed = status.st_mtimespec;
+  const timespec& status_changed = status.st_ctimespec;
 #else
   const timespec& changed = status.st_mtim;
+  const timespec& status_changed = status.st_ctim;
 #endif
-  return {status.st_size, std::int64_t{changed.tv_sec} * 1'000'000'000 + changed.tv_nsec};
+  const auto nanoseconds = [](const timespec& time) {
+    return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+  };
+  return {status.st_size, nanoseconds(changed), nanoseconds(status_changed), status.st_ino};
 }
 
 }  // namespace fluister

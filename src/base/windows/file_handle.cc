@@ -140,8 +140,9 @@ void FileHandle::unmap(const void* data, std::size_t /*bytes*/) { UnmapViewOfFil
 FileStamp stamp_of_file(const std::filesystem::path& path) try {
   BY_HANDLE_FILE_INFORMATION facts{};
   expect_done(GetFileInformationByHandle(open_file(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS).get(), &facts));
-  return {join(facts.nFileSizeHigh, facts.nFileSizeLow),
-          join(facts.ftLastWriteTime.dwHighDateTime, facts.ftLastWriteTime.dwLowDateTime)};
+  return {.size = join(facts.nFileSizeHigh, facts.nFileSizeLow),
+          .time = join(facts.ftLastWriteTime.dwHighDateTime, facts.ftLastWriteTime.dwLowDateTime),
+          .inode = static_cast<std::uint64_t>(join(facts.nFileIndexHigh, facts.nFileIndexLow))};
 } catch (const std::system_error&) {
   return {};
 }

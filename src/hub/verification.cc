@@ -1,0 +1,154 @@
+#include "hub/verification.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/errors.h"
+#include "base/files.h"
+#include "hub/checksum.h"
+#include "hub/model_files.h"
+#include "hub/names.h"
+
+namespace fluister::hub {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Raise it if a record comes to mean something else.
+constexpr int kRecordVersion = 1;
+
+// The record that a file in one state has one hash.
+class IntactRecord {
+ public:
+  IntactRecord(const RepositoryFolder& folder, std::string_view hash, const FileStamp& stamp,
+               const HubOptions& options) {
+    // The hash is shortened for the sake of Windows's limit on paths.
+    const std::string name = fmt::format(".fluister-intact-{}-{}-{:x}-{:x}-{:x}-{:x}", kRecordVersion,
+                                         hash.substr(0, 16), stamp.size, stamp.time, stamp.status_time, stamp.inode);
+    places_.push_back(folder.root() / name);
+    if (!options.record_folder.empty()) places_.push_back(options.record_folder / "intact" / name);
+  }
+
+  bool exists() const {
+    std::error_code ignored;
+    return std::ranges::any_of(places_, [&](const fs::path& place) { return fs::exists(place, ignored); });
+  }
+
+  // Starts the record in the first place that can be written, if there is one. It counts only after commit().
+  bool reserve() {
+    for (const fs::path& place : places_) {
+      try {
+        create_folder(place.parent_path());
+        pending_ = std::make_unique<AtomicFile>(place);
+        return true;
+      } catch (const Error&) {
+        continue;
+      }
+    }
+    return false;
+  }
+
+  // A record that is lost costs only another check.
+  void commit(const HubOptions& options) {
+    try {
+      pending_->commit_unsynced();
+    } catch (const Error& error) {
+      // Another process may have made the same record at the same moment.
+      if (!exists()) say(options.on_note, "The model will be checked again at the next start. {}", error.what());
+    }
+  }
+
+ private:
+  std::vector<fs::path> places_;
+  std::unique_ptr<AtomicFile> pending_;
+};
+
+// The first of the files `names` in `snapshot` that is found to be damaged.
+std::optional<fs::path> find_damage(const RepositoryFolder& folder, const fs::path& snapshot,
+                                    const std::vector<std::string>& names, const HubOptions& options) {
+  for (const std::string& name : names) {
+    fs::path file = snapshot / name;
+    const std::optional<std::string> hash = folder.hash_of(file);
+    if (!hash) continue;
+    // The stamp is taken first, so that the record does not cover a change that is made while the file is read.
+    const FileStamp stamp = stamp_of_file(file);
+    IntactRecord record(folder, *hash, stamp, options);
+    if (record.exists()) continue;
+    if (!record.reserve()) {
+      say(options.on_note,
+          "{} is not checked for damage, because the result cannot be kept. Set FLUISTER_CACHE to a writable folder.",
+          snapshot.string());
+      break;
+    }
+    if (!has_contents(file, {name, static_cast<std::uint64_t>(stamp.size), *hash}, options)) return file;
+    record.commit(options);
+  }
+  return std::nullopt;
+}
+
+// The command, with the settings that it needs in order to reach this cache.
+std::string pull_command(const RepositoryFolder& folder, std::string_view name) {
+  const HubOptions environment = HubOptions::from_environment();
+  const fs::path cache = folder.root().parent_path();
+  std::string command = fmt::format("`fluister models pull {}`", name);
+  if (std::error_code ignored; !fs::equivalent(cache, environment.cache, ignored)) {
+    command += fmt::format(" with HF_HUB_CACHE={}", cache.string());
+  }
+  if (environment.offline) command += " without HF_HUB_OFFLINE";
+  return command;
+}
+
+[[noreturn]] void fail_checksum(const fs::path& file, std::string_view cure) {
+  fail(ErrorKind::bad_model, "{} is damaged or was edited: its checksum is wrong. {}.", file.string(), cure);
+}
+
+}  // namespace
+
+void verify_snapshot(const RepositoryFolder& folder, const fs::path& snapshot, std::string_view name,
+                     const HubOptions& options) {
+  if (const auto file = find_damage(folder, snapshot, model_file_names(snapshot), options)) {
+    fail_checksum(*file, "To download it again, run " + pull_command(folder, name));
+  }
+}
+
+void verify_path(const fs::path& path, const HubOptions& options) {
+  std::error_code ignored;
+  const bool is_folder = fs::is_directory(path, ignored);
+  // Only the folder's links are followed, because the file's own leads out of the snapshot.
+  const fs::path snapshot = fs::canonical(is_folder ? path : whole_path(path).parent_path(), ignored);
+  const std::optional<std::string> id = RepositoryFolder::id_of_snapshot(snapshot);
+  if (!id) return;
+  const RepositoryFolder folder(snapshot.parent_path().parent_path().parent_path(), *id);
+  const std::vector<std::string> names = model_file_names(snapshot);
+  const std::string file_name = path.filename().string();
+
+  if (is_folder || std::ranges::count(names, file_name) > 0) {
+    const std::optional<fs::path> file = find_damage(folder, snapshot, names, options);
+    if (!file) return;
+    // The path may be that of an older revision than a pull brings.
+    const std::string name = short_name(*id);
+    fail_checksum(*file, fmt::format("To download it again, run {}, and use the folder that it prints",
+                                     pull_command(folder, name.empty() ? *id : name)));
+  }
+  // A pull does not fetch other files, such as those of whisper.cpp.
+  if (const auto file = find_damage(folder, snapshot, {file_name}, options)) {
+    fail_checksum(*file, fmt::format("To download it again, run `hf download {} {} --force-download`", *id, file_name));
+  }
+}
+
+void record_intact(const RepositoryFolder& folder, const fs::path& file, std::string_view hash, const FileStamp& stamp,
+                   const HubOptions& options) {
+  try {
+    folder.note_hash(file, hash);
+  } catch (const Error& error) {
+    say(options.on_note, "{} will not be checked for damage later. {}", file.string(), error.what());
+    return;
+  }
+  IntactRecord record(folder, hash, stamp, options);
+  if (!record.exists() && record.reserve()) record.commit(options);
+}
+
+}  // namespace fluister::hub
