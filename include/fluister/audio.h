@@ -6,15 +6,25 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "fluister/cancellation.h"
 #include "fluister/export.h"
+#include "fluister/transcript.h"
 
 namespace fluister {
 
 inline constexpr int kSampleRate = 16000;
+
+// One of a file's sound tracks. The language and the title are the file's own text, and may be empty.
+struct SoundTrack {
+  std::string language;
+  std::string title;
+  int channels = 0;
+  bool is_decodable = true;
+};
 
 // A stream of mono samples at kSampleRate, nominally in [-1, 1].
 class FLUISTER_API AudioSource {
@@ -29,6 +39,17 @@ class FLUISTER_API AudioSource {
 
   // How many the sound had before it became mono.
   virtual int channels() const { return 1; }
+
+  // The spans that were found unreadable so far, in order and not overlapping, in seconds on the timeline of the
+  // samples that read() returns. A span inside the stream is filled with silence. The missing end of a file that was
+  // cut short lies after the last sample, and is known once read() has reached the end. The list is empty while the
+  // losses add up to less than half a second.
+  virtual std::vector<TimeRange> lost_spans() const { return {}; }
+
+  // All sound tracks of the file, numbered as AudioOptions::track. Empty if the samples come from no file.
+  virtual std::vector<SoundTrack> tracks() const { return {}; }
+  // The number of the track that is being read.
+  virtual int track() const { return 0; }
 };
 
 struct AudioOptions {
