@@ -16,7 +16,8 @@ target_link_libraries(fluister_cli_commands PUBLIC fluister_cli_parts fluister_e
                       CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(fluister console.cc downloads.cc input_list.cc inputs.cc job.cc job_report.cc live_command.cc main.cc
-               model_commands.cc model_loading.cc output_folder.cc serve_command.cc transcribe_command.cc)
+               model_commands.cc model_loading.cc other_tracks.cc output_folder.cc output_names.cc serve_command.cc
+               transcribe_command.cc)
 target_link_libraries(fluister PRIVATE fluister_cli_commands fluister_live fluister_server)
 get_property(modules GLOBAL PROPERTY fluister_modules)
 foreach(module IN LISTS modules)

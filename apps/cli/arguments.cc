@@ -139,16 +139,19 @@ Command parse_models(const Words& arguments, bool& quiet) {
 Command parse_convert(const Words& arguments, bool& quiet) {
   std::optional<ConvertTarget> target;
   std::string output;
+  bool overwrite = false;
   Parser parser("fluister convert", kConvertHelp, quiet);
   parser.add("--to", "TYPE", "ggml:f16, ggml:q8_0, ggml:q5_0, or likewise q5_1, q4_0, q4_1, q2_k to q6_k", target,
              parse_convert_target);
   parser.add("-o,--output", "FILE", "The file to write", output, some_text);
+  parser.add_switch("--overwrite", "Replace a file of that name, without keeping it as FILE.bak",
+                    [&] { overwrite = true; });
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   const Words models = parser.operands();
   if (models.size() != 1) parser.reject(fmt::format("Name one model to convert, not {}", models.size()));
   if (!target) parser.reject("Choose a type with --to");
   if (output.empty() || output == "-") parser.reject("Name the file to write with -o");
-  return ConvertCommand{.model = models.front(), .target = *target, .output = output};
+  return ConvertCommand{.model = models.front(), .target = *target, .output = output, .overwrite = overwrite};
 }
 
 }  // namespace

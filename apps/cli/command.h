@@ -17,6 +17,7 @@ namespace fluister::cli {
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
+inline constexpr int kExitIncomplete = 3;
 
 // By its id, so that a folder that happens to be called "small" is not taken for it.
 inline constexpr const char* kDefaultModel = "openai/whisper-small";
@@ -28,6 +29,7 @@ struct TranscribeCommand {
   std::string input_list;                // A file that names more, or empty.
   std::vector<std::string> named_files;  // By any flag, such as a prompt's. No output may replace them.
   AudioOptions audio;
+  bool all_tracks = false;
   bool split_channels = false;
   std::string model = kDefaultModel;
   ModelOptions model_options;
@@ -39,7 +41,9 @@ struct TranscribeCommand {
   SubtitleOptions subtitles;
   bool skip_existing = false;
   bool resume = false;
-  std::string status;  // A file, "-" or empty.
+  bool overwrite = false;
+  std::string settings;  // The flags that can change the text, with their values.
+  std::string status;    // A file, "-" or empty.
   bool timings = false;
   bool verbose = false;
 };
@@ -114,6 +118,7 @@ struct ConvertCommand {
   std::string model;
   ConvertTarget target = ConvertTarget::ggml_f16;
   std::filesystem::path output;
+  bool overwrite = false;
 };
 
 // Help, or the version.

@@ -37,6 +37,9 @@ class Console {
   void warn(std::string_view message);
   void error(std::string_view message);
   bool had_error() const { return had_error_; }
+  // That a transcript lacks sound which could not be read. It changes the exit code.
+  void mark_incomplete() { had_incomplete_ = true; }
+  bool had_incomplete() const { return had_incomplete_; }
 
   // On a terminal, one line that is redrawn even while nothing advances. Elsewhere, a line now and then.
   void begin(Progress progress);
@@ -51,6 +54,7 @@ class Console {
   bool quiet_ = false;
   bool output_failed_ = false;
   bool had_error_ = false;
+  bool had_incomplete_ = false;
   Clock::time_point next_plain_line_;
   std::thread redrawer_;
 

@@ -67,7 +67,7 @@ class InputLister {
       if (argument != "-" && fs::is_directory(argument, ignored)) {
         add_folder(argument, has_one_root ? fs::path() : subfolder_for(argument, common_folders));
       } else {
-        inputs_.emplace_back(argument, command_.audio);
+        inputs_.emplace_back(argument, command_);
       }
     }
     if (!command_.input_list.empty()) add_list();
@@ -100,8 +100,7 @@ class InputLister {
 
   void add_file(const fs::path& path, const fs::path& subfolder) {
     mirrored_.push_back(inputs_.size());
-    inputs_.emplace_back((path == "-" ? "." / path : path).string(), command_.audio).output_stem =
-        subfolder / path.stem();
+    inputs_.emplace_back((path == "-" ? "." / path : path).string(), command_).output_stem = subfolder / path.stem();
   }
 
   void add_folder(const fs::path& folder, const fs::path& subfolder) {

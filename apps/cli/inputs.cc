@@ -1,18 +1,35 @@
 #include "inputs.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "fluister/error.h"
 #include "this_process.h"
 
 namespace fluister::cli {
+namespace {
 
-Input::Input(const std::string& argument, AudioOptions sound)
+std::string selection_of(const TranscribeCommand& command) {
+  const auto describe = [](const char* name, bool is_all, std::optional<int> number) {
+    if (is_all) return fmt::format("each {};", name);
+    return number ? fmt::format("{} {};", name, *number) : "";
+  };
+  return describe("track", command.all_tracks, command.audio.track) +
+         describe("channel", command.split_channels, command.audio.channel);
+}
+
+}  // namespace
+
+Input::Input(const std::string& argument, const TranscribeCommand& command)
     : output_stem(argument == "-" ? "stdin" : std::filesystem::path(argument).stem()),
       argument_(argument),
       is_standard_input_(argument == "-"),
-      sound_(std::move(sound)) {
+      command_(&command),
+      sound_(command.audio) {
   sound_.cancellation = &interruption();
+  provenance = Provenance(is_stream() ? "" : argument, command.options.clips, selection_of(command));
+  provenance.settings = command.settings;
 }
 
 std::filesystem::path Input::path() const {
@@ -42,8 +59,44 @@ std::unique_ptr<AudioSource> Input::take_audio(WarningHandler on_warning) {
   return std::move(audio_);
 }
 
-std::unique_ptr<AudioSource> Input::open_channel(int channel, WarningHandler on_warning) const {
-  return open_audio(argument_, {sound_.track, channel, std::move(on_warning), sound_.cancellation});
+std::vector<Input::Part> Input::parts() const {
+  const std::size_t tracks = command_->all_tracks ? open_audio(argument_, sound_)->tracks().size() : 1;
+  std::vector<Part> parts;
+  for (int number = 0; std::cmp_less(number, tracks); ++number) {
+    Part part = {command_->all_tracks ? number : sound_.track, sound_.channel};
+    int channels = 0;
+    try {
+      channels = open_part(part)->channels();
+    } catch (const Error& error) {
+      if (!command_->all_tracks || error.kind() != ErrorKind::bad_audio) throw;
+      part.failure = error.what();
+    }
+    if (!command_->split_channels || channels == 0) parts.push_back(part);
+    for (int channel = 0; command_->split_channels && channel < channels; ++channel)
+      parts.push_back({part.track, channel});
+  }
+  return parts;
+}
+
+std::unique_ptr<AudioSource> Input::open_part(const Part& part, WarningHandler on_warning) const {
+  return open_audio(argument_, {part.track, part.channel, std::move(on_warning), sound_.cancellation});
+}
+
+ExistingOutput Input::inspect(const std::filesystem::path& output) {
+  ExistingOutput existing = inspect_output(output, provenance, [this] { digest_sound(); });
+  if (has_ambiguous_stem && existing.origin == ExistingOutput::Origin::unrecorded)
+    existing.origin = ExistingOutput::Origin::other_sound;
+  return existing;
+}
+
+// An input that cannot be read matches no output. Its error is reported when its turn comes.
+void Input::digest_sound() try {
+  if (is_stream()) return;
+  for (const Part& part : parts()) {
+    if (part.failure.empty()) provenance.sound.read(*open_part(part));
+  }
+} catch (const Error&) {
+  provenance.sound = SoundDigest(command_->options.clips);
 }
 
 std::vector<Input> check_inputs(std::vector<Input> candidates, Console& console,

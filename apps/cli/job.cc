@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <utility>
 
+#include "other_tracks.h"
 #include "this_process.h"
 
 namespace fluister::cli {
@@ -21,6 +23,7 @@ class WatchedAudio : public AudioSource {
     if (!source_) return 0;
     const std::size_t count = source_->read(samples);
     if (count < samples.size()) {
+      lost_spans_ = source_->lost_spans();
       source_.reset();
       on_end_();
     }
@@ -28,10 +31,12 @@ class WatchedAudio : public AudioSource {
   }
 
   std::optional<double> expected_seconds() const override { return expected_seconds_; }
+  std::vector<TimeRange> lost_spans() const override { return source_ ? source_->lost_spans() : lost_spans_; }
 
  private:
   std::unique_ptr<AudioSource> source_;
   std::optional<double> expected_seconds_;
+  std::vector<TimeRange> lost_spans_;
   std::function<void()> on_end_;
 };
 
@@ -56,6 +61,22 @@ void connect(TranscribeOptions& options, const Input& input, const JobListener& 
   options.on_warning = [&](std::string_view text) { tell(Warning{fmt::format("{}: {}", input.name(), text)}); };
 }
 
+// A track that cannot be decoded is lost from start to end.
+Transcript lost_track(double seconds) { return {.doubts = {{0, seconds, Doubt::Reason::lost_audio}}}; }
+
+// `transcripts` has one for each of the `parts`.
+Transcript merge(const std::vector<Input::Part>& parts, std::vector<Transcript> transcripts, const Input& input) {
+  std::vector<Transcript> tracks;
+  std::vector<Transcript> channels;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const bool is_split = input.splits_channels() && parts[i].failure.empty();
+    (is_split ? channels : tracks).push_back(std::move(transcripts[i]));
+    const bool ends_track = i + 1 == parts.size() || parts[i + 1].track != parts[i].track;
+    if (is_split && ends_track) tracks.push_back(merge_channels(std::exchange(channels, {})));
+  }
+  return input.takes_all_tracks() ? merge_tracks(std::move(tracks)) : std::move(tracks.front());
+}
+
 }  // namespace
 
 Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener) {
@@ -64,27 +85,43 @@ Transcript run_job(const Model& model, Input& input, TranscribeOptions options, 
   connect(options, input, listener);
   options.on_segment = [&](const Segment& segment) { listener.on_event(segment); };
   options.on_progress = [&](double seconds) { listener.on_event(Advanced{seconds}); };
-  return model.transcribe(audio, options);
+  input.provenance.sound = SoundDigest(options.clips);
+  Transcript transcript = model.transcribe(*input.provenance.sound.watch(audio), options);
+  suggest_other_tracks(input, transcript, options.on_warning);
+  return transcript;
 }
 
-Transcript run_job_by_channel(const Model& model, Input& input, TranscribeOptions options,
-                              const JobListener& listener) {
-  std::unique_ptr<AudioSource> mixed = input.take_audio(tell_warnings(listener));
-  const int count = mixed->channels();
-  listener.on_event(opened(*mixed, options));
-  mixed.reset();
+Transcript run_job_in_parts(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener) {
+  const Opened opening = opened(*input.take_audio(tell_warnings(listener)), options);
+  listener.on_event(opening);
   connect(options, input, listener);
-  if (count == 1) options.on_warning("There is only one channel.");
+  const std::vector<Input::Part> parts = input.parts();
+  if (parts.size() == 1 && input.splits_channels()) options.on_warning("There is only one channel.");
 
-  std::vector<Transcript> channels;
+  // Each channel of a damaged file has the same warning.
+  std::set<std::string> warnings;
+  const auto warn_once = [&](std::string_view text) {
+    if (warnings.emplace(text).second) listener.on_event(Warning{std::string(text)});
+  };
+  std::vector<Transcript> transcripts;
   double seconds_before = 0;
-  options.on_progress = [&](double seconds) { listener.on_event(Advanced{(seconds_before + seconds) / count}); };
-  for (int channel = 0; channel < count; ++channel) {
-    channels.push_back(model.transcribe(*input.open_channel(channel, tell_warnings(listener)), options));
-    seconds_before += channels.back().duration;
+  options.on_progress = [&](double seconds) {
+    listener.on_event(Advanced{(seconds_before + seconds) / static_cast<double>(parts.size())});
+  };
+  input.provenance.sound = SoundDigest(options.clips);
+  for (const Input::Part& part : parts) {
+    if (part.failure.empty()) {
+      transcripts.push_back(
+          model.transcribe(*input.provenance.sound.watch(*input.open_part(part, warn_once)), options));
+    } else {
+      warn_once(fmt::format("Track {} is left out. {}", part.track.value_or(0), part.failure));
+      transcripts.push_back(lost_track(opening.expected_seconds.value_or(0)));
+    }
+    seconds_before += transcripts.back().duration;
   }
-  Transcript merged = merge_channels(std::move(channels));
+  Transcript merged = merge(parts, std::move(transcripts), input);
   for (const Segment& segment : merged.segments) listener.on_event(segment);
+  suggest_other_tracks(input, merged, options.on_warning);
   return merged;
 }
 

@@ -42,9 +42,10 @@ struct JobListener {
   std::function<void()> on_read_to_end;
 };
 
-// Stopped by interruption(). The input is closed when it returns.
+// Stopped by interruption(). The input is closed when it returns, and its provenance has the sound that was read.
 Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener);
-// Likewise, for a file's channels one after the other. It tells the segments at the end, when their order is known.
-Transcript run_job_by_channel(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener);
+// Likewise, for a file's tracks or channels, one after the other. It tells the segments at the end, when their order is
+// known.
+Transcript run_job_in_parts(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener);
 
 }  // namespace fluister::cli

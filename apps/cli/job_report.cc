@@ -12,11 +12,11 @@ namespace fluister::cli {
 JobReport::JobReport(const TranscribeCommand& command, Console& console, Subject subject)
     : command_(command),
       console_(console),
-      subject_(std::move(subject)),
+      subject_(subject),
       needs_heading_(subject_.is_one_of_many && prints_segments()) {
   // Unless it is detected, and so replaced.
   so_far_.language = command.options.language.empty() ? "en" : find_language_code(command.options.language);
-  console_.begin({.label = "Opening " + subject_.name});
+  console_.begin({.label = "Opening " + subject_.input.name()});
 }
 
 void JobReport::show(const JobEvent& event) {
@@ -28,16 +28,17 @@ std::string JobReport::finish(const Transcript& transcript) {
   print_heading_once();
   std::optional<double> seconds;
   if (subject_.runs_alone) seconds = seconds_between(opened_, Clock::now());
-  console_.note(fmt::format("{}: {}", subject_.name, summarize(transcript, seconds)));
+  console_.note(fmt::format("{}: {}", subject_.input.name(), summarize(transcript, seconds)));
+  if (!transcript.is_complete()) console_.mark_incomplete();
   print_whole(transcript);
-  return subject_.folder != nullptr ? subject_.folder->save(subject_.stem, transcript) : "";
+  return subject_.folder != nullptr ? subject_.folder->save(subject_.input, transcript) : "";
 }
 
 void JobReport::keep_finished_segments(const Placement& placement) {
   so_far_.placement = placement;
   console_.end();
   if (so_far_.segments.empty()) return;
-  if (subject_.folder != nullptr) subject_.folder->save_partial(subject_.stem, so_far_);
+  if (subject_.folder != nullptr) subject_.folder->save_partial(subject_.input, so_far_);
   print_whole(so_far_);
 }
 
@@ -45,7 +46,7 @@ void JobReport::handle(const Opened& opened) {
   opened_ = opened.time;
   // A job that was interrupted before its turn may have nothing to show.
   if (!interruption().requested()) print_heading_once();
-  console_.begin({.label = subject_.name,
+  console_.begin({.label = subject_.input.name(),
                   .unit = Progress::Unit::audio_seconds,
                   .total = opened.expected_seconds,
                   .started = opened.time});
@@ -66,7 +67,7 @@ void JobReport::handle(const Segment& segment) {
 }
 
 void JobReport::print_heading_once() {
-  if (std::exchange(needs_heading_, false)) console_.print("==> " + plain_line(subject_.name) + " <==\n");
+  if (std::exchange(needs_heading_, false)) console_.print("==> " + plain_line(subject_.input.name()) + " <==\n");
 }
 
 void JobReport::print_whole(const Transcript& transcript) {

@@ -13,11 +13,10 @@ namespace fluister::cli {
 class JobReport {
  public:
   struct Subject {
-    std::string name;
+    Input& input;
     OutputFolder* folder = nullptr;  // Null if no files are wanted.
-    OutputFolder::Stem stem;
-    bool is_one_of_many = false;  // Of the inputs that were asked for.
-    bool runs_alone = true;       // Or else it shares its time with others, and has no speed of its own.
+    bool is_one_of_many = false;     // Of the inputs that were asked for.
+    bool runs_alone = true;          // Or else it shares its time with others, and has no speed of its own.
   };
 
   JobReport(const TranscribeCommand& command, Console& console, Subject subject);

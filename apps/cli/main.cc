@@ -43,7 +43,8 @@ int run_reporting_errors(int argument_count, char** arguments, Console& console,
   } catch (const std::exception& error) {
     console.error(error.what());
   }
-  return console.had_error() ? kExitFailure : 0;
+  if (console.had_error()) return kExitFailure;
+  return console.had_incomplete() ? kExitIncomplete : 0;
 }
 
 }  // namespace

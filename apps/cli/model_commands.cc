@@ -136,7 +136,9 @@ void run(const ConvertCommand& command, Console& console) {
   convert_model(source, output,
                 {.target = command.target,
                  .on_progress = [&](double fraction) { console.advance(fraction); },
-                 .cancellation = &interruption()});
+                 .cancellation = &interruption(),
+                 .overwrite = command.overwrite,
+                 .on_warning = [&](std::string_view message) { console.warn(message); }});
   console.end();
   console.note(fmt::format("Wrote {}", output.string()));
 }

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "command.h"
 #include "console.h"
@@ -14,41 +13,36 @@ namespace fluister::cli {
 // Creates `folder` if it is missing, and throws unless files can be written in it.
 void prepare_folder(const std::filesystem::path& folder);
 
-// The files FOLDER/<stem>.<format> of one run. A stem may have subfolders.
+// Writes the files of one run, under the stems that choose_stems() gave its inputs.
 class OutputFolder {
  public:
-  using Stem = std::filesystem::path;
-
   OutputFolder(const TranscribeCommand& command, Console& console);
 
-  // Changes the stem of an input whose own would overwrite a folder, another's output or an input.
-  void choose_stems(std::vector<Input>& inputs);
-
-  std::vector<std::filesystem::path> files(const Stem& stem) const;
-  bool is_complete(const Stem& stem) const;
-  // Makes its subfolders.
-  void prepare(const Stem& stem);
+  // Whether --skip-existing or --resume has nothing to do for this input.
+  bool can_skip(Input& input) const;
+  // Makes the input's subfolders.
+  void prepare(const Input& input);
+  // Call it once the model has loaded. If this run is to replace outputs that were made with other flags, an empty
+  // journal tells a later --resume that it has not done so yet.
+  void mark_pending(const Input& input) const;
   // Where the finished windows are kept until save() succeeds. Unless the run resumes, an earlier run's are forgotten:
   // only now, so that a run that never starts loses nothing. Any thread may call it.
-  std::filesystem::path begin_journal(const Stem& stem) const;
+  std::filesystem::path begin_journal(const Input& input) const;
 
   // Both report a file that cannot be written, and go on with the next. save() returns the last such error, if any.
-  std::string save(const Stem& stem, const Transcript& transcript);
-  void save_partial(const Stem& stem, const Transcript& transcript);
+  std::string save(Input& input, const Transcript& transcript);
+  void save_partial(Input& input, const Transcript& transcript);
 
  private:
-  std::filesystem::path file(const Stem& stem, OutputFormat format, std::string_view infix = "") const;
-  std::filesystem::path journal(const Stem& stem) const;
-  Stem stem_to_resume(const Stem& own, const std::set<std::string>& own_stems) const;
-  bool claim(const Stem& stem);
-  std::string write(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path);
-  void remove_outdated(const std::filesystem::path& path);
+  bool must_keep(const std::filesystem::path& path, Input& input) const;
+  std::filesystem::perms max_permissions(const Input& input) const;
+  void create_journal(const Input& input) const;
+  std::string write(const std::filesystem::path& path, OutputFormat format, const Transcript& transcript,
+                    const Input& input, SaveOptions options);
 
   const TranscribeCommand& command_;
-  std::set<std::filesystem::path> prepared_;
-  std::set<std::string> contested_;  // Stems that another list of inputs could have given to another input.
   Console& console_;
-  std::set<std::string> taken_;
+  std::set<std::filesystem::path> prepared_;
 };
 
 }  // namespace fluister::cli

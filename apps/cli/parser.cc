@@ -87,6 +87,16 @@ void Parser::expect_only_flags() const {
 
 bool Parser::was_given(const std::string& flag) const { return app_->count(flag) > 0; }
 
+std::string Parser::given_flags(const Words& ignored) const {
+  std::string text;
+  for (const CLI::Option* option : std::as_const(*app_).get_options()) {
+    if (option->count() == 0 || std::count(ignored.begin(), ignored.end(), option->get_name()) > 0) continue;
+    text += option->get_name() + '\n';
+    for (const std::string& value : option->results()) text += value + '\n';
+  }
+  return text;
+}
+
 std::optional<std::string> Parser::first_given(std::string_view group) const {
   for (const CLI::Option* option : app_->parse_order()) {
     if (option->get_group() == group) return option->get_name();

@@ -49,6 +49,10 @@ class Parser {
 
   bool was_given(const std::string& flag) const;
 
+  // The flags that were given and their values, in an order that does not depend on the command line's. It leaves out
+  // the flags whose long names are in `ignored`.
+  std::string given_flags(const Words& ignored) const;
+
   // The name of a flag in `group` that was given, if any was.
   std::optional<std::string> first_given(std::string_view group) const;
 

@@ -8,13 +8,24 @@
 #include "failure.h"
 
 namespace fluister::cli {
+namespace {
+
+// True for an empty file too.
+bool starts_like_status(const std::string& path) {
+  constexpr std::string_view kStart = R"({"input":)";
+  std::string start(kStart.size(), '\0');
+  std::ifstream file(path, std::ios::binary);
+  start.resize(file.read(start.data(), std::ssize(start)).gcount());
+  return file.is_open() && kStart.starts_with(start);
+}
+
+}  // namespace
 
 StatusLog::StatusLog(std::string path, Console& console) : path_(std::move(path)), console_(console) {
   if (path_.empty() || path_ == "-") return;
-  // It could be an input, if the flag's value was forgotten.
+  // It could be an input, if the flag's value was forgotten, or a transcript in JSON.
   std::error_code ignored;
-  if (std::filesystem::is_regular_file(path_, ignored) && std::filesystem::file_size(path_, ignored) > 0 &&
-      std::ifstream(path_).get() != '{') {
+  if (std::filesystem::is_regular_file(path_, ignored) && !starts_like_status(path_)) {
     fail_file("{} is there already, and is no status file. Give --status another name.", path_);
   }
   file_.open(path_, std::ios::binary);
@@ -23,7 +34,7 @@ StatusLog::StatusLog(std::string path, Console& console) : path_(std::move(path)
 
 void StatusLog::add(const InputStatus& status) {
   if (path_.empty() || file_.fail()) return;
-  constexpr std::array kNames = {"done", "skipped", "failed", "interrupted"};
+  constexpr std::array kNames = {"done", "incomplete", "skipped", "failed", "interrupted"};
   Json json = {{"input", status.input}, {"status", kNames[static_cast<int>(status.kind)]}, {"outputs", Json::array()}};
   for (const std::filesystem::path& path : status.outputs) json["outputs"].push_back(path.string());
   if (!status.error.empty()) json["error"] = status.error;
@@ -31,6 +42,8 @@ void StatusLog::add(const InputStatus& status) {
     json["duration"] = transcript->duration;
     json["language"] = transcript->language;
     json["doubts"] = transcript->doubts.size();
+    for (const auto [start, end] : transcript->lost_spans())
+      json["lost_audio"].push_back({{"start", start}, {"end", end}});
   }
   const std::string line = json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
   if (path_ == "-") return console_.print(line);

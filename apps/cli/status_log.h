@@ -11,7 +11,7 @@
 namespace fluister::cli {
 
 struct InputStatus {
-  enum class Kind { done, skipped, failed, interrupted };
+  enum class Kind { done, incomplete, skipped, failed, interrupted };
 
   std::string input;
   Kind kind;

@@ -39,6 +39,8 @@ void add_output_flags(Parser& parser, TranscribeCommand& command) {
              });
   parser.add_switch("--beside-input", "Write each input's files in its own folder, numbered if the name is taken",
                     [&] { command.beside_input = true; });
+  parser.add_switch("--overwrite", "Replace a file that is in the way, without keeping it as NAME.bak",
+                    [&] { command.overwrite = true; });
   parser.add_switch("--word-timestamps", "Time each word, as srt, vtt and lrc always do",
                     [&] { command.options.word_timestamps = true; });
 }
@@ -56,9 +58,9 @@ void add_subtitle_flags(Parser& parser, SubtitleOptions& options) {
 void add_bulk_flags(Parser& parser, TranscribeCommand& command) {
   parser.start_group("Many files");
   parser.add("--files-from", "FILE", "Inputs, one on each line; - is standard input", command.input_list, some_text);
-  parser.add_switch("--skip-existing", "Skip an input whose output files are all there",
+  parser.add_switch("--skip-existing", "Write only the output files that are missing",
                     [&] { command.skip_existing = true; });
-  parser.add_switch("--resume", "Likewise, and go on inside an input where a run stopped",
+  parser.add_switch("--resume", "Skip the inputs that are done, and go on where a run stopped",
                     [&] { command.resume = true; });
   parser.add("--status", "FILE", "Write a line of JSON for each input; - is standard output", command.status,
              some_text);
@@ -71,7 +73,11 @@ struct Span {
 
 void add_sound_flags(Parser& parser, TranscribeCommand& command, Span& span) {
   parser.start_group("Sound");
-  parser.add("--track", "N", "The sound track, from 0 [the main one]", command.audio.track, parse_index);
+  parser.add("--track", "N", "The sound track, from 0, or all: each with a label [the main one]",
+             [&](const std::string& track) {
+               command.all_tracks = track == "all";
+               command.audio.track = command.all_tracks ? std::nullopt : std::optional(parse_index(track));
+             });
   parser.add("--channel", "N", "Only this channel, from 0 [all, mixed]", command.audio.channel, parse_index);
   parser.add_switch("--split-channels", "Transcribe each channel, and label its text",
                     [&] { command.split_channels = true; });
@@ -183,6 +189,15 @@ void settle_related_flags(const Parser& parser, const Span& span, TranscribeComm
   }
 }
 
+// The ignored flags do not change the text. If one is missing here, an interrupted run merely redoes more when it is
+// resumed.
+std::string settings_of(const Parser& parser, const TranscribeOptions& options) {
+  const std::string flags =
+      parser.given_flags({"--quiet", "--verbose", "--timings", "--threads", "--format", "--output-dir",
+                          "--beside-input", "--overwrite", "--files-from", "--skip-existing", "--resume", "--status"});
+  return flags + options.prompt + options.hotwords + options.grammar;  // These may have come from files.
+}
+
 }  // namespace
 
 Command parse_transcribe(const Words& arguments, bool& quiet) {
@@ -212,6 +227,7 @@ Command parse_transcribe(const Words& arguments, bool& quiet) {
   if (command.inputs.empty() && command.input_list.empty()) parser.reject("Name an audio or video file");
   command.options.temperatures = rising_temperatures(temperature, increment);
   if (command.formats.empty()) command.formats = {OutputFormat::txt};
+  command.settings = settings_of(parser, command.options);
   check_standard_streams(command);
   settle_related_flags(parser, span, command);
   return command;

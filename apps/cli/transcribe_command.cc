@@ -12,6 +12,7 @@
 #include "job_queue.h"
 #include "job_report.h"
 #include "model_loading.h"
+#include "output_names.h"
 #include "status_log.h"
 #include "summary.h"
 #include "this_process.h"
@@ -29,7 +30,11 @@ class Transcriptions {
   Transcriptions(const TranscribeCommand& command, Console& console)
       : command_(command), console_(console), inputs_(list_inputs(command, console)), has_many_(inputs_.size() > 1) {
     refuse_what_cannot_work();
-    if (command.destination == Destination::folder) folder_.emplace(command, console).choose_stems(inputs_);
+    if (command.destination == Destination::folder) {
+      folder_.emplace(command, console);
+      if (command.skip_existing || command.resume) console.begin({.label = "Looking for finished inputs"});
+      choose_stems(command, inputs_, console);
+    }
     status_.emplace(command.status, console);
     if (command.skip_existing || command.resume) skip_complete_inputs();
     inputs_ = check_inputs(std::move(inputs_), console,
@@ -52,6 +57,9 @@ class Transcriptions {
   // A failure that ends the run is thrown only after the work of the other jobs is kept.
   void run(const Model& model) {
     const Clock::time_point start = Clock::now();
+    for (const Input& input : inputs_) {
+      if (folder_ && !interruption().requested()) folder_->mark_pending(input);
+    }
     JobQueue queue(plan_jobs(model));
     std::size_t job = 0;
     for (; has_reader() && queue.has_job(); ++job) follow(inputs_[job], queue, model);
@@ -72,7 +80,7 @@ class Transcriptions {
 
   bool prepare_outputs(const Input& input) {
     try {
-      folder_->prepare(input.output_stem);
+      folder_->prepare(input);
       return true;
     } catch (const Error& error) {
       give_up(input, error.what());
@@ -87,18 +95,26 @@ class Transcriptions {
       fail_usage("Standard output takes {} of one input only. Give --output-dir a folder.", output_format_name(format));
     }
     for (const Input& input : inputs_) {
-      if (command_.split_channels && input.is_stream()) {
+      if (!input.is_stream()) continue;
+      if (command_.split_channels)
         fail_usage("--split-channels reads an input once for each channel. Save {} to a file first.", input.name());
-      }
+      if (command_.all_tracks)
+        fail_usage("--track all reads an input once for each track. Save {} to a file first.", input.name());
     }
   }
 
   void skip_complete_inputs() {
-    const std::size_t count = std::erase_if(inputs_, [&](const Input& input) {
-      if (input.is_stream() || !folder_->is_complete(input.output_stem)) return false;
-      status_->add({.input = input.name(), .kind = Fate::skipped, .outputs = folder_->files(input.output_stem)});
-      return true;
-    });
+    std::vector<Input> left;
+    for (Input& input : inputs_) {
+      if (folder_->can_skip(input)) {
+        status_->add(
+            {.input = input.name(), .kind = Fate::skipped, .outputs = output_paths(command_, input.output_stem)});
+      } else {
+        left.push_back(std::move(input));
+      }
+    }
+    const std::size_t count = inputs_.size() - left.size();
+    inputs_ = std::move(left);
     if (count > 0)
       console_.note(fmt::format("Skipping {} input{} whose files are there", count, count == 1 ? "" : "s"));
   }
@@ -108,9 +124,9 @@ class Transcriptions {
     const bool one_window_each = command_.options.sequential || !command_.options.voice_detection;
     const auto run_one = [this, &model](std::size_t job, const JobListener& listener) {
       TranscribeOptions options = command_.options;
-      if (folder_) options.journal = folder_->begin_journal(inputs_[job].output_stem);
-      return (command_.split_channels ? run_job_by_channel : run_job)(model, inputs_[job], std::move(options),
-                                                                      listener);
+      if (folder_) options.journal = folder_->begin_journal(inputs_[job]);
+      const bool has_parts = command_.split_channels || command_.all_tracks;
+      return (has_parts ? run_job_in_parts : run_job)(model, inputs_[job], std::move(options), listener);
     };
     return {.job_count = inputs_.size(),
             .run = run_one,
@@ -121,10 +137,9 @@ class Transcriptions {
             }};
   }
 
-  void follow(const Input& input, JobQueue& queue, const Model& model) {
+  void follow(Input& input, JobQueue& queue, const Model& model) {
     const std::string name = input.name();
-    JobReport report(command_, console_,
-                     {name, folder_ ? &*folder_ : nullptr, input.output_stem, has_many_, inputs_.size() == 1});
+    JobReport report(command_, console_, {input, folder_ ? &*folder_ : nullptr, has_many_, inputs_.size() == 1});
     for (auto events = queue.take_events(); !events.empty(); events = queue.take_events()) {
       for (const JobEvent& event : events) report.show(event);
       if (has_reader()) continue;
@@ -138,9 +153,11 @@ class Transcriptions {
       report.keep_finished_segments({model.encode_device().name, model.decode_device().name});
       return status_->add(handle_current_exception(name));
     }
-    InputStatus status = {name, Fate::done, report.finish(transcript), {}, &transcript};
+    InputStatus status = {
+        name, transcript.is_complete() ? Fate::done : Fate::incomplete, report.finish(transcript), {}, &transcript};
     if (!status.error.empty()) status.kind = Fate::failed;
-    if (status.error.empty() && folder_) status.outputs = folder_->files(input.output_stem);
+    if (status.error.empty() && folder_) status.outputs = output_paths(command_, input.output_stem);
+    input.provenance.sound = SoundDigest();  // It grows with the audio, and the run may have thousands of inputs.
     status_->add(status);
     ++finished_;
     audio_seconds_ += transcript.duration;

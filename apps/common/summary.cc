@@ -33,9 +33,17 @@ std::string summarize(const Transcript& transcript, std::optional<double> second
   } else if (transcript.skipped >= std::max(kLeastNotableSeconds, kLeastNotableShare * transcript.duration)) {
     line += fmt::format("; {} without speech skipped", time_span(transcript.skipped));
   }
-  if (const std::size_t count = transcript.doubts.size(); count > 0) {
-    line += fmt::format("; {} doubtful span{}, from {}", count, count == 1 ? "" : "s",
-                        format_duration(transcript.doubts.front().start));
+  std::vector<Doubt> doubts = transcript.doubts;
+  std::erase_if(doubts, [](const Doubt& doubt) { return doubt.reason == Doubt::Reason::lost_audio; });
+  if (!doubts.empty()) {
+    line += fmt::format("; {} doubtful span{}, from {}", doubts.size(), doubts.size() == 1 ? "" : "s",
+                        format_duration(doubts.front().start));
+  }
+  if (const std::vector<TimeRange> lost = transcript.lost_spans(); !lost.empty()) {
+    double seconds = 0;
+    for (const auto [start, end] : lost) seconds += end - start;
+    line += fmt::format("; incomplete: {} could not be read, from {}", time_span(seconds),
+                        format_duration(lost.front().start));
   }
   return line;
 }

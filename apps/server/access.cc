@@ -61,7 +61,7 @@ void check_origin(const Settings& settings, const Request& request, Response& re
   }
   if (response.has_header("Access-Control-Allow-Origin")) return;
   response.set_header("Access-Control-Allow-Origin", origin);
-  response.set_header("Access-Control-Expose-Headers", "Retry-After, Fluister-Warning");
+  response.set_header("Access-Control-Expose-Headers", "Retry-After, Fluister-Status, Fluister-Warning");
   response.set_header("Vary", "Origin");
   if (request.method == "OPTIONS")
     response.set_header("Access-Control-Allow-Headers", request.get_header_value("Access-Control-Request-Headers"));

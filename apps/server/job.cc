@@ -26,6 +26,7 @@ class LimitedAudio final : public AudioSource {
   }
   std::optional<double> expected_seconds() const override { return source_->expected_seconds(); }
   int channels() const override { return source_->channels(); }
+  std::vector<TimeRange> lost_spans() const override { return source_->lost_spans(); }
 
  private:
   void expect_within_limit(double seconds) const {
@@ -81,6 +82,7 @@ Transcript Job::transcribe(TranscribeOptions options) {
   const cli::Clock::time_point start = cli::Clock::now();
   Transcript transcript = model().transcribe(*audio_, options);
   const double seconds = cli::seconds_between(start, cli::Clock::now());
+  lost_spans_ = transcript.lost_spans();
   service.metrics.count_audio(transcript.duration);
   service.metrics.count_transcription(seconds);
   service.settings.on_note(fmt::format("{}: {:.1f} s of audio in {:.2f} s, with {} on {}", route_, transcript.duration,

@@ -35,6 +35,8 @@ class Job {
 
   // Once, after prepare().
   Transcript transcribe(TranscribeOptions options);
+  // After that: the parts of the file that could not be read.
+  const std::vector<TimeRange>& lost_spans() const { return lost_spans_; }
   // For another reading of the file.
   std::unique_ptr<AudioSource> open(std::optional<int> channel = std::nullopt);
 
@@ -57,6 +59,7 @@ class Job {
   std::mutex warnings_mutex_;  // The file is read on another thread.
   std::vector<std::string> warnings_;
   std::unique_ptr<AudioSource> audio_;
+  std::vector<TimeRange> lost_spans_;
 };
 
 // The server's own, with the language, "auto" included, and the prompt of a request if it has them.

@@ -99,7 +99,7 @@ void stream_text(Job& job, OpenAiRequest request, const Emit& emit) {
     text += delta;
   };
   const Transcript transcript = job.transcribe(request.options);
-  send({{"type", "transcript.text.done"}, {"text", text}}, transcript.segments);
+  send(with_lost_audio({{"type", "transcript.text.done"}, {"text", text}}, job.lost_spans()), transcript.segments);
 }
 
 Json verbose_json(const Transcript& transcript, const OpenAiRequest& request) {
@@ -137,7 +137,7 @@ void answer_as_openai(const std::shared_ptr<Job>& job, Task task, Response& resp
   if (request.wants_probabilities) json["logprobs"] = log_probabilities_of(transcript.segments, job->model());
   if (task == Task::transcribe)
     json["usage"] = {{"type", "duration"}, {"seconds", static_cast<std::int64_t>(std::ceil(transcript.duration))}};
-  reply_json(response, json);
+  reply_json(response, with_lost_audio(json, job->lost_spans()));
 }
 
 Json model_json(const std::string& name) {

@@ -51,6 +51,15 @@ Json as_json_file(const Transcript& transcript) {
   return Json::parse(format_transcript(transcript, OutputFormat::json));
 }
 
+Json with_lost_audio(Json reply, const std::vector<TimeRange>& lost_spans) {
+  if (lost_spans.empty()) return reply;
+  Transcript lost;
+  for (const auto [start, end] : lost_spans) lost.doubts.push_back({start, end, Doubt::Reason::lost_audio});
+  const Json file = as_json_file(lost);
+  for (const char* key : {"status", "doubts"}) reply[key] = file.at(key);
+  return reply;
+}
+
 std::string_view full_name(std::string_view language) { return language_name(find_language(language)); }
 
 // A file's name may be no UTF-8.

@@ -50,6 +50,9 @@ Json error_event(const Refusal& refusal);
 
 // As the format json has it.
 Json as_json_file(const Transcript& transcript);
+// If any spans were lost, adds the `status` and the `doubts` that our JSON has for them. A reply in another program's
+// shape is otherwise left as it is.
+Json with_lost_audio(Json reply, const std::vector<TimeRange>& lost_spans);
 // In English and in lower case.
 std::string_view full_name(std::string_view language);
 

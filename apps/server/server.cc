@@ -153,6 +153,7 @@ class Router {
     job->form.read(request, response, reader, service_.uploads, settings_.max_upload);
     std::get<Route::Post>(find(request)->handler)(job, response);
     if (job.use_count() > 1) return;  // Its events are still to come.
+    if (!job->lost_spans().empty()) response.set_header("Fluister-Status", "incomplete");
     for (const std::string& warning : job->take_warnings())
       response.set_header("Fluister-Warning", plain_line(warning).substr(0, 500));
   }

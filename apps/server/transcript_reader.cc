@@ -16,12 +16,13 @@ double time_of(const Json& json, const char* key) {
   return seconds;
 }
 
-std::optional<int> channel_of(const Json& json) {
-  if (!json.contains("channel")) return std::nullopt;
-  const double channel = json.at("channel");
-  if (channel < 0 || channel > 1e4)
-    throw Refusal(400, "invalid_transcript", fmt::format("{} is no channel.", channel), "file");
-  return static_cast<int>(channel);
+// Of a track or a channel.
+std::optional<int> number_of(const Json& json, const char* key) {
+  if (!json.contains(key)) return std::nullopt;
+  const double number = json.at(key);
+  if (number < 0 || number > 1e4)
+    throw Refusal(400, "invalid_transcript", fmt::format("{} is no {}.", number, key), "file");
+  return static_cast<int>(number);
 }
 
 Segment segment_of(const Json& json) {
@@ -36,7 +37,8 @@ Segment segment_of(const Json& json) {
                      .no_speech_probability = json.value("no_speech_prob", 0.0),
                      .language = json.value("language", "")};
   segment.speaker_turn = json.value("speaker_turn", false);
-  segment.channel = channel_of(json);
+  segment.channel = number_of(json, "channel");
+  segment.track = number_of(json, "track");
   if (!json.contains("words")) return segment;
   for (const Json& word : json.at("words"))
     segment.words.push_back(
@@ -46,10 +48,10 @@ Segment segment_of(const Json& json) {
 
 Doubt doubt_of(const Json& json) {
   Doubt doubt = {.start = time_of(json, "start"), .end = time_of(json, "end"), .left_out = json.value("left_out", "")};
-  doubt.channel = channel_of(json);
-  for (const Doubt::Reason reason :
-       {Doubt::Reason::no_speech, Doubt::Reason::repetition, Doubt::Reason::low_probability}) {
-    if (json.at("reason") == reason_name(reason)) doubt.reason = reason;
+  doubt.channel = number_of(json, "channel");
+  doubt.track = number_of(json, "track");
+  for (std::size_t reason = 0; reason < kReasonNames.size(); ++reason) {
+    if (json.at("reason") == kReasonNames.at(reason)) doubt.reason = static_cast<Doubt::Reason>(reason);
   }
   return doubt;
 }

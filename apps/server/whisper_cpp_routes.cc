@@ -178,9 +178,10 @@ void answer_inference(const std::shared_ptr<Job>& job, Response& response) {
   if (asked.format == "srt")
     return response.set_content(srt_of(result.entries, asked.first_cue_offset), "application/x-subrip");
   if (asked.format == "vtt") return response.set_content(vtt_of(result.entries), "text/vtt");
-  if (asked.format == "verbose_json") return reply_json(response, verbose_inference(*job, asked, std::move(result)));
-  if (asked.format != "json") job->warn("The response_format is unknown, so this is json.");
-  reply_json(response, {{"text", result.text}});
+  const bool is_verbose = asked.format == "verbose_json";
+  if (!is_verbose && asked.format != "json") job->warn("The response_format is unknown, so this is json.");
+  const Json json = is_verbose ? verbose_inference(*job, asked, std::move(result)) : Json{{"text", result.text}};
+  reply_json(response, with_lost_audio(json, job->lost_spans()));
 }
 
 void answer_load(const std::shared_ptr<Job>& job, Response& response) {

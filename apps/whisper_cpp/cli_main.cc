@@ -3,9 +3,10 @@
 
 #include "cli_input.h"
 #include "engine_lines.h"
+#include "file_contents.h"
 #include "fluister/output.h"
+#include "fluister/output_files.h"
 #include "live_line.h"
-#include "output_files.h"
 #include "progress.h"
 #include "run_news.h"
 #include "summary.h"
@@ -58,7 +59,8 @@ class WhisperCli {
       apply(settings_, settings_.options);
     }
     for (const Job& job : jobs) {
-      if (std::optional<CliInput> input = read(job.input)) write(transcribe(model, job, *input), job);
+      Provenance source(job.input == "-" ? "" : job.input, settings_.options.clips);
+      if (std::optional<CliInput> input = read(job.input)) write(transcribe(model, job, *input, source), job, source);
     }
     TimingBlock timings = timing_block_of(model.timings());
     timings.total = cli::seconds_between(start, cli::Clock::now());
@@ -153,7 +155,7 @@ class WhisperCli {
     }
   }
 
-  Outcome transcribe(const Model& model, const Job& job, const CliInput& input) {
+  Outcome transcribe(const Model& model, const Job& job, const CliInput& input, Provenance& source) {
     struct LanguageKnown {};
     Outcome outcome = {settings_, model, job.input, static_cast<double>(input.samples()) / kSampleRate};
     if (!settings_.no_prints) announce(outcome, input.samples());
@@ -179,20 +181,22 @@ class WhisperCli {
     };
     try {
       if (settings_.detect_language && !model.info().multilingual) options.on_language("en", 1);
-      const Transcript transcript =
-          or_exit(kExitInference, "failed to process audio", [&] { return model.transcribe(*input.open(), options); });
+      const Transcript transcript = or_exit(kExitInference, "failed to process audio", [&] {
+        return model.transcribe(*source.sound.watch(*input.open()), options);
+      });
       if (options.on_progress) options.on_progress(outcome.seconds);
       if (!settings_.no_prints) say(fmt::format("fluister: {}", cli::summarize(transcript, std::nullopt)));
       // Wrappers wait for this line, also when there is no speech to tell the language by.
       if (options.language.empty() && outcome.language.empty()) options.on_language(transcript.language, 0);
       outcome.language = transcript.language;
+      outcome.is_complete = transcript.is_complete();
     } catch (const LanguageKnown&) {
       return outcome;
     }
     return outcome;
   }
 
-  void write(const Outcome& outcome, const Job& job) {
+  void write(const Outcome& outcome, const Job& job, const Provenance& source) {
     if (job.output == "-") {
       if (formats_.size() > 1) warn("Not appending multiple file formats to stdout");
       if (!formats_.empty()) print(formats_.front().format(outcome));
@@ -201,7 +205,8 @@ class WhisperCli {
     for (const Format& format : formats_) {
       const std::string path = job.output + format.extension;
       try {
-        write_file(path, format.format(outcome));
+        save_output(path, format.format(outcome), source,
+                    {.overwrite = settings_.overwrite, .is_complete = outcome.is_complete, .on_warning = warn});
         say(fmt::format("{}: saving output to '{}'", format.announcer, path));
       } catch (const Error& error) {
         fail_for_now(1, fmt::format("error: {}", error.what()));

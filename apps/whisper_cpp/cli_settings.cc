@@ -26,6 +26,7 @@ void add_steering_flags(Flags& flags, TranscribeOptions& options, Raw& raw) {
 void add_output_flags(Flags& flags, CliSettings& settings) {
   OutputChoice& outputs = settings.outputs;
   flags.add("-of --output-file", "output path without its extension; - is standard output", settings.output_names);
+  flags.add("--overwrite", "replace a file that is in the way, without keeping it as NAME.bak", settings.overwrite);
   flags.add("-otxt --output-txt", "write text", outputs.txt);
   flags.add("-ovtt --output-vtt", "write WebVTT", outputs.vtt);
   flags.add("-osrt --output-srt", "write SubRip", outputs.srt);

@@ -25,6 +25,7 @@ struct CliSettings : DecodingSettings {
   TranscribeOptions options;
 
   OutputChoice outputs;
+  bool overwrite = false;
   std::string font = "/System/Library/Fonts/Supplemental/Courier New Bold.ttf";
 
   bool no_prints = false, print_colors = false, print_confidence = false, print_progress = false;

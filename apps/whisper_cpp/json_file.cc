@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "engine_lines.h"
+#include "file_contents.h"
 #include "model_numbers.h"
-#include "output_files.h"
 
 namespace fluister::whisper_cpp {
 namespace {

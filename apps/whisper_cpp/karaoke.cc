@@ -1,4 +1,4 @@
-#include "output_files.h"
+#include "file_contents.h"
 
 namespace fluister::whisper_cpp {
 namespace {

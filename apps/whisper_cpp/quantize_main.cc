@@ -17,16 +17,18 @@ ConvertTarget target_of(std::string_view word) {
   throw Exit(1, fmt::format("unknown ftype '{}'", word));
 }
 
-int run(const Words& words) {
+int run(Words words) {
+  const bool overwrite = std::erase(words, "--overwrite") > 0;
   if (words.size() != 4) {
-    say(fmt::format("usage: {} model-f32.bin model-quant.bin type", words.front()));
+    say(fmt::format("usage: {} model-f32.bin model-quant.bin type [--overwrite]", words.front()));
     for (const auto& [name, number, is_quantized] : kFileTypes) {
       if (is_quantized) print_aside(fmt::format("  type = \"{}\" or {}\n", cli::lower_case(std::string(name)), number));
     }
     return 1;
   }
   const cli::Clock::time_point start = cli::Clock::now();
-  const ConvertOptions options = {.target = target_of(words[3]), .cancellation = &cli::interruption()};
+  const ConvertOptions options = {
+      .target = target_of(words[3]), .cancellation = &cli::interruption(), .overwrite = overwrite, .on_warning = warn};
   or_exit(1, fmt::format("failed to quantize model from '{}'", words[1]),
           [&] { convert_model(words[1], words[2], options); });
   print(fmt::format("\nmain: quantize time = {0:8.2f} ms\nmain:    total time = {0:8.2f} ms\n",

@@ -8,6 +8,7 @@
 #include "engine_lines.h"
 #include "entries.h"
 #include "fluister/output.h"
+#include "fluister/output_files.h"
 #include "live/session.h"
 #include "this_process.h"
 
@@ -21,7 +22,7 @@ struct StreamSettings {
   DecodingSettings decoding;
   std::string file;
   int step = 500, capture = -1;
-  bool help = false, keep_context = false, save_audio = false;
+  bool help = false, keep_context = false, save_audio = false, overwrite = false;
 };
 
 void add_stream_flags(Flags& flags, StreamSettings& settings) {
@@ -35,6 +36,7 @@ void add_stream_flags(Flags& flags, StreamSettings& settings) {
   flags.add("-nf --no-fallback", "no tries at a higher temperature", settings.decoding.no_fallback);
   flags.add("-kc --keep-context", "prompt with earlier text, which is always on", settings.keep_context);
   flags.add("-f --file", "also write the committed text here", settings.file);
+  flags.add("--overwrite", "replace that file, without keeping it as NAME.bak", settings.overwrite);
   flags.add("-sa --save-audio", "write the audio to a WAV file, named after the time", settings.save_audio);
   for (const char* names : {"--length", "--keep", "-mt --max-tokens", "-ac --audio-ctx"})
     flags.add_unused(names, "N", "the window follows the words, and loses none");
@@ -48,6 +50,7 @@ class StreamPrinter {
  public:
   explicit StreamPrinter(const StreamSettings& settings) : path_(settings.file), by_utterance_(settings.step <= 0) {
     if (path_.empty()) return;
+    if (!settings.overwrite) back_up_file(path_, warn);
     file_.open(std::filesystem::path(path_));
     if (!file_) throw Exit(1, fmt::format("failed to open output file '{}'", path_));
   }

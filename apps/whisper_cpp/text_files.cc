@@ -1,5 +1,5 @@
+#include "file_contents.h"
 #include "fluister/output.h"
-#include "output_files.h"
 
 namespace fluister::whisper_cpp {
 namespace {

@@ -37,7 +37,8 @@ fluister_transcript::fluister_transcript(Transcript finished)
               .encoded_on = transcript.placement.encode.c_str(),
               .decoded_on = transcript.placement.decode.c_str(),
               .segment_count = transcript.segments.size(),
-              .doubt_count = transcript.doubts.size()} {
+              .doubt_count = transcript.doubts.size(),
+              .incomplete = !transcript.is_complete()} {
   for (const Segment& segment : transcript.segments) segments.emplace_back(segment);
   for (const Doubt& doubt : transcript.doubts) {
     doubts.push_back({doubt.start, doubt.end, reason_name(doubt.reason), doubt.left_out.c_str()});

@@ -110,7 +110,7 @@ void transcribe(const Model& model, AudioSource& audio, const std::string& langu
   options.on_progress = [&, total = audio.expected_seconds().value_or(0)](double done) {
     call.tell("progress", "(DD)V", done, total);
   };
-  model.transcribe(audio, options);
+  for (const auto [start, end] : model.transcribe(audio, options).lost_spans()) call.tell("lost", "(DD)V", start, end);
   for (const std::string& warning : warnings.take()) options.on_warning(warning);
 }
 

@@ -38,7 +38,10 @@ std::vector<TimeRange> speech_in(const Samples& samples, const SpeechOptions& op
 }  // namespace
 
 void add_audio(nb::module_& module) {
-  nb::class_<AudioSource>(module, "Audio").def("read_all", read_all).def_prop_ro("channels", &AudioSource::channels);
+  nb::class_<AudioSource>(module, "Audio")
+      .def("read_all", read_all)
+      .def_prop_ro("lost_spans", &AudioSource::lost_spans)
+      .def_prop_ro("channels", &AudioSource::channels);
   module.def(
       "open_file",
       [](const std::filesystem::path& path, std::optional<int> channel, nb::handle log, const Cancellation& stop) {

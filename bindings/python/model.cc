@@ -100,12 +100,12 @@ void add_results(nb::module_& module) {
       .def_ro("language", &Transcript::language)
       .def_ro("duration", &Transcript::duration)
       .def_ro("skipped", &Transcript::skipped)
+      .def_prop_ro("lost_spans", &Transcript::lost_spans)
       .def("format", [](const Transcript& transcript, std::string_view format) {
         return format_transcript(transcript, parse_output_format(format));
       });
   module.def("is_subtitle_format",
              [](std::string_view format) { return is_subtitle_format(parse_output_format(format)); });
-  module.def("write_file", write_file, WithoutLock());
   nb::class_<SpecialTokens>(module, "SpecialTokens")
       .def_ro("end_of_text", &SpecialTokens::end_of_text)
       .def_ro("start_of_transcript", &SpecialTokens::start_of_transcript)

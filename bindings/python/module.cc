@@ -85,4 +85,5 @@ NB_MODULE(_core, module) {
   add_audio(module);
   add_model(module);
   add_live(module);
+  add_output_files(module);
 }

@@ -31,6 +31,7 @@ Listener listener_of(nb::handle log);
 
 void add_audio(nb::module_& module);
 void add_live(nb::module_& module);
+void add_output_files(nb::module_& module);
 void add_model(nb::module_& module);
 
 }  // namespace fluister::python

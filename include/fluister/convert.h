@@ -30,10 +30,12 @@ struct ConvertOptions {
   ConvertTarget target = ConvertTarget::ggml_f16;
   std::function<void(double fraction_done)> on_progress;
   const Cancellation* cancellation = nullptr;
+  bool overwrite = false;                            // Replaces a file at the destination without a backup.
+  std::function<void(std::string_view)> on_warning;  // Told of a backup.
 };
 
 // Writes the model at `source`, in any format that Model reads, as a file that whisper.cpp loads.
-// `destination` appears whole or not at all.
+// `destination` appears whole or not at all. A file with other contents that is there is kept as NAME.bak.
 FLUISTER_API void convert_model(const std::filesystem::path& source, const std::filesystem::path& destination,
                                 const ConvertOptions& options = {});
 

@@ -204,13 +204,14 @@ typedef struct fluister_summary {
   const char* decoded_on;
   size_t segment_count;
   size_t doubt_count;
+  bool incomplete;  // Some of the sound could not be read. The doubts with the reason "lost_audio" say where.
 } fluister_summary;
 
 // A part that someone should check.
 typedef struct fluister_doubt {
   double start;
   double end;
-  const char* reason;  // "no_words", "no_speech", "repetition" or "low_probability".
+  const char* reason;  // "no_words", "no_speech", "repetition", "low_probability" or "lost_audio".
   const char* left_out;
 } fluister_doubt;
 

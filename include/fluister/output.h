@@ -38,7 +38,7 @@ FLUISTER_API void validate(const SubtitleOptions& options);
 FLUISTER_API std::string format_transcript(const Transcript& transcript, OutputFormat format,
                                            const SubtitleOptions& options = {});
 
-// `path` appears whole or not at all.
+// `path` appears whole or not at all. These replace any file that is there; output_files.h has a way that does not.
 FLUISTER_API void write_transcript(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path,
                                    const SubtitleOptions& options = {});
 FLUISTER_API void write_file(const std::filesystem::path& path, std::string_view contents);

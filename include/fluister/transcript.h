@@ -66,6 +66,7 @@ struct Segment {
   std::string language;          // A code.
   bool speaker_turn = false;     // Whether someone else speaks next. See TranscribeOptions::speaker_turns.
   std::optional<int> channel;    // Set by merge_channels().
+  std::optional<int> track;      // Set by merge_tracks().
 };
 
 // A part of a transcript that someone should check.
@@ -75,6 +76,7 @@ struct Doubt {
     no_speech,        // The model gave words where no speech was heard.
     repetition,       // Every try gave text that repeats itself.
     low_probability,  // Every try gave improbable text.
+    lost_audio,       // The file is damaged or cut short here, so its sound could not be read.
   };
 
   double start = 0;
@@ -82,12 +84,13 @@ struct Doubt {
   Reason reason = Reason::no_words;
   std::string left_out;  // Text that the model gave here, but that is in no segment.
   std::optional<int> channel;
+  std::optional<int> track;
 };
 
-constexpr const char* reason_name(Doubt::Reason reason) {
-  constexpr std::array kNames = {"no_words", "no_speech", "repetition", "low_probability"};
-  return kNames.at(static_cast<std::size_t>(reason));
-}
+// In the order of Doubt::Reason.
+inline constexpr std::array kReasonNames = {"no_words", "no_speech", "repetition", "low_probability", "lost_audio"};
+
+constexpr const char* reason_name(Doubt::Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
 
 // The names of devices. Where two shared the work or one took over, both, in the order of their first windows:
 // "onednn:gpu+cpu".
@@ -104,9 +107,22 @@ struct Transcript {
   double skipped = 0;    // Seconds of those in which voice detection heard no speech, and the model did not listen.
   Placement placement;   // What the text was made on.
   std::vector<Doubt> doubts;  // In order of time.
+
+  // The spans of the doubts whose reason is lost_audio. The end of a file that was cut short lies after `duration`.
+  std::vector<TimeRange> lost_spans() const {
+    std::vector<TimeRange> spans;
+    for (const Doubt& doubt : doubts) {
+      if (doubt.reason == Doubt::Reason::lost_audio) spans.push_back({doubt.start, doubt.end});
+    }
+    return spans;
+  }
+  // False if half a second or more of the sound could not be read.
+  bool is_complete() const { return lost_spans().empty(); }
 };
 
 // The transcripts of a recording's channels as one, in order of time. Segments and doubts get their channel's number.
 FLUISTER_API Transcript merge_channels(std::vector<Transcript> channels);
+// Likewise for all sound tracks of a file. The channels of each may have been merged first.
+FLUISTER_API Transcript merge_tracks(std::vector<Transcript> tracks);
 
 }  // namespace fluister

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "base/files.h"
 #include "base/thread_pool.h"
@@ -12,6 +13,9 @@ namespace fluister {
 
 // XXH3: it finds accidents as fast as memory can be read, and is no defence against intent.
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed = 0);
+inline std::uint64_t checksum(std::string_view text, std::uint64_t seed = 0) {
+  return checksum(std::as_bytes(std::span(text)), seed);
+}
 
 // Bytes in memory, or else `size` bytes of a file, which then never become resident.
 struct ByteRange {

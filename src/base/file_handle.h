@@ -19,6 +19,7 @@ class FileHandle {
     read,    // Does not wait for the writer of a named pipe.
     create,  // Fails if the file exists.
     append,  // Creates it if need be, and follows no link.
+    update,  // Likewise, and reads too.
   };
   enum class Kind { regular, folder, terminal, stream };
 

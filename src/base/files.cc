@@ -3,6 +3,7 @@
 #include <random>
 #include <utility>
 
+#include "base/backups.h"
 #include "base/errors.h"
 
 namespace fluister {
@@ -69,14 +70,16 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t size_limi
   return text;
 }
 
-AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
+AtomicFile::AtomicFile(std::filesystem::path path, Options options)
+    : path_(std::move(path)), options_(std::move(options)) {
   namespace fs = std::filesystem;
   // Renaming would pass over what protects the old file.
   std::error_code ignored;
   const fs::file_status old = fs::status(path_, ignored);
   if (fs::is_character_file(old) || fs::is_block_file(old))
     fail(ErrorKind::file, "Cannot write {}: it is a device.", path_.string());
-  if (fs::is_regular_file(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none)
+  const bool is_read_only = fs::is_regular_file(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none;
+  if (is_read_only && options_.existing == Existing::replace)
     fail(ErrorKind::file, "Cannot write {}: it is read-only.", path_.string());
   // Not derived from the final name, which may already be as long as a name can be.
   std::random_device random;
@@ -86,7 +89,10 @@ AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
   } catch (const std::system_error& error) {
     fail_to("write", path_, error);
   }
-  if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions() & fs::perms::all, ignored);
+  if (!fs::is_regular_file(old) && options_.max_permissions == fs::perms::all) return;
+  const fs::perms usual = (fs::is_regular_file(old) ? old : fs::status(temporary_, ignored)).permissions();
+  fs::permissions(temporary_, (usual & options_.max_permissions) | fs::perms::owner_read | fs::perms::owner_write,
+                  ignored);
 }
 
 AtomicFile::~AtomicFile() {
@@ -110,6 +116,14 @@ void AtomicFile::commit() try {
 
 void AtomicFile::commit_unsynced() try {
   handle_.close();
+  if (options_.existing == Existing::back_up) {
+    if (have_same_contents(path_, temporary_)) {
+      // It stays, with its owner and permissions. The new time is for programs such as make.
+      std::error_code ignored;
+      return std::filesystem::last_write_time(path_, std::filesystem::file_time_type::clock::now(), ignored);
+    }
+    move_to_backup(path_, options_.on_warning);
+  }
   std::filesystem::rename(temporary_, path_);
   temporary_.clear();
 } catch (const std::system_error& error) {

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/file_handle.h"
 #include "base/system.h"
@@ -68,7 +70,20 @@ class AtomicFile {
  public:
   static constexpr std::string_view kTemporaryPrefix = ".fluister-";
 
-  explicit AtomicFile(std::filesystem::path path);
+  // What becomes of a file that is at `path` already.
+  enum class Existing {
+    replace,  // A read-only one is refused.
+    back_up,  // As move_to_backup() does, unless it has the same contents as the new one.
+  };
+  struct Options {
+    Existing existing = Existing::replace;
+    // The new file has the permissions of the one at `path`, or else the usual ones, but none beyond these.
+    std::filesystem::perms max_permissions = std::filesystem::perms::all;
+    std::function<void(std::string_view)> on_warning;  // Told of a backup.
+  };
+
+  explicit AtomicFile(std::filesystem::path path) : AtomicFile(std::move(path), Options()) {}
+  AtomicFile(std::filesystem::path path, Options options);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
@@ -81,6 +96,7 @@ class AtomicFile {
 
  private:
   std::filesystem::path path_;
+  Options options_;
   std::filesystem::path temporary_;
   FileHandle handle_;
 };

@@ -30,6 +30,9 @@ std::string environment_variable(const char* name);
 // An empty value unsets it.
 void set_environment_variable(const char* name, const std::string& value);
 
+// Hides a file whose name starts with a dot, on a system where that dot is not enough. A failure is ignored.
+void hide_dot_file(const std::filesystem::path& path);
+
 // Of the kernel.
 std::string system_release();
 

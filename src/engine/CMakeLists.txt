@@ -7,7 +7,7 @@ fluister_library(engine
     devices/assignment.cc devices/device_choice.cc devices/devices.cc devices/format_cases.cc devices/graph_checks.cc
     devices/isolation.cc devices/trial.cc devices/verdict_store.cc devices/verify.cc
     batch_size.cc dispatcher.cc model_costs.cc network.cc scheduler.cc shortcuts.cc station.cc timing_sheet.cc
-    fallback.cc journal.cc merge_channels.cc passage.cc prompting.cc speech_tap.cc transcription.cc window_borders.cc
+    fallback.cc journal.cc lost_audio.cc merge_transcripts.cc passage.cc prompting.cc speech_tap.cc transcription.cc window_borders.cc
     window_reader.cc window_task.cc window_text.cc word_times.cc
     live/inbox.cc live/live.cc live/live_window.cc live/live_words.cc
     model_folder.cc model_identity.cc prepared_file.cc weight_cache.cc

@@ -53,7 +53,9 @@ void convert_model(const std::filesystem::path& source, const std::filesystem::p
   write_ggml(checkpoint, mel_filters(checkpoint.dimensions.mel_bins), destination,
              {.matrix_type = matrix_type_of(options.target),
               .on_progress = options.on_progress,
-              .cancellation = options.cancellation});
+              .cancellation = options.cancellation,
+              .file = {.existing = options.overwrite ? AtomicFile::Existing::replace : AtomicFile::Existing::back_up,
+                       .on_warning = options.on_warning}});
 }
 
 }  // namespace fluister

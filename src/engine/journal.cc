@@ -21,10 +21,6 @@ using Json = nlohmann::json;
 // Raise it with any change to a record, or to what a window's order leads to.
 constexpr int kJournalVersion = 3;
 
-std::uint64_t checksum_of(std::string_view text, std::uint64_t seed) {
-  return checksum(std::as_bytes(std::span(text)), seed);
-}
-
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
@@ -74,8 +70,7 @@ Journal::Journal(const LoadedModel& model, const TranscribeOptions& options)
   if (!enabled_) return;
   const Json facts = Json::array(
       {FLUISTER_VERSION, kJournalVersion, model.dispatcher->status().decoder.precision, search_options(options)});
-  salt_ =
-      checksum_of(facts.dump(-1, ' ', false, Json::error_handler_t::replace), model.dispatcher->model_fingerprint());
+  salt_ = checksum(facts.dump(-1, ' ', false, Json::error_handler_t::replace), model.dispatcher->model_fingerprint());
 
   std::ifstream file(options.journal, std::ios::binary);
   for (std::string line; std::getline(file, line);) {
@@ -83,7 +78,7 @@ Journal::Journal(const LoadedModel& model, const TranscribeOptions& options)
     std::uint64_t key = 0;
     std::uint64_t sum = 0;
     std::istringstream(line.substr(0, start)) >> key >> sum;
-    if (start != std::string::npos && checksum_of(line.substr(start), key) == sum) known_[key] = line.substr(start);
+    if (start != std::string::npos && checksum(line.substr(start), key) == sum) known_[key] = line.substr(start);
   }
 }
 
@@ -93,7 +88,7 @@ std::uint64_t Journal::key_of(const WindowOrder& order) const {
   const Json facts = Json::array({order.previous, or_null(order.language), rules.whole_until, rules.needs_words,
                                   rules.prefix, order.on_repetition, order.speech, order.single_attempt,
                                   order.frozen_padding, order.merges_frames, order.prunes_beams, order.seed});
-  return checksum_of(facts.dump(), checksum(std::as_bytes(order.mel.values()), salt_));
+  return checksum(facts.dump(), checksum(std::as_bytes(order.mel.values()), salt_));
 }
 
 std::optional<Journal::Record> Journal::find(std::uint64_t key) const {
@@ -112,7 +107,7 @@ void Journal::add(std::uint64_t key, const Record& record) {
   for_each_field(record, [&](const auto& field) { fields.push_back(field); });
   const std::string text = fields.dump();
   // The line break comes first, to end a line that an earlier run left torn.
-  unwritten_ += fmt::format("\n{} {} {}", key, checksum_of(text, key), text);
+  unwritten_ += fmt::format("\n{} {} {}", key, checksum(text, key), text);
 }
 
 void Journal::flush() {

@@ -109,7 +109,7 @@ void write_prepared_file(const std::filesystem::path& path, const PreparedOrigin
                               {"checksum", checksum_of(parts, threads, cancellation)}};
   for (const auto& [name, part] : parts) directory["parts"].push_back({name, part.bytes.size(), part.scattered});
   const std::string text = directory.dump();
-  const Header header = {kSignature, text.size(), checksum(std::as_bytes(std::span(text)))};
+  const Header header = {kSignature, text.size(), checksum(text)};
 
   PageWriter writer(file);
   writer.write(std::as_bytes(std::span(&header, 1)));

@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "base/sorting.h"
 #include "engine/journal.h"
+#include "engine/lost_audio.h"
 #include "engine/passage.h"
 #include "engine/scheduler.h"
 #include "engine/shortcuts.h"
@@ -34,6 +35,7 @@ class Transcription {
  public:
   Transcription(LoadedModel& model, AudioSource& audio, const TranscribeOptions& options)
       : model_(model),
+        audio_(audio),
         options_(options),
         reader_(audio, model.dimensions.mel_bins, options, model.timings),
         decoding_(std::make_shared<const Decoding>(model.tokenizer, options)),
@@ -66,7 +68,8 @@ class Transcription {
       submit();
       encode_ahead();
       publish();
-      if (!entries_.empty() || is_reading()) journal_.flush();
+      // The last window needs no journal if the transcript follows at once.
+      if (!entries_.empty() || is_reading() || read_failure_) journal_.flush();
     }
     model_.dispatcher->pass_on_notices(options_);
     if (read_failure_) std::rethrow_exception(read_failure_);
@@ -273,6 +276,7 @@ class Transcription {
       transcript_.placement = {status.encoder.name, status.decoder.name};
     }
     set_lengths();
+    report_lost_audio(audio_.lost_spans(), options_.clips, reader_.skipped_spans(), transcript_);
     sort_stably(transcript_.doubts, &Doubt::start);
     std::vector<Token> tokens;
     for (const Segment& segment : transcript_.segments) {
@@ -284,6 +288,7 @@ class Transcription {
   }
 
   LoadedModel& model_;
+  const AudioSource& audio_;
   const TranscribeOptions& options_;
   std::shared_ptr<Client> client_ = std::make_shared<Client>();
 

@@ -55,8 +55,11 @@ std::optional<Excerpt> WindowReader::poll() {
 }
 
 void WindowReader::skip(int frames) {
+  const double start = seconds_of_frames(position_);
+  if (skipped_spans_.empty() || skipped_spans_.back().end != start) skipped_spans_.push_back({start, start});
   position_ += frames;
   skipped_frames_ += frames;
+  skipped_spans_.back().end = seconds_of_frames(position_);
   in_silence_ = true;
 }
 

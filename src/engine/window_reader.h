@@ -38,6 +38,7 @@ class WindowReader {
 
   std::int64_t position() const { return position_; }
   std::int64_t skipped_frames() const { return skipped_frames_; }
+  const std::vector<TimeRange>& skipped_spans() const { return skipped_spans_; }
   std::int64_t samples_read() const { return mel_.samples_read(); }
 
  private:
@@ -58,6 +59,7 @@ class WindowReader {
   MelStream mel_;
   std::int64_t position_ = 0;
   std::int64_t skipped_frames_ = 0;
+  std::vector<TimeRange> skipped_spans_;
   bool in_silence_ = false;
   bool ended_ = false;
 };

@@ -59,7 +59,7 @@ void check_layout(const Checkpoint& checkpoint, const std::vector<TensorSlot>& l
 class GgmlWriter {
  public:
   GgmlWriter(const std::filesystem::path& destination, const GgmlWriteOptions& options, double value_count)
-      : file_(destination), options_(options), value_count_(value_count) {}
+      : file_(destination, options.file), options_(options), value_count_(value_count) {}
 
   void write_header(const Dimensions& dimensions, std::span<const float> mel_filters) {
     const StoredType& type = *options_.matrix_type;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "base/files.h"
 #include "fluister/cancellation.h"
 #include "model/checkpoint.h"
 #include "model/stored_type.h"
@@ -14,6 +15,7 @@ struct GgmlWriteOptions {
   const StoredType* matrix_type = &kFloat16;  // Any of kGgmlTypes.
   std::function<void(double fraction_done)> on_progress;
   const Cancellation* cancellation = nullptr;
+  AtomicFile::Options file;
 };
 
 // Writes a file that whisper.cpp loads, whole or not at all, and never over one of the checkpoint's own files.

@@ -170,15 +170,25 @@ std::vector<Cue> cut(Words words, const SubtitleOptions& options, int label_widt
 }  // namespace
 
 std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& options) {
-  std::map<std::optional<int>, std::vector<Word>> channels;
-  for (const Segment& segment : transcript.segments) add_words(segment, channels[segment.channel]);
+  struct Source {
+    std::string name;
+    std::vector<Word> words;
+  };
+  std::map<std::pair<std::optional<int>, std::optional<int>>, Source> sources;
+  for (const Segment& segment : transcript.segments) {
+    Source& source = sources[{segment.track, segment.channel}];
+    source.name = source_name(segment);
+    add_words(segment, source.words);
+  }
   std::vector<Cue> cues;
-  for (auto& [channel, words] : channels) {
+  for (auto& [numbers, source] : sources) {
+    std::vector<Word>& words = source.words;
     give_each_a_length(words, milliseconds(options.max_seconds));
     for (std::size_t first = 0, end = 1; end <= words.size(); ++end) {
       if (end < words.size() && !must_break(words[end - 1], words[end])) continue;
-      for (Cue& cue : cut(Words(words).subspan(first, end - first), options, character_count(channel_label(channel))))
-        cues.emplace_back(std::move(cue)).channel = channel;
+      for (Cue& cue :
+           cut(Words(words).subspan(first, end - first), options, character_count(source_label(source.name))))
+        cues.emplace_back(std::move(cue)).source = source.name;
       first = end;
     }
   }
@@ -188,6 +198,12 @@ std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& 
 
 std::int64_t milliseconds(double seconds) { return std::llrint(std::clamp(seconds, 0.0, 1e12) * 1000); }
 
-std::string channel_label(std::optional<int> channel) { return channel ? fmt::format("[Channel {}] ", *channel) : ""; }
+std::string source_name(const Segment& segment) {
+  const std::string track = segment.track ? fmt::format("Track {}", *segment.track) : "";
+  const std::string channel = segment.channel ? fmt::format("Channel {}", *segment.channel) : "";
+  return track + (segment.track && segment.channel ? ", " : "") + channel;
+}
+
+std::string source_label(std::string_view name) { return name.empty() ? "" : fmt::format("[{}] ", name); }
 
 }  // namespace fluister

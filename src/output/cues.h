@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "fluister/output.h"
@@ -20,19 +20,22 @@ struct CueWord {
 
 struct Cue {
   std::vector<CueWord> words;
-  std::optional<int> channel;
+  std::string source;  // See source_name().
 
   std::int64_t start() const { return words.front().start; }
   std::int64_t end() const { return words.back().end; }
 };
 
-// In order of time. Each word has a length, and those of one channel never overlap.
+// In order of time. Each word has a length, and those of one track and channel never overlap.
 std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& options);
 
 // Ties go to the even number, as in openai/whisper.
 std::int64_t milliseconds(double seconds);
 
+// Such as "Channel 1" or "Track 0, Channel 1". Empty if neither tracks nor channels were transcribed apart.
+std::string source_name(const Segment& segment);
+
 // Such as "[Channel 1] ", or nothing.
-std::string channel_label(std::optional<int> channel);
+std::string source_label(std::string_view name);
 
 }  // namespace fluister

@@ -36,6 +36,7 @@ Json json_of(const Segment& segment, const Transcript& transcript, bool has_word
                {"no_speech_prob", segment.no_speech_probability}};
   if (has_words) json["words"] = json_of(segment.words);
   if (!segment.language.empty() && segment.language != transcript.language) json["language"] = segment.language;
+  if (segment.track) json["track"] = *segment.track;
   if (segment.channel) json["channel"] = *segment.channel;
   if (segment.speaker_turn) json["speaker_turn"] = true;
   return json;
@@ -44,6 +45,7 @@ Json json_of(const Segment& segment, const Transcript& transcript, bool has_word
 Json json_of(const Doubt& doubt) {
   Json json = {{"start", doubt.start}, {"end", doubt.end}, {"reason", reason_name(doubt.reason)}};
   if (!doubt.left_out.empty()) json["left_out"] = doubt.left_out;
+  if (doubt.track) json["track"] = *doubt.track;
   if (doubt.channel) json["channel"] = *doubt.channel;
   return json;
 }
@@ -63,6 +65,7 @@ std::string format_json(const Transcript& transcript) {
   for (const Segment& segment : transcript.segments)
     json["segments"].push_back(json_of(segment, transcript, has_words));
   for (const Doubt& doubt : transcript.doubts) json["doubts"].push_back(json_of(doubt));
+  if (!transcript.is_complete()) json["status"] = "incomplete";
   return dump(json) + '\n';
 }
 

@@ -21,24 +21,29 @@ std::string format_txt(const Transcript& transcript) {
   std::string file;
   for (const Segment& segment : transcript.segments) {
     const std::string line = plain_line(segment.text);
-    if (!line.empty()) file += channel_label(segment.channel) + line + '\n';
+    if (!line.empty()) file += source_label(source_name(segment)) + line + '\n';
   }
   return file;
 }
 
 std::string format_table(const Transcript& transcript, OutputFormat format) {
   const char separator = format == OutputFormat::tsv ? '\t' : ',';
+  const bool has_tracks = !transcript.segments.empty() && transcript.segments.front().track;
   const bool has_channels = !transcript.segments.empty() && transcript.segments.front().channel;
-  const auto row = [&](const auto& start, const auto& end, const auto& channel, std::string_view text) {
-    const std::string third = has_channels ? fmt::format("{}{}", channel, separator) : "";
-    return fmt::format("{1}{0}{2}{0}{3}{4}\n", separator, start, end, third, text);
+  const auto row = [&](const auto& start, const auto& end, const auto& track, const auto& channel,
+                       std::string_view text) {
+    const auto cell = [&](bool is_shown, const auto& value) {
+      return is_shown ? fmt::format("{}{}", value, separator) : "";
+    };
+    return fmt::format("{1}{0}{2}{0}{3}{4}{5}\n", separator, start, end, cell(has_tracks, track),
+                       cell(has_channels, channel), text);
   };
-  std::string file = row("start", "end", "channel", "text");
+  std::string file = row("start", "end", "track", "channel", "text");
   for (const Segment& segment : transcript.segments) {
     const std::string line = plain_line(segment.text);
     if (line.empty()) continue;
-    file += row(milliseconds(segment.start), milliseconds(segment.end), segment.channel.value_or(0),
-                escape_text(line, format));
+    file += row(milliseconds(segment.start), milliseconds(segment.end), segment.track.value_or(0),
+                segment.channel.value_or(0), escape_text(line, format));
   }
   return file;
 }
@@ -100,7 +105,7 @@ std::string format_segment(const Segment& segment) {
   if (line.empty()) return {};
   return fmt::format("[{}] {}{}\n",
                      time_range(milliseconds(segment.start), milliseconds(segment.end), OutputFormat::vtt),
-                     channel_label(segment.channel), line);
+                     source_label(source_name(segment)), line);
 }
 
 }  // namespace fluister

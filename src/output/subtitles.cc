@@ -29,9 +29,8 @@ std::string timestamp(std::int64_t time, OutputFormat format) {
 // `mark(word, escaped)` gives what stands for each word.
 template <typename Mark>
 std::string text_of(const Cue& cue, OutputFormat format, const Mark& mark) {
-  const bool has_voices = format == OutputFormat::vtt && cue.channel;
-  std::string text =
-      has_voices ? fmt::format("<v Channel {}>", *cue.channel) : escape_text(channel_label(cue.channel), format);
+  const bool has_voices = format == OutputFormat::vtt && !cue.source.empty();
+  std::string text = has_voices ? fmt::format("<v {}>", cue.source) : escape_text(source_label(cue.source), format);
   for (const CueWord& word : cue.words) {
     if (word.starts_line && format != OutputFormat::lrc) {
       text += '\n';

@@ -27,6 +27,22 @@ TEST(CApi, AFileItsBytesAndItsSamplesGiveWhatTheCppApiDoes) {
   EXPECT_EQ(formatted({transcript, fluister_transcript_free}, "json"), expected);
 }
 
+TEST(CApi, AFileThatIsCutShortGivesAnIncompleteTranscript) {
+  using namespace std::string_literals;
+  // The header says 2 s at 16 kHz, and 1 s follows.
+  const std::string wav =
+      "RIFF\x24\xfa\0\0WAVEfmt \x10\0\0\0\1\0\1\0\x80\x3e\0\0\0\x7d\0\0\2\0\x10\0"
+      "data\0\xfa\0\0"s +
+      std::string(32000, '\0');
+  fluister_transcript* transcript = nullptr;
+  ASSERT_EQ(fluister_transcribe_bytes(c_tiny().get(), wav.data(), wav.size(), nullptr, nullptr, &transcript),
+            FLUISTER_OK);
+  EXPECT_TRUE(fluister_transcript_summary(transcript)->incomplete);
+  EXPECT_THAT(fluister_transcript_doubt(transcript, 0),
+              testing::Pointee(testing::FieldsAre(1, 2, testing::StrEq("lost_audio"), testing::StrEq(""))));
+  fluister_transcript_free(transcript);
+}
+
 TEST(CApi, LiveAudioGivesProvisionalAndThenCommittedWords) {
   fluister_live* live = nullptr;
   auto pace = initialized(fluister_live_options_init);

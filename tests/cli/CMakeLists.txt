@@ -1,8 +1,9 @@
 fluister_test(cli
   SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc install_test.cc installed_library_test.cc job_queue_test.cc
-          many_inputs_test.cc mixed_devices_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc
-          usage_test.cc user_cases_test.cc whisper_cpp_test.cc
-  LIBRARIES fluister_audio fluister_cli_parts fluister_fake_hub fluister_hub fluister_test_models)
+          lost_sound_test.cc many_inputs_test.cc mixed_devices_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc
+          usage_test.cc user_cases_test.cc user_files_property_test.cc user_files_test.cc whisper_cpp_test.cc
+  LIBRARIES fluister_audio fluister_cli_parts fluister_fake_hub fluister_hub fluister_test_models
+            nlohmann_json::nlohmann_json)
 
 # The tests share prepared weights, but only those that this build of the program made.
 set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)

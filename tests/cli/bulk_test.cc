@@ -44,20 +44,19 @@ TEST_F(Bulk, TranscriptsBesideTheirInputsOverwriteNothing) {
   EXPECT_THAT(run(kQuick + "- --beside-input < word.opus").errors, HasSubstr("lies in no folder"));
 }
 
-TEST_F(Bulk, FilesThatMayBeAnotherInputsOrAnEarlierRunsAreNotSkipped) {
-  run("mkdir a b out; cp word.opus a; cp word.opus b; echo old | tee out/word.txt > out/word-2.txt;" + kQuick +
-      "a/word.opus b/word.opus -o out --skip-existing");
-  EXPECT_THAT(contents("out/word.txt") + contents("out/word-2.txt"), testing::Not(HasSubstr("old")));
-
-  EXPECT_NE(run("echo old > out/word.txt; fluister -m ./word.opus word.opus -o out").exit_code, 0);
-  run(kQuick + "word.opus -o out --resume");
-  EXPECT_THAT(contents("out/word.txt"), HasSubstr("Yes"));
+TEST_F(Bulk, FilesThatMayBeAnotherInputsAreNeitherSkippedNorTouched) {
+  const std::string command = kQuick + "a/word.opus b/word.opus -o out --skip-existing";
+  run("mkdir a b out; cp word.opus a; cp word.opus b; echo old | tee out/word.txt > out/word-2.txt;" + command);
+  EXPECT_EQ(contents("out/word.txt") + contents("out/word-2.txt"), "old\nold\n");
+  EXPECT_EQ(contents("out/word-3.txt") + contents("out/word-4.txt"), "Yes.\nYes.\n");
+  EXPECT_THAT(run(command).errors, HasSubstr("Skipping 2 inputs"));
 }
 
 TEST_F(Bulk, NorAreThoseWhoseNameWasAnothersNumber) {
   run("mkdir a b out; cp word.opus a; cp word.opus b; cp word.opus a/word-2.opus; echo old > out/word-2.txt;" + kQuick +
-      "a/word.opus b/word.opus a/word-2.opus -o out --skip-existing");
+      "a/word.opus b/word.opus a/word-2.opus -o out --resume");
   EXPECT_THAT(contents("out/word-2.txt"), HasSubstr("Yes"));
+  EXPECT_EQ(contents("out/word-2.txt.bak"), "old\n");
 }
 
 TEST_F(Bulk, AFileThatAFlagNamesIsNeverReplaced) {
@@ -71,13 +70,16 @@ TEST_F(Bulk, AFileThatAFlagNamesIsNeverReplaced) {
 TEST_F(Bulk, FoldersOfOneNameKeepTheirPaths) {
   run("for name in 2023/audio 2024/audio 2024/other; do mkdir -p $name; cp word.opus $name; done;" + kQuick +
       "20*/* -o out");
-  EXPECT_EQ(run("find out -type f | sort").output,
+  EXPECT_EQ(run("find out -name '*.txt' | sort").output,
             "out/2023/audio/word.txt\nout/2024/audio/word.txt\nout/other/word.txt\n");
 }
 
 TEST_F(Bulk, WorkThatStoppedBesideItsInputGoesOnUnderItsName) {
-  run("touch .word.journal word.partial.txt;" + kQuick + "word.opus --beside-input");
-  EXPECT_EQ(run("ls -A | grep 'txt\\|journal'").output, "word.txt\n");
+  folder.write("talk.wav", wav_that_breaks_after(two_sentences(0)));
+  run(kQuick + "talk.wav --beside-input");
+  ASSERT_THAT(files_in("."), ElementsAre(".talk.journal", "talk.partial.txt", "talk.wav", "word.opus"));
+  run("truncate -s -4 talk.wav;" + kQuick + "talk.wav --beside-input");
+  EXPECT_THAT(files_in("."), ElementsAre("talk.txt", "talk.wav", "word.opus"));
 
   run("echo mine > word.txt; touch .word-2.journal;" + kQuick + "word.opus --beside-input --resume");
   EXPECT_EQ(contents("word.txt"), "mine\n");
@@ -171,6 +173,7 @@ TEST_F(CommandLine, FlagsThatCannotWorkTogetherAreRefused) {
                                      {"--clip-timestamps 0,1:10,65", "start at 70 s"},
                                      {"--duration 0", "end after"},
                                      {"--split-channels -", "Save standard input"},
+                                     {"--track all -", "Save standard input"},
                                      {"--grammar word.opus", "not UTF-8"},
                                      {"--suppress-regex '('", "regular expression"},
                                      {"--language-per-window", "Choose one"},

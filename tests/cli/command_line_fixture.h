@@ -28,10 +28,11 @@ class CommandLine : public testing::Test {
 
   std::string contents(const std::string& name) const { return read_file(folder / name, 1 << 20); }
 
+  // Without the outputs' hidden records.
   std::set<std::string> files_in(const std::string& name) const {
     std::set<std::string> names;
     for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder / name)) {
-      names.insert(path.filename().string());
+      if (path.extension() != ".fluister") names.insert(path.filename().string());
     }
     return names;
   }
@@ -60,6 +61,20 @@ inline std::vector<float> samples_of(const std::string& clip, int seconds) {
   std::vector<float> samples(seconds * kSampleRate);
   open_audio(FLUISTER_SOURCE_DIR "/tests/data/" + clip)->read(samples);
   return samples;
+}
+
+// Two sentences of list.opus, counted from 0, which take 4 s each: "Number one is a picture of the garden", and so on.
+inline std::vector<float> two_sentences(int first) {
+  std::vector<float> samples = samples_of("list.opus", 4 * first + 8);
+  samples.erase(samples.begin(), samples.end() - 8 * kSampleRate);
+  return samples;
+}
+
+// Has `samples`, a long silence, and then a value that ends the run with an error and a partial file.
+inline std::string wav_that_breaks_after(std::vector<float> samples) {
+  samples.resize(45 * kSampleRate);
+  samples.push_back(std::numeric_limits<float>::quiet_NaN());
+  return float_wav(samples);
 }
 
 // Opens well, and fails after 70 s of list.opus.

@@ -139,8 +139,10 @@ TEST_F(CommandLine, AnInterruptionKeepsTheFinishedSegmentsUntilARunCompletes) {
     EXPECT_THAT(contents("out/stdin.partial.txt"), HasSubstr("garden"));
     EXPECT_EQ(count_of("\n", contents("out/stdin.partial.txt")), count_of("\n", outcome.output));
   }
-  EXPECT_EQ(run(kQuick + "-o out -f txt,json - <word.opus").exit_code, 0);
-  EXPECT_THAT(files_in("out"), ElementsAre("stdin.json", "stdin.txt"));
+  EXPECT_EQ(run(kQuick + "-o out -f txt - <word.opus").exit_code, 0);
+  EXPECT_THAT(files_in("out"), ElementsAre("stdin.partial.json", "stdin.partial.txt", "stdin.txt"));
+  EXPECT_EQ(run("cat $CLIPS/list.opus | " + kQuick + "-o out -f txt,json -").exit_code, 0);
+  EXPECT_THAT(files_in("out"), ElementsAre("stdin.json", "stdin.txt", "stdin.txt.bak"));
 }
 
 TEST_F(CommandLine, AnErrorInMidFileKeepsTheFinishedSegments) {

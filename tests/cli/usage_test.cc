@@ -88,6 +88,7 @@ TEST_F(Usage, ABadFlagIsOneLineAndExitCode2) {
                                      {"--stretch 17", "17"},
                                      {"--stretch 1.5", "--stretch: '1.5' is not a whole number"},
                                      {"--padding none", "--padding: Unknown padding 'none'"},
+                                     {"--beam-pruning yes", "--beam-pruning: Unknown beam pruning 'yes'"},
                                      {"--merging yes", "--merging: Unknown merging 'yes'"},
                                      {"--format txt,doc", "'doc'"},
                                      {"--format txt,", "''"},

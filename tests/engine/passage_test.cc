@@ -105,7 +105,7 @@ TEST_F(PassageTest, ASecondLookThatHardlyGetsOnIsTheLast) {
   answer({{0, " one", 4}});
   answer({{0, " two", 0.5}});
   EXPECT_TRUE(passage->finished());
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104.5, 120, Reason::no_words, "", std::nullopt)));
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104.5, 120, Reason::no_words, "", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, ASecondLookThatIsUnsureOrNothingNewIsOnlyADoubt) {
@@ -113,8 +113,9 @@ TEST_F(PassageTest, ASecondLookThatIsUnsureOrNothingNewIsOnlyADoubt) {
   answer({{0, " late in the day", 5}});
   answer({{0, " maybe", 5}}, {{.average_log_probability = -1.5}});
   EXPECT_EQ(text(), " it was late in the day three");
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104, 109.5, Reason::no_words, " late in the day", std::nullopt),
-                                             FieldsAre(114, 120, Reason::no_words, " maybe", std::nullopt)));
+  EXPECT_THAT(passage->doubts(),
+              ElementsAre(FieldsAre(104, 109.5, Reason::no_words, " late in the day", std::nullopt, std::nullopt),
+                          FieldsAre(114, 120, Reason::no_words, " maybe", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, OneThatOnlyEchoesItsNeighboursEndIsFollowedByAnother) {
@@ -122,14 +123,16 @@ TEST_F(PassageTest, OneThatOnlyEchoesItsNeighboursEndIsFollowedByAnother) {
   answer({{0, " the day", 1}});
   answer({{0, " two", 4}});
   EXPECT_EQ(text(), " it was late in the day two three");
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104, 105, Reason::no_words, " the day", std::nullopt)));
+  EXPECT_THAT(passage->doubts(),
+              ElementsAre(FieldsAre(104, 105, Reason::no_words, " the day", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, ASecondLookAtAFaintVoiceIsOnlyADoubt) {
   answer({{0, " one", 4}, {10, " three", 19}});
   answer({{0, " far away", 5}}, {{.no_speech_probability = 0.4}});
   EXPECT_EQ(text(), " one three");
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(104, 109.5, Reason::no_words, " far away", std::nullopt)));
+  EXPECT_THAT(passage->doubts(),
+              ElementsAre(FieldsAre(104, 109.5, Reason::no_words, " far away", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, ASecondLookMayRepeatANeighbourThatHadTimeForItsOwnWords) {
@@ -144,7 +147,7 @@ TEST_F(PassageTest, WordsOfAnUnfinishedSegmentThatNoWindowHearsAgainAreADoubt) {
   const std::vector<Token> tokens = {time, letter, time + 950, time + 950, letter};
   passage->accept({{{.tokens = tokens, .probabilities = std::vector<float>(tokens.size())}}});
   EXPECT_TRUE(passage->finished());
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, "a", std::nullopt)));
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, "a", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, SoAreThoseThatTheNextWindowDoesNotHear) {
@@ -155,7 +158,7 @@ TEST_F(PassageTest, SoAreThoseThatTheNextWindowDoesNotHear) {
   passage->accept({{{.tokens = tokens, .probabilities = std::vector<float>(tokens.size())}}});
   ASSERT_EQ(passage->position(), 11960);
   passage->accept({{{.tokens = {time}, .probabilities = {1}}}});
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119.6, 120, Reason::no_words, "a", std::nullopt)));
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119.6, 120, Reason::no_words, "a", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, ASecondLookAtAWindowWithoutWordsKeepsItsTimes) {
@@ -176,14 +179,16 @@ TEST_F(PassageTest, RepetitionIsHeardAgainInHalvesAndPromptsNothing) {
   answer({{0, " one", 9}});
   EXPECT_EQ(passage->position(), 10970);
   answer({{0, " no no no", 10}}, {{.ending = Ending::loop}});
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(109.7, 120, Reason::repetition, "", std::nullopt)));
+  EXPECT_THAT(passage->doubts(),
+              ElementsAre(FieldsAre(109.7, 120, Reason::repetition, "", std::nullopt, std::nullopt)));
   EXPECT_THAT(previous->tokens(), IsEmpty());
 }
 
 TEST_F(PassageTest, WordsAreLeftOutOnlyIfNeitherTheDetectorNorTheModelHearsSpeech) {
   answer({{0, " one", 19}, {19, " thanks", 20}}, {{.no_speech_probability = 0.9}});
   EXPECT_EQ(text(), " one");
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, " thanks", std::nullopt)));
+  EXPECT_THAT(passage->doubts(),
+              ElementsAre(FieldsAre(119, 120, Reason::no_speech, " thanks", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, InAWindowWithoutSureSpeechHalfOfTheModelsDoubtIsEnough) {
@@ -198,7 +203,7 @@ TEST_F(PassageTest, InAWindowWithoutSureSpeechHalfOfTheModelsDoubtIsEnough) {
 TEST_F(PassageTest, WordsThatOnlyTheModelHearsStayAsADoubt) {
   answer({{0, " one", 19}, {19, " thanks", 20}});
   EXPECT_EQ(text(), " one thanks");
-  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, "", std::nullopt)));
+  EXPECT_THAT(passage->doubts(), ElementsAre(FieldsAre(119, 120, Reason::no_speech, "", std::nullopt, std::nullopt)));
 }
 
 TEST_F(PassageTest, TextWithoutTimestampsThatBreaksOffGoesOnAtItsLastWord) {

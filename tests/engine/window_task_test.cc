@@ -94,7 +94,7 @@ TEST_F(WindowTaskTest, FewWordsAreSuspectSoonerIfTheyRunAcrossALongPause) {
 }
 
 TEST_F(WindowTaskTest, AnUnknownModelTakesNoShortcutOnTrust) {
-  EXPECT_THAT(shortcuts_proven_for(model.dispatcher->model_fingerprint()), testing::FieldsAre(false, false));
+  EXPECT_THAT(model.proven, testing::FieldsAre(false, false, false));
 }
 
 }  // namespace

@@ -1,1 +1,2 @@
-fluister_test(output SOURCES cues_test.cc output_test.cc LIBRARIES fluister_output fluister_text)
+fluister_test(output SOURCES cues_test.cc output_files_test.cc output_test.cc
+  LIBRARIES fluister_audio fluister_output fluister_text)

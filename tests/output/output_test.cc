@@ -108,6 +108,19 @@ TEST(Output, ChannelsAreLabelledInEveryFormat) {
   }
 }
 
+TEST(Output, TracksAreLabelledBeforeChannels) {
+  Transcript film = {.segments = {{.start = 0, .end = 1, .text = " Hi.", .track = 2}}};
+  EXPECT_EQ(format_transcript(film, OutputFormat::txt), "[Track 2] Hi.\n");
+  EXPECT_EQ(format_transcript(film, OutputFormat::tsv), "start\tend\ttrack\ttext\n0\t1000\t2\tHi.\n");
+  film.segments[0].channel = 1;
+  for (const auto& [format, part] : {std::pair{OutputFormat::srt, "\n[Track 2, Channel 1] Hi."},
+                                     {OutputFormat::vtt, "<v Track 2, Channel 1>Hi."},
+                                     {OutputFormat::json, R"("track":2,"channel":1)"},
+                                     {OutputFormat::csv, "track,channel,text\n0,1000,2,1,\"Hi.\""}}) {
+    EXPECT_THAT(format_transcript(film, format), HasSubstr(part));
+  }
+}
+
 TEST(Output, JsonHasWordsAndDoubts) {
   const Transcript transcript = {.segments = {{.text = " Hi", .words = {{" Hi", 1, 1.5, 0.25}}}, {}},
                                  .doubts = {{2, 3, Doubt::Reason::no_speech, " You"}}};

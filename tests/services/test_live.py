@@ -154,8 +154,10 @@ def test_without_a_microphone_there_is_only_the_error(tmp_path):
 
 def test_whisper_stream_redraws_and_saves(sound, models, tmp_path):
     command = [PROGRAMS / "whisper-stream", "-m", models / "a.bin", "--length", "5000", "-f", "a.txt", "-sa"]
+    (tmp_path / "a.txt").write_text("yesterday's dictation")
     assert "\33[2K\r The morning" in sound.speak_to(command, b"[Start speaking]", cwd=tmp_path)
     assert has_the_sample(words_of((tmp_path / "a.txt").read_text()))
+    assert (tmp_path / "a.txt.bak").read_text() == "yesterday's dictation"
     with wave.open(str(next(tmp_path.glob("2*.wav")))) as saved:
         assert saved.getnframes() / saved.getframerate() > 9.5
 

@@ -156,3 +156,20 @@ def test_the_key_is_checked():
         for key in ("secre", "secretsecret"):
             with client_of(server, key) as wrong, pytest.raises(openai.AuthenticationError):
                 transcribe(wrong, WORD)
+
+
+def test_every_reply_about_a_file_that_is_cut_short_says_so(server, tmp_path):
+    ffmpeg("-i", SAMPLE, "-t", "9", "-ar", "16000", "-bitexact", tmp_path / "whole.wav")
+    cut = ("cut.wav", (tmp_path / "whole.wav").read_bytes()[: 44 + 4 * 32000])
+    lost = {"status": "incomplete", "doubts": [{"start": 4, "end": 9, "reason": "lost_audio"}]}
+    for route in ("/v1/audio/transcriptions", "/inference"):
+        for name in ("json", "verbose_json"):
+            reply = server.post(route, cut, response_format=name).json()
+            assert "morning train" in reply["text"]
+            assert lost.items() <= reply.items()
+        assert server.post(route, cut, response_format="srt").headers["Fluister-Status"] == "incomplete"
+        whole = server.post(route, tmp_path / "whole.wav")
+        assert "status" not in whole.json() and "Fluister-Status" not in whole.headers
+    for route in ("/v1/audio/transcriptions", "/api/transcribe"):
+        last_event = server.post(route, cut, stream="true").text.rpartition("data: ")[2]
+        assert lost.items() <= json.loads(last_event).items()

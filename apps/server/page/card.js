@@ -61,6 +61,7 @@ export class Card {
     this.view.doubts = summary.doubts ?? [];
     for (const { start, end, reason } of this.view.doubts) {
       if (reason === "no_words") this.warn(`Speech from ${clock(start)} to ${clock(end)} may be missing from the text.`);
+      if (reason === "lost_audio") this.warn(`The text is incomplete: the sound from ${clock(start)} to ${clock(end)} could not be read.`);
     }
     this.view.redraw(false);
     const found = this.view.text ? languageNames.of(summary.language) : "No speech was found";

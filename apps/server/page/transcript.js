@@ -6,6 +6,7 @@ const REASONS = {
   no_speech: "No speech was heard here",
   repetition: "The text repeats itself",
   low_probability: "The model is unsure of this part",
+  lost_audio: "The file is damaged here",
 };
 
 export function clock(seconds) {

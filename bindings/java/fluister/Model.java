@@ -26,6 +26,24 @@ public final class Model implements AutoCloseable {
     }
   }
 
+  /** A part of a recording, in seconds. */
+  public static final class Span {
+    public final double start;
+    public final double end;
+
+    Span(double start, double end) {
+      this.start = start;
+      this.end = end;
+    }
+  }
+
+  /** The segments of a recording. */
+  @SuppressWarnings("serial")
+  public static final class Transcript extends ArrayList<Segment> {
+    /** The parts of a damaged file that could not be read. The transcript is incomplete unless this is empty. */
+    public final List<Span> lostSpans = new ArrayList<>();
+  }
+
   /** It is called on the thread that waits. */
   public interface Listener {
     default void onSegment(Segment segment) {}
@@ -45,11 +63,11 @@ public final class Model implements AutoCloseable {
   }
 
   /** Mono samples at 16 kHz, from -1 to 1. The language is a code, or "" to detect it. */
-  public List<Segment> transcribe(float[] samples, String language, Listener listener) throws IOException {
+  public Transcript transcribe(float[] samples, String language, Listener listener) throws IOException {
     return transcribe(java.util.Objects.requireNonNull(samples), null, language, listener);
   }
 
-  public List<Segment> transcribe(File audio, String language, Listener listener) throws IOException {
+  public Transcript transcribe(File audio, String language, Listener listener) throws IOException {
     return transcribe(null, audio.getPath().getBytes(UTF_8), language, listener);
   }
 
@@ -64,8 +82,7 @@ public final class Model implements AutoCloseable {
     lock.writeLock().unlock();
   }
 
-  private List<Segment> transcribe(float[] samples, byte[] path, String language, Listener listener)
-      throws IOException {
+  private Transcript transcribe(float[] samples, byte[] path, String language, Listener listener) throws IOException {
     lock.readLock().lock();
     try {
       if (handle == 0)
@@ -80,7 +97,7 @@ public final class Model implements AutoCloseable {
 
   // What the library calls. Text crosses as bytes, since JNI's own strings are not quite UTF-8.
   private static final class Call {
-    final List<Segment> segments = new ArrayList<>();
+    final Transcript segments = new Transcript();
     final Listener listener;
 
     Call(Listener listener) {
@@ -91,6 +108,8 @@ public final class Model implements AutoCloseable {
       segments.add(new Segment(start, end, new String(text, UTF_8)));
       listener.onSegment(segments.get(segments.size() - 1));
     }
+
+    void lost(double start, double end) { segments.lostSpans.add(new Span(start, end)); }
 
     void progress(double done, double total) throws IOException {
       tick();

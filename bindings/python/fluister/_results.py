@@ -1,7 +1,7 @@
 """What a transcription gives."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fluister.vad import VadOptions
@@ -75,3 +75,5 @@ class TranscriptionInfo:
     all_language_probs: list[tuple[str, float]] | None
     transcription_options: TranscriptionOptions
     vad_options: VadOptions | None
+    # The start and end of each part of a damaged file that could not be read. If there are any, the text is incomplete.
+    lost_spans: list[tuple[float, float]] = field(default_factory=list)

@@ -13,7 +13,7 @@ import numpy as np
 from fluister import _arguments, _core
 from fluister._results import Segment, TranscriptionInfo, Word
 from fluister._work import SECONDS_OF_WAIT, Work, logger
-from fluister.audio import SAMPLING_RATE, samples_of
+from fluister.audio import SAMPLING_RATE, samples_and_losses
 
 # A segment, the ranks of the languages, or the seconds that are done.
 News: TypeAlias = _core.Segment | list[_core.LanguageProbability] | float
@@ -38,10 +38,10 @@ class _Transcription:
         self._model = model
         audio = arguments["audio"]
         # The caller may fill an array anew while its segments are still being made.
-        self._samples = samples_of(audio.copy() if isinstance(audio, np.ndarray) else audio)
+        self._samples, lost = samples_and_losses(audio.copy() if isinstance(audio, np.ndarray) else audio)
         self._shows_progress = arguments["log_progress"]
         duration = len(self._samples) / SAMPLING_RATE
-        self.info = TranscriptionInfo(options.language or "en", 1, duration, duration, None, given, None)
+        self.info = TranscriptionInfo(options.language or "en", 1, duration, duration, None, given, None, lost)
 
         self._has_speech = True
         if arguments["vad_filter"] and not options.clips:

@@ -1,6 +1,7 @@
 """Audio and video files as samples."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, Literal, TypeAlias, overload
 
@@ -41,22 +42,38 @@ def decode_audio(
     return interruptibly(decode)
 
 
-def open_audio(source: Path | bytes, cancellation: _core.Cancellation, channel: int | None = None) -> _core.Audio:
+def open_audio(
+    source: Path | bytes,
+    cancellation: _core.Cancellation,
+    channel: int | None = None,
+    warn: Callable[[str], object] = logger.warning,
+) -> _core.Audio:
     if isinstance(source, bytes):
-        return _core.open_bytes(source, channel, logger.warning, cancellation)
-    return _core.open_file(source, channel, logger.warning, cancellation)
+        return _core.open_bytes(source, channel, warn, cancellation)
+    return _core.open_file(source, channel, warn, cancellation)
 
 
 def samples_of(audio: AudioInput) -> Samples:
     """They may be `audio` itself."""
+    return samples_and_losses(audio)[0]
+
+
+def samples_and_losses(audio: AudioInput) -> tuple[Samples, list[tuple[float, float]]]:
+    """Like samples_of(), with the spans of a file that could not be read."""
     if not isinstance(audio, np.ndarray):
-        return decode_audio(audio)
+        source = _path_or_contents(audio)
+
+        def decode(cancellation: _core.Cancellation) -> tuple[Samples, list[tuple[float, float]]]:
+            opened = open_audio(source, cancellation)
+            return opened.read_all(), [(span.start, span.end) for span in opened.lost_spans]
+
+        return interruptibly(decode)
     if audio.ndim != 1 or not np.issubdtype(audio.dtype, np.floating):
         raise ValueError(
             f"The audio has the shape {audio.shape} and the type {audio.dtype}. "
             "Give one channel of floats from -1 to 1, at 16 kHz."
         )
-    return np.ascontiguousarray(audio, dtype=np.float32)
+    return np.ascontiguousarray(audio, dtype=np.float32), []
 
 
 def _path_or_contents(file: AudioFile) -> Path | bytes:

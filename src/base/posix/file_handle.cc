@@ -29,7 +29,8 @@ auto checked(const Call& call) {
 
 int flags_for(FileHandle::Access access) {
   if (access == FileHandle::Access::read) return O_RDONLY | O_NONBLOCK | O_NOCTTY;
-  return O_WRONLY | O_CREAT | (access == FileHandle::Access::create ? O_EXCL : O_APPEND | O_NOFOLLOW);
+  if (access == FileHandle::Access::create) return O_WRONLY | O_CREAT | O_EXCL;
+  return (access == FileHandle::Access::update ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_NOFOLLOW;
 }
 
 int descriptor(std::intptr_t native) { return static_cast<int>(native); }

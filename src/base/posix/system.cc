@@ -21,6 +21,8 @@ void set_environment_variable(const char* name, const std::string& value) {
   value.empty() ? ::unsetenv(name) : ::setenv(name, value.c_str(), /*overwrite=*/1);
 }
 
+void hide_dot_file(const std::filesystem::path& /*path*/) {}
+
 std::string system_release() {
   utsname system{};
   ::uname(&system);

@@ -37,12 +37,13 @@ std::size_t read_from(HANDLE file, std::span<std::byte> bytes) {
 }  // namespace
 
 FileHandle::FileHandle(const std::filesystem::path& path, Access access) {
+  const DWORD rights = access == Access::update ? GENERIC_READ | GENERIC_WRITE : GENERIC_WRITE;
   // Without backup semantics, a folder would be refused as if it were forbidden.
   OwnedHandle file = access == Access::read ? open_file(path, GENERIC_READ, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS)
-                     : access == Access::create
-                         ? open_file(path, GENERIC_WRITE, CREATE_NEW, 0)
-                         : open_file(path, GENERIC_WRITE, OPEN_ALWAYS, FILE_FLAG_OPEN_REPARSE_POINT);
-  if (access == Access::append) expect_done(SetFilePointerEx(file.get(), {}, nullptr, FILE_END));
+                     : access == Access::create ? open_file(path, rights, CREATE_NEW, 0)
+                                                : open_file(path, rights, OPEN_ALWAYS, FILE_FLAG_OPEN_REPARSE_POINT);
+  if (access == Access::append || access == Access::update)
+    expect_done(SetFilePointerEx(file.get(), {}, nullptr, FILE_END));
   native_ = std::bit_cast<std::intptr_t>(file.release());
 }
 

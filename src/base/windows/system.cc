@@ -40,6 +40,11 @@ void set_environment_variable(const char* name, const std::string& value) {
   _wputenv_s(fs::path(name).c_str(), fs::path(value).c_str());
 }
 
+void hide_dot_file(const fs::path& path) {
+  const DWORD attributes = GetFileAttributesW(path.c_str());
+  if (attributes != INVALID_FILE_ATTRIBUTES) SetFileAttributesW(path.c_str(), attributes | FILE_ATTRIBUTE_HIDDEN);
+}
+
 // GetVersionEx tells no more than the program's manifest knows.
 std::string system_release() {
   constexpr const char* kKey = R"(SOFTWARE\Microsoft\Windows NT\CurrentVersion)";

@@ -52,7 +52,7 @@ fs::path VerdictStore::file_of(const ForeignDevice& device) const {
   }
   std::string name = device.name;
   std::replace(name.begin(), name.end(), ':', '-');
-  return folder_ / fmt::format("{}-{:016x}.json", name, checksum(std::as_bytes(std::span(key))));
+  return folder_ / fmt::format("{}-{:016x}.json", name, checksum(key));
 }
 
 void VerdictStore::expect_writable() const {

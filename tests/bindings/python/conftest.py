@@ -1,9 +1,10 @@
 import os
+import wave
 from pathlib import Path
 
 import pytest
 
-from fluister import WhisperModel
+from fluister import WhisperModel, decode_audio
 
 # No result may depend on which device wins a timing.
 os.environ.update(
@@ -19,3 +20,14 @@ def data():
 @pytest.fixture(scope="session")
 def model():
     return WhisperModel("tiny")
+
+
+@pytest.fixture
+def cut_wav(data, tmp_path):
+    """Its header says 9 s, and 4 s follow."""
+    path = tmp_path / "cut.wav"
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 16000, 0, "NONE", ""))
+        file.writeframes((decode_audio(data / "sample.opus")[: 9 * 16000] * 32767).astype("<i2").tobytes())
+    path.write_bytes(path.read_bytes()[: 44 + 4 * 32000])
+    return path

@@ -183,3 +183,10 @@ def test_a_model_is_copied_and_loads_from_memory(data, tmp_path):
 def test_timestamps():
     assert format_timestamp(59.9996) == "01:00.000"
     assert format_timestamp(3661.5, decimal_marker=",") == "01:01:01,500"
+
+
+def test_the_info_lists_sound_that_could_not_be_read(model, data, cut_wav):
+    segments, info = model.transcribe(cut_wav, language="en")
+    assert info.lost_spans == [(4, 9)]
+    assert "morning train" in next(segments).text
+    assert model.transcribe(data / "word.opus", language="en")[1].lost_spans == []

@@ -4,9 +4,11 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from fluister import _core
 from fluister.ray.stage import make_options, output_files, transcribe
@@ -18,6 +20,7 @@ def parse_arguments() -> Namespace:
     parser.add_argument("input", type=Path, help="a folder, or a text file with a path on each line")
     parser.add_argument("-o", "--output-dir", type=Path, required=True, help="files that are done there are skipped")
     parser.add_argument("-f", "--format", default="txt", help="those of fluister, such as txt,srt [txt]")
+    parser.add_argument("--overwrite", action="store_true", help="keep no backup of a file that is in the way")
     parser.add_argument("-m", "--model", default="small", help="[small]")
     parser.add_argument("-l", "--language", default="auto", help="[auto]")
     parser.add_argument("--task", default="transcribe", help="or translate")
@@ -54,15 +57,23 @@ def plan(source: Path, output_dir: Path) -> list[dict[str, str]]:
     return rows
 
 
-def report(results: Iterable[dict[str, object]]) -> int:
-    failures = 0
+def is_done(row: dict[str, str], formats: list[str]) -> bool:
+    source = _core.Provenance(row["path"], [])
+    return all(_core.inspect_output(path, source).is_finished for path in output_files(row["output"], formats))
+
+
+def report(results: Iterable[dict[str, Any]]) -> Counter[str]:
+    """Returns how many files have each status."""
+    counts = Counter[str]()
     # Ray prints some of its own news there, until the process ends.
     output, sys.stdout = sys.stdout, sys.stderr
     for result in results:
-        line = json.dumps({key: result[key] for key in ("path", "language", "seconds", "error")})
-        print(line, file=output, flush=True)
-        failures += bool(result["error"])
-    return failures
+        for warning in result["warnings"].splitlines():
+            print(f"fluister-ray: warning: {warning}", file=sys.stderr)
+        line = {key: result[key] for key in ("path", "language", "seconds", "error", "status")}
+        print(json.dumps(line | {"lost_spans": json.loads(result["lost_spans"])}), file=output, flush=True)
+        counts[result["status"]] += 1
+    return counts
 
 
 def run(arguments: Namespace) -> int:
@@ -73,15 +84,16 @@ def run(arguments: Namespace) -> int:
     rows = plan(arguments.input.resolve(), arguments.output_dir.resolve())
     if not rows:
         raise ValueError(f"{arguments.input} has no audio or video files.")
-    left = [row for row in rows if not all(path.exists() for path in output_files(row["output"], formats))]
-    failures = report(distribute(left, arguments, formats, options)) if left else 0
-    print(f"{len(left) - failures} transcribed, {len(rows) - len(left)} skipped, {failures} failed", file=sys.stderr)
-    return 1 if failures else 0
+    left = [row for row in rows if not is_done(row, formats)]
+    counts = report(distribute(left, arguments, formats, options)) if left else Counter[str]()
+    summary = f"{counts['done']} transcribed, {len(rows) - len(left)} skipped, {counts['failed']} failed"
+    print(summary + (f", {counts['incomplete']} incomplete" if counts["incomplete"] else ""), file=sys.stderr)
+    return 1 if counts["failed"] else 3 if counts["incomplete"] else 0
 
 
 def distribute(
     rows: list[dict[str, str]], arguments: Namespace, formats: list[str], options: dict[str, object]
-) -> Iterable[dict[str, object]]:
+) -> Iterable[dict[str, Any]]:
     import ray
 
     download_model(arguments.model)  # A wrong name fails here, and not in every actor.
@@ -103,6 +115,8 @@ def distribute(
         device=arguments.device,
         formats=formats,
         options=options,
+        overwrite=arguments.overwrite,
+        resume=True,
     )
     yield from results.iter_rows()
     ray.shutdown()  # Its last messages are to come before the summary.

@@ -1,6 +1,7 @@
 """A stage for Ray Data."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,17 @@ from fluister.transcribe import WhisperModel
 
 if TYPE_CHECKING:
     from ray.data import Dataset
+
+# The columns that a row gets. Lists are kept as text, since Ray cannot tell the type of a column of empty lists.
+_BLANK_RESULT = {
+    "text": "",
+    "language": "",
+    "seconds": 0.0,
+    "status": "",
+    "lost_spans": "[]",
+    "warnings": "",
+    "error": "",
+}
 
 
 def transcribe(files: "Dataset", *, actors: int, cpus: int = 4, batch_size: int = 8, **settings: Any) -> "Dataset":
@@ -54,8 +66,13 @@ class Transcriber:
     """Transcribes the rows of a batch together, on one model.
 
     A row has a "path" that every node can read, or the file's "bytes", which are not passed on. It gets "text",
-    "language", "seconds" and "error", which is empty if all went well. With `formats`, the transcript is also written
-    to the row's "output", with each format as an extension. `options` are "task" and the fields of _core.Options.
+    "language", "seconds", "status" ("done", "incomplete" or "failed"), "lost_spans" (JSON for the start and end of each
+    part that could not be read), and "warnings" and "error", which are empty if all went well. `options` are "task" and
+    the fields of _core.Options.
+
+    With `formats`, the transcript is also written to the row's "output", with each format as an extension. A file in
+    the way is kept as a backup, unless it is our unchanged transcript of the same sound or `overwrite` is set. With
+    `resume`, a file that may hold corrections of this row's transcript is left as it is.
     """
 
     def __init__(
@@ -65,7 +82,11 @@ class Transcriber:
         threads: int = 0,
         formats: Sequence[str] = (),
         options: Mapping[str, Any] | None = None,
+        overwrite: bool = False,
+        resume: bool = False,
     ) -> None:
+        self._overwrite = overwrite
+        self._resume = resume
         self._formats = formats
         self._options = make_options(formats, options)
         self._model = WhisperModel(model, device, cpu_threads=threads).model
@@ -75,23 +96,44 @@ class Transcriber:
         with ThreadPoolExecutor(self._model.batch_windows) as pool:
             results = list(pool.map(self._transcribe, rows))
         columns = {name: column for name, column in batch.items() if name != "bytes"}
-        for name, kind in (("text", object), ("language", object), ("seconds", float), ("error", object)):
-            columns[name] = np.array([result[name] for result in results], dtype=kind)
+        for name, blank in _BLANK_RESULT.items():
+            values = [result.get(name, blank) for result in results]
+            columns[name] = np.array(values, dtype=float if isinstance(blank, float) else object)
         return columns
 
     def _transcribe(self, row: Mapping[str, Any]) -> dict[str, object]:
         stop = _core.Cancellation()
-        try:
-            audio = open_audio(bytes(row["bytes"]) if "bytes" in row else Path(row["path"]), stop)
-            transcript = self._model.transcribe(audio, self._options, lambda _: None, logger.info, logger.warning, stop)
-            if self._formats:
-                self._write(transcript, row["output"])
-        except (ValueError, OSError, RuntimeError, MemoryError) as error:
-            return {"text": "", "language": "", "seconds": 0.0, "error": str(error)}
-        return {"text": transcript.text, "language": transcript.language, "seconds": transcript.duration, "error": ""}
+        warnings: list[str] = []
 
-    def _write(self, transcript: _core.Transcript, output: str) -> None:
+        def warn(message: str) -> None:
+            logger.warning(message)
+            warnings.append(message)
+
+        try:
+            file = bytes(row["bytes"]) if "bytes" in row else Path(row["path"])
+            source = _core.Provenance(file if isinstance(file, Path) else None, self._options.clips)
+            audio = source.watch(open_audio(file, stop, warn=warn))
+            transcript = self._model.transcribe(audio, self._options, lambda _: None, logger.info, warn, stop)
+            if self._formats:
+                self._write(transcript, source, row["output"], warn)
+        except (ValueError, OSError, RuntimeError, MemoryError) as error:
+            return {"status": "failed", "warnings": "\n".join(warnings), "error": str(error)}
+        return {
+            "text": transcript.text,
+            "language": transcript.language,
+            "seconds": transcript.duration,
+            "status": "incomplete" if transcript.lost_spans else "done",
+            "lost_spans": json.dumps([[span.start, span.end] for span in transcript.lost_spans]),
+            "warnings": "\n".join(warnings),
+        }
+
+    def _write(
+        self, transcript: _core.Transcript, source: _core.Provenance, output: str, warn: Callable[[str], None]
+    ) -> None:
         """Each file appears whole, so a batch that Ray runs again leaves no trace of its first try."""
         Path(output).parent.mkdir(parents=True, exist_ok=True)
         for name, path in zip(self._formats, output_files(output, self._formats), strict=True):
-            _core.write_file(path, transcript.format(name))
+            if not (self._resume and _core.inspect_output(path, source).may_be_corrected):
+                _core.save_output(
+                    path, transcript.format(name), source, self._overwrite, not transcript.lost_spans, warn
+                )

@@ -16,6 +16,7 @@ struct Outcome {
   double seconds = 0;
   std::string language;
   std::vector<Entry> entries;
+  bool is_complete = true;
 };
 
 std::string format_txt(const Outcome& outcome);
