@@ -5,7 +5,7 @@ pkg_check_modules(KISSFFT REQUIRED IMPORTED_TARGET GLOBAL kissfft-float)
 
 fluister_library(audio
   SOURCES built_in_clips.cc byte_stream.cc decoded_audio.cc demuxer.cc media_names.cc mel_filters.cc mel_stream.cc
-          memory_audio.cc resampler.cc speech_ranges.cc stereo_watch.cc voice_detector.cc voice_layers.cc
+          memory_audio.cc offset_filter.cc resampler.cc speech_ranges.cc stereo_watch.cc voice_detector.cc voice_layers.cc
   PUBLIC fluister_base
   PRIVATE PkgConfig::FFMPEG PkgConfig::KISSFFT)
 fluister_simd_loops(voice_layers.cc)

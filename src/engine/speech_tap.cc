@@ -24,6 +24,7 @@ SpeechTap::SpeechTap(AudioSource& source, Detection detection, TimingSheet& timi
 std::size_t SpeechTap::read(std::span<float> samples) {
   Stopwatch watch;
   const std::size_t count = source_.read(samples);
+  offset_filter_.apply(samples.first(count));
   timings_.add(Stage::audio, watch.lap());
   ended_ = count < samples.size();
   samples_read_ += static_cast<std::int64_t>(count);

@@ -5,13 +5,14 @@
 #include <span>
 #include <vector>
 
+#include "audio/offset_filter.h"
 #include "engine/timing_sheet.h"
 #include "fluister/audio.h"
 #include "fluister/voice.h"
 
 namespace fluister {
 
-// Passes samples on, and notes the probability of speech in each mel frame of them.
+// Passes samples on without their DC offset, and notes the probability of speech in each mel frame of them.
 class SpeechTap final : public AudioSource {
  public:
   enum class Detection { off, on };  // Without it, every frame is speech.
@@ -30,6 +31,7 @@ class SpeechTap final : public AudioSource {
 
   AudioSource& source_;
   TimingSheet& timings_;
+  OffsetFilter offset_filter_;
   std::optional<VoiceDetector> detector_;
   bool ended_ = false;
   std::int64_t samples_read_ = 0;
