@@ -10,6 +10,10 @@ namespace fluister {
 namespace {
 
 constexpr std::size_t kBeginningSize = 1 << 16;
+constexpr std::size_t kPipeReadSize = 1 << 16;
+// More than the 5 MB that FFmpeg reads ahead to probe a stream.
+constexpr std::int64_t kMinKeptBytes = 8 << 20;
+constexpr std::int64_t kMaxLookaheadBytes = 32 << 20;
 
 }  // namespace
 
@@ -33,25 +37,60 @@ ByteStream::ByteStream(const ByteSource& source, const Cancellation* cancellatio
     }
     if (kind == FileHandle::Kind::regular) origin_ = file_.position();
     seekable_ = kind == FileHandle::Kind::regular && origin_ >= 0;
+    if (!seekable_) origin_ = 0;
   } catch (const std::system_error& error) {
     fail_to("open", error);
   }
 }
 
 std::size_t ByteStream::read(std::span<std::uint8_t> bytes) {
-  const std::size_t count = embedded_ ? read_embedded(bytes) : read_file(bytes);
-  if (!has_sought_) {
+  if (!seekable_ && position_ == size()) keep_more();
+  const std::size_t count = seekable_ && !embedded_ ? read_file(bytes) : copy_from_memory(position_, bytes);
+  if (position_ == std::ssize(beginning_)) {
     beginning_.append(bytes.begin(), bytes.begin() + std::min(count, kBeginningSize - beginning_.size()));
   }
+  position_ += static_cast<std::int64_t>(count);
   return count;
 }
 
-std::size_t ByteStream::read_embedded(std::span<std::uint8_t> bytes) {
-  const std::span rest = embedded_->subspan(std::min(embedded_position_, embedded_->size()));
+std::string ByteStream::peek(std::int64_t offset, std::size_t count) {
+  if (offset < kept_from_ || (!seekable_ && offset - position_ > kMaxLookaheadBytes)) return {};
+  std::string text(count, '\0');
+  const std::span bytes(reinterpret_cast<std::uint8_t*>(text.data()), count);
+  std::size_t filled = 0;
+  if (!seekable_ || embedded_) {
+    while (!seekable_ && size() < offset + std::ssize(bytes) && keep_more()) continue;
+    filled = copy_from_memory(offset, bytes);
+  } else if (const std::int64_t home = position_; seek(offset)) {
+    for (std::size_t more = 1; filled < count && more > 0; filled += more) more = read_file(bytes.subspan(filled));
+    if (!seek(home)) fail_to("read", std::system_error(std::make_error_code(std::errc::invalid_seek)));
+  }
+  text.resize(filled);
+  return text;
+}
+
+std::size_t ByteStream::copy_from_memory(std::int64_t offset, std::span<std::uint8_t> bytes) const {
+  const std::span<const std::uint8_t> all = embedded_.value_or(kept_);
+  if (offset < kept_from_ || offset - kept_from_ >= std::ssize(all)) return 0;
+  const std::span rest = all.subspan(offset - kept_from_);
   const std::size_t count = std::min(bytes.size(), rest.size());
   std::copy_n(rest.begin(), count, bytes.begin());
-  embedded_position_ += count;
   return count;
+}
+
+// Reads once from the pipe. Returns false at its end.
+bool ByteStream::keep_more() {
+  if (pipe_ended_) return false;
+  // Old bytes go in large pieces, so that the others are seldom moved.
+  if (const std::int64_t surplus = position_ - kept_from_ - kMinKeptBytes; surplus > kMinKeptBytes / 2) {
+    kept_.erase(kept_.begin(), kept_.begin() + surplus);
+    kept_from_ += surplus;
+  }
+  std::vector<std::uint8_t> more(kPipeReadSize);
+  more.resize(read_file(more));
+  kept_.insert(kept_.end(), more.begin(), more.end());
+  pipe_ended_ = more.empty();
+  return !pipe_ended_;
 }
 
 std::size_t ByteStream::read_file(std::span<std::uint8_t> bytes) try {
@@ -64,18 +103,17 @@ std::size_t ByteStream::read_file(std::span<std::uint8_t> bytes) try {
 }
 
 std::int64_t ByteStream::size() const try {
+  if (!seekable_) return kept_from_ + std::ssize(kept_);
   return embedded_ ? std::ssize(*embedded_) : static_cast<std::int64_t>(file_.size()) - origin_;
 } catch (const std::system_error& error) {
   fail_to("read", error);
 }
 
 bool ByteStream::seek(std::int64_t offset) {
-  has_sought_ = true;
-  if (embedded_ && offset >= 0) {
-    embedded_position_ = offset;
-    return true;
-  }
-  return offset >= 0 && offset <= std::numeric_limits<std::int64_t>::max() - origin_ && file_.seek(origin_ + offset);
+  if (offset < kept_from_ || offset > std::numeric_limits<std::int64_t>::max() - origin_) return false;
+  if (seekable_ ? !embedded_ && !file_.seek(origin_ + offset) : offset > size()) return false;
+  position_ = offset;
+  return true;
 }
 
 void ByteStream::fail_to(const char* action, const std::system_error& error) const {
