@@ -41,9 +41,9 @@ class FLUISTER_API AudioSource {
   virtual int channels() const { return 1; }
 
   // The spans that were found unreadable so far, in order and not overlapping, in seconds on the timeline of the
-  // samples that read() returns. A span inside the stream is filled with silence. The missing end of a file that was
-  // cut short lies after the last sample, and is known once read() has reached the end. The list is empty while the
-  // losses add up to less than half a second.
+  // samples that read() returns. Silence stands in for what is lost inside the stream, and losses that lie close
+  // together share a span. The missing end of a file that was cut short lies after the last sample, and is known once
+  // read() has reached the end. The list is empty while the losses add up to less than half a second.
   virtual std::vector<TimeRange> lost_spans() const { return {}; }
 
   // All sound tracks of the file, numbered as AudioOptions::track. Empty if the samples come from no file.
@@ -55,9 +55,10 @@ class FLUISTER_API AudioSource {
 struct AudioOptions {
   // Both count from 0.
   std::optional<int> track;    // Among the sound tracks. None: the file's main one.
-  std::optional<int> channel;  // None: all, mixed; but only the first while a stereo pair would cancel.
+  std::optional<int> channel;  // None: all, mixed; but of two that would cancel, only the first.
 
-  // Told of damage that decoding continues past, and of channels that cancel.
+  // Told, from within read(), of other sound tracks, of channels that cancel and of timestamps that jump. Lost sound
+  // is told of once, when read() reaches the end.
   std::function<void(std::string_view)> on_warning;
   const Cancellation* cancellation = nullptr;
 };

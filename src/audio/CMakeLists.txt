@@ -4,8 +4,10 @@ pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET GLOBAL
 pkg_check_modules(KISSFFT REQUIRED IMPORTED_TARGET GLOBAL kissfft-float)
 
 fluister_library(audio
-  SOURCES built_in_clips.cc byte_stream.cc decoded_audio.cc demuxer.cc media_names.cc mel_filters.cc mel_stream.cc
-          memory_audio.cc offset_filter.cc resampler.cc speech_ranges.cc stereo_watch.cc voice_detector.cc voice_layers.cc
+  SOURCES built_in_clips.cc byte_stream.cc channel_watch.cc damage_finder.cc data_chunk.cc decoded_audio.cc demuxer.cc
+          frame_stream.cc lost_spans.cc media_names.cc mel_filters.cc mel_stream.cc memory_audio.cc offset_filter.cc
+          ogg_pages.cc refusal.cc resampler.cc sound_tracks.cc speech_ranges.cc tags.cc timeline.cc track_decoder.cc
+          voice_detector.cc voice_layers.cc
   PUBLIC fluister_base
   PRIVATE PkgConfig::FFMPEG PkgConfig::KISSFFT)
 fluister_simd_loops(voice_layers.cc)

@@ -3,50 +3,17 @@
 #include <cstdint>
 #include <utility>
 
+#include "audio/channel_watch.h"
 #include "audio/demuxer.h"
-#include "audio/ffmpeg.h"
+#include "audio/lost_spans.h"
 #include "audio/resampler.h"
-#include "audio/stereo_watch.h"
+#include "audio/sound_tracks.h"
+#include "audio/timeline.h"
+#include "audio/track_decoder.h"
 #include "fluister/audio.h"
 
 namespace fluister {
 namespace {
-
-// In seconds. Timestamps may jitter by less than the first. A jump past the others is another clock, not a gap.
-constexpr double kShortestGap = 0.2;
-constexpr double kLongestGap = 600;
-constexpr double kLongestGapInBroadcast = 10;
-
-template <typename Sample>
-bool are_all_finite(const AVFrame& frame) {
-  const int channels = frame.ch_layout.nb_channels;
-  const int planes = av_sample_fmt_is_planar(static_cast<AVSampleFormat>(frame.format)) != 0 ? channels : 1;
-  const std::size_t count = static_cast<std::size_t>(frame.nb_samples) * (channels / planes);
-  return std::all_of(frame.extended_data, frame.extended_data + planes, [count](const std::uint8_t* plane) {
-    const auto* samples = reinterpret_cast<const Sample*>(plane);
-    return std::all_of(samples, samples + count, [](Sample sample) { return std::isfinite(sample); });
-  });
-}
-
-// The conversion to 16 bits would pass anything else off as sound.
-bool has_only_numbers(const AVFrame& frame) {
-  const AVSampleFormat format = av_get_packed_sample_fmt(static_cast<AVSampleFormat>(frame.format));
-  if (format == AV_SAMPLE_FMT_FLT) return are_all_finite<float>(frame);
-  return format != AV_SAMPLE_FMT_DBL || are_all_finite<double>(frame);
-}
-
-FfmpegPointer<AVCodecContext> open_decoder(const Demuxer& demuxer) {
-  const AVStream& track = demuxer.track();
-  const AVCodec* codec = avcodec_find_decoder(track.codecpar->codec_id);
-  FfmpegPointer<AVCodecContext> decoder(allocated(avcodec_alloc_context3(codec)));
-  decoder->pkt_timebase = track.time_base;  // Without it, an encoder's delay is not taken off.
-  if (codec == nullptr || avcodec_parameters_to_context(decoder.get(), track.codecpar) < 0 ||
-      avcodec_open2(decoder.get(), codec, nullptr) < 0) {
-    fail(ErrorKind::bad_audio, "{} has sound that this FFmpeg cannot decode (codec: {}). Export it as WAV or FLAC.",
-         demuxer.name(), avcodec_get_name(track.codecpar->codec_id));
-  }
-  return decoder;
-}
 
 // Holds one frame of a file's sound at a time.
 class DecodedAudio final : public AudioSource {
@@ -54,13 +21,12 @@ class DecodedAudio final : public AudioSource {
   DecodedAudio(const ByteSource& source, AudioOptions options)
       : options_(std::move(options)),
         demuxer_(source, options_.track, options_.cancellation),
-        decoder_(open_decoder(demuxer_)),
+        decoder_(demuxer_),
+        timeline_(demuxer_.clock(), [this](double gap) { return demuxer_.find_damage(gap, timeline_.sound()); }),
         resampler_(demuxer_.name()) {
+    if (options_.channel) chosen_channel_ = {*options_.channel};
+    warn_of_other_tracks();
     refill();
-    if (ready_.empty() && damaged()) {
-      fail(ErrorKind::bad_audio, "{} is damaged or cut short: none of its sound can be decoded. Get a new copy.",
-           demuxer_.name());
-    }
   }
 
   std::size_t read(std::span<float> samples) override {
@@ -72,13 +38,15 @@ class DecodedAudio final : public AudioSource {
       filled += count;
       taken_ += count;
     }
-    warn_once_of_damage();
-    warn_once_of_cancelling();
+    for (const std::string& warning : std::exchange(warnings_, {})) say(options_.on_warning, "{}", warning);
     return filled;
   }
 
   std::optional<double> expected_seconds() const override { return demuxer_.expected_seconds(); }
-  int channels() const override { return decoder_->ch_layout.nb_channels; }
+  int channels() const override { return decoder_.channels(); }
+  std::vector<TimeRange> lost_spans() const override { return lost_.spans(); }
+  std::vector<SoundTrack> tracks() const override { return demuxer_.tracks(); }
+  int track() const override { return demuxer_.track_number(); }
 
  private:
   // Replaces ready_ with the next samples. Returns false at the end.
@@ -86,113 +54,115 @@ class DecodedAudio final : public AudioSource {
     samples_before_ += std::ssize(ready_);
     ready_.clear();
     taken_ = 0;
-    while (ready_.empty() && !ended_) {
-      ended_ = !decode_frame();
-      if (damaged() && !first_damage_seconds_) first_damage_seconds_ = seconds();
-      if (ended_) {
-        resampler_.flush(ready_);
-      } else if (has_only_numbers(*frame_)) {
-        note_format();
-        fill_gap_before_frame();
-        resampler_.append(*frame_, choose_channel(), ready_);
+    while (ready_.empty()) {
+      if (silence_ > 0) {
+        ready_.resize(std::min<std::int64_t>(silence_, kSampleRate));
+        silence_ -= std::ssize(ready_);
+      } else if (!after_silence_.empty()) {
+        ready_.swap(after_silence_);
+      } else if (ended_) {
+        return false;
+      } else if (decoder_.advance()) {
+        take_frame(decoder_.frame());
       } else {
-        fail(ErrorKind::bad_audio, "{} has samples that are not finite numbers, near {:.1f} s. Export it again.",
-             demuxer_.name(), seconds());
+        finish();
       }
     }
-    return !ready_.empty();
+    return true;
   }
 
-  void note_format() {
-    const int count = frame_->ch_layout.nb_channels;
-    if (first_rate_ == 0) {
-      first_rate_ = frame_->sample_rate;
-      first_channels_ = count;
+  void take_frame(const AVFrame& frame) {
+    const Timeline::Gap gap = timeline_.place(decoder_.timing());
+    silence_ = std::llround(gap.silence * kSampleRate);
+    if (silence_ > 0) resampler_.flush(ready_);
+    if (gap.lost > 0) lost_.add({std::max(seconds() - gap.lost, 0.0), seconds()});
+    if (!timeline_.is_clock_in_doubt()) warn_once_of_new_clock();
+    note_channel_count(frame.ch_layout.nb_channels);
+    resampler_.append(frame, choose_channels(frame), silence_ > 0 ? after_silence_ : ready_);
+  }
+
+  void finish() {
+    ended_ = true;
+    resampler_.flush(ready_);
+    const MissingEnd missing = decoder_.find_missing_end(timeline_);
+    // Stated lengths are often a few packets off, and every captured stream ends in a torn frame.
+    const bool lacks_end = missing.seconds >= kMinLostSeconds;
+    if (timeline_.sound() == 0 && (lacks_end || missing.is_open || decoder_.ended_with_error())) {
+      fail(ErrorKind::bad_audio, "{} is damaged or cut short: none of its sound can be decoded. Get a new copy.",
+           demuxer_.name());
     }
+    warn_once_of_new_clock();
+    if (lacks_end) lost_.add({seconds(), seconds() + missing.seconds});
+    if (missing.is_open) lost_.note_cut(seconds());
+    if (const std::optional<std::string> warning = lost_.warning(demuxer_.name())) warnings_.push_back(*warning);
+  }
+
+  void warn_once_of_new_clock() {
+    if (!timeline_.first_jump() || std::exchange(warned_of_clock_, true)) return;
+    warn(
+        "The timestamps of {} jump at {:.1f} s. The jump is taken for a new clock, so later times may differ from a "
+        "player's.",
+        demuxer_.name(), *timeline_.first_jump());
+  }
+
+  void note_channel_count(int count) {
+    if (first_channels_ == 0) first_channels_ = count;
     if (options_.channel && count > first_channels_ && !std::exchange(warned_of_channels_, true)) {
-      say(options_.on_warning, "From {:.1f} s, {} has {} channels instead of {}. The speech may be in another.",
-          seconds(), demuxer_.name(), count, first_channels_);
+      warn("From {:.1f} s, {} has {} channels instead of {}. The speech may be in another.", seconds(), demuxer_.name(),
+           count, first_channels_);
     }
   }
 
-  // Sound that starts after the picture, or drops out, would otherwise make all later times early.
-  void fill_gap_before_frame() {
-    if (const std::int64_t ticks = frame_->best_effort_timestamp; ticks != AV_NOPTS_VALUE) {
-      const double gap = static_cast<double>(ticks) * av_q2d(demuxer_.track().time_base) - due_seconds_;
-      const bool is_miscounted = demuxer_.counts_samples() && frame_->sample_rate != first_rate_;
-      if (is_miscounted || std::abs(gap) > (demuxer_.may_change_clocks() ? kLongestGapInBroadcast : kLongestGap)) {
-        due_seconds_ += gap;
-      } else if (gap >= kShortestGap) {
-        resampler_.flush(ready_);
-        ready_.resize(ready_.size() + std::lround(gap * kSampleRate));
-        due_seconds_ += gap;
-      }
+  // Empty for the usual mix of all.
+  const std::vector<int>& choose_channels(const AVFrame& frame) {
+    if (options_.channel) return chosen_channel_;
+    channel_watch_.listen(frame);
+    if (!channel_watch_.channels_to_mix().empty() && !std::exchange(warned_of_cancelling_, true)) {
+      warn("{} channels of {} cancel when they are mixed, from {:.1f} s. Only the first {}is used while they do.",
+           frame.ch_layout.nb_channels == 2 ? "The two" : "Two", demuxer_.name(), seconds(),
+           frame.ch_layout.nb_channels == 2 ? "" : "of them ");
     }
-    if (frame_->sample_rate > 0) due_seconds_ += static_cast<double>(frame_->nb_samples) / frame_->sample_rate;
+    return channel_watch_.channels_to_mix();
   }
 
-  std::optional<int> choose_channel() {
-    if (options_.channel) return options_.channel;
-    stereo_.listen(*frame_);
-    if (!stereo_.cancels()) return std::nullopt;
-    if (!first_cancelling_seconds_) first_cancelling_seconds_ = seconds();
-    return 0;
+  void warn_of_other_tracks() {
+    const std::vector<SoundTrack>& all = demuxer_.tracks();
+    if (options_.track || all.size() < 2) return;
+    warn("{} has {} sound tracks, and only track {} is transcribed. Use --track to choose another: {}.",
+         demuxer_.name(), all.size(), track(), list_tracks(all, track()));
   }
 
-  bool decode_frame() {
-    while (true) {
-      const int status = avcodec_receive_frame(decoder_.get(), frame_.get());
-      if (status >= 0) return true;
-      if (status == AVERROR_EOF) return false;
-      if (status != AVERROR(EAGAIN)) bad_packet_ = true;
-      if (draining_) return false;
-      if (status == AVERROR(EAGAIN)) send_packet();
-    }
+  // Warnings wait for read(), because a caller may open a file before it has a place for them.
+  template <typename... Arguments>
+  void warn(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    warnings_.push_back(fmt::format(format, std::forward<Arguments>(arguments)...));
   }
 
-  void send_packet() {
-    draining_ = !demuxer_.read(*packet_);
-    if (avcodec_send_packet(decoder_.get(), draining_ ? nullptr : packet_.get()) < 0) bad_packet_ = true;
-  }
-
-  bool damaged() const { return bad_packet_ || demuxer_.damaged(); }
-  double seconds() const { return static_cast<double>(samples_before_) / kSampleRate; }
-
-  void warn_once_of_damage() {
-    if (!first_damage_seconds_ || std::exchange(warned_of_damage_, true)) return;
-    say(options_.on_warning, "{} is damaged or cut short near {:.1f} s. What cannot be decoded is left out.",
-        demuxer_.name(), *first_damage_seconds_);
-  }
-
-  void warn_once_of_cancelling() {
-    if (!first_cancelling_seconds_ || std::exchange(warned_of_cancelling_, true)) return;
-    say(options_.on_warning,
-        "The two channels of {} cancel when they are mixed, from {:.1f} s. Only the first is used while they do.",
-        demuxer_.name(), *first_cancelling_seconds_);
-  }
+  // Where the next frame starts.
+  double seconds() const { return static_cast<double>(samples_before_ + std::ssize(ready_) + silence_) / kSampleRate; }
 
   AudioOptions options_;
   Demuxer demuxer_;
-  FfmpegPointer<AVCodecContext> decoder_;
-  StereoWatch stereo_;
+  TrackDecoder decoder_;
+  Timeline timeline_;
+  LostSpans lost_;
+  ChannelWatch channel_watch_;
+  std::vector<int> chosen_channel_;
   Resampler resampler_;
-  FfmpegPointer<AVPacket> packet_{allocated(av_packet_alloc())};
-  FfmpegPointer<AVFrame> frame_{allocated(av_frame_alloc())};
 
+  // What is still to be read, in this order. Silence is only counted, since a gap can last an hour.
   std::vector<std::int16_t> ready_;
-  std::size_t taken_ = 0;
-  std::int64_t samples_before_ = 0;                // The position of ready_[0].
-  double due_seconds_ = demuxer_.start_seconds();  // The timestamp that the next frame should have.
-  std::optional<double> first_damage_seconds_;
-  std::optional<double> first_cancelling_seconds_;
-  int first_rate_ = 0;
+  std::int64_t silence_ = 0;
+  std::vector<std::int16_t> after_silence_;
+  std::size_t taken_ = 0;            // Of ready_.
+  std::int64_t samples_before_ = 0;  // The position of ready_[0].
+  bool ended_ = false;
+
+  std::vector<std::string> warnings_;
   int first_channels_ = 0;
   bool warned_of_channels_ = false;
-  bool bad_packet_ = false;
-  bool warned_of_damage_ = false;
   bool warned_of_cancelling_ = false;
-  bool draining_ = false;
-  bool ended_ = false;
+  bool warned_of_clock_ = false;
 };
 
 }  // namespace

@@ -5,14 +5,18 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/avstring.h>
+#include <libavutil/crc.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
+#include <libavutil/parseutils.h>
 #include <libswresample/swresample.h>
 }
 
 #include <array>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "base/errors.h"
 
@@ -38,6 +42,12 @@ template <typename Object>
 Object* allocated(Object* object) {
   if (object == nullptr) fail(ErrorKind::out_of_memory, "There is not enough memory to decode audio.");
   return object;
+}
+
+// A demuxer that reads several formats has their names in one list, such as "matroska,webm".
+inline bool is_format(const AVFormatContext& format, std::string_view first_name) {
+  const std::string_view names = format.iformat->name;
+  return names.substr(0, names.find(',')) == first_name;
 }
 
 inline std::string ffmpeg_message(int status) {

@@ -17,10 +17,10 @@ constexpr int kMostChannels = 64;
 
 Resampler::Resampler(std::string name) : name_(std::move(name)), input_(allocated(av_frame_alloc())) {}
 
-void Resampler::append(const AVFrame& frame, std::optional<int> channel, std::vector<std::int16_t>& samples) {
-  if (!is_set_up_for(frame) || channel != channel_) {
+void Resampler::append(const AVFrame& frame, const std::vector<int>& channels, std::vector<std::int16_t>& samples) {
+  if (!is_set_up_for(frame) || channels != chosen_) {
     flush(samples);
-    channel_ = channel;
+    chosen_ = channels;
     set_up(frame);
   }
   convert(const_cast<const std::uint8_t**>(frame.extended_data), frame.nb_samples, samples);
@@ -52,8 +52,10 @@ void Resampler::set_up(const AVFrame& frame) {
     fail(ErrorKind::bad_audio, "{} has {} channels. Use a file with at most {}.", name_, channels, kMostChannels);
   }
   // One that a recording loses midway is silent.
-  if (is_first && channel_ && (*channel_ < 0 || *channel_ >= channels)) {
-    fail(ErrorKind::bad_audio, "{} has no channel {}: it has {}, counted from 0.", name_, *channel_, channels);
+  for (const int channel : chosen_) {
+    if (is_first && (channel < 0 || channel >= channels)) {
+      fail(ErrorKind::bad_audio, "{} has no channel {}: it has {}, counted from 0.", name_, channel, channels);
+    }
   }
   AVChannelLayout layout = {.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = channels};
   if (frame.ch_layout.order == AV_CHANNEL_ORDER_NATIVE) layout = frame.ch_layout;
@@ -68,9 +70,11 @@ void Resampler::set_up(const AVFrame& frame) {
   FfmpegPointer<SwrContext> owned(context);
   // Channels that belong to no known loudspeakers, such as a field recorder's tracks, count alike. So do those of a
   // lopsided layout, for which FFmpeg has no mix.
-  if (channel_ || layout.order != AV_CHANNEL_ORDER_NATIVE || swr_init(context) < 0) {
-    std::vector<double> weights(channels, channel_ ? 0 : 1.0 / channels);
-    if (channel_ && *channel_ < channels) weights[*channel_] = 1;
+  if (!chosen_.empty() || layout.order != AV_CHANNEL_ORDER_NATIVE || swr_init(context) < 0) {
+    std::vector<double> weights(channels, chosen_.empty() ? 1.0 / channels : 0);
+    for (const int channel : chosen_) {
+      if (channel < channels) weights[channel] = 1.0 / static_cast<double>(chosen_.size());
+    }
     check(swr_set_matrix(context, weights.data(), channels));
     check(swr_init(context));
   }

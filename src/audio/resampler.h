@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,9 +16,9 @@ class Resampler {
   // `name` is the input's, for messages.
   explicit Resampler(std::string name);
 
-  // Each frame may have another rate, layout or sample format than the one before. With a `channel`, only that is
-  // heard.
-  void append(const AVFrame& frame, std::optional<int> channel, std::vector<std::int16_t>& samples);
+  // Each frame may have another rate, layout or sample format than the one before. If `channels` names any, only
+  // those are mixed, with equal weights.
+  void append(const AVFrame& frame, const std::vector<int>& channels, std::vector<std::int16_t>& samples);
   // Appends what the filter still holds.
   void flush(std::vector<std::int16_t>& samples);
 
@@ -32,7 +31,7 @@ class Resampler {
   std::string name_;
   FfmpegPointer<SwrContext> context_;
   FfmpegPointer<AVFrame> input_;  // Holds only the rate, layout and format that context_ takes.
-  std::optional<int> channel_;
+  std::vector<int> chosen_;
 };
 
 }  // namespace fluister

@@ -28,6 +28,23 @@ class DecodingFixture : public testing::Test {
 
   std::vector<float> decode(const std::filesystem::path& path) { return read_all(*open_audio(path, options)); }
 
+  struct Decoded {
+    std::vector<float> samples;
+    std::vector<TimeRange> lost;
+    double seconds() const { return static_cast<double>(samples.size()) / kSampleRate; }
+  };
+
+  // Afterwards `warnings` has only those of this file.
+  Decoded decode_file(const std::filesystem::path& path) {
+    warnings.clear();
+    const auto source = open_audio(path, options);
+    std::vector<float> samples = read_all(*source);
+    return {std::move(samples), source->lost_spans()};
+  }
+  Decoded decode_bytes(const std::string& name, const std::string& bytes) {
+    return decode_file(folder.write(name, bytes));
+  }
+
   // Runs the ffmpeg program, and returns the bytes of its `output`.
   static std::string ffmpeg(const std::string& arguments, const std::string& output) {
     EXPECT_EQ(run_command("ffmpeg -nostdin -v error -y " + arguments + " " + output), 0) << arguments;
