@@ -132,6 +132,26 @@ TEST_F(AudioFiles, AreRefusedOnOpeningWithTheCause) {
   expect_refusal(folder.write("nan.wav", not_a_number), ErrorKind::bad_audio, " has samples that are not finite");
 }
 
+TEST_F(AudioFiles, AnMp4WithoutItsIndexWasNeverFinished) {
+  const std::string bytes = ffmpeg("-f lavfi -i anoisesrc=d=2:seed=1", "a.m4a");
+  std::string crashed = bytes.substr(0, bytes.size() / 2);
+  crashed.replace(crashed.find("mdat") - 4, 4, 4, '\0');  // The size that a recorder fills in at the end.
+  for (const std::string& start :
+       {bytes.substr(0, bytes.size() / 2), crashed, bytes.substr(0, bytes.find("moov") + 60)}) {
+    EXPECT_THAT([&] { decode_bytes("a.m4a", start); }, throws_error(ErrorKind::bad_audio, "never finished"));
+  }
+}
+
+TEST_F(AudioFiles, ADictationInAnUnknownCodecIsRefusedForItsCodec) {
+  const auto expect_refusal = [&](const std::string& name, const std::string& start) {
+    EXPECT_THAT([&] { decode_bytes(name, start + std::string(9000, '\7')); },
+                throws_error(ErrorKind::bad_audio, "codec is not supported"));
+  };
+  expect_refusal("a.dss", "\6dss");
+  expect_refusal("upload", "\3ds2");
+  expect_refusal("a.DS2", "");
+}
+
 TEST_F(AudioFiles, CutShortGiveWhatIsThereAndOneWarning) {
   for (const std::string name : {"a.wav", "a.flac", "a.mp3", "a.m4a", "a.mka"}) {
     const std::string bytes = ffmpeg("-f lavfi -i anoisesrc=d=4:seed=1 -movflags +faststart", name);

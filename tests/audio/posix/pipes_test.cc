@@ -65,6 +65,33 @@ TEST_F(AudioPipes, AWavWithAPlaceholderLengthGivesItsTrueOne) {
   EXPECT_THAT(warnings, IsEmpty());
 }
 
+TEST_F(AudioPipes, AWavEndsWithItsSoundWhateverItsHeaderSays) {
+  const std::vector<float> expected = decode(folder.write("true.wav", wav_bytes(tone(90'000))));
+  const std::string list("LIST\4\0\0\0INFO", 12);
+  for (const std::uint32_t claim : {180'000U, 100'000U, 1000U, 0xffffffffU}) {
+    for (const std::string& trailer : {std::string(), list}) {
+      const std::jthread writer = feed_pipe("pipe", wav_bytes(tone(90'000), {.claimed_size = claim}) + trailer);
+      EXPECT_EQ(decode("pipe"), expected) << claim << ", " << trailer.size();
+    }
+  }
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(AudioPipes, APipeShowsTheSameLossesAsAFile) {
+  for (const std::string name : {"a.mp3", "a.aac", "a.flac", "a.opus", "a.webm", "a.wma", "a.ts"}) {
+    std::string bytes = ffmpeg("-f lavfi -i anoisesrc=d=16:seed=1:r=16000 -compression_level 5", name);
+    bytes.replace(bytes.size() / 5, bytes.size() / 5, bytes.size() / 5, '\0');
+    bytes.resize(bytes.size() * 4 / 5);
+    const Decoded file = decode_bytes(name, bytes);
+    const std::jthread writer = feed_pipe("pipe", bytes);
+    const Decoded piped = decode_file("pipe");
+    ASSERT_THAT(file.lost, testing::Not(IsEmpty())) << name;
+    ASSERT_EQ(piped.lost.size(), file.lost.size()) << name;
+    EXPECT_NEAR(piped.lost.front().start, file.lost.front().start, 0.1) << name;
+    EXPECT_NEAR(piped.lost.back().end, file.lost.back().end, 0.1) << name;
+  }
+}
+
 TEST_F(AudioPipes, ANamedPipeIsReadLikeAFile) {
   const std::jthread writer = feed_pipe("pipe", ffmpeg("-f lavfi -i sine=d=1", "a.flac"));
   EXPECT_EQ(decode("pipe"), decode("a.flac"));
