@@ -32,5 +32,5 @@ if(FLUISTER_BINDINGS)
   include(${CMAKE_CURRENT_LIST_DIR}/install_libraries.cmake)
 endif()
 
-install(FILES README.md LICENSE NOTICE.md DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md LICENSE NOTICE.md DESTINATION ${documents})
 install(DIRECTORY docs DESTINATION ${documents})

@@ -102,5 +102,5 @@ def _observe(program: Path, case: Case, inputs: Path) -> dict[str, list[str]]:
             "stderr": shape_of_log(log),
             "warning": re.findall(r"^warning: .*", log, re.MULTILINE),
         }
-        made = (path for path in folder.iterdir() if not (inputs / path.name).exists())
+        made = (path for path in folder.glob("[!.]*") if not (inputs / path.name).exists())
         return seen | {path.name: shape_of_file(path.name, path.read_bytes().decode()) for path in made}
