@@ -1,6 +1,6 @@
 set(FLUISTER_SILERO_VAD "" CACHE FILEPATH "A local copy of silero_vad_16k.safetensors; without it, pip fetches one")
 
-# Sets `result` to the path of Silero VAD's weights. src/audio/voice_detector.cc relies on this very file's layout.
+# Sets `result` to the path of Silero VAD's weights. src/audio/vad/voice_detector.cc relies on this very file's layout.
 function(fluister_find_silero_vad result)
   set(package silero-vad==6.3)
   set(member silero_vad/data/silero_vad_16k.safetensors)

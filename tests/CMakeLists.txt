@@ -41,7 +41,7 @@ if(NOT FLUISTER_DEVICES_ONLY)
       OUTPUT_NAME fluister-onednn LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${module})
   endforeach()
 
-  foreach(folder audio text model fuzz hub search output engine bindings)
+  foreach(folder audio text model fuzz hub whisper output transcribe bindings)
     add_subdirectory(${folder})
   endforeach()
   # Those of the command line need Linux's calls and tools.
@@ -52,7 +52,7 @@ if(NOT FLUISTER_DEVICES_ONLY)
   if(FLUISTER_CLIENT_PYTHON AND has_server AND has_microphone)
     add_subdirectory(services)
   endif()
-  foreach(test engine_test ${cli_test})
+  foreach(test transcribe_test ${cli_test})
     add_dependencies(${test} fluister_faulty_device fluister_simulated_gpu)
     target_compile_definitions(${test} PRIVATE FLUISTER_FAULTY_DEVICE="$<TARGET_FILE:fluister_faulty_device>"
                                                FLUISTER_SIMULATED_GPU="$<TARGET_FILE:fluister_simulated_gpu>")

@@ -4,10 +4,10 @@
 
 #include <utility>
 
+#include "commands/service_arguments.h"
 #include "flag_values.h"
-#include "service_arguments.h"
 #include "shared_flags.h"
-#include "transcribe_arguments.h"
+#include "transcribe/transcribe_arguments.h"
 
 namespace fluister::cli {
 namespace {

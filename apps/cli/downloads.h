@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "console.h"
+#include "transcribe/console.h"
 
 // The hub's calls, with progress on the console, and stopped by Ctrl-C.
 namespace fluister::cli {

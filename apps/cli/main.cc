@@ -3,11 +3,11 @@
 #include <variant>
 
 #include "arguments.h"
-#include "console.h"
 #include "desktop.h"
 #include "fluister/devices.h"
 #include "fluister/error.h"
 #include "this_process.h"
+#include "transcribe/console.h"
 
 namespace fluister::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "console.h"
 #include "device_line.h"
 #include "fluister/model.h"
+#include "transcribe/console.h"
 
 namespace fluister::cli {
 

@@ -73,8 +73,11 @@ std::string format_decoder_counts(const Timings& timings) {
     if (stage.name != "decode" || stage.runs == 0) continue;
     rows_per_step = static_cast<double>(timings.decoder_rows) / static_cast<double>(stage.runs);
   }
-  return fmt::format("Rows per decoder step: {:.1f}. Retries: {} without shortcuts, {} at a higher temperature\n",
-                     rows_per_step, timings.padding_retries, timings.temperature_retries);
+  std::string lines =
+      fmt::format("Rows per decoder step: {:.1f}. Retries: {} without approximations, {} at a higher temperature\n",
+                  rows_per_step, timings.padding_retries, timings.temperature_retries);
+  for (const auto& [rule, count] : timings.recoveries) lines += fmt::format("Recovery rule {}: {}\n", rule, count);
+  return lines;
 }
 
 }  // namespace fluister::cli

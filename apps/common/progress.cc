@@ -12,7 +12,7 @@ namespace {
 using Unit = Progress::Unit;
 
 constexpr int kBarWidth = 16;
-constexpr double kLeastBytesForSpeed = 1e6;
+constexpr double kMinBytesForSpeed = 1e6;
 
 std::string bar(double fraction) {
   const std::string filled(static_cast<std::size_t>(fraction * kBarWidth), '#');
@@ -28,7 +28,7 @@ std::string describe(const Progress& progress, Clock::time_point now) {
   const double working_time = seconds_between(progress.started, progress.updated);
   const double gained = progress.done - progress.done_at_start;
   // A download's first bytes have waited for the connection.
-  const bool is_too_early = working_time <= 0 || (progress.unit == Unit::bytes && gained < kLeastBytesForSpeed);
+  const bool is_too_early = working_time <= 0 || (progress.unit == Unit::bytes && gained < kMinBytesForSpeed);
   const double speed = is_too_early ? 0 : gained / working_time;
 
   std::vector<std::string> parts;

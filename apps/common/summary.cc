@@ -9,8 +9,8 @@
 namespace fluister::cli {
 namespace {
 
-constexpr double kLeastNotableSeconds = 5;
-constexpr double kLeastNotableShare = 0.05;
+constexpr double kMinNotableSeconds = 5;
+constexpr double kMinNotableShare = 0.05;
 // Voice detection counts in whole frames.
 constexpr double kRoundingSeconds = 0.05;
 
@@ -30,7 +30,7 @@ std::string summarize(const Transcript& transcript, std::optional<double> second
   std::string line = describe_work(transcript.duration, seconds_taken);
   if (transcript.skipped > 0 && transcript.skipped > transcript.duration - kRoundingSeconds) {
     line += "; no speech was heard (--no-vad listens to all of it)";
-  } else if (transcript.skipped >= std::max(kLeastNotableSeconds, kLeastNotableShare * transcript.duration)) {
+  } else if (transcript.skipped >= std::max(kMinNotableSeconds, kMinNotableShare * transcript.duration)) {
     line += fmt::format("; {} without speech skipped", time_span(transcript.skipped));
   }
   std::vector<Doubt> doubts = transcript.doubts;

@@ -14,7 +14,7 @@
 namespace fluister::live {
 namespace {
 
-constexpr int kMostChecksInVain = 100;
+constexpr int kMaxChecksInVain = 100;
 
 void expect_success(ma_result result, std::string_view action) {
   if (result == MA_SUCCESS) return;
@@ -146,7 +146,7 @@ void Microphone::check() {
   if (const char* failure = state_->failure) throw Error(ErrorKind::device, failure);
   // A sound server that goes away only falls silent.
   state_->checks_in_vain = state_->has_delivered.exchange(false) ? 0 : state_->checks_in_vain + 1;
-  if (ma_device_is_started(&state_->device) == MA_FALSE || state_->checks_in_vain > kMostChecksInVain)
+  if (ma_device_is_started(&state_->device) == MA_FALSE || state_->checks_in_vain > kMaxChecksInVain)
     throw Error(ErrorKind::device, "The microphone has stopped. Check that it is still connected.");
 }
 

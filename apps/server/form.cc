@@ -11,8 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostFieldBytes = 1 << 16;  // Of all together.
-constexpr std::size_t kMostFields = 1000;
+constexpr std::size_t kMaxFieldBytes = 1 << 16;  // Of all together.
+constexpr std::size_t kMaxFields = 1000;
 
 Refusal bad_form(const std::string& message) { return {400, "invalid_form", message}; }
 
@@ -73,8 +73,8 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
   };
   const auto count_field = [&](std::size_t bytes) {
     field_bytes += bytes;
-    if (field_bytes <= kMostFieldBytes && fields_.size() <= kMostFields) return;
-    throw bad_form(fmt::format("The fields other than 'file' may have {} bytes in all.", kMostFieldBytes));
+    if (field_bytes <= kMaxFieldBytes && fields_.size() <= kMaxFields) return;
+    throw bad_form(fmt::format("The fields other than 'file' may have {} bytes in all.", kMaxFieldBytes));
   };
   const auto begin_part = [&](const httplib::FormData& part) {
     count_field(part.name.size());

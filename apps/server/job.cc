@@ -7,7 +7,7 @@
 namespace fluister::server {
 namespace {
 
-constexpr std::size_t kMostWarnings = 20;
+constexpr std::size_t kMaxWarnings = 20;
 
 // A header can claim any length, so the samples are counted too.
 class LimitedAudio final : public AudioSource {
@@ -93,7 +93,7 @@ Transcript Job::transcribe(TranscribeOptions options) {
 void Job::warn(std::string_view message) {
   service.settings.on_warning(message);
   const std::lock_guard lock(warnings_mutex_);
-  if (warnings_.size() < kMostWarnings) warnings_.emplace_back(message);
+  if (warnings_.size() < kMaxWarnings) warnings_.emplace_back(message);
 }
 
 std::vector<std::string> Job::take_warnings() {

@@ -17,12 +17,12 @@ namespace {
 
 using Handling = httplib::Server::HandlerResponse;
 
-constexpr int kMostRequests = 1000;
+constexpr int kMaxRequests = 1000;
 // For idle connections, refusals and small routes, while every place is taken.
 constexpr int kSpareThreads = 256;
 constexpr std::chrono::seconds kLongestStall{60};
 // A client that sends all before it reads would not see its refusal if the rest were left unread.
-constexpr std::uint64_t kMostDiscardedBytes = 200'000'000;
+constexpr std::uint64_t kMaxDiscardedBytes = 200'000'000;
 constexpr std::uint64_t kFormOverhead = 1 << 17;
 constexpr std::chrono::milliseconds kTimeBetweenLooks{20};
 
@@ -30,8 +30,8 @@ void check_settings(const Settings& settings) {
   validate(settings.options);
   if (settings.port < 0 || settings.port > 65535)
     cli::fail_usage("The port is {}; it must be from 0 to 65535.", settings.port);
-  if (settings.max_requests < 1 || settings.max_requests > kMostRequests)
-    cli::fail_usage("The limit on requests is {}; it must be from 1 to {}.", settings.max_requests, kMostRequests);
+  if (settings.max_requests < 1 || settings.max_requests > kMaxRequests)
+    cli::fail_usage("The limit on requests is {}; it must be from 1 to {}.", settings.max_requests, kMaxRequests);
   if (settings.max_seconds <= 0) cli::fail_usage("The limit on a file's duration must be above 0.");
   for (const std::string& origin : settings.allowed_origins) {
     if (origin != "*" &&
@@ -175,7 +175,7 @@ void configure(httplib::Server& http, const Settings& settings) {
   http.set_tcp_nodelay(true);
   http.set_read_timeout(kLongestStall);
   http.set_write_timeout(kLongestStall);
-  http.set_payload_max_length(settings.max_upload + kMostDiscardedBytes);
+  http.set_payload_max_length(settings.max_upload + kMaxDiscardedBytes);
   http.set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
 }
 

@@ -13,7 +13,7 @@ using whisper_cpp::DecodingSettings;
 using whisper_cpp::Entry;
 
 constexpr int kUsualLength = 60;
-constexpr double kLeastListedProbability = 0.001;
+constexpr double kMinListedProbability = 0.001;
 
 struct Inference : DecodingSettings {
   std::string format = "json";
@@ -153,7 +153,7 @@ Json verbose_inference(Job& job, const Inference& asked, Inferred result) {
   json["detected_language"] = full_name(result.ranks.front().code);
   json["detected_language_probability"] = result.ranks.front().probability;
   for (const auto& [code, probability] : result.ranks) {
-    if (probability > kLeastListedProbability) json["language_probabilities"][code] = probability;
+    if (probability > kMinListedProbability) json["language_probabilities"][code] = probability;
   }
   return json;
 }

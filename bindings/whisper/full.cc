@@ -15,7 +15,7 @@ namespace {
 // Of whisper.cpp's results, that of a failed or aborted encoder.
 constexpr int kFailed = -6;
 // Half of what fits a prompt, so that it stays below that when it is tokenized again.
-constexpr std::ptrdiff_t kMostEarlierTokens = 112;
+constexpr std::ptrdiff_t kMaxEarlierTokens = 112;
 
 class FullRun {
  public:
@@ -104,7 +104,7 @@ class FullRun {
   void remember(std::span<const Token> tokens) {
     std::vector<Token>& text = state_.earlier_text;
     text.insert(text.end(), tokens.begin(), tokens.end());
-    text.erase(text.begin(), text.end() - std::min(std::ssize(text), kMostEarlierTokens));
+    text.erase(text.begin(), text.end() - std::min(std::ssize(text), kMaxEarlierTokens));
   }
 
   void publish() {

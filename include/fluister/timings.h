@@ -25,11 +25,18 @@ struct StageTiming {
   GpuCounts gpu;
 };
 
+// How often a recovery rule has acted. docs/architecture.md lists the rules.
+struct RecoveryCount {
+  std::string rule;
+  std::int64_t count = 0;
+};
+
 struct Timings {
   std::vector<StageTiming> stages;   // In the order of the work. Reading audio overlaps with the device's stages.
   std::int64_t decoder_rows = 0;     // Over all steps.
   std::int64_t padding_retries = 0;  // Windows that were done again with full padding and no merging.
   std::int64_t temperature_retries = 0;
+  std::vector<RecoveryCount> recoveries;  // Of the rules that have acted, sorted by name.
 };
 
 // The most that a device can do, with all its threads.

@@ -88,6 +88,8 @@ struct TranscribeOptions {
   std::optional<double> compression_ratio_threshold = 2.4;
   std::optional<double> log_probability_threshold = -1;
   std::optional<double> no_speech_threshold = 0.6;
+  // The names of recovery rules to turn off, for measuring what they do. docs/architecture.md lists the rules.
+  std::vector<std::string> disabled_recovery_rules;
 
   // A file to which finished windows are added. Those that it has from an earlier call with the same audio, model and
   // options are not computed again. The caller removes it when the transcript is safe.

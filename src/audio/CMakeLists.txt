@@ -4,13 +4,16 @@ pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET GLOBAL
 pkg_check_modules(KISSFFT REQUIRED IMPORTED_TARGET GLOBAL kissfft-float)
 
 fluister_library(audio
-  SOURCES built_in_clips.cc byte_stream.cc channel_watch.cc damage_finder.cc data_chunk.cc decoded_audio.cc demuxer.cc
-          frame_stream.cc lost_spans.cc media_names.cc mel_filters.cc mel_stream.cc memory_audio.cc offset_filter.cc
-          ogg_pages.cc refusal.cc resampler.cc sound_tracks.cc speech_ranges.cc tags.cc timeline.cc track_decoder.cc
-          voice_detector.cc voice_layers.cc
+  SOURCES
+    decoding/byte_stream.cc decoding/channel_watch.cc decoding/damage_finder.cc decoding/data_chunk.cc
+    decoding/decoded_audio.cc decoding/demuxer.cc decoding/frame_stream.cc decoding/lost_spans.cc
+    decoding/media_names.cc decoding/ogg_pages.cc decoding/refusal.cc decoding/resampler.cc decoding/sound_tracks.cc
+    decoding/tags.cc decoding/timeline.cc decoding/track_decoder.cc
+    built_in_clips.cc mel_filters.cc mel_stream.cc memory_audio.cc offset_filter.cc window_boundaries.cc window_reader.cc
+    vad/speech_ranges.cc vad/vad_stream.cc vad/voice_detector.cc vad/voice_layers.cc
   PUBLIC fluister_base
   PRIVATE PkgConfig::FFMPEG PkgConfig::KISSFFT)
-fluister_simd_loops(voice_layers.cc)
+fluister_simd_loops(vad/voice_layers.cc)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/silero_vad.cmake)

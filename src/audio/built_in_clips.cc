@@ -18,8 +18,8 @@ std::vector<float> built_in_clip(int index) {
   }
   const std::array<std::span<const std::uint8_t>, kBuiltInClips> files = {
       embedded::short_clip(), embedded::medium_clip(), embedded::long_clip()};
-  constexpr int kMostSeconds = 10;
-  std::vector<float> samples(kMostSeconds * kSampleRate);
+  constexpr int kMaxSeconds = 10;
+  std::vector<float> samples(kMaxSeconds * kSampleRate);
   samples.resize(open_audio_bytes(std::as_bytes(files[index]), "A built-in clip")->read(samples));
   return samples;
 }

@@ -20,7 +20,7 @@ namespace {
 constexpr int kReach = kFftSize / 2;
 // Even 32-bit integers that were never scaled pass, and a frame's power stays far from overflow.
 constexpr float kLargestSample = 1e10f;
-constexpr float kLeastPower = 1e-10f;
+constexpr float kMinPower = 1e-10f;
 constexpr float kDecadesKept = 8.0f;
 
 // Turns one frame's samples into the power of each mel bin.
@@ -126,7 +126,7 @@ float mel_value_of(float power) {
 }
 
 void to_floored_logarithm(std::span<float> powers, float largest) {
-  const float floor = std::max(kLeastPower, largest * std::pow(10.0f, -kDecadesKept));
+  const float floor = std::max(kMinPower, largest * std::pow(10.0f, -kDecadesKept));
   for (float& power : powers) power = mel_value_of(std::max(power, floor));
 }
 
@@ -158,7 +158,8 @@ struct MelStream::State {
   float largest_power = 0;  // What the last window was floored by.
 };
 
-MelStream::MelStream(AudioSource& source, int mel_bins) : state_(std::make_unique<State>(source, mel_bins)) {}
+MelStream::MelStream(AudioSource& source, int mel_bins)
+    : mel_bins_(mel_bins), state_(std::make_unique<State>(source, mel_bins)) {}
 
 MelStream::~MelStream() = default;
 
@@ -194,7 +195,7 @@ std::vector<float> mel_of(std::vector<float> samples, int mel_bins) {
 }
 
 float silence_beside(std::span<const float> mel) {
-  const float least = mel_value_of(kLeastPower);
+  const float least = mel_value_of(kMinPower);
   return mel.empty() ? least : std::max(least, *std::ranges::max_element(mel) - kDecadesKept / 4);
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "audio/feature_stream.h"
 #include "fluister/audio.h"
 
 namespace fluister {
@@ -21,26 +22,23 @@ inline std::int64_t frames_of_seconds(double seconds) { return std::llround(seco
 // Throws for a sample that is no number, or absurdly large. `position` is that of the first.
 void expect_usable_samples(std::span<const float> samples, std::int64_t position);
 
-// Cuts windows of log-mel frames from a stream, and holds little more than one window of its samples.
-class MelStream {
+// Whisper's log-mel spectrogram.
+class MelStream final : public FeatureStream {
  public:
   MelStream(AudioSource& source, int mel_bins);
-  ~MelStream();
+  ~MelStream() override;
 
-  // Fills `window`, [frames][mel_bins], from `first_frame` on, which never goes back between calls.
-  // Returns how many frames the audio had for it; the rest are zero, as openai/whisper pads them.
-  // Values are floored relative to this window's maximum. One that the audio does not fill may hold little but noise,
-  // so it also counts that of the window before; audio that fits one window then has openai/whisper's floor throughout.
-  int read_window(std::int64_t first_frame, std::span<float> window);
-
-  // Takes the samples of these frames from the source already, and forgets those before them.
-  void fetch(std::int64_t first_frame, int frames);
-
-  // The length of the audio, once read_window() has returned less than a full window.
-  std::int64_t samples_read() const;
+  int values_per_frame() const override { return mel_bins_; }
+  void fetch(std::int64_t first_frame, int frames) override;
+  // Values are floored relative to this window's maximum. A window that the audio does not fill may hold little but
+  // noise, so the maximum of the window before it counts too. Audio that fits one window then has openai/whisper's
+  // floor throughout.
+  int read_window(std::int64_t first_frame, std::span<float> window) override;
+  std::int64_t samples_read() const override;
 
  private:
   struct State;
+  int mel_bins_;
   std::unique_ptr<State> state_;
 };
 

@@ -20,7 +20,7 @@ constexpr double kNoQuota = std::numeric_limits<double>::infinity();
 // Phones rate their little cores at 15 to 40% of the fastest, and their middle ones at about half or more.
 constexpr double kSpeedOfLittleCores = 0.45;
 // What little cores must add to all the others.
-constexpr double kLeastGain = 0.5;
+constexpr double kMinGain = 0.5;
 
 // `text` is a quota and a period. Where there is no quota, the first is "max" or -1.
 double parse_quota(const std::string& text) {
@@ -80,7 +80,7 @@ std::vector<Core> worthwhile_cores(std::vector<Core> cores) {
     (is_big ? big : little) += core.speed;
     big_count += is_big ? 1 : 0;
   }
-  if (little < kLeastGain * big) cores.resize(big_count);
+  if (little < kMinGain * big) cores.resize(big_count);
   return cores;
 }
 

@@ -109,7 +109,7 @@ struct AttentionScores {
 // that merges_rows().
 struct MergeRows {
   static constexpr int kSampleStep = 8;
-  static constexpr float kLeastVariance = 1e-6f;
+  static constexpr float kMinVariance = 1e-6f;
 
   Value input;
   float highest_cost = 0;  // With 0 it only tells that the input has spans.

@@ -13,7 +13,7 @@ namespace fluister::hub {
 namespace {
 
 constexpr std::size_t kLargestPage = 16 << 20;
-constexpr int kMostPages = 100;
+constexpr int kMaxPages = 100;
 
 // The query in `<https://host/path?query>; rel="next"`. The host is not taken over, because the token would go there.
 std::string query_of_next_page(std::string_view link) {
@@ -102,7 +102,7 @@ RemoteRepository::Page RemoteRepository::get_page(const std::string& path) {
 
 void RemoteRepository::list_files() {
   std::string query;
-  for (int pages = 0; pages < kMostPages; ++pages) {
+  for (int pages = 0; pages < kMaxPages; ++pages) {
     const Page page = get_page(fmt::format("/api/models/{}/tree/{}{}", id_, commit_, query));
     const auto files = parse_files(page.body);
     if (!files) fail_answer();

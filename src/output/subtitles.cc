@@ -9,7 +9,7 @@ namespace fluister {
 namespace {
 
 // A shorter gap between lyrics is not worth clearing the screen for.
-constexpr std::int64_t kLeastClearedGap = 1000;
+constexpr std::int64_t kMinClearedGap = 1000;
 
 struct Entry {
   std::int64_t start;
@@ -67,7 +67,7 @@ std::string format_lrc(const std::vector<Cue>& cues, bool highlights) {
   std::string file;
   for (auto cue = cues.begin(); cue != cues.end(); ++cue) {
     file += fmt::format("[{}]{}\n", timestamp(cue->start(), kLrc), text_of(*cue, kLrc, mark));
-    if (cue + 1 == cues.end() || cue[1].start() - cue->end() >= kLeastClearedGap)
+    if (cue + 1 == cues.end() || cue[1].start() - cue->end() >= kMinClearedGap)
       file += fmt::format("[{}]\n", timestamp(cue->end(), kLrc));
   }
   return file;

@@ -25,11 +25,11 @@ SpecialTokens lay_out_special_tokens(int ordinary_count, int vocabulary_size) {
   const std::int64_t special_count = std::int64_t{vocabulary_size} - ordinary_count;
   const std::int64_t language_count = special_count - kControlTokenCount - kTimestampCount;
   if (language_count != kLanguageCount && language_count != kLanguageCount - 1) {
-    constexpr int kMost = kControlTokenCount + kTimestampCount + kLanguageCount;
+    constexpr int kMax = kControlTokenCount + kTimestampCount + kLanguageCount;
     fail(ErrorKind::bad_model,
          "The model has {} tokens, of which {} are ordinary, but Whisper has {} or {} special ones. "
          "Use a model with one of Whisper's own vocabularies.",
-         vocabulary_size, ordinary_count, kMost - 1, kMost);
+         vocabulary_size, ordinary_count, kMax - 1, kMax);
   }
   const Token after_languages = ordinary_count + 2 + static_cast<int>(language_count);
   return {

@@ -1,8 +1,8 @@
-#include "audio/timeline.h"
+#include "audio/decoding/timeline.h"
 
 #include <gmock/gmock.h>
 
-#include "audio/lost_spans.h"
+#include "audio/decoding/lost_spans.h"
 
 namespace fluister {
 namespace {

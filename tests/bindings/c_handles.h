@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "engine/tiny_model.h"
 #include "fluister/fluister.h"
+#include "transcribe/tiny_model.h"
 
 namespace fluister {
 

@@ -6,9 +6,9 @@
 
 #include "audio/mel_stream.h"
 #include "base/files.h"
-#include "engine/tiny_model.h"
 #include "fluister/convert.h"
 #include "support/temporary_folder.h"
+#include "transcribe/tiny_model.h"
 
 namespace fluister {
 namespace {

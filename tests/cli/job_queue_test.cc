@@ -1,4 +1,4 @@
-#include "job_queue.h"
+#include "transcribe/job_queue.h"
 
 #include <gmock/gmock.h>
 
@@ -43,7 +43,7 @@ std::vector<std::string> follow(JobQueue::Plan plan) {
 }
 
 TEST(JobQueue, ALimitedNumberPassASlowJobAndAllAreToldInOrder) {
-  constexpr std::size_t kJobs = 2 * JobQueue::kMostWaiting;
+  constexpr std::size_t kJobs = 2 * JobQueue::kMaxWaiting;
   std::atomic<std::size_t> started = 0;
   const auto run = [&](std::size_t job, const JobListener& listener) -> Transcript {
     ++started;
@@ -51,9 +51,9 @@ TEST(JobQueue, ALimitedNumberPassASlowJobAndAllAreToldInOrder) {
     if (job == 3) throw std::runtime_error("failure 3");  // Before it has read its input.
     listener.on_read_to_end();
     if (job == 0) {
-      wait_until([&] { return started > JobQueue::kMostWaiting; });
+      wait_until([&] { return started > JobQueue::kMaxWaiting; });
       linger();
-      EXPECT_EQ(started, 1 + JobQueue::kMostWaiting);
+      EXPECT_EQ(started, 1 + JobQueue::kMaxWaiting);
     }
     listener.on_event(Warning{"late " + std::to_string(job)});
     return {.text = "text " + std::to_string(job)};

@@ -83,7 +83,7 @@ TEST(TimingTable, NamesTheCeilingThatAStageComesNearestTo) {
 
 TEST(TimingTable, CountsRowsByTheDecodersSteps) {
   EXPECT_EQ(format_decoder_counts(kTimings),
-            "Rows per decoder step: 12.5. Retries: 1 without shortcuts, 2 at a higher temperature\n");
+            "Rows per decoder step: 12.5. Retries: 1 without approximations, 2 at a higher temperature\n");
 }
 
 TEST(Size, IsDecimalUnlessItsUnitHasAnI) {

@@ -1,7 +1,7 @@
 #include "fluister/error.h"
 #include "fluister/text_file.h"
 #include "fuzz/targets.h"
-#include "search/grammar_matcher.h"
+#include "whisper/search/grammar_matcher.h"
 
 namespace fluister {
 namespace {

@@ -5,10 +5,10 @@
 #include "fluister/error.h"
 #include "fuzz/targets.h"
 #include "model/model_files.h"
-#include "model/whisper_graphs.h"
 #include "support/random_model.h"
 #include "support/temporary_folder.h"
 #include "text/tokenizer.h"
+#include "whisper/forward/whisper_graphs.h"
 
 namespace fluister {
 namespace {
@@ -31,7 +31,7 @@ struct Original {
 const std::vector<Original>& originals() {
   static const TemporaryFolder folder;
   static const std::vector<Original> files = [] {
-    const Checkpoint checkpoint = random_checkpoint(kNarrowDimensions);
+    const WhisperCheckpoint checkpoint = random_checkpoint(kNarrowDimensions);
     for (const char* name : {"single", "shards", "ctranslate2", "ctranslate2-text"})
       fs::create_directory(folder / name);
     write_test_model(checkpoint, folder / "ggml.bin", kQ5Type0);
@@ -60,7 +60,7 @@ void overwrite(const fs::path& path, std::size_t offset, std::string_view bytes,
 // Does all with a model that trusts its reader, short of running it.
 bool open(const fs::path& path) {
   try {
-    Checkpoint checkpoint = open_checkpoint(path);
+    WhisperCheckpoint checkpoint = open_whisper_checkpoint(path);
     for (const auto& [name, tensor] : checkpoint.tensors) {
       std::vector<float> row(tensor->columns());
       tensor->read_rows(tensor->rows() - 1, row);

@@ -1,4 +1,4 @@
-#include "model/alignment_heads.h"
+#include "whisper/forward/alignment_heads.h"
 
 #include "model/model_files.h"
 #include "support/random_model.h"
@@ -15,7 +15,7 @@ TEST(AlignmentHeads, ComeFromTheFilesOrElseFromTheShape) {
   write_hugging_face(random_checkpoint(kNarrowDimensions), folder.path());
   const auto listing = [&](const std::string& heads) {
     folder.write("generation_config.json", R"({"alignment_heads": )" + heads + "}");
-    return alignment_heads(open_checkpoint(folder.path()));
+    return alignment_heads(open_whisper_checkpoint(folder.path()));
   };
   EXPECT_THAT(listing("[[1, 0], [0, 0]]"), ElementsAre(DecoderHead{0, 0}, DecoderHead{1, 0}));
   for (const char* useless : {"null", "[[0, 0], [25, 6]]"})

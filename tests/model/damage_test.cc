@@ -5,11 +5,11 @@
 #include <random>
 #include <tuple>
 
-#include "model/checkpoint.h"
 #include "model/model_files.h"
 #include "support/random_model.h"
 #include "support/temporary_folder.h"
 #include "support/throws_error.h"
+#include "whisper/formats/whisper_checkpoint.h"
 
 namespace fluister {
 namespace {
@@ -24,7 +24,7 @@ void overwrite(const fs::path& path, std::size_t offset, const std::string& byte
 class Damage : public testing::Test {
  protected:
   static void expect_refused(const fs::path& path, const std::string& part) {
-    EXPECT_THAT([&] { open_checkpoint(path); }, throws_error(ErrorKind::bad_model, part));
+    EXPECT_THAT([&] { open_whisper_checkpoint(path); }, throws_error(ErrorKind::bad_model, part));
   }
 
   // Both undo their change.
@@ -43,7 +43,7 @@ class Damage : public testing::Test {
   }
 
   TemporaryFolder folder;
-  const Checkpoint model = random_checkpoint(kNarrowDimensions);
+  const WhisperCheckpoint model = random_checkpoint(kNarrowDimensions);
 };
 
 class DamageToEachFormat : public Damage, public testing::WithParamInterface<std::string> {
@@ -92,9 +92,9 @@ TEST_P(DamageToEachFormat, ChangedBytesGiveOneLineOrAReadableModel) {
     SCOPED_TRACE(place);
     const unsigned change = trial % 2 == 0 ? 1u << random() % 8 : 0xffu;
     overwrite(file, place, std::string(1, static_cast<char>(whole[place] ^ change)));
-    Checkpoint found;
+    WhisperCheckpoint found;
     try {
-      found = open_checkpoint(file);
+      found = open_whisper_checkpoint(file);
       EXPECT_EQ(found.tensors.size(), model.tensors.size());
     } catch (const Error& error) {
       ++refusals;
@@ -124,7 +124,7 @@ TEST_F(Damage, OtherFilesAreNamed) {
     expect_refused(folder.write("ggml-small.bin", contents), part);
     expect_refused(folder.write("model.safetensors", contents).parent_path(), part);
   }
-  EXPECT_THAT([&] { open_checkpoint(folder / "absent"); }, throws_error(ErrorKind::file, "absent"));
+  EXPECT_THAT([&] { open_whisper_checkpoint(folder / "absent"); }, throws_error(ErrorKind::file, "absent"));
 }
 
 TEST_F(Damage, OtherFoldersAreNamed) {
@@ -179,7 +179,7 @@ TEST_F(Damage, GgmlBlocksOfAnOldLayoutAreRefused) {
   expect_bytes_refused(file, 44, bytes_of(8), "q5_0 blocks are of version 0");
   // Version 2 left the five-bit types as they were, and published files have version 1.
   overwrite(file, 44, bytes_of(1008));
-  EXPECT_EQ(open_checkpoint(file).format, "ggml q5_0");
+  EXPECT_EQ(open_whisper_checkpoint(file).format, "ggml q5_0");
 }
 
 TEST_F(Damage, Ctranslate2IsChecked) {

@@ -6,13 +6,13 @@
 #include <tuple>
 
 #include "base/system.h"
-#include "model/checkpoint.h"
-#include "model/ggml_writer.h"
 #include "model/model_files.h"
-#include "model/tensor_layout.h"
 #include "support/random_model.h"
 #include "support/temporary_folder.h"
 #include "support/throws_error.h"
+#include "whisper/formats/ggml_writer.h"
+#include "whisper/formats/tensor_layout.h"
+#include "whisper/formats/whisper_checkpoint.h"
 
 namespace fluister {
 namespace {
@@ -30,7 +30,7 @@ constexpr Dimensions kVersion3{51866, 128, {1500, 64, 1, 11}, {448, 64, 1, 2}};
 class Formats : public testing::Test {
  protected:
   void expect_opens(const fs::path& path, const std::string& format, float tolerance) const {
-    const Checkpoint found = open_checkpoint(path);
+    const WhisperCheckpoint found = open_whisper_checkpoint(path);
     EXPECT_EQ(found.format, format);
     expect_same_model(found, model, tolerance);
   }
@@ -53,8 +53,8 @@ class Formats : public testing::Test {
   TemporaryFolder temporary;
   const fs::path folder = temporary / "Тест ö 音";
   const fs::path file = temporary / "model.bin";
-  Checkpoint model = random_checkpoint(kNarrowDimensions);
-  const Checkpoint other_model = random_checkpoint(kNarrowDimensions, 2);
+  WhisperCheckpoint model = random_checkpoint(kNarrowDimensions);
+  const WhisperCheckpoint other_model = random_checkpoint(kNarrowDimensions, 2);
 };
 
 TEST_F(Formats, LayoutHasWhispersTensors) {
@@ -91,14 +91,14 @@ TEST_F(Formats, HuggingFaceShardsByFolderOrFile) {
   model = random_checkpoint(kVersion3);
   write_hugging_face(model, folder, {.type = "BF16", .shards = 3});
   expect_opens(folder, "safetensors bf16", kBfloatError);
-  EXPECT_EQ(open_checkpoint(folder / "model-1.safetensors").tensors.size(), model.tensors.size());
+  EXPECT_EQ(open_whisper_checkpoint(folder / "model-1.safetensors").tensors.size(), model.tensors.size());
 }
 
 TEST_F(Formats, VocabularyIsRawBytes) {
   write_hugging_face(model, folder);
   replace_in_file(folder / "vocab.json", R"("aa":)", R"("\u0120Ã©ĊŃ":)");
   replace_in_file(folder / "vocab.json", R"(,"":50256)", "");
-  const std::vector<std::string> vocabulary = open_checkpoint(folder).vocabulary;
+  const std::vector<std::string> vocabulary = open_whisper_checkpoint(folder).vocabulary;
   ASSERT_EQ(vocabulary.size(), 50257u);
   EXPECT_EQ(vocabulary[220], " ");
   EXPECT_EQ(vocabulary[256], " é\n\xad");
@@ -122,7 +122,7 @@ TEST_F(Formats, UntiedProjectionIsKept) {
 }
 
 TEST_F(Formats, TiedProjectionMayBeStoredTooOrInstead) {
-  Checkpoint stored = model;
+  WhisperCheckpoint stored = model;
   stored.tensors[std::string(kOutputProjection)] = model.tensor(kTokenEmbedding);
   write_hugging_face(stored, folder);
   expect_opens(folder, "safetensors f16", kHalfError);
@@ -136,7 +136,7 @@ TEST_F(Formats, Ctranslate2Int8ByFolderOrFile) {
   model = random_checkpoint(kVersion3);
   write_ctranslate2(model, folder);
   expect_opens(folder, "CTranslate2 int8", kInt8Error);
-  EXPECT_EQ(open_checkpoint(folder / "model.bin").tensors.size(), model.tensors.size());
+  EXPECT_EQ(open_whisper_checkpoint(folder / "model.bin").tensors.size(), model.tensors.size());
 }
 
 TEST_F(Formats, Ctranslate2OtherTypes) {
@@ -182,7 +182,7 @@ TEST_F(Formats, GgmlIsLaidOutAsWhisperCppExpects) {
 }
 
 TEST_F(Formats, GgmlMayListEndOfText) {
-  Checkpoint stored = model;
+  WhisperCheckpoint stored = model;
   stored.vocabulary.emplace_back("<|endoftext|>");
   write_test_model(stored, file);
   expect_opens(file, "ggml f16", kHalfError);
@@ -192,7 +192,7 @@ TEST_F(Formats, WritingNeverReplacesTheSource) {
   write_hugging_face(model, folder);
   const fs::path other_name = kOnWindows ? folder / "MODEL.safetensors" : file;
   if (!kOnWindows) fs::create_symlink(folder / "model.safetensors", other_name);
-  const Checkpoint source = open_checkpoint(folder);
+  const WhisperCheckpoint source = open_whisper_checkpoint(folder);
   for (const fs::path& path :
        {folder / "model.safetensors", folder / "." / "config.json", folder / "vocab.json", other_name}) {
     EXPECT_THAT([&] { write_test_model(source, path); }, throws_error(ErrorKind::invalid_argument, "is read from"));
@@ -213,7 +213,7 @@ TEST_F(Formats, WritingReportsProgressAndIsWholeOrNothing) {
                                     .cancellation = &cancellation};
   EXPECT_THAT([&] { write_ggml(other_model, filters, file, cancelling); }, throws_error(ErrorKind::cancelled, ""));
 
-  Checkpoint broken = other_model;
+  WhisperCheckpoint broken = other_model;
   broken.tensors["decoder.ln.bias"] = make_tensor("", 1, 64, std::vector(64, std::numeric_limits<float>::quiet_NaN()));
   EXPECT_THAT([&] { write_test_model(broken, file); },
               throws_error(ErrorKind::bad_model, "'decoder.ln.bias' has the value nan"));

@@ -11,7 +11,7 @@
 #include <tuple>
 
 #include "base/files.h"
-#include "model/stored_type.h"
+#include "checkpoint/stored_type.h"
 
 namespace fluister {
 namespace {
@@ -44,7 +44,7 @@ std::vector<int> shape_of(const std::string& name, const Tensor& tensor) {
 }
 
 // In GPT-2's alphabet, where the token of each single byte has a place: the last 68 are written from U+0100 on.
-std::vector<std::string> spellings(const Checkpoint& checkpoint) {
+std::vector<std::string> spellings(const WhisperCheckpoint& checkpoint) {
   std::vector<std::string> letters(256);
   for (int id = 0; id < 256; ++id) {
     const auto byte = static_cast<unsigned char>(checkpoint.vocabulary[id][0]);
@@ -95,7 +95,8 @@ std::string hugging_face_name(const std::string& name, const std::string& prefix
 
 class Ctranslate2File {
  public:
-  Ctranslate2File(const Checkpoint& checkpoint, std::string type) : checkpoint_(checkpoint), type_(std::move(type)) {}
+  Ctranslate2File(const WhisperCheckpoint& checkpoint, std::string type)
+      : checkpoint_(checkpoint), type_(std::move(type)) {}
 
   void add(const std::string& name, const std::vector<int>& shape, char code, const std::string& data) {
     ++count_;
@@ -189,7 +190,7 @@ class Ctranslate2File {
     add(name + "_scale", scale_shape, 0, scales);
   }
 
-  const Checkpoint& checkpoint_;
+  const WhisperCheckpoint& checkpoint_;
   std::string type_;
   std::string body_;
   int count_ = 0;
@@ -216,7 +217,7 @@ void replace_in_file(const fs::path& path, const std::string& part, const std::s
   write_contents(path, contents.replace(contents.find(part), part.size(), replacement));
 }
 
-void write_vocabulary(const Checkpoint& checkpoint, const fs::path& folder, const std::string& name) {
+void write_vocabulary(const WhisperCheckpoint& checkpoint, const fs::path& folder, const std::string& name) {
   std::string text;
   int id = 0;
   for (const std::string& token : spellings(checkpoint)) {
@@ -236,7 +237,7 @@ void write_vocabulary(const Checkpoint& checkpoint, const fs::path& folder, cons
   write_contents(folder / name, text);
 }
 
-void write_hugging_face(const Checkpoint& checkpoint, const fs::path& folder, const HuggingFaceStyle& style) {
+void write_hugging_face(const WhisperCheckpoint& checkpoint, const fs::path& folder, const HuggingFaceStyle& style) {
   const auto& [size, bins, encoder, decoder] = checkpoint.dimensions;
   write_contents(folder / "config.json",
                  fmt::format(R"({{"model_type":"whisper","activation_function":"gelu","vocab_size":{},)"
@@ -269,7 +270,7 @@ void write_hugging_face(const Checkpoint& checkpoint, const fs::path& folder, co
   if (style.shards > 1) write_contents(folder / "model.safetensors.index.json", R"({"weight_map":{)" + index + "}}");
 }
 
-void write_ctranslate2(const Checkpoint& checkpoint, const fs::path& folder, const Ctranslate2Style& style) {
+void write_ctranslate2(const WhisperCheckpoint& checkpoint, const fs::path& folder, const Ctranslate2Style& style) {
   Ctranslate2File file(checkpoint, style.type);
   for (const std::string stack : {"encoder", "decoder"}) {
     const StackDimensions& sizes = stack == "encoder" ? checkpoint.dimensions.encoder : checkpoint.dimensions.decoder;
@@ -292,7 +293,7 @@ void write_ctranslate2(const Checkpoint& checkpoint, const fs::path& folder, con
   write_vocabulary(checkpoint, folder, style.vocabulary);
 }
 
-void expect_same_model(const Checkpoint& found, const Checkpoint& expected, float tolerance) {
+void expect_same_model(const WhisperCheckpoint& found, const WhisperCheckpoint& expected, float tolerance) {
   EXPECT_EQ(numbers_of(found.dimensions), numbers_of(expected.dimensions));
   EXPECT_TRUE(found.vocabulary == expected.vocabulary);
   EXPECT_EQ(found.tensors.size(), expected.tensors.size());

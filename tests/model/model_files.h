@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "model/checkpoint.h"
+#include "whisper/formats/whisper_checkpoint.h"
 
 // Writers of the formats that fluister only reads. They share no table of names with the readers.
 
@@ -22,7 +22,8 @@ void write_contents(const std::filesystem::path& path, const std::string& conten
 void replace_in_file(const std::filesystem::path& path, const std::string& part, const std::string& replacement);
 
 // `name` is vocab.json, tokenizer.json, vocabulary.json or vocabulary.txt.
-void write_vocabulary(const Checkpoint& checkpoint, const std::filesystem::path& folder, const std::string& name);
+void write_vocabulary(const WhisperCheckpoint& checkpoint, const std::filesystem::path& folder,
+                      const std::string& name);
 
 struct HuggingFaceStyle {
   std::string type = "F16";
@@ -30,17 +31,17 @@ struct HuggingFaceStyle {
   int shards = 1;
   std::string vocabulary = "vocab.json";
 };
-void write_hugging_face(const Checkpoint& checkpoint, const std::filesystem::path& folder,
+void write_hugging_face(const WhisperCheckpoint& checkpoint, const std::filesystem::path& folder,
                         const HuggingFaceStyle& style = {});
 
 struct Ctranslate2Style {
   std::string type = "int8";
   std::string vocabulary = "vocabulary.json";
 };
-void write_ctranslate2(const Checkpoint& checkpoint, const std::filesystem::path& folder,
+void write_ctranslate2(const WhisperCheckpoint& checkpoint, const std::filesystem::path& folder,
                        const Ctranslate2Style& style = {});
 
 // Expects the same dimensions, vocabulary and tensors. A value may be off by `tolerance` times its tensor's peak.
-void expect_same_model(const Checkpoint& found, const Checkpoint& expected, float tolerance);
+void expect_same_model(const WhisperCheckpoint& found, const WhisperCheckpoint& expected, float tolerance);
 
 }  // namespace fluister

@@ -1,4 +1,4 @@
-#include "model/stored_type.h"
+#include "checkpoint/stored_type.h"
 
 #include <gmock/gmock.h>
 

@@ -1,12 +1,11 @@
 #include "support/random_model.h"
 
-#include "model/ggml_format.h"
-#include "model/ggml_writer.h"
-#include "model/random_weights.h"
-#include "model/tensor_layout.h"
+#include "whisper/formats/ggml_format.h"
+#include "whisper/formats/ggml_writer.h"
+#include "whisper/formats/random_weights.h"
+#include "whisper/formats/tensor_layout.h"
 
 namespace fluister {
-namespace {
 
 std::vector<std::string> synthetic_vocabulary(int vocabulary_size) {
   std::vector<std::string> tokens;
@@ -25,13 +24,13 @@ std::vector<std::string> synthetic_vocabulary(int vocabulary_size) {
   return tokens;
 }
 
-}  // namespace
-
-Checkpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t seed) {
-  return {"random f32", dimensions, synthetic_vocabulary(dimensions.vocabulary_size), random_weights(dimensions, seed)};
+WhisperCheckpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t seed) {
+  return {
+      {"random f32", random_weights(dimensions, seed)}, dimensions, synthetic_vocabulary(dimensions.vocabulary_size)};
 }
 
-void write_test_model(const Checkpoint& checkpoint, const std::filesystem::path& path, const StoredType& matrix_type) {
+void write_test_model(const WhisperCheckpoint& checkpoint, const std::filesystem::path& path,
+                      const StoredType& matrix_type) {
   const std::vector<float> filters(checkpoint.dimensions.mel_bins * kGgmlFilterLength);
   write_ggml(checkpoint, filters, path, {.matrix_type = &matrix_type});
 }

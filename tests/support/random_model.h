@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "model/checkpoint.h"
-#include "model/stored_type.h"
+#include "checkpoint/stored_type.h"
+#include "whisper/formats/whisper_checkpoint.h"
 
 namespace fluister {
 
@@ -25,10 +25,13 @@ inline constexpr Dimensions kLargeV3TurboDimensions{
 
 // Weights are computed when they are read, and scaled so that each layer keeps the size of its input. The vocabulary
 // is a valid BPE: Whisper's 256 single bytes, then short runs of the letters a to z, with and without a space before.
-Checkpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t seed = 1);
+WhisperCheckpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t seed = 1);
 
 // Writes `checkpoint` as a ggml file. Its mel filters, which fluister does not read, are zero.
-void write_test_model(const Checkpoint& checkpoint, const std::filesystem::path& path,
+void write_test_model(const WhisperCheckpoint& checkpoint, const std::filesystem::path& path,
                       const StoredType& matrix_type = kFloat16);
+
+// That of random_checkpoint(): all bytes, and then made-up words.
+std::vector<std::string> synthetic_vocabulary(int vocabulary_size);
 
 }  // namespace fluister

@@ -19,10 +19,10 @@ constexpr int kLayoutVersion = 2;
 
 // A slice goes through a whole stage on one thread. Its values should stay in that core's cache, and it should be
 // long enough to repay reading all of the stage's weights.
-constexpr int kMostSliceTiles = 8;
-constexpr int kLeastSliceTiles = 4;
+constexpr int kMaxSliceTiles = 8;
+constexpr int kMinSliceTiles = 4;
 // A library packs the weights again for each slice.
-constexpr int kMostProvidedSliceTiles = 64;
+constexpr int kMaxProvidedSliceTiles = 64;
 
 // Values with this many rows are an audio window's, which fills them.
 constexpr int kRowsForLargePages = 1024;
@@ -112,11 +112,11 @@ class CpuProgram final : public Program {
     const int rows = frame.rows_of(stage.row_steps.front()->result());
     const int tiles = divide_up(rows, kTileRows);
     const int threads = workers_.pool.size();
-    if (tiles < threads * kLeastSliceTiles) {
+    if (tiles < threads * kMinSliceTiles) {
       for (const auto& step : stage.row_steps) step->run(frame);
       return;
     }
-    const int most_tiles = workers_.provider ? kMostProvidedSliceTiles : kMostSliceTiles;
+    const int most_tiles = workers_.provider ? kMaxProvidedSliceTiles : kMaxSliceTiles;
     const int slices = round_up(divide_up(tiles, most_tiles), threads);
     const int longest = divide_up(tiles, slices) * kTileRows;
     workers_.pool.for_each(slices, [&](int index, int thread) {

@@ -8,7 +8,7 @@ namespace fluister::cpu {
 namespace {
 
 constexpr float kMargin = 8;  // Tokens further below the best have under 0.04% of its probability.
-constexpr int kMostRefined = 64;
+constexpr int kMaxRefined = 64;
 constexpr int kChunk = 256;
 
 }  // namespace
@@ -37,10 +37,9 @@ void LogitRefiner::refine(const float* input, float* logits, Scratch& scratch) c
       if (logits[token] >= threshold) likely[count++] = token;
     }
   }
-  if (count > kMostRefined) {
-    std::nth_element(likely, likely + kMostRefined, likely + count,
-                     [&](int a, int b) { return logits[a] > logits[b]; });
-    count = kMostRefined;
+  if (count > kMaxRefined) {
+    std::nth_element(likely, likely + kMaxRefined, likely + count, [&](int a, int b) { return logits[a] > logits[b]; });
+    count = kMaxRefined;
   }
 
   const float common = std::transform_reduce(centre_.begin(), centre_.end(), input, 0.0f);

@@ -42,7 +42,7 @@ class JoinStep final : public Step {
     }
     for (int i = 0; i < width; ++i) {
       const float variance = (squares_[i] - sums_[i] * sums_[i] / count) / count;
-      gains_[i] = 1 / std::sqrt(std::max(variance, MergeRows::kLeastVariance) * static_cast<float>(width));
+      gains_[i] = 1 / std::sqrt(std::max(variance, MergeRows::kMinVariance) * static_cast<float>(width));
     }
   }
 

@@ -8,7 +8,7 @@ namespace fluister::cpu {
 namespace {
 
 // Reading a row from the file takes a microsecond more, which the steps of a model this large do not feel.
-constexpr std::size_t kLeastScatteredBytes = std::size_t{64} << 20;
+constexpr std::size_t kMinScatteredBytes = std::size_t{64} << 20;
 
 template <typename Element>
 PreparedPart load_rows(const Tensor& tensor, Loader& loader) {
@@ -19,7 +19,7 @@ PreparedPart load_rows(const Tensor& tensor, Loader& loader) {
       narrow(loader.workers.kernels, rows, reinterpret_cast<Element*>(table) + panel * panel_size);
     });
   });
-  part.scattered = bytes >= kLeastScatteredBytes;
+  part.scattered = bytes >= kMinScatteredBytes;
   return part;
 }
 

@@ -61,10 +61,10 @@ class Buffer {
 
 // A dispatch. It sees the results of all before it.
 struct Launch {
-  static constexpr int kMostBuffers = 8;
+  static constexpr int kMaxBuffers = 8;
 
   Kernel kernel;
-  std::array<const Buffer*, kMostBuffers> buffers{};  // One for each of the kernel's bindings, and then nulls.
+  std::array<const Buffer*, kMaxBuffers> buffers{};  // One for each of the kernel's bindings, and then nulls.
   bool starts_submission = false;
 
   // What follows may change from run to run at no cost.

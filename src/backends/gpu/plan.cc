@@ -13,9 +13,9 @@
 namespace fluister::gpu {
 namespace {
 
-constexpr int kMostRowsOfStep = 16;
+constexpr int kMaxRowsOfStep = 16;
 // With fewer, unpacking the weights would take longer than the product.
-constexpr int kLeastRowsForLibrary = 128;
+constexpr int kMinRowsForLibrary = 128;
 
 std::size_t index_of(Value value) { return static_cast<std::size_t>(value); }
 
@@ -30,8 +30,8 @@ std::vector<std::size_t> largest_first(const Graph& graph, const std::vector<Slo
 
 Variant products_for(const Graph& graph, const Context& context) {
   const Node& first = graph.nodes.front();
-  if (std::holds_alternative<Embed>(first.op) || first.shape.rows <= kMostRowsOfStep) return context.tuning.steps;
-  if (context.tuning.products.kernel.code == Code::library_product && first.shape.rows < kLeastRowsForLibrary) {
+  if (std::holds_alternative<Embed>(first.op) || first.shape.rows <= kMaxRowsOfStep) return context.tuning.steps;
+  if (context.tuning.products.kernel.code == Code::library_product && first.shape.rows < kMinRowsForLibrary) {
     return product_variants(context.driver->abilities()).front();
   }
   return context.tuning.products;

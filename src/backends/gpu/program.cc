@@ -12,8 +12,8 @@ namespace fluister::gpu {
 namespace {
 
 // Four windows of five beams have the commands of one.
-constexpr unsigned kLeastRoundedRows = 32;
-constexpr std::size_t kLeastControlBytes = 1 << 15;
+constexpr unsigned kMinRoundedRows = 32;
+constexpr std::size_t kMinControlBytes = 1 << 15;
 
 class GpuProgram final : public Program {
  public:
@@ -55,7 +55,7 @@ class GpuProgram final : public Program {
   void round_rows() {
     rows_.rounded.resize(rows_.live.size());
     for (std::size_t node = 0; node < rows_.live.size(); ++node) {
-      const unsigned rounded = std::max(kLeastRoundedRows, std::bit_ceil(static_cast<unsigned>(rows_.live[node])));
+      const unsigned rounded = std::max(kMinRoundedRows, std::bit_ceil(static_cast<unsigned>(rows_.live[node])));
       rows_.rounded[node] = std::min(static_cast<int>(rounded), graph_.nodes[node].shape.rows);
     }
   }
@@ -78,7 +78,7 @@ class GpuProgram final : public Program {
       memory_.buffers[slot.buffer]->reserve(context_, rows * slot.row_bytes(), slot.access);
     }
     const std::size_t control_bytes = std::bit_ceil(control_.words.size() * sizeof(std::int32_t));
-    memory_.control.reserve(context_, std::max(kLeastControlBytes, control_bytes), Access::writes);
+    memory_.control.reserve(context_, std::max(kMinControlBytes, control_bytes), Access::writes);
     if (plan_.products.kernel.code != Code::library_product) return;
     for (const Step& step : plan_.steps) {
       const auto* product = std::get_if<ProductStep>(&step.work);

@@ -18,8 +18,8 @@ namespace {
 
 constexpr int kHeads = 8;
 constexpr int kWidth = kHeads * kHeadSize;
-constexpr int kLeastRows = 128;
-constexpr int kMostRows = 1536;
+constexpr int kMinRows = 128;
+constexpr int kMaxRows = 1536;
 constexpr int kWindows = 2;
 // Long enough for the GPU's clock to matter more than the submission does.
 constexpr double kSecondsOfRun = 0.01;
@@ -29,7 +29,7 @@ constexpr double kSlowSpeed = 2e9;
 // Software holds up no screen, and is never reset.
 constexpr double kSecondsOfSoftwareSubmission = 0.25;
 constexpr int kProducts = 4;
-constexpr int kMostLayers = 16;
+constexpr int kMaxLayers = 16;
 constexpr double kProductsInSample = 3;
 
 struct Size {
@@ -102,7 +102,7 @@ struct Kind {
 
 constexpr std::array<Kind, 3> kKinds = {{
     {"products", &Tuning::products, &Settings::products, product_variants, products_workload, {[](Device& on) {
-       return two_layers_trial(on, kLeastRows + 3);
+       return two_layers_trial(on, kMinRows + 3);
      }}},
     {"attention", &Tuning::attention, &Settings::attention, attention_variants, attention_workload, {[](Device& on) {
        return attention_and_layer_trial(on, 70);
@@ -181,8 +181,8 @@ class Tuner {
  private:
   Size size_for_timing() const {
     const double rows = kSecondsOfRun * tuning_.multiply_adds_per_second / Size{1, 1}.work();
-    return {round_up(static_cast<int>(std::clamp<double>(rows, kLeastRows, kMostRows)), kLeastRows),
-            static_cast<int>(std::clamp<double>(rows / kMostRows, 1, kMostLayers))};
+    return {round_up(static_cast<int>(std::clamp<double>(rows, kMinRows, kMaxRows)), kMinRows),
+            static_cast<int>(std::clamp<double>(rows / kMaxRows, 1, kMaxLayers))};
   }
 
   // Some drivers compute halves wrongly, and some refuse a kernel that needs many registers.

@@ -10,8 +10,8 @@ namespace {
 constexpr float kHidden = -1e30f;
 
 // A step of a beam search waits for the keys to come from memory, which they do faster in the kernel's own order.
-constexpr int kLeastBeams = 2;
-constexpr int kMostBeams = 8;
+constexpr int kMinRowsOfStep = 2;
+constexpr int kMaxRowsOfStep = 8;
 
 int slots_read(const RowGroup& group) { return round_up(group.masked_slots(), KeyValueCache::kSlotStep); }
 
@@ -71,7 +71,7 @@ void Attender::attend(const Attention& op, CacheLayer source, std::span<const Ro
     const int slots = mask ? slots_read(group) : cache.extend(source.layer, padding, op.padding_layer.value_or(0));
     if (mask) cache.initialize(slots);
     const bool reorders =
-        !mask && engine_.traits().transposes_keys && group.rows >= kLeastBeams && group.rows <= kMostBeams;
+        !mask && engine_.traits().transposes_keys && group.rows >= kMinRowsOfStep && group.rows <= kMaxRowsOfStep;
     attend({scaled, cache.keys(source.layer, 0, slots), cache.values(source.layer, 0, slots), mask, out,
             reorders ? &cache : nullptr, source.layer},
            group.rows, run.cancellation);

@@ -14,7 +14,7 @@ constexpr float kHeadroom = 2;
 constexpr float kValueSteps = 65535;
 constexpr float kWeightSteps = 127;
 // No scale may be zero.
-constexpr float kLeastSpan = 1e-6f;
+constexpr float kMinSpan = 1e-6f;
 
 // Qualcomm's GELU goes wrong in a range that a half cannot hold.
 Range with_headroom(Range range) {
@@ -22,7 +22,7 @@ Range with_headroom(Range range) {
   return {-widen(-range.least), widen(range.most)};
 }
 
-float step_of(Range range) { return std::max(range.most - range.least, kLeastSpan) / kValueSteps; }
+float step_of(Range range) { return std::max(range.most - range.least, kMinSpan) / kValueSteps; }
 float zero_of(Range range) { return std::round(-range.least / step_of(range)); }
 
 }  // namespace
@@ -111,7 +111,7 @@ Term Emitter::weights(const Tensor& tensor, const Dims& dims) {
   std::vector<float> scales(tensor.rows());
   std::vector<std::int8_t> rounded(values.size());
   for (std::size_t row = 0; row < scales.size(); ++row) {
-    float largest = kLeastSpan;
+    float largest = kMinSpan;
     for (std::size_t i = row * width; i < (row + 1) * width; ++i) largest = std::max(largest, std::abs(values[i]));
     scales[row] = largest / kWeightSteps;
     for (std::size_t i = row * width; i < (row + 1) * width; ++i) {

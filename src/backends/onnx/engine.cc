@@ -14,7 +14,7 @@ namespace fluister::onnx {
 namespace {
 
 // With one more block of the widest model, a part still fits protobuf's 2 GB.
-constexpr std::size_t kMostBytesInPart = 1'500'000'000;
+constexpr std::size_t kMaxBytesInPart = 1'500'000'000;
 
 std::vector<OrtHardwareDeviceType> types_for(Hardware hardware) {
   switch (hardware) {
@@ -72,9 +72,9 @@ void Engine::read_settings(const DeviceRequest& request) {
   for (const auto& [key, value] : request.settings) {
     if (key == "split") {
       const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), bytes_in_part_);
-      if (error == std::errc() && end == value.data() + value.size() && bytes_in_part_ <= kMostBytesInPart) continue;
+      if (error == std::errc() && end == value.data() + value.size() && bytes_in_part_ <= kMaxBytesInPart) continue;
       fail(ErrorKind::invalid_argument, "The device option split is '{}'; it must be 0 to {} bytes.", value,
-           kMostBytesInPart);
+           kMaxBytesInPart);
     }
     if (provider_.device == kCpuDevice || provider_.device == kDirectMlDevice) {
       fail(ErrorKind::invalid_argument, "{} has no device option '{}', only split.", request.name, key);

@@ -9,8 +9,8 @@
 namespace fluister::opencl {
 namespace {
 
-constexpr int kLeastThreads = 64;
-constexpr std::size_t kLeastSharedBytes = 16 << 10;
+constexpr int kMinThreads = 64;
+constexpr std::size_t kMinSharedBytes = 16 << 10;
 
 template <typename Value>
 Value property(cl_device_id device, cl_device_info name) {
@@ -70,9 +70,9 @@ Gpu::Gpu(const DeviceRequest& request) {
                .shared_bytes = property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
                .largest_buffer = std::min<cl_ulong>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE), 1 << 30),
                .library = cl.CLBlastSgemm != nullptr};
-  if (version < "OpenCL 1.2" || abilities.most_threads < kLeastThreads || abilities.shared_bytes < kLeastSharedBytes) {
+  if (version < "OpenCL 1.2" || abilities.most_threads < kMinThreads || abilities.shared_bytes < kMinSharedBytes) {
     fail(ErrorKind::device, "{} has {}, {} threads in a group and {} bytes of local memory; 1.2, {} and {} are needed.",
-         info.hardware, version, abilities.most_threads, abilities.shared_bytes, kLeastThreads, kLeastSharedBytes);
+         info.hardware, version, abilities.most_threads, abilities.shared_bytes, kMinThreads, kMinSharedBytes);
   }
   info.library = version + (abilities.library ? " with CLBlast" : " without CLBlast");
   info.driver = property<std::string>(device, CL_DRIVER_VERSION);

@@ -33,7 +33,7 @@ double variance_of(const std::vector<Span>& spans, std::size_t channel) {
     sum += spans[span].normed[channel];
     squares += std::pow(spans[span].normed[channel], 2);
   }
-  return std::max<double>(squares / count - std::pow(sum / count, 2), MergeRows::kLeastVariance);
+  return std::max<double>(squares / count - std::pow(sum / count, 2), MergeRows::kMinVariance);
 }
 
 // Of joining each span with the next.

@@ -182,9 +182,9 @@ void read_limits(Gpu& gpu) {
   gpu.info.library = fmt::format("Vulkan {}.{}", VK_API_VERSION_MAJOR(properties.apiVersion),
                                  VK_API_VERSION_MINOR(properties.apiVersion));
   if (properties.apiVersion < VK_API_VERSION_1_1 ||
-      limits.maxPerStageDescriptorStorageBuffers < gpu::Launch::kMostBuffers) {
+      limits.maxPerStageDescriptorStorageBuffers < gpu::Launch::kMaxBuffers) {
     fail(ErrorKind::device, "{} has {} with {} buffers for a shader, and 1.1 with {} is needed. Update its driver.",
-         gpu.info.hardware, gpu.info.library, limits.maxPerStageDescriptorStorageBuffers, gpu::Launch::kMostBuffers);
+         gpu.info.hardware, gpu.info.library, limits.maxPerStageDescriptorStorageBuffers, gpu::Launch::kMaxBuffers);
   }
   gpu.info.memory = memory_of(gpu.physical, gpu.info.shares_memory);
   gpu.uniform_alignment = limits.minUniformBufferOffsetAlignment;

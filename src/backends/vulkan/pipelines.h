@@ -8,7 +8,7 @@
 namespace fluister::vulkan {
 
 // The binding after the storage buffers.
-inline constexpr std::uint32_t kParametersBinding = gpu::Launch::kMostBuffers;
+inline constexpr std::uint32_t kParametersBinding = gpu::Launch::kMaxBuffers;
 
 // The kernels, compiled when they are first needed. They all have one layout.
 class Pipelines {

@@ -22,7 +22,7 @@ const Buffer& own(const gpu::Buffer* buffer) { return static_cast<const Buffer&>
 
 vk::raii::DescriptorPool make_pool(const Gpu& gpu, std::uint32_t sets) {
   const std::array<vk::DescriptorPoolSize, 2> sizes = {
-      {{vk::DescriptorType::eStorageBuffer, sets * gpu::Launch::kMostBuffers},
+      {{vk::DescriptorType::eStorageBuffer, sets * gpu::Launch::kMaxBuffers},
        {vk::DescriptorType::eUniformBuffer, sets}}};
   return gpu.device.createDescriptorPool({{}, sets, sizes});
 }
@@ -73,7 +73,7 @@ Recording::Recording(const Gpu& gpu, Pipelines& pipelines, std::span<const gpu::
 
 // Some drivers read every binding of a layout, so those that the kernel lacks get a buffer too.
 void Recording::bind(vk::DescriptorSet set, const gpu::Launch& launch, std::size_t index) const {
-  std::array<vk::DescriptorBufferInfo, gpu::Launch::kMostBuffers> buffers;
+  std::array<vk::DescriptorBufferInfo, gpu::Launch::kMaxBuffers> buffers;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     buffers[i] =
         vk::DescriptorBufferInfo(own(launch.buffers[launch.buffers[i] != nullptr ? i : 0]).handle(), 0, VK_WHOLE_SIZE);

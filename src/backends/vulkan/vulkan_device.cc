@@ -10,7 +10,7 @@ namespace vulkan {
 namespace {
 
 // Each graph has one for each size of run, and the decoder for each set of windows too.
-constexpr std::size_t kMostRecordings = 32;
+constexpr std::size_t kMaxRecordings = 32;
 
 class Driver final : public gpu::Driver {
  public:
@@ -61,7 +61,7 @@ class Driver final : public gpu::Driver {
     if (found != recordings_.end()) {
       recordings_.splice(recordings_.begin(), recordings_, found);
     } else {
-      if (recordings_.size() == kMostRecordings) recordings_.pop_back();
+      if (recordings_.size() == kMaxRecordings) recordings_.pop_back();
       recordings_.emplace_front(std::move(signature), std::make_unique<Recording>(gpu_, pipelines_, launches));
       ++recordings_made_;
     }

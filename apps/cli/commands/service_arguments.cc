@@ -1,0 +1,89 @@
+#include "commands/service_arguments.h"
+
+#include <fmt/ranges.h>
+
+#include "flag_values.h"
+#include "shared_flags.h"
+
+namespace fluister::cli {
+namespace {
+
+constexpr const char* kLiveHelp = R"(Usage: fluister live [FLAGS] [-]
+
+Transcribes a microphone while you speak, until Ctrl-C. With -, it reads raw samples from standard input instead:
+16 kHz, mono, 16 bits, little-endian.
+)";
+
+constexpr const char* kServeHelp = R"(Usage: fluister serve [FLAGS]
+
+Serves a web page, OpenAI's audio routes and whisper.cpp's. Ctrl-C or SIGTERM lets the running requests finish.
+)";
+
+void add_speech_flags(Parser& parser, const char* heading, TranscribeOptions& options) {
+  parser.start_group(heading);
+  add_listening_flags(parser, options);
+  add_prompt_flags(parser, options);
+}
+
+void add_access_flags(Parser& parser, server::Settings& settings) {
+  parser.start_group("Access");
+  parser.add("--host", "ADDRESS", "0.0.0.0 lets other machines in [127.0.0.1]", settings.host, some_text);
+  parser.add("--port", "N", "0 takes any free one [8080]", settings.port, parse_integer);
+  parser.add("--api-key", "KEY", "What clients must give [FLUISTER_API_KEY, or none]", settings.api_key, some_text);
+  parser.add("--allow-origin", "ORIGIN",
+             "A site or proxy that may use it, such as https://a.example, or *; may be repeated",
+             [&](const std::string& origin) { settings.allowed_origins.push_back(some_text(origin)); });
+  parser.add("--model-dir", "DIR", "Models that clients may choose, and that /load may reach [none]",
+             settings.model_folder, some_text);
+
+  parser.start_group("Limits");
+  parser.add("--max-upload", "SIZE", "Of one request [2G]", settings.max_upload, parse_size);
+  parser.add("--max-duration", "TIME", "Of one file: seconds, or such as 1:30:00 [6:00:00]", settings.max_seconds,
+             parse_time);
+  parser.add("--max-requests", "N", "At once; more get 429 [32]", settings.max_requests, parse_integer);
+  parser.add("--tmp-dir", "DIR", "Where uploads lie until they are done [the system's]", settings.temporary_folder,
+             some_text);
+}
+
+}  // namespace
+
+Command parse_live(const Words& arguments, bool& quiet) {
+  LiveCommand command = {.model_options = {.tests_devices_early = true}};
+  bool lists = false;
+  Parser parser("fluister live", kLiveHelp, quiet);
+  parser.add_switch("--json", "Print a line of JSON for each update", [&] { command.json = true; });
+  parser.add_switch("--list-microphones", "Show their numbers and names", [&] { lists = true; });
+  parser.add("--microphone", "N", "[the system's choice]", command.input.microphone, parse_index);
+  parser.add("--interval", "SECONDS", "The least time between updates [0.5]", command.live.interval, parse_number);
+  parser.add("--pause", "SECONDS", "The silence that ends an utterance [0.7]", command.live.pause, parse_number);
+  add_model_flags(parser, command.model, command.model_options);
+  add_speech_flags(parser, "Decoding", command.options);
+  if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
+  const Words inputs = parser.operands();
+  command.input.is_piped = inputs == Words{"-"};
+  if (!inputs.empty() && !command.input.is_piped)
+    parser.reject(
+        fmt::format("Expected - or nothing, but found '{}'; for a file, leave out 'live'", fmt::join(inputs, " ")));
+  if (command.input.is_piped && command.input.microphone) parser.reject("Give --microphone or -, but not both");
+  return lists ? Command(MicrophonesCommand{}) : command;
+}
+
+Command parse_serve(const Words& arguments, bool& quiet) {
+  ServeCommand command;
+  server::Settings& settings = command.settings;
+  Parser parser("fluister serve", kServeHelp, quiet);
+  parser.add_switch("--open", "Open the page in a browser", [&] { command.opens_browser = true; });
+  add_access_flags(parser, settings);
+  add_model_flags(parser, command.model, settings.model_options);
+  add_speech_flags(parser, "Unless a request says otherwise", settings.options);
+  if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
+  parser.expect_only_flags();
+  settings.model_options.tests_devices_early = true;
+  settings.takes_any_port = command.opens_browser && !parser.was_given("--port");
+  settings.inference.language = settings.options.language.empty() ? "auto" : settings.options.language;
+  settings.inference.translate = settings.options.task == Task::translate;
+  settings.inference.beam_size = settings.options.beam_size;
+  return command;
+}
+
+}  // namespace fluister::cli

@@ -1,0 +1,226 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <optional>
+#include <utility>
+
+#include "command.h"
+#include "failure.h"
+#include "model_loading.h"
+#include "summary.h"
+#include "this_process.h"
+#include "timing_table.h"
+#include "transcribe/console.h"
+#include "transcribe/input_list.h"
+#include "transcribe/job_queue.h"
+#include "transcribe/job_report.h"
+#include "transcribe/output_names.h"
+#include "transcribe/status_log.h"
+
+namespace fluister::cli {
+namespace {
+
+using Fate = InputStatus::Kind;
+
+// Follows the jobs in the order of the inputs.
+class Transcriptions {
+ public:
+  // Does all that can fail before the model is needed.
+  Transcriptions(const TranscribeCommand& command, Console& console)
+      : command_(command), console_(console), inputs_(list_inputs(command, console)), has_many_(inputs_.size() > 1) {
+    refuse_what_cannot_work();
+    if (command.destination == Destination::folder) {
+      folder_.emplace(command, console);
+      if (command.skip_existing || command.resume) console.begin({.label = "Looking for finished inputs"});
+      choose_stems(command, inputs_, console);
+    }
+    status_.emplace(command.status, console);
+    if (command.skip_existing || command.resume) skip_complete_inputs();
+    inputs_ = check_inputs(std::move(inputs_), console,
+                           [&](const Input& input, std::string_view message) { give_up(input, message); });
+    if (interruption().requested()) {
+      for (const Input& input : std::exchange(inputs_, {})) status_->add({input.name(), Fate::interrupted});
+    }
+    if (folder_) std::erase_if(inputs_, [&](const Input& input) { return !prepare_outputs(input); });
+  }
+
+  bool has_work() const { return !inputs_.empty(); }
+
+  void log_failure_to_start(const Error& error) {
+    for (const Input& input : inputs_) {
+      status_->add(error.kind() == ErrorKind::cancelled ? InputStatus{input.name(), Fate::interrupted}
+                                                        : InputStatus{input.name(), Fate::failed, error.what()});
+    }
+  }
+
+  // A failure that ends the run is thrown only after the work of the other jobs is kept.
+  void run(const Model& model) {
+    const Clock::time_point start = Clock::now();
+    for (const Input& input : inputs_) {
+      if (folder_ && !interruption().requested()) folder_->mark_pending(input);
+    }
+    JobQueue queue(plan_jobs(model));
+    std::size_t job = 0;
+    for (; has_reader() && queue.has_job(); ++job) follow(inputs_[job], queue, model);
+    for (; job < inputs_.size(); ++job) status_->add({inputs_[job].name(), Fate::interrupted});
+    if (failure_) std::rethrow_exception(failure_);
+    if (inputs_.size() == 1 || finished_ == 0 || !has_reader() || interruption().requested()) return;
+    console_.note(fmt::format("In all, {} input{}: {}", finished_, finished_ == 1 ? "" : "s",
+                              describe_work(audio_seconds_, seconds_between(start, Clock::now()))));
+  }
+
+ private:
+  bool has_reader() const { return folder_ || !console_.output_failed(); }
+
+  void give_up(const Input& input, std::string_view message) {
+    console_.error(message);
+    status_->add({input.name(), Fate::failed, std::string(message)});
+  }
+
+  bool prepare_outputs(const Input& input) {
+    try {
+      folder_->prepare(input);
+      return true;
+    } catch (const Error& error) {
+      give_up(input, error.what());
+      return false;
+    }
+  }
+
+  void refuse_what_cannot_work() const {
+    const OutputFormat format = command_.formats.front();
+    if (command_.destination == Destination::standard_output && has_many_ && format != OutputFormat::txt &&
+        format != OutputFormat::json) {
+      fail_usage("Standard output takes {} of one input only. Give --output-dir a folder.", output_format_name(format));
+    }
+    for (const Input& input : inputs_) {
+      if (!input.is_stream()) continue;
+      if (command_.split_channels)
+        fail_usage("--split-channels reads an input once for each channel. Save {} to a file first.", input.name());
+      if (command_.all_tracks)
+        fail_usage("--track all reads an input once for each track. Save {} to a file first.", input.name());
+    }
+  }
+
+  void skip_complete_inputs() {
+    std::vector<Input> left;
+    for (Input& input : inputs_) {
+      if (folder_->can_skip(input)) {
+        status_->add(
+            {.input = input.name(), .kind = Fate::skipped, .outputs = output_paths(command_, input.output_stem)});
+      } else {
+        left.push_back(std::move(input));
+      }
+    }
+    const std::size_t count = inputs_.size() - left.size();
+    inputs_ = std::move(left);
+    if (count > 0)
+      console_.note(fmt::format("Skipping {} input{} whose files are there", count, count == 1 ? "" : "s"));
+  }
+
+  JobQueue::Plan plan_jobs(const Model& model) {
+    const auto batch = static_cast<std::size_t>(model.info().batch_windows);
+    const bool one_window_each = command_.options.sequential || !command_.options.voice_detection;
+    const auto run_one = [this, &model](std::size_t job, const JobListener& listener) {
+      TranscribeOptions options = command_.options;
+      if (folder_) options.journal = folder_->begin_journal(inputs_[job]);
+      const bool has_parts = command_.split_channels || command_.all_tracks;
+      return (has_parts ? run_job_in_parts : run_job)(model, inputs_[job], std::move(options), listener);
+    };
+    return {.job_count = inputs_.size(),
+            .run = run_one,
+            // While one batch is decoded, the next is read.
+            .most_running = 2 * batch,
+            .may_start_early = [this, batch, one_window_each](std::size_t job, std::size_t running) {
+              return one_window_each && running < batch && !inputs_[job].is_stream();
+            }};
+  }
+
+  void follow(Input& input, JobQueue& queue, const Model& model) {
+    const std::string name = input.name();
+    JobReport report(command_, console_, {input, folder_ ? &*folder_ : nullptr, has_many_, inputs_.size() == 1});
+    for (auto events = queue.take_events(); !events.empty(); events = queue.take_events()) {
+      for (const JobEvent& event : events) report.show(event);
+      if (has_reader()) continue;
+      console_.end();
+      return status_->add({name, Fate::interrupted});
+    }
+    Transcript transcript;
+    try {
+      transcript = queue.take_result();
+    } catch (...) {
+      report.keep_finished_segments({model.encode_device().name, model.decode_device().name});
+      return status_->add(handle_current_exception(name));
+    }
+    InputStatus status = {
+        name, transcript.is_complete() ? Fate::done : Fate::incomplete, report.finish(transcript), {}, &transcript};
+    if (!status.error.empty()) status.kind = Fate::failed;
+    if (status.error.empty() && folder_) status.outputs = output_paths(command_, input.output_stem);
+    input.provenance.sound = SoundDigest();  // It grows with the audio, and the run may have thousands of inputs.
+    status_->add(status);
+    ++finished_;
+    audio_seconds_ += transcript.duration;
+  }
+
+  InputStatus handle_current_exception(const std::string& name) {
+    try {
+      throw;
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) return {name, Fate::interrupted};
+      const std::string message = error.what();
+      // Any other kind of failure would meet the next input too.
+      if (error.kind() != ErrorKind::bad_audio && error.kind() != ErrorKind::file) {
+        end_with_current_exception();
+      } else {
+        console_.error(message.find(name) != std::string::npos ? message : fmt::format("{}: {}", name, message));
+      }
+      return {name, Fate::failed, message};
+    } catch (const std::exception& error) {
+      end_with_current_exception();
+      return {name, Fate::failed, error.what()};
+    }
+  }
+
+  void end_with_current_exception() {
+    if (!failure_) failure_ = std::current_exception();
+    interrupt_work();
+  }
+
+  const TranscribeCommand& command_;
+  Console& console_;
+  std::vector<Input> inputs_;
+  bool has_many_;
+  std::optional<OutputFolder> folder_;  // None if no files are wanted.
+  std::optional<StatusLog> status_;     // Opened after the folder is made, since it may lie there.
+  int finished_ = 0;
+  double audio_seconds_ = 0;
+  std::exception_ptr failure_;
+};
+
+void show_timings(const Model& model, Console& console) {
+  const Timings timings = model.timings();
+  console.print_aside(format_timing_table(timings, model.measure_ceilings()) + format_decoder_counts(timings));
+}
+
+}  // namespace
+
+void run(const TranscribeCommand& command, Console& console) {
+  validate(command.options);
+  validate(command.subtitles);
+  check_device(command.model, command.model_options, console);
+  Transcriptions transcriptions(command, console);
+  if (!transcriptions.has_work()) return;
+  const Model model = [&] {
+    try {
+      return load_model(command.model, command.model_options, command.verbose, console);
+    } catch (const Error& error) {
+      transcriptions.log_failure_to_start(error);
+      throw;
+    }
+  }();
+  transcriptions.run(model);
+  if (command.timings && !interruption().requested()) show_timings(model, console);
+}
+
+}  // namespace fluister::cli

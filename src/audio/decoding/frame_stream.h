@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "audio/decoding/byte_stream.h"
+#include "audio/decoding/ffmpeg.h"
+
+namespace fluister {
+
+// Counts the bytes of an MP3 or ADTS AAC file that should have been sound and gave none.
+//
+// These formats are a bare series of frames without timestamps, so those bytes are the only measure of a hole. The
+// tags between and after the frames are not counted.
+class FrameStream {
+ public:
+  explicit FrameStream(ByteStream& bytes) : bytes_(bytes) {}
+
+  struct Frame {
+    std::int64_t size = 0;
+    std::int64_t lost_before = 0;  // Since the previous one.
+  };
+
+  // For every packet, in order.
+  void note_packet(const AVPacket& packet);
+  // For the latest packet, if it gave sound.
+  Frame note_decoded();
+  // Call it at the end of the file.
+  std::int64_t count_lost_at_end();
+
+ private:
+  std::int64_t count_lost_until(std::int64_t end);
+
+  ByteStream& bytes_;
+  std::int64_t packet_start_ = 0;
+  std::int64_t packet_end_ = 0;
+  std::optional<std::int64_t> decoded_start_;  // Of the last frame that gave sound.
+  std::optional<std::int64_t> decoded_end_;
+  std::int64_t tags_end_ = 0;
+};
+
+}  // namespace fluister

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "audio/offset_filter.h"
+#include "base/timing_sheet.h"
+#include "fluister/audio.h"
+#include "fluister/voice.h"
+
+namespace fluister {
+
+// Passes samples on without their DC offset, and notes the probability of speech in each mel frame of them.
+class VadStream final : public AudioSource {
+ public:
+  enum class Detection { off, on };  // Without it, every frame is speech.
+
+  VadStream(AudioSource& source, Detection detection, TimingSheet& timings);
+
+  std::size_t read(std::span<float> samples) override;
+  bool ended() const { return ended_; }
+
+  // The probabilities known so far from `first_frame` on, which never goes back. They are valid until the next call.
+  std::span<const float> speech_from(std::int64_t first_frame);
+
+ private:
+  void detect();
+  void raise_level(std::span<float> chunk);
+
+  AudioSource& source_;
+  TimingSheet& timings_;
+  OffsetFilter offset_filter_;
+  std::optional<VoiceDetector> detector_;
+  bool ended_ = false;
+  std::int64_t samples_read_ = 0;
+  std::int64_t chunks_done_ = 0;
+  float recent_peak_ = 0;
+  std::vector<float> pending_;
+  std::int64_t first_frame_ = 0;
+  std::vector<float> speech_;
+};
+
+}  // namespace fluister

@@ -1,0 +1,109 @@
+#include "fluister/devices.h"
+
+#include <limits>
+
+#include "backends/checks/op_benchmark.h"
+#include "backends/checks/self_check.h"
+#include "backends/devices.h"
+#include "base/guarded.h"
+#include "base/overloaded.h"
+#include "diagnostics/verify.h"
+#include "selection/jobs.h"
+
+namespace fluister {
+
+namespace {
+
+void run_probe_job(const DeviceJob& job, const JobListener& tell) {
+  const std::unique_ptr<Device> device = start_device(job, tell);
+  tell(device->info());
+  self_check(*device);
+}
+
+void run_any_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
+  switch (job.kind) {
+    case DeviceJob::Kind::probe:
+      return run_probe_job(job, tell);
+    case DeviceJob::Kind::verify:
+      return run_verify_job(job, tell, cancellation);
+    case DeviceJob::Kind::benchmark:
+      return run_benchmark_job(job, tell, cancellation);
+  }
+}
+
+// `info` is filled in once the device has started, even if it then fails.
+void probe(const DeviceOptions& options, DeviceInfo& info, const Cancellation* cancellation) {
+  DeviceJob job = {DeviceJob::Kind::probe, options};
+  // Starting a helper takes longer than our own devices do.
+  if (!is_foreign_device(options.name)) job.device.helper.clear();
+  const Overloaded listen = {[&](const DeviceInfo& started) { info = started; }, [](const auto&) {}};
+  run_isolated(
+      job, run_any_job, [&](const JobMessage& message) { std::visit(listen, message); }, cancellation);
+}
+
+}  // namespace
+
+DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation) {
+  DeviceInfo info;
+  probe(options, info, cancellation);
+  return info;
+}
+
+void for_each_device(const DeviceOptions& options, const std::function<bool(const DeviceOptions&)>& visit) {
+  for (const std::string& name : device_names()) {
+    DeviceOptions named = options;
+    named.name = name;
+    if (!takes_settings(name)) named.settings.clear();
+    while (visit(named)) named.name = next_gpu_name(named.name);
+  }
+}
+
+std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cancellation* cancellation) {
+  std::vector<DeviceStatus> devices;
+  for_each_device(options, [&](const DeviceOptions& named) {
+    DeviceStatus& status = devices.emplace_back();
+    status.info.name = named.name;
+    try {
+      probe(named, status.info, cancellation);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::cancelled) throw;
+      status.reason = error.what();
+    }
+    return status.info.has_next;
+  });
+  return devices;
+}
+
+Verification verify_device(const DeviceOptions& device, const VerifyOptions& options) {
+  Verification result = {{device.name}};
+  JobStep step = {"device", "start"};
+  const Overloaded listen = {
+      [&](const DeviceInfo& info) { result.device = info; },
+      [&](const Check& check) { result.checks.push_back(check); },
+      [&](const JobStep& next) {
+        step = next;
+        if (options.on_progress) options.on_progress(step.done);
+      },
+      [](const BenchmarkResult&) {},
+  };
+  try {
+    run_isolated(
+        {DeviceJob::Kind::verify, device, options.model, {}, options.only_small_shapes}, run_any_job,
+        [&](const JobMessage& message) { std::visit(listen, message); }, options.cancellation);
+  } catch (const HelperLost& error) {
+    result.checks.push_back({step.subject, step.name, std::numeric_limits<double>::infinity(), 0, error.what()});
+  }
+  return result;
+}
+
+std::vector<OpTiming> benchmark_ops(const DeviceOptions& device, std::string_view op,
+                                    const Cancellation* cancellation) {
+  return guarded([&] { return time_ops(*open_device(device), op, cancellation); });
+}
+
+int run_device_helper() {
+  serve_one_job(run_any_job);
+  return 0;
+}
+
+}  // namespace fluister

@@ -1,0 +1,156 @@
+#include <cerrno>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "backends/devices.h"
+#include "backends/modules.h"
+#include "base/errors.h"
+#include "base/guarded.h"
+#include "base/system.h"
+#include "selection/helper_process.h"
+#include "selection/jobs.h"
+
+namespace fluister {
+
+// Packets are CBOR, which unlike JSON text keeps infinities, and paths that are not UTF-8.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackDimensions, positions, width, heads, layers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimensions, vocabulary_size, mel_bins, encoder, decoder)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, patience)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, hardware, instruction_set, precision, threads, library, driver,
+                                   kind, shares_memory, memory, has_next, variants, has_fixed_shapes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, subject, name, error, allowed, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchmarkResult, encode_seconds, decode_seconds, libraries)
+
+namespace {
+
+using Json = nlohmann::json;
+
+// Discarded if it is no CBOR. As text, since nlohmann's 3.11.2 cannot read unsigned bytes with libc++ 19.
+Json json_in(const Packet& packet) {
+  return Json::from_cbor(std::string(packet.begin(), packet.end()), /*strict=*/true, /*allow_exceptions=*/false);
+}
+
+Json json_of(const DeviceJob& job) {
+  const DeviceOptions& device = job.device;
+  Json json = {{"kind", job.kind},
+               {"name", device.name},
+               {"threads", device.threads},
+               {"instruction_set", device.instruction_set},
+               {"settings", device.settings},
+               {"allows_software", device.allows_software},
+               {"cache_folder", device.cache_folder.value_or(default_cache_folder()).string()},
+               {"dimensions", job.dimensions},
+               {"only_small_shapes", job.only_small_shapes}};
+  if (device.precision) json["precision"] = *device.precision;
+  if (job.model) json["model"] = job.model->string();
+  return json;
+}
+
+DeviceJob job_of(const Json& json) {
+  DeviceJob job = {.kind = json.at("kind"),
+                   .device = {.name = json.at("name"),
+                              .threads = json.at("threads"),
+                              .instruction_set = json.at("instruction_set"),
+                              .settings = json.at("settings"),
+                              .allows_software = json.at("allows_software"),
+                              .cache_folder = json.at("cache_folder").get<std::string>()},
+                   .dimensions = json.at("dimensions"),
+                   .only_small_shapes = json.at("only_small_shapes")};
+  if (json.contains("precision")) job.device.precision = json["precision"].get<Precision>();
+  if (json.contains("model")) job.model = json["model"].get<std::string>();
+  return job;
+}
+
+Json json_of(const JobMessage& message) {
+  return {{"type", message.index()}, {"body", std::visit([](const auto& body) { return Json(body); }, message)}};
+}
+
+template <std::size_t Type = 0>
+JobMessage message_of(const Json& json) {
+  if constexpr (Type + 1 < std::variant_size_v<JobMessage>) {
+    if (json.at("type") != Type) return message_of<Type + 1>(json);
+  }
+  return json.at("body").get<std::variant_alternative_t<Type, JobMessage>>();
+}
+
+ProcessEnd hang(double seconds) {
+  return {fmt::format("hung: it gave no answer in {} s (--device-timeout allows more)", seconds)};
+}
+
+[[noreturn]] void fail_of_loss(const std::string& device, const ProcessEnd& ending) {
+  if (ending.killed) {
+    throw HelperLost(ErrorKind::out_of_memory, fmt::format("{} was killed, perhaps for lack of memory.", device));
+  }
+  throw HelperLost(ErrorKind::device, fmt::format("{} {}. Update its library or driver.", device, ending.words));
+}
+
+Packet greeting() { return Json::to_cbor("fluister " FLUISTER_VERSION); }
+
+// Null if there will never be one: none is named, a sandbox forbids it, or it is another program or release.
+std::unique_ptr<HelperProcess> start_helper(const DeviceOptions& device, const Cancellation* cancellation) {
+  if (device.helper.empty()) return nullptr;
+  try {
+    auto helper = std::make_unique<HelperProcess>(device.helper);
+    const std::optional<Packet> answer = helper->receive(device.timeout_seconds, cancellation);
+    if (!answer) throw std::system_error(ETIMEDOUT, std::generic_category());
+    return *answer == greeting() ? std::move(helper) : nullptr;
+  } catch (const std::system_error& error) {
+    for (const int shortage : {EAGAIN, ENOMEM, EMFILE, ENFILE, ETIMEDOUT}) {
+      if (error.code() == static_cast<std::errc>(shortage))
+        fail(ErrorKind::out_of_memory, "Cannot start a helper: {}.", error.what());
+    }
+    return nullptr;
+  }
+}
+
+void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
+  helper.send(Json::to_cbor(json_of(job)));
+  for (double seconds = job.device.timeout_seconds;;) {
+    const std::optional<Packet> packet = helper.receive(seconds, cancellation);
+    const Json json = json_in(packet.value_or(Packet()));
+    if (!json.is_object()) fail_of_loss(job.device.name, packet ? helper.ending() : hang(seconds));
+    if (json.contains("error")) throw Error(json.at("kind"), json.at("error"));
+    if (json.contains("finished")) return;
+    const JobMessage message = message_of(json);
+    if (const auto* step = std::get_if<JobStep>(&message)) seconds = step->patience * job.device.timeout_seconds;
+    tell(message);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell) {
+  if (starts_slowly(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithCompiling});
+  return make_device(job.device);
+}
+
+void run_isolated(const DeviceJob& job, JobRunner run, const JobListener& tell, const Cancellation* cancellation,
+                  const std::function<void()>& before_risk) {
+  validate(job.device);
+  if (const auto helper = start_helper(job.device, cancellation)) return follow(*helper, job, tell, cancellation);
+  if (before_risk) before_risk();
+  guarded([&] { run(job, tell, cancellation); });
+}
+
+std::filesystem::path installed_helper() {
+  std::filesystem::path program = program_folder() / (kOnWindows ? "fluister.exe" : "fluister");
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(program, ignored) ? program : "";
+}
+
+void serve_one_job(JobRunner run) {
+  send_to_parent(greeting());
+  const Json request = json_in(receive_from_parent());
+  if (!request.is_object()) fail(ErrorKind::invalid_argument, "{} is for fluister's own use.", kDeviceHelperFlag);
+  const auto answer = [](const Json& json) { send_to_parent(Json::to_cbor(json)); };
+  try {
+    const JobListener tell = [&](const JobMessage& message) { answer(json_of(message)); };
+    guarded([&] { run(job_of(request), tell, nullptr); });
+    answer({{"finished", true}});
+  } catch (const Error& error) {
+    answer({{"kind", error.kind()}, {"error", error.what()}});
+  }
+}
+
+}  // namespace fluister

@@ -1,0 +1,238 @@
+#include "fluister/live.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <thread>
+
+#include "audio/decoding/byte_stream.h"
+#include "audio/mel_stream.h"
+#include "audio/vad/vad_stream.h"
+#include "base/errors.h"
+#include "base/guarded.h"
+#include "fluister/languages.h"
+#include "fluister/stages.h"
+#include "transcribe/live/live_words.h"
+#include "transcribe/live/sample_queue.h"
+#include "whisper/prompting.h"
+#include "whisper/scheduler.h"
+#include "whisper/whisper_model.h"
+
+namespace fluister {
+namespace {
+
+// Kept short, because the decoder reads the previous text again at each update.
+constexpr int kLiveContextTokens = 64;
+constexpr int kMinSpeechForLanguage = 300;  // Frames.
+constexpr double kFullBacklog = 60;
+constexpr int kLateUpdatesBeforeWarning = 3;
+
+TranscribeOptions adapted(TranscribeOptions options) {
+  options.timestamps = false;
+  options.word_timestamps = true;
+  // An update adds few tokens. If hypotheses were ranked by their mean, one that adds none could never win.
+  if (!options.length_penalty) options.length_penalty = 1;
+  // Merging costs accuracy on overlapping speech, and a wrong live word is soon committed.
+  if (options.merging == Merging::automatic) options.merging = Merging::off;
+  return options;
+}
+
+}  // namespace
+
+// Any thread may add audio, which only goes into `queue`. All the work is done in next(), on the thread that calls it:
+// it takes the audio through VAD, asks LiveWindow whether an update is due, and waits for the scheduler to decode it.
+// Audio is never dropped. If decoding falls behind, updates just cover more of it.
+struct LiveTranscriber::State {
+  State(std::shared_ptr<LoadedModel> loaded, const TranscribeOptions& given, const LiveOptions& live)
+      : owner(std::move(loaded)),
+        model(as_whisper(*owner)),
+        options(adapted(given)),
+        interval(live.interval),
+        language(check_options(model, options)),
+        settings(model.make_settings(options, RecoveryPolicy::for_live_audio(options))),
+        previous(model.description(), options),
+        vad(queue, VadStream::Detection::on, model.timings),
+        window(live) {
+    model.warn_of_unmet_options(options);
+  }
+
+  void stay_responsive() const {
+    if (options.on_tick) options.on_tick();
+    throw_if_cancelled(options.cancellation);
+  }
+
+  std::span<const float> speech() {
+    samples.erase(samples.begin(), samples.begin() + (window.start() - first_frame) * kSamplesPerFrame);
+    first_frame = window.start();
+    undecoded_from = window.decoded_until();
+    return vad.speech_from(first_frame);
+  }
+
+  // Takes in what has arrived, as far as the window has room. Returns whether there was any.
+  bool take_audio(std::chrono::milliseconds longest_wait) {
+    constexpr std::size_t kRoom = std::size_t{2} * kWindowFrames * kSamplesPerFrame;
+    if (vad.ended()) return false;
+    const auto [count, is_all] = queue.wait(longest_wait);
+    const std::size_t size = samples.size();
+    // A read that falls short tells the vad of the end.
+    samples.resize(std::min(size + count + (is_all ? 1 : 0), kRoom));
+    if (samples.size() == size) return false;
+    samples.resize(size + vad.read(std::span(samples).subspan(size)));
+    return true;
+  }
+
+  DecodeRequest make_request(const UpdatePlan& plan) {
+    const std::vector<Token> expired = window.take_expired();
+    if (options.condition_on_previous_text && !options.language_per_window && !expired.empty()) {
+      previous.append(expired);
+      previous.keep_last(kLiveContextTokens);
+    }
+    const auto end = samples.begin() + (plan.edge - first_frame) * kSamplesPerFrame;
+    std::vector<Token> committed = window.committed_tokens();
+    if (options.language_per_window && model.info.multilingual && committed.empty()) language.reset();
+    return {.settings = settings,
+            .kind = plan.kind == UpdatePlan::Kind::draft ? DecodeRequest::Kind::draft : DecodeRequest::Kind::regular,
+            .mel = SharedFeatures(mel_of({samples.begin(), end}, model.info.mel_bins)),
+            .previous_text = previous.tokens(),
+            .committed = std::move(committed),
+            .language = language,
+            .approximations = model.approximations(options),
+            .seed = static_cast<std::uint64_t>(plan.edge) << 16};
+  }
+
+  DecodeResult decode(DecodeRequest request) const {
+    const auto client = std::make_shared<Client>();
+    const auto job = std::make_shared<DecodeJob>(model.description(), std::move(request), client, 0);
+    model.scheduler().submit(job);
+    try {
+      for (; !job->finished; client->wait_for_job(kTimeBetweenCancellationChecks)) stay_responsive();
+    } catch (...) {
+      client->stop.request();
+      throw;
+    }
+    model.dispatcher->pass_on_notices(options);
+    if (job->failure) std::rethrow_exception(job->failure);
+    return job->decoder.result();
+  }
+
+  std::vector<LiveWord> find_words(const UpdatePlan& plan, std::span<const float> window_speech) {
+    if (trim_to_speech(window_speech, {0, static_cast<int>(window_speech.size())}).size() == 0) return {};
+    const DecodeResult result = decode(make_request(plan));
+    last_language = result.language.language;
+    if (repeats_itself(result.attempt, options) && plan.kind == UpdatePlan::Kind::draft) return {};
+    const SpeechSpan open = {window.settled(), window_speech.subspan(window.settled() - first_frame)};
+    std::vector<LiveWord> words = read_live_words(model.tokenizer(), result, first_frame, open, *settings);
+    if (!words.empty() && result.language.probability >= kMinLanguageProbability &&
+        count_speech_frames(window_speech) >= kMinSpeechForLanguage)
+      language = result.language.language;
+    return words;
+  }
+
+  void warn_of_delay(double seconds) {
+    late_updates = seconds > std::max(2 * interval, 1.0) ? late_updates + 1 : 0;
+    if (late_updates != kLateUpdatesBeforeWarning || std::exchange(has_warned_of_delay, true)) return;
+    say(options.on_warning,
+        "The text is {:.1f} s behind the audio, so it is updated less often. No audio is dropped. "
+        "A smaller model would keep up better.",
+        seconds);
+  }
+
+  LiveUpdate run_update(const UpdatePlan& update_plan) {
+    const std::span window_speech = speech().first(update_plan.edge - first_frame);
+    auto [update, without_words] = window.accept(update_plan, find_words(update_plan, window_speech), window_speech);
+    for (const auto& [start, end] : without_words)
+      say(options.on_warning, "The speech from {:.1f} to {:.1f} s gave no words.", start, end);
+    undecoded_from = window.decoded_until();
+    update.language = language_code(last_language);
+    update.behind = backlog();
+    warn_of_delay(update.behind);
+    return update;
+  }
+
+  std::optional<LiveUpdate> next(std::chrono::milliseconds longest_wait) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    for (std::chrono::milliseconds wait{0}; !ended;) {
+      stay_responsive();
+      const bool took_audio = take_audio(wait);
+      window.skip_silence(speech());
+      if (const std::optional<UpdatePlan> update_plan = window.plan(speech(), vad.ended()))
+        return run_update(*update_plan);
+      ended = vad.ended();
+      const auto left = longest_wait - std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+      if (left.count() <= 0 && !took_audio) break;
+      wait = std::clamp(left, {}, kTimeBetweenCancellationChecks);
+    }
+    return std::nullopt;
+  }
+
+  double backlog() const {
+    return static_cast<double>(queue.samples_added() - undecoded_from * kSamplesPerFrame) / kSampleRate;
+  }
+
+  std::shared_ptr<LoadedModel> owner;
+  WhisperModel& model;
+  TranscribeOptions options;
+  double interval;
+  std::optional<int> language;  // Once it is settled.
+  std::shared_ptr<const DecodeSettings> settings;
+  PreviousText previous;
+  int last_language = 0;
+
+  SampleQueue queue;
+  VadStream vad;
+  LiveWindow window;
+  std::int64_t first_frame = 0;  // Of `samples`.
+  std::vector<float> samples;
+  std::atomic<std::int64_t> undecoded_from = 0;
+  std::atomic<bool> ended = false;
+  int late_updates = 0;
+  bool has_warned_of_delay = false;
+};
+
+LiveTranscriber::LiveTranscriber(const Model& model, const TranscribeOptions& options, const LiveOptions& live) {
+  validate(options, live);
+  state_ = guarded([&] { return std::make_unique<State>(model.loaded_, options, live); });
+}
+
+LiveTranscriber::~LiveTranscriber() = default;
+
+void LiveTranscriber::add_samples(std::span<const float> samples) { state_->queue.add_samples(samples); }
+
+void LiveTranscriber::add_bytes(std::span<const std::byte> bytes) { state_->queue.add_bytes(bytes); }
+
+void LiveTranscriber::finish() { state_->queue.finish(); }
+
+void LiveTranscriber::add_standard_input(const Cancellation* cancellation) {
+  ByteStream input({}, cancellation);
+  std::array<std::uint8_t, 1 << 14> bytes{};
+  while (const std::size_t count = input.read(bytes)) {
+    for (const std::string_view mark : {"RIFF", "RF64", "FORM", "OggS", "fLaC", "ID3\3", "ID3\4", "\x1a\x45\xdf\xa3"}) {
+      if (!input.beginning().starts_with(mark)) continue;
+      fail(ErrorKind::bad_audio,
+           "Standard input has a header, but must be raw samples. Pipe it through: ffmpeg -i - -f s16le -ar 16000 -ac "
+           "1 -");
+    }
+    add_bytes(std::as_bytes(std::span(bytes).first(count)));
+    wait_for_room(cancellation);
+  }
+}
+
+void LiveTranscriber::wait_for_room(const Cancellation* cancellation) const {
+  for (; state_->backlog() >= kFullBacklog; std::this_thread::sleep_for(kTimeBetweenCancellationChecks))
+    throw_if_cancelled(cancellation);
+}
+
+std::optional<LiveUpdate> LiveTranscriber::next(std::chrono::milliseconds longest_wait) {
+  return guarded([&] { return state_->next(longest_wait); });
+}
+
+bool LiveTranscriber::ended() const { return state_->ended; }
+
+std::string join_words(std::span<const TimedText> words) {
+  std::string text;
+  for (const TimedText& word : words) text += word.text;
+  return text;
+}
+
+}  // namespace fluister

@@ -1,0 +1,61 @@
+#include "fluister/model.h"
+
+#include "base/guarded.h"
+#include "selection/device_selector.h"
+#include "transcribe/transcription.h"
+#include "whisper/benchmark.h"
+#include "whisper/whisper_model.h"
+
+namespace fluister {
+
+Model::Model(const std::filesystem::path& path, const ModelOptions& options) {
+  Stopwatch watch;
+  // Whisper is the only family so far. Another would be recognized here, by its files.
+  loaded_ = guarded(
+      [&] { return std::make_shared<WhisperModel>(open_whisper_checkpoint(path), options, make_device_selector); });
+  loaded_->timings.add(Stage::load, watch.lap());
+}
+
+const ModelInfo& Model::info() const { return loaded_->info; }
+
+DeviceInfo Model::encode_device() const { return loaded_->dispatcher->status().encoder; }
+
+DeviceInfo Model::decode_device() const { return loaded_->dispatcher->status().decoder; }
+
+std::vector<DeviceInfo> Model::devices() const {
+  const Dispatcher::Status status = loaded_->dispatcher->status();
+  return status.side ? std::vector{status.decoder, *status.side} : std::vector{status.decoder};
+}
+
+Transcript Model::transcribe(AudioSource& audio, const TranscribeOptions& options) const {
+  validate(options);
+  return guarded([&] { return run_transcription(*loaded_, audio, options); });
+}
+
+Timings Model::timings() const { return loaded_->timings.totals(); }
+
+Timings Model::benchmark(const Cancellation* cancellation) const {
+  return guarded([&] { return run_benchmark(as_whisper(*loaded_), cancellation); });
+}
+
+std::optional<Ceilings> Model::measure_ceilings() const { return loaded_->dispatcher->measure_ceilings(); }
+
+std::vector<Token> Model::tokenize(std::string_view text) const {
+  return as_whisper(*loaded_).tokenizer().encode(text);
+}
+
+std::string Model::detokenize(std::span<const Token> tokens) const {
+  return as_whisper(*loaded_).tokenizer().decode(tokens);
+}
+
+std::string_view Model::token_bytes(Token token) const { return as_whisper(*loaded_).tokenizer().bytes(token); }
+
+const SpecialTokens& Model::special_tokens() const { return as_whisper(*loaded_).tokenizer().special(); }
+
+std::vector<Token> Model::non_speech_tokens() const { return as_whisper(*loaded_).tokenizer().non_speech_tokens(); }
+
+std::vector<Token> Model::start_tokens(std::string_view language, Task task) const {
+  return as_whisper(*loaded_).description().start_tokens(loaded_->language_number(language), task);
+}
+
+}  // namespace fluister

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/free_memory.h"
+#include "whisper/forward/model_costs.h"
+
+namespace fluister {
+
+// A batch slot holds a search of this many hypotheses. A wider search takes several slots.
+inline constexpr int kHypothesesPerBatchSlot = 5;
+
+// How many windows share a decoder step. Throws if not even one fits. A `max_memory` of 0 is no limit.
+int choose_batch_size(const ModelCosts& costs, int threads, std::uint64_t max_memory, const FreeMemory& free);
+
+}  // namespace fluister

@@ -1,0 +1,80 @@
+#include "whisper/recovery/policy.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "audio/window_reader.h"
+#include "base/errors.h"
+
+namespace fluister {
+namespace {
+
+// In the order of RecoveryRule.
+constexpr auto kRuleNames = std::to_array<std::string_view>(
+    {"stop-at-loop", "split-repetition", "truncate-repetition", "continue-at-token-limit", "require-words",
+     "close-last-segment", "reopen-overrun", "find-skipped-speech", "retry-missed-speech", "drop-hallucination",
+     "decode-without-timestamps", "align-untimed-text", "retry-without-approximations", "keep-best-attempt",
+     "drop-failed-prompt"});
+static_assert(kRuleNames.size() == kRecoveryRuleCount);
+
+}  // namespace
+
+std::string_view name_of(RecoveryRule rule) { return kRuleNames.at(static_cast<std::size_t>(rule)); }
+
+RecoveryRule parse_recovery_rule(std::string_view name) {
+  const auto index = std::ranges::find(kRuleNames, name) - kRuleNames.begin();
+  if (index == std::ssize(kRuleNames)) {
+    fail(ErrorKind::invalid_argument, "Unknown recovery rule '{}'. The rules are: {}.", name,
+         fmt::join(kRuleNames, ", "));
+  }
+  return static_cast<RecoveryRule>(index);
+}
+
+RecoveryPolicy RecoveryPolicy::for_recordings(const TranscribeOptions& options) {
+  using enum RecoveryRule;
+  RecoveryPolicy policy;
+  if (options.sequential) {
+    // openai/whisper has no approximations, so this rule is needed only if the caller asks for one.
+    policy.set(retry_without_approximations, options.padding == Padding::frozen || options.merging == Merging::on);
+  } else {
+    policy.switches_.set();
+    policy.set(stop_at_loop, options.compression_ratio_threshold.has_value());
+    // A window that was cut at a pause must be transcribed to its end. Any other can leave its rest to the next.
+    const bool is_cut_at_pauses = boundaries_for(options) == Boundaries::at_pauses;
+    policy.set(split_repetition, is_cut_at_pauses);
+    policy.set(truncate_repetition, !is_cut_at_pauses);
+    // These expect words wherever VAD finds speech, but a grammar may have no more words to give.
+    for (const RecoveryRule rule :
+         {require_words, close_last_segment, reopen_overrun, find_skipped_speech, retry_missed_speech}) {
+      policy.set(rule, is_cut_at_pauses && options.grammar.empty());
+    }
+  }
+  policy.turn_off(options.disabled_recovery_rules);
+  return policy;
+}
+
+// Live text has no timestamps, and LiveWindow itself decodes missed speech again.
+RecoveryPolicy RecoveryPolicy::for_live_audio(const TranscribeOptions& options) {
+  using enum RecoveryRule;
+  RecoveryPolicy policy;
+  for (const RecoveryRule rule : {stop_at_loop, drop_hallucination, retry_without_approximations, keep_best_attempt}) {
+    policy.set(rule, true);
+  }
+  policy.turn_off(options.disabled_recovery_rules);
+  return policy;
+}
+
+void RecoveryPolicy::turn_off(std::span<const std::string> names) {
+  for (const std::string& name : names) set(parse_recovery_rule(name), false);
+}
+
+bool RecoveryPolicy::apply(RecoveryRule rule) const {
+  if (!is_on(rule)) return false;
+  if (counters_ != nullptr) counters_->count_recovery(name_of(rule));
+  return true;
+}
+
+}  // namespace fluister

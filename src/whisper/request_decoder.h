@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "whisper/decode_request.h"
+#include "whisper/forward/network.h"
+#include "whisper/model_description.h"
+#include "whisper/search/window_search.h"
+
+namespace fluister {
+
+// Takes one request to its result. It is a state machine that runs no graph itself: need() says what it wants next,
+// and the scheduler supplies that. So the decoder steps of many requests can be batched.
+//
+//   encoding -> decoding -> alignment -> nothing
+//
+// Decoding first detects the language, unless it is given. Then it makes attempts until one passes the thresholds or
+// the temperatures run out. Attempts share the encoder's output. Alignment follows only if word times are needed.
+// It returns to encoding in two cases: once, to retry without approximations, and whenever its device is lost.
+class RequestDecoder {
+ public:
+  enum class Need { encoding, decoding, alignment, nothing };
+
+  RequestDecoder(const ModelDescription& model, DecodeRequest request);
+
+  Need need() const { return need_; }
+  int hypotheses() const;
+  int frames() const;
+
+  // While it needs encoding.
+  EncoderInput encoder_input() const;
+  void accept_encoding();
+
+  // While it needs decoding or alignment.
+  const DecoderRows& rows() const { return search_ ? search_->rows() : own_rows_; }
+  // `logits` is [taken rows][vocabulary], and `scores` is from Network::align(). Both are overwritten.
+  void accept_logits(std::span<float> logits);
+  void accept_scores(std::span<float> scores);
+  // Its device is gone. The attempt or the alignment that was under way starts again after another encoding.
+  void lose_encoding();
+
+  const DecodeResult& result() const { return result_; }
+
+ private:
+  const TranscribeOptions& options() const { return request_.settings->options; }
+  const RecoveryPolicy& recovery() const { return request_.settings->recovery; }
+  RuleContext rule_context() const { return {recovery(), options(), model_.tokenizer, frames(), request_.speech}; }
+  bool encodes_with_approximations() const;
+  void detect_language(std::span<float> logits);
+  void start_attempt();
+  void finish_attempt();
+  void finish_decoding();
+  std::span<const Token> finished_tokens() const;
+
+  const ModelDescription& model_;
+  DecodeRequest request_;
+  WindowRules rules_;
+  Need need_ = Need::encoding;
+  bool has_final_text_ = false;
+  DecoderRows own_rows_;  // Of language detection, or of the alignment.
+  std::optional<WindowSearch> search_;
+  DecodeResult result_;
+};
+
+}  // namespace fluister

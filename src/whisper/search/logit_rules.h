@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fluister/transcribe_options.h"
+#include "text/tokenizer.h"
+#include "whisper/search/grammar_matcher.h"
+#include "whisper/search/loops.h"
+
+namespace fluister {
+
+// The constraints that differ between the searches of one transcription.
+struct WindowRules {
+  int needs_words_before = 0;  // A segment after the first that is opened before this frame must get words.
+  bool needs_words = false;    // Whether the first segment must.
+  bool timestamps = true;
+  bool continues_text = false;  // The context ends with this window's own first words, so the text may end at once.
+  std::optional<LoopSize> stop_at_loop;
+  std::vector<Token> prefix;  // Text that must come first.
+};
+
+// What may come next: openai/whisper's rules, and those that the options add. Threads may share one.
+class LogitRules {
+ public:
+  explicit LogitRules(const Tokenizer& tokenizer, const TranscribeOptions& options = {});
+
+  const SpecialTokens& special() const { return tokenizer_.special(); }
+
+  // Forbids or lowers tokens in `logits`, which follow the `sampled` tokens of a window.
+  void apply(std::span<const Token> sampled, std::span<float> logits, const WindowRules& window = {}) const;
+
+  // If there is a grammar, each search needs a matcher, and apply_grammar() after apply().
+  std::optional<GrammarMatcher> make_matcher() const;
+  void apply_grammar(std::span<const Token> sampled, std::span<float> logits, GrammarMatcher& matcher) const;
+
+ private:
+  void suppress(const TranscribeOptions& options);
+  void discourage_repetition(std::span<const Token> sampled, std::span<float> logits) const;
+  void order_timestamps(std::span<const Token> sampled, std::span<float> logits, const WindowRules& window) const;
+
+  const Tokenizer& tokenizer_;
+  Token space_;
+  std::vector<Token> suppressed_;
+  float repetition_penalty_;
+  std::size_t no_repeat_ngram_size_;
+  std::optional<Grammar> grammar_;
+  float grammar_penalty_;
+};
+
+}  // namespace fluister
