@@ -1,4 +1,4 @@
-# A project of its own: cmake -S examples -B FOLDER -DCMAKE_PREFIX_PATH=WHERE_FLUISTER_IS
+# A standalone project. Configure it with: cmake -S examples -B FOLDER -DCMAKE_PREFIX_PATH=FLUISTER_INSTALL_PREFIX
 cmake_minimum_required(VERSION 3.25)
 project(examples LANGUAGES C CXX)
 find_package(fluister 0.1 REQUIRED)

@@ -12,7 +12,8 @@ int main(int count, char** arguments) try {
     return 2;
   }
   fluister::ModelOptions loading;
-  loading.device.helper = fluister::installed_helper();  // So that no driver's crash in a test is this program's.
+  // Test devices in a helper process, so that a driver crash during a test cannot end this program.
+  loading.device.helper = fluister::installed_helper();
   const fluister::Model model(fluister::resolve_model(arguments[1]), loading);
 
   fluister::TranscribeOptions options;
