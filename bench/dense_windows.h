@@ -14,11 +14,11 @@ class DenseWindows {
 
   const std::string& language() const { return language_; }
 
-  // Throws when the manifest has no more.
+  // Returns the samples of the next window. Throws if the manifest has no clips left.
   std::vector<float> next();
 
  private:
-  // Empty at the end of the manifest.
+  // Returns an empty vector at the end of the manifest.
   std::vector<float> next_clip();
 
   std::filesystem::path manifest_;

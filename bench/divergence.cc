@@ -1,5 +1,5 @@
-// Measures how far a device's default precision and merging move the next-token distributions from those of cpu at
-// float32.
+// Measures the KL divergence between the next-token distributions of `cpu` at float32 and those of a device with its
+// default precision and frame merging.
 
 #include <algorithm>
 #include <array>
@@ -23,8 +23,8 @@ namespace {
 
 constexpr int kMinTokens = 600;
 constexpr std::size_t kMinWindows = 7;
-constexpr int kMaxTokensPerWindow = 130;  // So that a window in which the model loops cannot fill the sample.
-constexpr int kTimestamps = 1501;         // They end the vocabulary, right after the no-timestamps token.
+constexpr int kMaxTokensPerWindow = 130;  // Keeps a repetition loop from dominating the sample.
+constexpr int kTimestamps = 1501;         // The last tokens of the vocabulary, right after <|notimestamps|>.
 
 struct Totals {
   int tokens = 0;
@@ -43,7 +43,7 @@ double log_sum_exp(std::span<const float> logits) {
   return top + std::log(sum);
 }
 
-// Kullback-Leibler, in nats.
+// Returns the KL divergence between two distributions, given as logits, in nats.
 double divergence(std::span<const float> expected, std::span<const float> found) {
   const double expected_norm = log_sum_exp(expected);
   const double found_norm = log_sum_exp(found);
@@ -55,14 +55,15 @@ double divergence(std::span<const float> expected, std::span<const float> found)
   return sum;
 }
 
-// Feeds both the tokens that `exact` likes best. One a step, because a device may compute a prompt in another way.
-void compare_window(Stages& exact, Stages& rough, std::vector<Token> tokens, int vocabulary_size, Totals& totals) {
+// Feeds the greedy tokens of `exact` to both models. Tokens are fed one per step, as in real decoding, because a device
+// may use different kernels for several tokens at once.
+void compare_window(Stages& exact, Stages& tested, std::vector<Token> tokens, int vocabulary_size, Totals& totals) {
   const Token end_of_text = tokens.front() - 1;
   tokens.push_back(vocabulary_size - kTimestamps - 1);
   int position = 0;
   for (int step = 0; step < kMaxTokensPerWindow; ++step) {
     const std::span<const float> expected = exact.decode(tokens, position).last(vocabulary_size);
-    const std::span<const float> found = rough.decode(tokens, position).last(vocabulary_size);
+    const std::span<const float> found = tested.decode(tokens, position).last(vocabulary_size);
     totals.tokens += 1;
     totals.changed += most_likely(expected) != most_likely(found) ? 1 : 0;
     totals.nats += divergence(expected, found);
@@ -80,17 +81,17 @@ Totals measure(const std::filesystem::path& path, const std::filesystem::path& s
   const Model model(path, {.device = {"cpu", Precision::float32, device.threads}});
   const Model default_model(path, {.device = device});
   Stages exact(model);
-  Stages rough(default_model);
+  Stages tested(default_model);
 
   Totals totals;
   for (std::size_t window = 0; window < kMinWindows || totals.tokens < kMinTokens; ++window) {
     DenseWindows& source = sources[window % sources.size()];
     const std::vector<float> samples = source.next();
-    for (Stages* stages : {&exact, &rough}) {
+    for (Stages* stages : {&exact, &tested}) {
       stages->set_samples(samples);
-      stages->encode(stages == &rough ? Merging::automatic : Merging::off);
+      stages->encode(stages == &tested ? Merging::automatic : Merging::off);
     }
-    compare_window(exact, rough, model.start_tokens(source.language(), Task::transcribe), model.info().vocabulary_size,
+    compare_window(exact, tested, model.start_tokens(source.language(), Task::transcribe), model.info().vocabulary_size,
                    totals);
   }
   if (!std::isfinite(totals.nats)) throw std::runtime_error("the logits of " + path.string() + " are not all finite.");

@@ -1,4 +1,4 @@
-// Reads a JSON array of texts, and writes the array of their tokens.
+// Reads a JSON array of texts, and writes a JSON array with the tokens of each text.
 
 #include <exception>
 #include <iostream>

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from rigs import compare, encoder, scaling, scoring
-from rigs.__main__ import main
-from rigs.process import Cost, run
+from benchmarks import compare, encoder, scaling, scoring
+from benchmarks.__main__ import main
+from benchmarks.process import Cost, run
 
-# Stands in for fluister. A "recording" is a text file: its float32 transcript, a bar, and its other transcript.
+# A fake fluister. Its "recordings" are text files of the form "float32 transcript|default transcript".
 FAKE_PROGRAM = """\
 import itertools, json, os, sys
 from pathlib import Path
@@ -31,7 +31,7 @@ with open(LOG, "a") as log:
 """
 
 
-class Workshop:
+class Workspace:
     def __init__(self, folder, monkeypatch):
         self.folder, self._monkeypatch = folder, monkeypatch
         self.program, self._log = folder / "program", folder / "log"
@@ -42,7 +42,7 @@ class Workshop:
         self.program.chmod(0o755)
 
     def manifest(self, name, rows):
-        """Each row is (contents, seconds, language, transcript). All the files get one stem."""
+        """Each row is (contents, seconds, language, transcript). All files get the same stem, in separate folders."""
         lines = ["file\tseconds\tlanguage\ttranscript"]
         for index, (contents, *fields) in enumerate(rows):
             file = Path(f"{name}-{index}", "clip.wav")
@@ -58,13 +58,13 @@ class Workshop:
         return main()
 
     def processes(self, fact="summary"):
-        """Of the last run. A summary is the precision and the number of files."""
+        """Returns `fact` for each fluister process of the last run. A summary is the precision and the file count."""
         return [json.loads(line)[fact] for line in self._log.read_text().splitlines()]
 
 
 @pytest.fixture
-def workshop(tmp_path, monkeypatch):
-    return Workshop(tmp_path, monkeypatch)
+def workspace(tmp_path, monkeypatch):
+    return Workspace(tmp_path, monkeypatch)
 
 
 @pytest.fixture(autouse=True)
@@ -73,10 +73,10 @@ def without_gnu_time_and_ffmpeg(monkeypatch):
         run(command, environment=environment)
         return Cost(1, 10**6)
 
-    for rig in (compare, encoder, scaling):
-        monkeypatch.setattr(rig, "measure", measure)
-    for rig in (compare, scaling):
-        monkeypatch.setattr(rig, "opening", nullcontext)
+    for benchmark in (compare, encoder, scaling):
+        monkeypatch.setattr(benchmark, "measure", measure)
+    for benchmark in (compare, scaling):
+        monkeypatch.setattr(benchmark, "warm_up_clip", nullcontext)
 
 
 @pytest.fixture(autouse=True)

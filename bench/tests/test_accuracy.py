@@ -2,17 +2,19 @@ from fractions import Fraction
 
 import pytest
 
-from rigs import program
-from rigs.accuracy import PARTS, Check
+from benchmarks import program
+from benchmarks.accuracy import PARTS, Check
 
 
-def gate(workshop, *options):
-    work = workshop.folder / "work"
-    return workshop.run("accuracy", workshop.folder, "--model", "tiny", "--part", "chapters", "--work", work, *options)
+def run_accuracy(workspace, *options):
+    work = workspace.folder / "work"
+    return workspace.run(
+        "accuracy", workspace.folder, "--model", "tiny", "--part", "chapters", "--work", work, *options
+    )
 
 
-def chapters(workshop, *contents):
-    workshop.manifest("chapters.tsv", [(text, 1, "en", "A B") for text in contents])
+def chapters(workspace, *contents):
+    workspace.manifest("chapters.tsv", [(text, 1, "en", "A B") for text in contents])
 
 
 @pytest.mark.parametrize(
@@ -26,76 +28,76 @@ def chapters(workshop, *contents):
         ("chapters", "10", "10.5"),
     ],
 )
-def test_a_rate_may_reach_its_limit_but_not_pass_it(part, baseline, limit):
-    def verdict(found):
-        return Check("tiny", part, Fraction(baseline), found, PARTS[part].limit(Fraction(baseline))).verdict()
+def test_an_error_rate_may_equal_its_limit_but_not_exceed_it(part, baseline, limit):
+    def status(found):
+        return Check("tiny", part, Fraction(baseline), found, PARTS[part].limit(Fraction(baseline))).status()
 
-    assert verdict(Fraction(limit)) == "pass"
-    assert verdict(Fraction(limit) + Fraction(1, 10**6)) == "MISS"
+    assert status(Fraction(limit)) == "pass"
+    assert status(Fraction(limit) + Fraction(1, 10**6)) == "FAIL"
 
 
-def test_only_a_worse_default_configuration_misses(workshop):
-    chapters(workshop, "a x|a b")
-    assert gate(workshop) == 0
-    chapters(workshop, "a b|a x")
-    assert gate(workshop) == 1
+def test_only_a_worse_default_configuration_fails(workspace):
+    chapters(workspace, "a x|a b")
+    assert run_accuracy(workspace) == 0
+    chapters(workspace, "a b|a x")
+    assert run_accuracy(workspace) == 1
 
 
 @pytest.mark.parametrize(("millinats", "status"), [(4, 0), (4.01, 1)])
-def test_the_divergence_has_a_limit(workshop, millinats, status):
-    helper = workshop.folder / "fluister-divergence"
+def test_the_divergence_has_a_limit(workspace, millinats, status):
+    helper = workspace.folder / "fluister-divergence"
     helper.write_text(f"#!/bin/sh\necho '{{\"millinats\": {millinats}}}'\n")
     helper.chmod(0o755)
-    assert gate(workshop, "--part", "divergence", "--helpers", workshop.folder) == status
+    assert run_accuracy(workspace, "--part", "divergence", "--helpers", workspace.folder) == status
 
 
-def test_results_are_kept_until_they_are_stale(workshop):
+def test_results_are_cached_until_they_are_stale(workspace):
     def processes(*options):
-        assert gate(workshop, *options) == 0
-        return workshop.processes()
+        assert run_accuracy(workspace, *options) == 0
+        return workspace.processes()
 
-    chapters(workshop, "a b|a b", "a c|a c")
+    chapters(workspace, "a b|a b", "a c|a c")
     assert processes() == ["float32 2", "default 2"]
     assert processes() == []
-    workshop.build("second")
+    workspace.build("second")
     assert processes() == ["default 2"]
-    (workshop.folder / "fluister-ruy.so").write_text("a new module")
+    (workspace.folder / "fluister-ruy.so").write_text("a new module")
     assert processes() == ["default 2"]
     assert processes("--discard-float32") == ["float32 2"]
     assert processes("--beam-size", 1) == ["float32 2", "default 2"]
     assert processes("--no-fallback") == ["float32 2", "default 2"]
     assert processes("--model", "base") == ["float32 2", "default 2"]
-    chapters(workshop, "a b|a b", "a d|a d")
+    chapters(workspace, "a b|a b", "a d|a d")
     assert processes() == ["float32 1", "default 1"]
 
 
-def test_flags_reach_the_default_side_alone_and_have_their_own_results(workshop):
+def test_extra_flags_apply_only_to_the_default_configuration_and_are_cached_separately(workspace):
     def flags(*options):
-        assert gate(workshop, *options) == 0
-        return workshop.processes("flags")
+        assert run_accuracy(workspace, *options) == 0
+        return workspace.processes("flags")
 
-    chapters(workshop, "a b|a b")
+    chapters(workspace, "a b|a b")
     float32 = "--device cpu --precision float32 --sequential --no-vad --padding full"
     assert flags("--flags=--stretch 4") == [float32, "--device cpu --stretch 4"]
     assert flags("--flags=--stretch  4") == []
     assert flags("--flags=--stretch 2") == ["--device cpu --stretch 2"]
     assert flags("--device", "cpu:ruy") == ["--device cpu:ruy"]
-    assert len(list(workshop.folder.glob("work/accuracy/tiny/float32/beam-5/*-en.json"))) == 1
+    assert len(list(workspace.folder.glob("work/accuracy/tiny/float32/beam-5/*-en.json"))) == 1
 
 
-def test_one_side_gives_no_verdict_until_the_other_has_run(workshop, capsys):
-    chapters(workshop, "a b|a x")
-    assert gate(workshop, "--side", "float32") == 0
-    assert workshop.processes() == ["float32 1"]
+def test_a_check_is_incomplete_until_both_configurations_have_run(workspace, capsys):
+    chapters(workspace, "a b|a x")
+    assert run_accuracy(workspace, "--side", "float32") == 0
+    assert workspace.processes() == ["float32 1"]
     assert "incomplete" in capsys.readouterr().out
-    assert gate(workshop, "--side", "default") == 1
+    assert run_accuracy(workspace, "--side", "default") == 1
 
 
-def test_a_failed_run_says_why_and_resumes(workshop, monkeypatch, capsys):
+def test_a_failed_run_says_why_and_resumes(workspace, monkeypatch, capsys):
     monkeypatch.setattr(program, "CLIPS_PER_PROCESS", 2)
-    chapters(workshop, "a|a", "b|b", "broken")
-    assert gate(workshop) == 2
+    chapters(workspace, "a|a", "b|b", "broken")
+    assert run_accuracy(workspace) == 2
     assert "cannot decode" in capsys.readouterr().err
-    chapters(workshop, "a|a", "b|b", "c|c")
-    assert gate(workshop) == 0
-    assert workshop.processes() == ["float32 1", "default 2", "default 1"]
+    chapters(workspace, "a|a", "b|b", "c|c")
+    assert run_accuracy(workspace) == 0
+    assert workspace.processes() == ["float32 1", "default 2", "default 1"]

@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rigs import chart
-from rigs.errors import RigError
+from benchmarks import chart
+from benchmarks.errors import BenchmarkError
 
 
 def draw(folder, *rows):
@@ -14,11 +14,16 @@ def draw(folder, *rows):
     return ElementTree.parse(output).getroot()
 
 
-def test_bars_and_labels_follow_the_table(tmp_path):
+def test_the_header_is_that_of_the_performance_page():
+    columns = "Workload | fluister, s | Memory, MB | WER, % | Other engine | Its time, s | Its memory, MB | Its WER, %"
+    assert f"| {columns} | Speed |" == chart.HEADER
+
+
+def test_bars_and_labels_show_the_medians_of_the_table(tmp_path):
     svg = draw(
         tmp_path,
-        "| **long** | 15.0 | 500 | 3 | <this> & that | 60.0 | 2,240 | 2 | **4.0x** |",
-        "| short, `--padding full` | 4 | 1 | 0 | peer | 2 | 1 | 0 | **0.5x** |",
+        "| **long** | 15.0 (14.2 to 30.0) | 500 | 3 | <this> & that | 60.0 (59.1 to 61.0) | 2,240 | 2 | **4.0x** |",
+        "| short, `--padding full` | 4 | 1 | 0 | other | 2 | 1 | 0 | **0.5x** |",
     )
     assert [int(bar.get("width")) / chart.LONGEST_BAR for bar in svg.findall("{*}rect")] == [0.25, 1, 1, 0.5]
     assert ["".join(text.itertext()) for text in svg.findall("{*}text")][:4] == [
@@ -34,10 +39,11 @@ def test_bars_and_labels_follow_the_table(tmp_path):
     [
         ([], "no speed table"),
         (["| long | 1 |"], "line 5"),
-        (["| long | fast | | | peer | 2 | | | 2x |"], "line 5"),
-        (["| long | 0 | | | peer | 0 | | | 2x |"], "line 5"),
+        (["| long | fast | | | other | 2 | | | 2x |"], "line 5"),
+        (["| long | 1.0 (fast) | | | other | 2 | | | 2x |"], "line 5"),
+        (["| long | 0 | | | other | 0 | | | 2x |"], "line 5"),
     ],
 )
 def test_a_bad_table_is_refused(tmp_path, rows, message):
-    with pytest.raises(RigError, match=message):
+    with pytest.raises(BenchmarkError, match=message):
         draw(tmp_path, *rows)

@@ -1,11 +1,11 @@
-from rigs.live import Update, delays
+from benchmarks.live import Update, delays
 
 
 def word(text, start, end):
     return {"word": text, "start": start, "end": end}
 
 
-def test_a_delay_runs_from_the_end_of_that_very_word():
+def test_a_delay_is_measured_from_the_matching_occurrence_of_a_word():
     first, misheard, again = word(" Yes,", 0, 1), word(" no", 2, 3), word(" yes", 5, 6)
     updates = [
         Update(1.5, [], [word(" yes", 0, 1.25)]),

@@ -1,7 +1,7 @@
 import pytest
 
-from rigs.errors import RigError
-from rigs.manifest import Clip, read_manifest, spread
+from benchmarks.errors import BenchmarkError
+from benchmarks.manifest import Clip, read_manifest, spread
 
 HEADER = "file\tseconds\tlanguage\ttranscript\n"
 
@@ -27,10 +27,10 @@ def test_quotes_are_text_and_other_columns_are_left_alone(tmp_path):
     ],
 )
 def test_a_bad_manifest_is_refused_with_its_cause(tmp_path, text, cause):
-    with pytest.raises(RigError, match=cause):
+    with pytest.raises(BenchmarkError, match=cause):
         read(tmp_path, text)
 
 
-def test_a_spread_is_even_and_repeats_nothing():
+def test_spread_picks_evenly_spaced_clips_without_repeats():
     assert spread(range(10), 4) == [0, 2, 5, 7]
     assert spread(range(3), 100) == [0, 1, 2]

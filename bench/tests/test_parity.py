@@ -1,7 +1,7 @@
 import pytest
 
-from rigs.difference import first_difference
-from rigs.parity import Outcome
+from benchmarks.difference import first_difference
+from benchmarks.parity import Outcome
 
 
 def result(*segments):

@@ -1,5 +1,5 @@
-from rigs.gapped_recording import Gap
-from rigs.trust import words_in_gaps
+from benchmarks.gapped_recording import Gap
+from benchmarks.trust import words_in_gaps
 
 
 def test_a_word_that_reaches_into_a_gap_counts():

@@ -1,4 +1,4 @@
-from rigs.word_times import close_share, pair_equal_words, words_of
+from benchmarks.word_times import close_share, pair_equal_words, words_of
 
 
 def word(text, start, end):
