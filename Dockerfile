@@ -1,4 +1,4 @@
-# From the .deb in dist/, which `scripts/package linux` makes and each release has. docs/install.md has the commands.
+# Installs the .deb in dist/. Get it from a release, or build it with `scripts/package linux`. See docs/install.md.
 FROM debian:13-slim
 ARG TARGETARCH
 COPY dist/fluister_*_${TARGETARCH}.deb /tmp/

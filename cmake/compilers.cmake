@@ -1,4 +1,4 @@
-# Flags are written as GCC takes them. This is the one place that knows how other compilers spell them.
+# The project writes compiler flags in GCC's syntax. This file translates them for other compilers.
 
 if(MSVC AND CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   set(FLUISTER_IS_CL ON)
@@ -6,7 +6,7 @@ endif()
 
 function(fluister_translate_flags result)
   set(flags "")
-  # cl takes any intrinsic in any file, but defines no macro for VNNI.
+  # cl accepts any intrinsic without a flag, but defines no feature macro for VNNI, so those macros are defined here.
   set(for_cl -O0=/Od -O1=/O1 -O3=/O2 -mavx2=/arch:AVX2 -mavxvnni=/D__AVXVNNI__ -mavx512f=/arch:AVX512
              -mavx512vnni=/D__AVX512VNNI__)
   foreach(flag IN LISTS ARGN)
@@ -29,14 +29,14 @@ function(fluister_target_flags target)
   target_compile_options(${target} PRIVATE ${flags})
 endfunction()
 
-# A file with flags of its own is compiled alone.
+# Sets flags for one source file, and excludes that file from the unity build.
 function(fluister_source_flags source)
   fluister_translate_flags(flags ${ARGN})
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
-# Honours `#pragma omp simd` in `source`, and links no OpenMP runtime. Clang warns of each loop that it leaves scalar,
-# as it must under a sanitizer.
+# Enables `#pragma omp simd` in `source` without linking an OpenMP runtime. Clang's warning about loops that it did not
+# vectorize is turned off, because sanitizers prevent vectorization.
 function(fluister_simd_loops source)
   if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
     set(quiet -Wno-pass-failed)
@@ -46,13 +46,13 @@ endfunction()
 
 if(MSVC)
   add_compile_options(/W3 /utf-8 /bigobj /permissive-)
-  # Numbers are narrowed on purpose throughout.
+  # The code uses narrowing conversions on purpose.
   add_compile_options(/wd4244 /wd4267 /wd4305)
   add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
 else()
   # Designated initializers leave fields to their defaults on purpose.
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-  # GCC takes the files of a batch for headers.
+  # In a unity build, GCC treats the included source files as headers and warns about their anonymous namespaces.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 
@@ -69,7 +69,8 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   endif()
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move>)
 
-  # Up to GCC 12.2, Debian 12's, std::filesystem::path writes UTF-8 but reads Latin-1. Later ones have this correction.
+  # Up to GCC 12.2, Debian 12's, std::filesystem::path writes UTF-8 but reads Latin-1. This applies the fix from later
+  # versions to a copy of the header.
   find_file(path_header bits/fs_path.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} REQUIRED NO_CACHE
             NO_CMAKE_FIND_ROOT_PATH)
   file(READ ${path_header} text)
@@ -82,16 +83,16 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-  message(FATAL_ERROR "This compiler makes 32-bit programs, which have neither the kernels nor room for a model. "
-                      "Use a 64-bit one, such as that of the x64 Native Tools prompt.")
+  message(FATAL_ERROR "This compiler targets a 32-bit system, but fluister's kernels and models need 64 bits. "
+                      "Use a 64-bit compiler, such as the one in the x64 Native Tools prompt.")
 endif()
 
-# Without a type, CMake would not optimize.
+# Default to Release, because CMake does not optimize without a build type.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-# On Windows, CMAKE_SYSTEM_PROCESSOR is the build machine's whatever the compiler's target.
+# On Windows, CMAKE_SYSTEM_PROCESSOR describes the build machine, not the compiler's target, so it is checked last.
 string(TOLOWER "${CMAKE_CXX_COMPILER_ARCHITECTURE_ID};${CMAKE_OSX_ARCHITECTURES};${CMAKE_SYSTEM_PROCESSOR}" processor)
 string(REGEX MATCH "[^;]+" processor "${processor}")
 if(processor MATCHES "^(x86_64|amd64|x64)$")

@@ -1,7 +1,7 @@
-# Which devices and other optional parts are built, and the table that says so.
+# Decides which devices and other optional parts are built, and prints a summary table.
 
 foreach(device OPENBLAS RUY ONEDNN VULKAN OPENCL ONNX SERVER MICROPHONE)
-  set(FLUISTER_${device} AUTO CACHE STRING "ON fails if what this part needs is missing; AUTO leaves it out then")
+  set(FLUISTER_${device} AUTO CACHE STRING "If a dependency is missing, AUTO leaves this part out and ON fails")
   set_property(CACHE FLUISTER_${device} PROPERTY STRINGS AUTO ON OFF)
   string(TOUPPER "${FLUISTER_${device}}" choice)
   if(NOT choice MATCHES "^(AUTO|ON|OFF|YES|NO|TRUE|FALSE|1|0|)$")
@@ -15,7 +15,7 @@ function(fluister_report_device names state why)
   set_property(GLOBAL APPEND_STRING PROPERTY fluister_device_table "\n  ${names}${state}${why}")
 endfunction()
 
-# Sets `result` to whether to build the devices `names`, of the option FLUISTER_<option>.
+# Sets `result` to ON if the devices `names` should be built, according to the option FLUISTER_<option>.
 # `lacking` says what to install, and is empty if nothing is missing.
 function(fluister_choose_device result option names lacking found)
   string(TOUPPER "${FLUISTER_${option}}" choice)

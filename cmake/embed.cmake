@@ -11,7 +11,7 @@ function(fluister_embed target name file)
     file(READ "${file}" digits HEX)
     math(EXPR padding "8 - ${size} % 8")
     string(REPEAT 00 ${padding} zeros)
-    # Words compile several times as fast as bytes, and compilers limit the length of a string.
+    # An array of 64-bit words compiles several times as fast as an array of bytes. A string literal would be too long.
     string(REGEX REPLACE "(..)(..)(..)(..)(..)(..)(..)(..)" "0x\\8\\7\\6\\5\\4\\3\\2\\1,\n" words "${digits}${zeros}")
     file(WRITE "${source}.part" "#include <bit>
 #include <cstdint>

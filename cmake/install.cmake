@@ -1,5 +1,6 @@
-# The programs lie with their modules. whisper.cpp's stand-ins have a folder of their own there, so that they shadow
-# nobody's; src/backends/modules.cc knows its name.
+# The programs are installed next to their modules. The drop-in replacements for whisper.cpp's programs go in a
+# subfolder, so that they do not shadow an installed whisper.cpp. src/backends/modules.cc relies on that subfolder's
+# name.
 if(WIN32)
   set(programs .)
   set(documents .)
@@ -24,9 +25,9 @@ endif()
 get_property(modules GLOBAL PROPERTY fluister_modules)
 set_target_properties(fluister ${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fluister ${modules} DESTINATION ${programs})
-set(stand_ins whisper-cli whisper-bench whisper-quantize whisper-server whisper-stream)
-set_target_properties(${stand_ins} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS ${stand_ins} DESTINATION ${programs}/whisper-cpp)
+set(drop_ins whisper-cli whisper-bench whisper-quantize whisper-server whisper-stream)
+set_target_properties(${drop_ins} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${drop_ins} DESTINATION ${programs}/whisper-cpp)
 
 if(FLUISTER_BINDINGS)
   include(${CMAKE_CURRENT_LIST_DIR}/install_libraries.cmake)

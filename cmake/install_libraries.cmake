@@ -1,7 +1,8 @@
-# The libraries and their headers. The stand-ins for whisper.cpp's have a folder of their own, like its programs.
+# Installs the libraries and their headers. The replacements for whisper.cpp's libraries go in the subfolder
+# whisper-cpp.
 include(CMakePackageConfigHelpers)
 
-# From where a .pc file lies, so that the installation can be moved.
+# Installs a .pc file whose paths are relative to the file itself, so that the installation can be moved.
 function(fluister_install_pkg_config name folder)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "VERSION;LIBS;LIBS_PRIVATE;INCLUDE" "")
   set(file ${PROJECT_BINARY_DIR}/pkgconfig/${name}.pc)
@@ -33,10 +34,10 @@ install(FILES ${PROJECT_BINARY_DIR}/fluister-config-version.cmake DESTINATION li
 fluister_install_pkg_config(fluister lib VERSION ${PROJECT_VERSION} INCLUDE ../include LIBS -lfluister
                             LIBS_PRIVATE "${others}")
 
-set(stand_ins ${programs}/whisper-cpp)
-install(TARGETS whisper ggml DESTINATION ${stand_ins})
-install(DIRECTORY bindings/whisper/include DESTINATION ${stand_ins})
-fluister_install_pkg_config(whisper ${stand_ins} VERSION ${whisper_cpp_version} INCLUDE include LIBS "-lwhisper -lggml")
+set(drop_ins ${programs}/whisper-cpp)
+install(TARGETS whisper ggml DESTINATION ${drop_ins})
+install(DIRECTORY bindings/whisper/include DESTINATION ${drop_ins})
+fluister_install_pkg_config(whisper ${drop_ins} VERSION ${whisper_cpp_version} INCLUDE include LIBS "-lwhisper -lggml")
 
 if(FLUISTER_JAVA)
   install(TARGETS fluister_jni RUNTIME DESTINATION ${programs} LIBRARY DESTINATION lib)

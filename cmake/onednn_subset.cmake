@@ -1,10 +1,12 @@
-# Included in oneDNN's own build, which would compile the primitives that its options turn off, for the linker to drop.
+# This file is injected into oneDNN's build to shorten it. oneDNN compiles even the primitives that its options disable,
+# and leaves it to the linker to drop them. This file removes their sources from the build instead.
 function(leave_out_unused_primitives folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(unused ${target} SOURCES)
     list(FILTER unused INCLUDE REGEX "/src/[cg]pu/.*(rnn|lrn|pool|resampling|shuffle|prelu|bnorm|(batch|group)_norm).*\\.cpp$")
-    # Others need these, and one table names the text of every OpenCL kernel.
+    # Keep the files that other code depends on. That includes every OpenCL kernel source, since one table lists them
+    # all.
     list(FILTER unused EXCLUDE REGEX "(_list|ocl/.*_(kernel|header))\\.cpp$|rnn_(utils|reorders)|thread|zero_pool|shuffle_splitter")
     if(unused)
       set_source_files_properties(${unused} TARGET_DIRECTORY ${target} PROPERTIES HEADER_FILE_ONLY ON)
@@ -16,7 +18,7 @@ function(leave_out_unused_primitives folder)
   endforeach()
 endfunction()
 
-# Half of a file's time goes to these headers.
+# The headers precompiled here account for half of each file's compile time.
 function(finish_subset)
   leave_out_unused_primitives(${CMAKE_SOURCE_DIR})
   target_precompile_headers(dnnl_cpu PRIVATE <common/primitive.hpp>)

@@ -6,19 +6,20 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-# All code goes into shared libraries too. Hidden symbols keep it as fast there as in a program.
+# All code is also linked into shared libraries. Hidden visibility keeps it as fast there as in an executable.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
-# Most of a file's time goes to its headers, so a target's files are compiled in batches. One with options of its own
-# stays alone.
+# Headers account for most of the compile time, so targets use unity builds. A file with its own flags is compiled
+# separately.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile files in batches; OFF rebuilds less after a small change")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Files in a batch; 0 for all of a target")
 
 find_package(Threads REQUIRED)
 if(FLUISTER_DEVICES_ONLY AND CMAKE_CROSSCOMPILING)
-  # The headers of the build machine's fmt serve any target. Its functions are compiled once, by taking their addresses:
-  # in every file they would take longer than our own code.
+  # The build machine's fmt headers work for any target. fmt's functions are instantiated once, by taking their
+  # addresses in one file. Compiling them header-only in every file would take longer than compiling fluister's own
+  # code.
   find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
   file(CONFIGURE OUTPUT fmt_functions.cc CONTENT [[
 #define FMT_HEADER_ONLY
@@ -32,18 +33,18 @@ bool (*fmt_printable)(std::uint32_t) = fmt::detail::is_printable;
   add_library(fmt::fmt ALIAS fmt_functions)
 else()
   find_package(fmt 9 REQUIRED)
-  # Without it, newer versions leave fmt::format out of fmt/core.h.
+  # Without this macro, newer versions of fmt leave fmt::format out of fmt/core.h.
   add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
 endif()
 
-# For a target that has no manifest to say so.
+# Makes `target` treat narrow paths as UTF-8 on Windows. Use it for targets that have no manifest to set the code page.
 function(fluister_read_paths_as_utf8 target)
   if(WIN32)
     target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/base/windows/utf8_paths.cc)
   endif()
 endfunction()
 
-# The library fluister_NAME, of one folder under src/.
+# Defines the static library fluister_NAME, for one folder under src/.
 function(fluister_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(fluister_${name} STATIC ${arg_SOURCES})
@@ -51,7 +52,8 @@ function(fluister_library name)
   target_link_libraries(fluister_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# Adds these files to `target`, from the folder of this system: windows/, or else posix/, or else linux/ or macos/.
+# Adds platform-specific sources to `target`. On Windows they come from windows/. Elsewhere each comes from posix/ if it
+# exists there, and otherwise from linux/ or macos/.
 function(fluister_system_sources target)
   foreach(name IN LISTS ARGN)
     if(WIN32)
@@ -69,11 +71,11 @@ function(fluister_system_sources target)
   endforeach()
 endfunction()
 
-# The file fluister-NAME.so or .dll beside the program, which is loaded only for a device that needs it.
+# Defines the plug-in fluister-NAME.so or .dll, next to the program. It is loaded only when a device needs it.
 function(fluister_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(fluister_${name} MODULE ${arg_SOURCES})
-  # Read before the tests add theirs.
+  # install.cmake reads this list before the tests add their own modules, so those are not installed.
   set_property(GLOBAL APPEND PROPERTY fluister_modules fluister_${name})
   fluister_read_paths_as_utf8(fluister_${name})
   target_include_directories(fluister_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)

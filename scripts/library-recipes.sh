@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154 # scripts/libraries sets the variables.
 # How scripts/libraries builds each library.
 
-# These are the same for every system.
+# Copies the libraries that are needed only as headers, which are the same for every platform.
 build_headers() {
   local name
   for name in CL CLI clblast_c.h fast_float nlohmann protozero simde utf8cpp xbyak xxhash.h; do
@@ -40,7 +40,7 @@ build_kissfft() {
   keep_licence debian/copyright kissfft
 }
 
-# This and the next are for the tests only.
+# googletest and httplib are built only for the tests.
 build_googletest() {
   unpack googletest
   with_cmake -DCMAKE_CXX_FLAGS_RELEASE=-O0
@@ -51,7 +51,7 @@ build_httplib() {
   cp httplib.h "$prefix/include"
 }
 
-# It reads no configuration, since the system's is written for another version.
+# OpenSSL is built not to load the system's configuration file, which may be written for another version.
 build_openssl() {
   unpack openssl
   CC=$compiler AR=${tools}ar RANLIB=${tools}ranlib ./Configure "linux-$processor" --prefix="$prefix" --libdir=lib \
@@ -61,7 +61,7 @@ build_openssl() {
   keep_licence debian/copyright openssl
 }
 
-# Schannel uses the certificates of Windows. Elsewhere the program names the system's file.
+# On Windows, Schannel uses the system's certificate store. Elsewhere, fluister finds the CA bundle at run time.
 build_curl() {
   unpack curl
   local tls=(-DCURL_USE_OPENSSL=ON -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none)
@@ -71,7 +71,7 @@ build_curl() {
   keep_licence debian/copyright curl
 }
 
-# Every demuxer and every decoder of sound, and nothing under the GPL.
+# Enables every demuxer and every audio decoder, but nothing that is under the GPL.
 build_ffmpeg() {
   unpack ffmpeg
   local decoders
@@ -84,7 +84,7 @@ build_ffmpeg() {
   keep_licence <(cat LICENSE.md COPYING.LGPLv2.1) ffmpeg
 }
 
-# Floats only, and no threads of its own: ours call it side by side.
+# Single precision only. OpenBLAS gets no threads of its own, because fluister's threads call it concurrently.
 build_openblas() {
   unpack openblas
   local options=("CC=$compiler" HOSTCC=gcc "CROSS_SUFFIX=$tools" CROSS=1 BINARY=64 TARGET=PRESCOTT DYNAMIC_ARCH=1
@@ -96,12 +96,12 @@ build_openblas() {
   keep_licence debian/copyright openblas
 }
 
-# Debian 13's, which knows newer GPUs. What is hot it generates at run time, so -O1 will do.
+# Uses Debian 13's version, which supports newer GPUs. oneDNN JIT-compiles its hot code, so -O1 is enough.
 build_onednn() {
   unpack onednn trixie
-  # Debian asks for spdlog, which only an option that is off would use.
+  # Debian's version requires spdlog, which is used only by an option that is turned off here.
   sed -i /spdlog/d src/CMakeLists.txt
-  # OpenCL.dll comes with a GPU's driver, so it is loaded only at the first call.
+  # OpenCL.dll comes with a GPU's driver, so it may be missing and is delay-loaded.
   {
     echo EXPORTS
     grep -oP '^cl\w+(?=\()' "$prefix/include/CL/cl.h" | sort -u

@@ -4,7 +4,7 @@
 
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-# Debian's and Ubuntu's names. Of a|b either will do, and a is installed if neither is.
+# Debian and Ubuntu package names. 'a|b' means that either package is enough; if neither is present, a is installed.
 build_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip xz-utils
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxxhash-dev
@@ -15,7 +15,8 @@ build_packages=(
 [[ $(uname -m) != x86_64 ]] || build_packages+=(libxbyak-dev)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
   mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
-# Not among those, since PulseAudio would displace a desktop's PipeWire, and Ubuntu's Chromium is a snap.
+# These are separate from test_packages, because PulseAudio would replace a desktop's PipeWire, and Ubuntu's Chromium is
+# a snap.
 client_test_packages=(chromium chromium-driver fonts-dejavu-core pulseaudio pulseaudio-utils)
 lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
@@ -25,8 +26,8 @@ library_packages=("${build_packages[@]}" libsimde-dev dpkg-dev make nasm)
 packaging_packages=(git jq xz-utils binutils python3-dev python3-venv)
 wine_packages=(wine wine64 xvfb xauth)
 bench_packages=(python3-venv ffmpeg time)
-# conda-forge's names.
-gpu_rig_packages=(mesa-lavapipe vulkan-validation-layers libvulkan-loader)
+# conda-forge package names.
+software_gpu_packages=(mesa-lavapipe vulkan-validation-layers libvulkan-loader)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -35,13 +36,13 @@ die() {
   exit 1
 }
 
-# expect_checks USAGE NAME...: ends the script unless USAGE has each as [NAME].
+# expect_checks USAGE NAME...: exits unless each NAME appears in USAGE as [NAME].
 expect_checks() {
   local usage=$1 check
   shift
   for check in "$@"; do
     if [[ $check == -h || $check == --help ]]; then echo "$usage" && exit; fi
-    [[ $usage == *"[$check]"* ]] || die "there is no check '$check'. $usage"
+    [[ $usage == *"[$check]"* ]] || die "unknown check '$check'. $usage"
   done
 }
 
@@ -60,7 +61,7 @@ is_installed() {
   grep -qx installed <<<"$(dpkg-query --show --showformat '${db:Status-Status}\n' "${names[@]}" 2>/dev/null || true)"
 }
 
-# install_packages PACKAGE...: installs those that are missing, and touches apt only then.
+# install_packages PACKAGE...: installs the missing packages. If none is missing, apt is not run.
 install_packages() {
   if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     say "This system has no apt, so nothing is installed for you. It needs its own versions of these Debian packages:"
@@ -86,18 +87,18 @@ install_packages() {
     as_root=(sudo)
   fi
   # One unreachable source fails the update, though the others may have all that is needed.
-  "${as_root[@]}" apt-get update >&2 || say "Some package lists could not be updated. Trying with those that are here."
+  "${as_root[@]}" apt-get update >&2 || say "Some package lists could not be updated. Continuing with the existing lists."
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive "${install[@]}" >&2 </dev/null ||
-    die "apt could not install the packages. Its reason is above."
+    die "apt could not install the packages. See its output above."
 }
 
-# find_mirror ORIGIN RELEASE: this machine's own mirror of that system, if it has one.
+# find_mirror ORIGIN RELEASE: prints the URL of the apt mirror that this machine uses for that release, if any.
 find_mirror() {
   # shellcheck disable=SC2016 # apt expands the field.
   apt-get indextargets --format '$(REPO_URI)' "Origin: $1" "Release: $2" 'Identifier: Packages' | sed -n 1p
 }
 
-# make_conda_environment FOLDER PACKAGE...: made anew whenever the packages change.
+# make_conda_environment FOLDER PACKAGE...: creates the environment, or recreates it if the package list changed.
 make_conda_environment() {
   [[ -f $1/packages && $(<"$1/packages") == "${*:2}" ]] && return
   command -v micromamba >/dev/null || die "micromamba is missing. It installs ${*:2} from conda-forge."
@@ -106,7 +107,8 @@ make_conda_environment() {
   echo "${*:2}" >"$1/packages"
 }
 
-# What it takes to build the vulkan device. Debian 12's packages are too old; CMake warns if there are no others.
+# Installs the build dependencies of the vulkan device. Debian 12's packages are too old, so conda-forge's are used
+# there. If neither is available, CMake reports that the device is left out.
 provide_vulkan_sdk() {
   [[ -z ${VULKAN_SDK-} ]] || return 0
   if apt-cache show libvulkan-memory-allocator-dev >/dev/null 2>&1; then
@@ -116,14 +118,14 @@ provide_vulkan_sdk() {
   fi
 }
 
-# What it takes to build the ONNX Runtime devices. CMake warns if it is missing.
+# Installs the headers for the ONNX Runtime devices. Without micromamba, CMake reports that those devices are left out.
 provide_onnxruntime_headers() {
   command -v micromamba >/dev/null || return 0
   make_conda_environment "$repository/build/onnxruntime-headers" --no-deps 'onnxruntime-cpp=1.24.*=*cpu'
 }
 
-# download_source SOURCE_PACKAGE DEBIAN_RELEASE STATE_FOLDER: with lists of its own, so that the system needs no deb-src
-# lines.
+# download_source SOURCE_PACKAGE DEBIAN_RELEASE STATE_FOLDER: downloads a source package into the current folder. It
+# uses private apt lists in STATE_FOLDER, so the system needs no deb-src lines.
 download_source() {
   local state=$3/apt-$2
   local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
@@ -135,7 +137,8 @@ download_source() {
   "${apt[@]}" update && "${apt[@]}" source --only-source --download-only --target-release "$2" "$1"
 }
 
-# unpack_header SOURCE_PACKAGE DEBIAN_RELEASE HEADER: into build/SOURCE_PACKAGE/include, with its LICENSE above that.
+# unpack_header SOURCE_PACKAGE DEBIAN_RELEASE HEADER: extracts the header into build/SOURCE_PACKAGE/include, and the
+# LICENSE into build/SOURCE_PACKAGE.
 unpack_header() (
   [[ ! -f $repository/build/$1/include/$3 ]] || return 0
   say "Taking $3 from the source package $1 of Debian's $2."
@@ -145,7 +148,8 @@ unpack_header() (
     tar --extract --file ./*.orig.tar.?z --strip-components 1 && mv LICENSE .. && mv "$3" ../include && rm -r "$PWD"
 )
 
-# What the server and the microphone take: a header each. CMake says so if one is missing.
+# Installs the headers of cpp-httplib (for the server) and miniaudio (for the microphone). CMake reports any that is
+# missing.
 provide_app_headers() {
   local is_debian=false
   ! grep -qsx ID=debian /etc/os-release || is_debian=true
@@ -153,19 +157,19 @@ provide_app_headers() {
     [[ -d $repository/build/cpp-httplib/conda-meta ]] || rm -rf "$repository/build/cpp-httplib"
     make_conda_environment "$repository/build/cpp-httplib" --no-deps cpp-httplib=0.43.2
   elif $is_debian; then
-    unpack_header cpp-httplib trixie-backports httplib.h || say "That failed."
+    unpack_header cpp-httplib trixie-backports httplib.h || say "Could not get httplib.h, which the server needs."
   fi
   if $is_debian; then
-    unpack_header miniaudio trixie miniaudio.h || say "That failed."
+    unpack_header miniaudio trixie miniaudio.h || say "Could not get miniaudio.h, which microphone input needs."
   elif apt-cache show libminiaudio-dev >/dev/null 2>&1; then
     install_packages libminiaudio-dev
   fi
 }
 
-# processor_of linux-x86_64|linux-arm64: as compilers name it.
+# processor_of linux-x86_64|linux-arm64: prints the architecture's name as used in compiler triples.
 processor_of() { [[ $1 == *arm64 ]] && echo aarch64 || echo x86_64; }
 
-# provide_compiler PLATFORM: the one that cmake/toolchains/PLATFORM.cmake names. An NDK is the user's to install.
+# provide_compiler PLATFORM: installs the compiler for cmake/toolchains/PLATFORM.cmake, except for the Android NDK.
 provide_compiler() {
   local name=linux-aarch64
   [[ $1 == *arm64 ]] || name=linux-64
@@ -175,7 +179,7 @@ provide_compiler() {
   esac
 }
 
-# unpack_wheel FOLDER PACKAGE [PIP_OPTION...]: only its libraries are used, so it needs none of its dependencies.
+# unpack_wheel FOLDER PACKAGE [PIP_OPTION...]: installs a wheel without dependencies, since only its libraries are used.
 unpack_wheel() {
   [[ -f $1/package && $(<"$1/package") == "$2" ]] && return
   say "Unpacking $2 in $1."
@@ -185,10 +189,10 @@ unpack_wheel() {
   echo "$2" >"$1/package"
 }
 
-# The one that the tests run.
+# Installs the ONNX Runtime version that the tests use.
 provide_onnxruntime() { unpack_wheel "$repository/build/onnxruntime" onnxruntime==1.32.0; }
 
-# Microsoft's own, for the Windows download and its tests.
+# Installs Microsoft's ONNX Runtime with DirectML, for the Windows release archive and its tests.
 provide_directml() {
   unpack_wheel "$repository/build/onnxruntime-directml" onnxruntime-directml==1.24.4 --platform win_amd64 --python-version 3.11
 }
@@ -199,7 +203,7 @@ provide_bindings() {
   binding_options=(-DFLUISTER_PYTHON=ON -DFLUISTER_JAVA=ON "-DPython_EXECUTABLE=$repository/build/python-venv/bin/python")
 }
 
-# build_preset PRESET [CMAKE_OPTION...]: configures and builds in build/PRESET: all, or `only_target`.
+# build_preset PRESET [CMAKE_OPTION...]: configures build/PRESET, and builds `only_target` if set or else everything.
 build_preset() {
   provide_vulkan_sdk
   provide_onnxruntime_headers
@@ -207,7 +211,7 @@ build_preset() {
   (cd "$repository" && cmake --preset "$1" --log-level=NOTICE "${@:2}" && cmake --build "build/$1" --target "${only_target-all}") >&2 </dev/null
 }
 
-# make_environment FOLDER REQUIREMENTS: a Python environment, made anew whenever the requirements change.
+# make_environment FOLDER REQUIREMENTS: creates a Python venv, or recreates it if the requirements changed.
 make_environment() {
   cmp --silent "$2" "$1/requirements.txt" && return
   say "Installing the Python packages of $2 in $1."

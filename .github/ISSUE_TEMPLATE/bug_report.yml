@@ -5,7 +5,7 @@ body:
     id: what
     attributes:
       label: What happened
-      description: The command, all that it printed with `--verbose`, and what you expected.
+      description: The command that you ran, its full output with `--verbose`, and what you expected.
     validations:
       required: true
   - type: input
@@ -26,11 +26,11 @@ body:
     id: verify
     attributes:
       label: Output of `fluister verify -m tiny`
-      description: For a wrong result or a crash. Add `--device NAME` if you named one.
+      description: Include this for a wrong result or a crash. Add `--device NAME` if you chose a device.
       render: text
   - type: textarea
     id: bench
     attributes:
       label: Output of `fluister bench --device NAME` and `fluister bench op`
-      description: For a slow device. Add `-m` and the model that you use to the first.
+      description: Include this for a slow device. Add `-m MODEL` to the first command, with the model that you use.
       render: text

@@ -12,7 +12,7 @@ defaults:
     shell: bash
 
 jobs:
-  # It also makes the download for Android.
+  # The test workflow also builds the Android release archive.
   tests:
     uses: ./.github/workflows/tests.yml
 
@@ -67,7 +67,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/download-artifact@v4
         with: { pattern: 'dist *', path: dist, merge-multiple: true }
-      - name: The tag is the program's version
+      - name: Check that the tag matches the program's version
         run: test -f "dist/fluister-${GITHUB_REF_NAME#v}-sources.zip"
       - run: scripts/package checksums
       - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes

@@ -18,7 +18,7 @@ jobs:
     runs-on: ubuntu-24.04
     container:
       image: debian:12
-      # The sanitizers turn off address randomization, which Docker's filter forbids.
+      # The sanitizer tests turn off address randomization, which Docker's default seccomp profile forbids.
       options: --init --security-opt seccomp=unconfined
     steps:
       - run: apt-get update && apt-get install --yes git ca-certificates

@@ -1,4 +1,4 @@
-# The NDK that ANDROID_NDK_ROOT names. Android 9 brought posix_spawn.
+# Cross-compiles with the NDK in ANDROID_NDK_ROOT. The minimum is Android 9, the first version with posix_spawn.
 set(ANDROID_ABI arm64-v8a)
 set(ANDROID_PLATFORM android-28)
 set(ANDROID_STL c++_static)

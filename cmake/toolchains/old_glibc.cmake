@@ -5,8 +5,9 @@ cmake_path(SET tools NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../build/compilers/$
 set(CMAKE_C_COMPILER ${tools}/bin/${triple}-gcc)
 set(CMAKE_CXX_COMPILER ${tools}/bin/${triple}-g++)
 
-# conda's own specs would have the program search the compiler's folder. FFmpeg names libatomic, and uses none of it.
-# libgcc stays shared: an exception cannot pass between two copies of its unwinder, and glibc loads the system's.
+# -specs avoids conda's own specs, which add the compiler's folder to the RPATH. --as-needed drops libatomic, which
+# FFmpeg lists but does not use. libgcc is linked dynamically, because glibc loads the system's copy and an exception
+# cannot cross two copies of the unwinder.
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-specs=builtin.specs -Wl,--as-needed -static-libstdc++")
 set(CMAKE_MODULE_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT} -Wl,--exclude-libs,ALL")
 set(CMAKE_SHARED_LINKER_FLAGS_INIT "${CMAKE_MODULE_LINKER_FLAGS_INIT}")

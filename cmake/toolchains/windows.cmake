@@ -8,7 +8,7 @@ set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
 set(CMAKE_MODULE_LINKER_FLAGS_INIT -static)
 set(CMAKE_SHARED_LINKER_FLAGS_INIT -static)
-# CMake would find the DLL.
+# Link libgomp statically. CMake's own search would find the DLL.
 set(OpenMP_gomp_LIBRARY gomp CACHE STRING "")
 
 set(FLUISTER_PLATFORM windows)

@@ -1,5 +1,5 @@
 name: Prepare Debian
-description: What the scripts expect of a debian:12 container. They install the rest themselves.
+description: Sets up git and micromamba in a debian:12 container. The scripts install everything else themselves.
 runs:
   using: composite
   steps:

@@ -1,5 +1,5 @@
 name: Prepare vcpkg
-description: vcpkg with its history, which holds the baseline of vcpkg.json, and on Windows a Native Tools prompt.
+description: Clones vcpkg with its full history, which the baseline in vcpkg.json needs, and sets up the build tools.
 runs:
   using: composite
   steps:
@@ -15,6 +15,6 @@ runs:
     - if: runner.os == 'macOS'
       run: brew install ninja nasm pkgconf
       shell: bash
-    # After the prompt, which names Visual Studio's own.
+    # This must come after msvc-dev-cmd, which sets VCPKG_ROOT to Visual Studio's own copy of vcpkg.
     - run: echo "VCPKG_ROOT=$GITHUB_WORKSPACE/build/vcpkg-tool" >> "$GITHUB_ENV"
       shell: bash
