@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
- * A Whisper model, which threads may share. Calls block; interrupting the thread ends a download or a transcription
- * with an InterruptedIOException.
+ * A Whisper model. Several threads may share one. Calls block until they are done. Interrupting the calling thread
+ * cancels a download or a transcription, which then throws InterruptedIOException.
  */
 public final class Model implements AutoCloseable {
-  /** Times are in seconds. */
+  /** A piece of transcribed text, with its start and end in seconds. */
   public static final class Segment {
     public final double start;
     public final double end;
@@ -44,10 +44,10 @@ public final class Model implements AutoCloseable {
     public final List<Span> lostSpans = new ArrayList<>();
   }
 
-  /** It is called on the thread that waits. */
+  /** Receives results and progress during a call. Its methods run on the calling thread. */
   public interface Listener {
     default void onSegment(Segment segment) {}
-    /** In seconds of audio, or in bytes of one downloaded file. The total is 0 if it is not known. */
+    /** Reports progress in seconds of audio, or in bytes of the file being downloaded. The total is 0 if unknown. */
     default void onProgress(double done, double total) {}
     default void onLog(boolean isWarning, String text) {}
   }
@@ -57,12 +57,18 @@ public final class Model implements AutoCloseable {
   private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
   private long handle;
 
-  /** The name is a path, or one such as "base" that is downloaded. The folder gets that and the prepared weights. */
+  /**
+   * Loads a model.
+   *
+   * @param name a path, or a model name such as "base", which is downloaded if necessary
+   * @param folder the cache folder for downloaded models and prepared weights
+   * @param listener receives progress and log messages; may be null
+   */
   public Model(String name, File folder, Listener listener) throws IOException {
     handle = load(name.getBytes(UTF_8), folder.getPath().getBytes(UTF_8), new Call(listener));
   }
 
-  /** Mono samples at 16 kHz, from -1 to 1. The language is a code, or "" to detect it. */
+  /** Transcribes mono samples at 16 kHz, from -1 to 1. The language is a code such as "en", or "" to detect it. */
   public Transcript transcribe(float[] samples, String language, Listener listener) throws IOException {
     return transcribe(java.util.Objects.requireNonNull(samples), null, language, listener);
   }
@@ -71,7 +77,7 @@ public final class Model implements AutoCloseable {
     return transcribe(null, audio.getPath().getBytes(UTF_8), language, listener);
   }
 
-  /** Waits for the calls of other threads. */
+  /** Frees the model, after waiting for the calls of other threads to finish. */
   @Override
   public void close() {
     if (lock.getReadHoldCount() > 0)
@@ -95,7 +101,7 @@ public final class Model implements AutoCloseable {
     }
   }
 
-  // What the library calls. Text crosses as bytes, since JNI's own strings are not quite UTF-8.
+  // Callbacks from the native library. Text is passed as bytes, because JNI strings use modified UTF-8.
   private static final class Call {
     final Transcript segments = new Transcript();
     final Listener listener;

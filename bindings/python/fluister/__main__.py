@@ -1,4 +1,4 @@
-"""The command `fluister`, which is the program in this package's folder."""
+"""The `fluister` command. It runs the native program that is bundled in this package's folder."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ def main() -> None:
     program = str(Path(__file__).with_name("fluister.exe" if sys.platform == "win32" else "fluister"))
     if sys.platform != "win32":
         os.execv(program, [program, *sys.argv[1:]])
-    # Windows cannot replace a process. The program gets Ctrl-C too, and its exit code is to tell of it.
+    # Windows has no exec. The child process also receives Ctrl-C, so ignore it here and pass on the child's exit code.
     signal.signal(signal.SIGINT, lambda *_: None)
     sys.exit(subprocess.call([program, *sys.argv[1:]]))
 

@@ -1,4 +1,4 @@
-"""faster-whisper's arguments as the library's options."""
+"""Translates faster-whisper's arguments to the native library's options."""
 
 import math
 import warnings
@@ -23,7 +23,7 @@ TEMPERATURES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 OPENING_MARKS = "\"'“¿([{-"
 CLOSING_MARKS = "\"'.。,，!！?？:：”)]}、"  # noqa: RUF001
 
-# With the values at which nothing is lost.
+# Arguments that fluister ignores, each with the values that cause no warning.
 WITHOUT_EFFECT: dict[str, tuple[object, ...]] = {
     "prompt_reset_on_temperature": (0.5,),
     "suppress_blank": (True,),
@@ -48,12 +48,12 @@ def device_and_precision(device: str, index: int | Sequence[int], compute_type: 
         precision = None
     first, *others = [index] if isinstance(index, int) else index
     if others:
-        logger.warning("A model uses one GPU, so of device_index only %s counts.", first)
-    # It means the graphics card, which needs no further library this way.
+        logger.warning("A model uses only one GPU, so only device_index %s is used.", first)
+    # Callers pass "cuda" to mean "the GPU". Vulkan reaches that GPU without any extra library.
     if device == "cuda":
         return f"vulkan:{first}", precision
     if first != 0:
-        logger.warning("device_index counts only with the device 'cuda'. Name a GPU as in device='vulkan:%s'.", first)
+        logger.warning("device_index is ignored unless device is 'cuda'. Select a GPU with device='vulkan:%s'.", first)
     return device, precision
 
 
@@ -78,7 +78,7 @@ def options_of(given: TranscriptionOptions, language: str | None, task: str, mod
     options.set_task(task)
     if not model.is_multilingual:
         if language not in (None, "", "en") or task != "transcribe" or given.multilingual:
-            logger.warning("This model knows only English, so language, task and multilingual have no effect.")
+            logger.warning("This model is English-only, so language, task and multilingual have no effect.")
         options.set_task("transcribe")
         options.language = "en"
     elif given.multilingual:
@@ -95,13 +95,13 @@ def options_of(given: TranscriptionOptions, language: str | None, task: str, mod
     options.beam_size = given.beam_size
     options.best_of = given.best_of
     options.patience = given.patience
-    # 1 ranks by the mean log probability there.
+    # In faster-whisper, a length penalty of 1 ranks by mean log probability. In fluister, None does that.
     options.length_penalty = None if given.length_penalty == 1 else given.length_penalty
     options.repetition_penalty = given.repetition_penalty
     options.no_repeat_ngram_size = given.no_repeat_ngram_size
     suppressed = given.suppress_tokens or []
     options.suppress_non_speech = -1 in suppressed
-    # Lists often name the special tokens too, which are always suppressed.
+    # Callers often list the special tokens too. fluister always suppresses those, so drop them from the list.
     special = model.special_tokens
     always = {special.start_of_transcript, *range(special.translate, special.first_timestamp)}
     options.suppressed_tokens = [token for token in suppressed if token != -1 and token not in always]
@@ -113,7 +113,7 @@ def options_of(given: TranscriptionOptions, language: str | None, task: str, mod
 
 
 def clips_of(given: Clips) -> list[_core.TimeRange]:
-    """None for the whole audio."""
+    """Parses clip_timestamps. An empty result means the whole audio."""
     items: Sequence[Any] = given.split(",") if isinstance(given, str) and given else given or []
     if items and isinstance(items[0], Mapping):
         return [_core.TimeRange(clip["start"], clip["end"]) for clip in items]
@@ -128,7 +128,7 @@ def vad_options_of(given: Mapping[str, Any] | VadOptions | None) -> VadOptions:
 
 
 def spoken_clips(samples: Samples, options: VadOptions) -> list[_core.TimeRange]:
-    """Neighbours that fit one window share it, since the model needs their context."""
+    """Returns the spans with speech. Neighbours that fit in one window are merged, to give the model more context."""
     longest = min(WINDOW_SECONDS, options.max_speech_duration_s)
     clips: list[_core.TimeRange] = []
     for part in get_speech_timestamps(samples, options):

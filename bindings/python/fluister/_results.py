@@ -1,4 +1,4 @@
-"""What a transcription gives."""
+"""The result types of a transcription."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field

@@ -1,4 +1,4 @@
-"""One call of transcribe(): the library works on a thread, and its segments come through a queue."""
+"""Implements transcribe(). The native library runs on a background thread, and sends segments through a queue."""
 
 import queue
 import sys
@@ -15,8 +15,8 @@ from fluister._results import Segment, TranscriptionInfo, Word
 from fluister._work import SECONDS_OF_WAIT, Work, logger
 from fluister.audio import SAMPLING_RATE, samples_and_losses
 
-# A segment, the ranks of the languages, or the seconds that are done.
-News: TypeAlias = _core.Segment | list[_core.LanguageProbability] | float
+# An event from the native library: a segment, the language probabilities, or the progress in seconds.
+Event: TypeAlias = _core.Segment | list[_core.LanguageProbability] | float
 Result: TypeAlias = tuple[Generator[Segment, None, None], TranscriptionInfo]
 
 
@@ -32,12 +32,12 @@ class _Transcription:
         self._options = options = _arguments.options_of(given, arguments["language"], arguments["task"], model)
         options.clips = _arguments.clips_of(given.clip_timestamps)
         options.voice_detection = arguments["vad_filter"] is None or bool(arguments["vad_filter"])
-        # That is how faster-whisper's WhisperModel works, and the windows would wait for each other anyway.
+        # Without VAD, faster-whisper's WhisperModel decodes sequentially, and fluister cannot batch the windows anyway.
         options.sequential = not options.voice_detection and not batched
         options.validate()
         self._model = model
         audio = arguments["audio"]
-        # The caller may fill an array anew while its segments are still being made.
+        # Copy an array, because the caller may reuse it while the transcription is still running.
         self._samples, lost = samples_and_losses(audio.copy() if isinstance(audio, np.ndarray) else audio)
         self._shows_progress = arguments["log_progress"]
         duration = len(self._samples) / SAMPLING_RATE
@@ -51,26 +51,26 @@ class _Transcription:
                 self._has_speech = bool(options.clips)
         if not self._has_speech or (options.clips and (batched or self.info.vad_options)):
             self.info.duration_after_vad = sum(max(min(clip.end, duration) - clip.start, 0) for clip in options.clips)
-        self._news = self._start() if not options.language else None
-        self._early: deque[News] = deque()
-        if self._news is not None:
-            self._await_language(self._news)
+        self._events = self._start() if not options.language else None
+        self._early: deque[Event] = deque()
+        if self._events is not None:
+            self._await_language(self._events)
 
-    def _start(self) -> Iterator[News | _core.Transcript]:
+    def _start(self) -> Iterator[Event | _core.Transcript]:
         if not self._has_speech:
             return iter(())
-        # The thread must not keep this object alive, whose end is to stop it.
+        # The thread must hold no reference to this object, because collecting the object is what cancels the thread.
         model, audio, options = self._model, _core.view_samples(self._samples), self._options
-        news: queue.SimpleQueue[News | None] = queue.SimpleQueue()
-        work = Work(lambda stop: model.transcribe(audio, options, news.put, logger.info, logger.warning, stop))
-        work.future.add_done_callback(lambda _: news.put(None))
+        events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+        work = Work(lambda stop: model.transcribe(audio, options, events.put, logger.info, logger.warning, stop))
+        work.future.add_done_callback(lambda _: events.put(None))
         weakref.finalize(self, work.cancellation.request)
-        return _follow(work, news)
+        return _follow(work, events)
 
-    def _await_language(self, news: Iterator[News | _core.Transcript]) -> None:
-        """It is detected on the way, so no window is encoded twice."""
+    def _await_language(self, events: Iterator[Event | _core.Transcript]) -> None:
+        """Waits until the running transcription has detected the language, so that no window is encoded twice."""
         self.info.language_probability = 0
-        for item in news:
+        for item in events:
             if isinstance(item, list):
                 self.info.all_language_probs = [(rank.code, rank.probability) for rank in item]
                 self.info.language, self.info.language_probability = self.info.all_language_probs[0]
@@ -83,10 +83,10 @@ class _Transcription:
     def _finish(self, transcript: _core.Transcript) -> None:
         self.info.duration_after_vad = max(self.info.duration_after_vad - transcript.skipped, 0)
 
-    def _all_news(self) -> Iterator[News]:
+    def _all_events(self) -> Iterator[Event]:
         while self._early:
             yield self._early.popleft()
-        for item in self._start() if self._news is None else self._news:
+        for item in self._start() if self._events is None else self._events:
             if isinstance(item, _core.Transcript):
                 self._finish(item)
             else:
@@ -99,9 +99,13 @@ class _Transcription:
             print(file=sys.stderr)
 
     def _groups(self) -> Iterator[list[_core.Segment]]:
-        """Without timestamps, a short clip is one segment, and otherwise a window is."""
+        """Groups native segments into output segments.
+
+        With timestamps, each segment stays separate. Without them, there is one output segment per clip if the clip
+        fits in a window, and otherwise one per window.
+        """
         parts: list[_core.Segment] = []
-        for item in self._all_news():
+        for item in self._all_events():
             if parts and not self._may_go_on(parts[0], item):
                 yield parts
                 parts = []
@@ -115,7 +119,7 @@ class _Transcription:
         if parts:
             yield parts
 
-    def _may_go_on(self, first: _core.Segment, item: News) -> bool:
+    def _may_go_on(self, first: _core.Segment, item: Event) -> bool:
         if (clip := self._clip_around(first)) is None:
             return isinstance(item, _core.Segment) and item.seek == first.seek
         if isinstance(item, _core.Segment):
@@ -149,18 +153,20 @@ class _Transcription:
         )
 
     def _clip_around(self, part: _core.Segment) -> tuple[float, float] | None:
-        """Callers match segments to their clips by these times."""
+        """Returns the times of the one-window clip that contains `part`. Callers match segments to clips by them."""
         for clip in self._options.clips:
             if clip.start <= (part.start + part.end) / 2 < clip.end <= clip.start + _arguments.WINDOW_SECONDS:
                 return clip.start, min(clip.end, self.info.duration)
         return None
 
 
-def _follow(work: Work[_core.Transcript], news: "queue.SimpleQueue[News | None]") -> Iterator[News | _core.Transcript]:
+def _follow(
+    work: Work[_core.Transcript], events: "queue.SimpleQueue[Event | None]"
+) -> Iterator[Event | _core.Transcript]:
     try:
         while True:
             with suppress(queue.Empty):
-                if (item := news.get(timeout=SECONDS_OF_WAIT)) is None:
+                if (item := events.get(timeout=SECONDS_OF_WAIT)) is None:
                     break
                 yield item
         yield work.future.result()

@@ -1,4 +1,4 @@
-"""Long calls into the library. They run on threads of their own, so that the caller's stays open to Ctrl-C."""
+"""Runs long native calls on background threads, so that the calling thread can still handle Ctrl-C."""
 
 import atexit
 import logging
@@ -11,7 +11,7 @@ from fluister import _core
 
 Result = TypeVar("Result")
 
-# On Windows, a wait without a time-out does not see Ctrl-C.
+# On Windows, Ctrl-C does not interrupt a wait that has no timeout.
 SECONDS_OF_WAIT = 0.1
 
 logger = logging.getLogger("fluister")
@@ -22,7 +22,7 @@ class Work(Generic[Result]):
     def __init__(self, call: Callable[[_core.Cancellation], Result]) -> None:
         self.future: Future[Result] = Future()
         self.cancellation = _core.Cancellation()
-        # Any other kind of thread would keep a script from ending before its unread segments are made.
+        # A non-daemon thread would keep the script from exiting until even the unread segments were transcribed.
         thread = threading.Thread(target=self._run, args=(call,), name="fluister", daemon=True)
         _running[thread] = self.cancellation
         thread.start()
@@ -47,7 +47,7 @@ def interruptibly(call: Callable[[_core.Cancellation], Result]) -> Result:
     return work.future.result()
 
 
-# A thread that calls back into an interpreter that is gone would crash the process.
+# Stop all threads at exit, because a callback into an interpreter that has shut down would crash the process.
 @atexit.register
 def _stop_all() -> None:
     running = dict(_running)

@@ -1,4 +1,4 @@
-"""Audio and video files as samples."""
+"""Decodes audio and video files to samples."""
 
 import os
 from collections.abc import Callable
@@ -54,12 +54,12 @@ def open_audio(
 
 
 def samples_of(audio: AudioInput) -> Samples:
-    """They may be `audio` itself."""
+    """Returns mono float32 samples at 16 kHz. If `audio` already is such an array, it is not copied."""
     return samples_and_losses(audio)[0]
 
 
 def samples_and_losses(audio: AudioInput) -> tuple[Samples, list[tuple[float, float]]]:
-    """Like samples_of(), with the spans of a file that could not be read."""
+    """Like samples_of(), but also returns the spans of the file that could not be read."""
     if not isinstance(audio, np.ndarray):
         source = _path_or_contents(audio)
 
@@ -79,9 +79,9 @@ def samples_and_losses(audio: AudioInput) -> tuple[Samples, list[tuple[float, fl
 def _path_or_contents(file: AudioFile) -> Path | bytes:
     if isinstance(file, str | os.PathLike):
         path = Path(file)
-        path.stat()  # For FileNotFoundError, which callers catch by its type.
+        path.stat()  # Raises FileNotFoundError for a missing file, as callers expect.
         return path
     contents = file.read() if hasattr(file, "read") else file
     if not isinstance(contents, bytes):
-        raise TypeError(f"The audio is or gives {type(contents).__name__}. Give a path, bytes or a binary file.")
+        raise TypeError(f"The audio must be a path, bytes or a binary file, but got {type(contents).__name__}.")
     return contents

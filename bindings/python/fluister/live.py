@@ -16,18 +16,21 @@ from fluister.transcribe import WhisperModel
 
 @dataclass
 class LiveUpdate:
-    """Times are seconds since the first sample."""
+    """One result of a live transcription. Times are in seconds since the first sample."""
 
-    committed: list[Word]  # They follow those of earlier updates, and never change.
-    provisional: list[Word]  # They follow those, in place of the last update's.
+    committed: list[Word]  # New final words. They follow the committed words of earlier updates.
+    provisional: list[Word]  # Words that may still change. They replace the previous provisional words.
     ends_utterance: bool
     language: str
-    heard: float  # How far the model has listened.
-    behind: float  # The audio that has arrived beyond that.
+    heard: float  # Seconds of audio that have been processed.
+    behind: float  # Seconds of audio that have arrived but have not been processed yet.
 
 
 class LiveTranscriber:
-    """Any thread may add audio. Iterating gives the updates, until finish() was called and all is heard."""
+    """Transcribes audio while it arrives. Any thread may add audio.
+
+    Iterate over the object to get the updates. Iteration ends once finish() has been called and all audio is processed.
+    """
 
     def __init__(
         self,
@@ -51,9 +54,9 @@ class LiveTranscriber:
         self._one_reader = threading.Lock()
 
     def add(self, audio: Samples | bytes | bytearray | memoryview) -> None:
-        """Mono at 16 kHz: an array as for transcribe(), or the bytes of 16-bit samples. It never waits."""
+        """Adds mono audio at 16 kHz, as a float array or as 16-bit PCM bytes. Never blocks."""
         if isinstance(audio, np.ndarray):
-            # Sound libraries give one column for each channel.
+            # Audio libraries return one column per channel, so accept the shape (samples, 1) too.
             self._live.add_samples(samples_of(audio[:, 0] if audio.shape[1:] == (1,) else audio))
         else:
             self._live.add_bytes(memoryview(audio).tobytes())
@@ -62,7 +65,7 @@ class LiveTranscriber:
         self._live.finish()
 
     def next(self, timeout: float | None = None) -> LiveUpdate | None:
-        """None after the last update, and if too little speech came within `timeout` seconds."""
+        """Returns the next update, or None if there are no more or too little speech arrives in `timeout` seconds."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         while True:
             wait = min(max(deadline - time.monotonic(), 0), SECONDS_OF_WAIT)

@@ -7,7 +7,7 @@ from fluister import _core
 
 
 class Tokenizer:
-    """`tokenizer` is a WhisperModel's `hf_tokenizer`."""
+    """Converts between text and tokens. Pass a WhisperModel's `hf_tokenizer` as `tokenizer`."""
 
     def __init__(
         self, tokenizer: _core.Model, multilingual: bool, task: str | None = None, language: str | None = None
@@ -33,7 +33,7 @@ class Tokenizer:
         return self._model.detokenize(list(tokens))
 
     def split_tokens_on_unicode(self, tokens: Iterable[int]) -> tuple[list[str], list[list[int]]]:
-        """Cuts after each token that leaves no character unfinished."""
+        """Splits the tokens into the smallest groups that decode to whole Unicode characters."""
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         groups: list[list[int]] = []
         for token in tokens:
@@ -45,7 +45,7 @@ class Tokenizer:
 
 
 def get_suppressed_tokens(tokenizer: Tokenizer, suppress_tokens: Iterable[int] | None) -> tuple[int, ...]:
-    """Those given, with -1 for the tokens that are no speech, and the special ones that never belong in a text."""
+    """Returns `suppress_tokens` plus the always-suppressed special tokens. -1 expands to the non-speech tokens."""
     tokens = set(suppress_tokens or ())
     if -1 in tokens:
         tokens.update(tokenizer.non_speech_tokens)

@@ -41,7 +41,7 @@ __all__ = [
 
 
 class WhisperModel:
-    """A model on a device. Threads may share one: their windows are batched, and their results stay the same."""
+    """A loaded Whisper model. Threads may share one: their windows are batched, which does not change the results."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class WhisperModel:
         for name in model_kwargs:
             logger.warning("%s is for CTranslate2, and has no effect.", name)
         chosen, precision = device_and_precision(device, device_index, compute_type)
-        # Who asks for a graphics card must not get software that imitates one.
+        # A software GPU is accepted only when it is named explicitly, so device="cuda" must not count as naming one.
         is_named = chosen == device
         if files:
             path = self._keep(files)
@@ -123,10 +123,11 @@ class WhisperModel:
         language_detection_threshold: float | None = 0.5,
         language_detection_segments: int = 1,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
-        """Takes a path, a binary file, its contents, or mono samples at 16 kHz.
+        """Transcribes a path, a binary file object, a file's bytes, or an array of mono samples at 16 kHz.
 
-        The work starts with the first segment that is asked for, or at once if the language is to be detected. It stops
-        when the generator is closed or dropped. `vad_filter=False` is openai/whisper's algorithm, which is slower.
+        Transcription starts when the first segment is requested, or immediately if the language must be detected. It
+        stops when the generator is closed or garbage-collected. `vad_filter=False` selects openai/whisper's sequential
+        algorithm, which is slower.
         """
         return _transcription.transcribe(self.model, locals(), batched=False)
 
@@ -139,7 +140,11 @@ class WhisperModel:
         language_detection_segments: int = 1,
         language_detection_threshold: float = 0.5,
     ) -> tuple[str, float, list[tuple[str, float]]]:
-        """Of the first window that passes the threshold, or else of most windows: code, probability, and all."""
+        """Returns the language code, its probability, and the probabilities of all languages.
+
+        The result comes from the first window whose best language exceeds the threshold. If no window does, the
+        windows decide by majority vote.
+        """
         samples = samples_of(audio)
         if vad_filter:
             parts = get_speech_timestamps(samples, vad_options_of(vad_parameters))
@@ -158,7 +163,7 @@ class WhisperModel:
 
 
 class BatchedInferencePipeline:
-    """A WhisperModel batches by itself, so this differs only in its defaults."""
+    """faster-whisper's batched interface. WhisperModel already batches, so this class differs only in its defaults."""
 
     def __init__(self, model: WhisperModel) -> None:
         self.model = model
@@ -202,5 +207,5 @@ class BatchedInferencePipeline:
         language_detection_threshold: float | None = 0.5,
         language_detection_segments: int = 1,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
-        """As WhisperModel.transcribe(). The size of the batch follows from the threads and the memory."""
+        """See WhisperModel.transcribe(). `batch_size` is ignored: the thread count and memory set the batch size."""
         return _transcription.transcribe(self.model.model, locals(), batched=True)

@@ -25,9 +25,9 @@ def download_model(
     revision: str | None = None,
     use_auth_token: str | bool | None = None,
 ) -> str:
-    """Returns the path of a model, after downloading what the cache lacks. With `output_dir`, it is copied there."""
+    """Returns the path of a model, downloading it if it is not cached. With `output_dir`, copies the model there."""
     if revision not in (None, "main"):
-        raise ValueError(f"revision is '{revision}', but fluister downloads only 'main'. Give the path of a copy.")
+        raise ValueError(f"revision is '{revision}', but fluister downloads only 'main'. Pass a local path instead.")
     token = use_auth_token if isinstance(use_auth_token, str) else "" if use_auth_token is False else None
     path = interruptibly(
         lambda stop: _core.resolve_model(

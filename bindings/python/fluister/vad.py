@@ -1,4 +1,4 @@
-"""Voice detection with a caller's own settings."""
+"""Voice activity detection (VAD) with custom settings."""
 
 import math
 from dataclasses import dataclass
@@ -22,9 +22,9 @@ class VadOptions:
 def get_speech_timestamps(
     audio: Samples, vad_options: VadOptions | None = None, sampling_rate: int = SAMPLING_RATE, **kwargs: Any
 ) -> list[dict[str, int]]:
-    """The "start" and "end" of each part with speech, in samples. `kwargs` make the options if none are given."""
+    """Returns the "start" and "end" of each speech span, in samples. `kwargs` are used if `vad_options` is None."""
     if sampling_rate != SAMPLING_RATE:
-        raise ValueError(f"sampling_rate is {sampling_rate}, but voices are detected only at {SAMPLING_RATE}.")
+        raise ValueError(f"sampling_rate is {sampling_rate}, but voice activity detection needs {SAMPLING_RATE}.")
     given = vad_options or VadOptions(**kwargs)
     options = _core.SpeechOptions(
         threshold=given.threshold,

@@ -96,7 +96,7 @@ def test_a_clip_with_a_long_pause_is_one_segment(model, data):
 
 def test_an_index_without_effect_is_told_of(caplog):
     WhisperModel("tiny", device="cpu", device_index=1)
-    assert "device_index counts only with the device 'cuda'" in caplog.text
+    assert "device_index is ignored unless device is 'cuda'" in caplog.text
 
 
 def test_the_text_is_steered(model, data):

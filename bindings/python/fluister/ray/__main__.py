@@ -18,17 +18,19 @@ from fluister.utils import download_model
 def parse_arguments() -> Namespace:
     parser = ArgumentParser(prog="fluister-ray", description=__doc__)
     parser.add_argument("input", type=Path, help="a folder, or a text file with a path on each line")
-    parser.add_argument("-o", "--output-dir", type=Path, required=True, help="files that are done there are skipped")
-    parser.add_argument("-f", "--format", default="txt", help="those of fluister, such as txt,srt [txt]")
-    parser.add_argument("--overwrite", action="store_true", help="keep no backup of a file that is in the way")
-    parser.add_argument("-m", "--model", default="small", help="[small]")
-    parser.add_argument("-l", "--language", default="auto", help="[auto]")
-    parser.add_argument("--task", default="transcribe", help="or translate")
-    parser.add_argument("--beam-size", type=int, default=5, help="[5]")
-    parser.add_argument("--device", default="auto", help="[auto]")
-    parser.add_argument("--address", help="of the cluster [the one that runs, or else a new one on this machine]")
-    parser.add_argument("--cpus", type=int, help="for each actor [those of the smallest node, but at most 8]")
-    parser.add_argument("--actors", type=int, help="[as many as fit]")
+    parser.add_argument(
+        "-o", "--output-dir", type=Path, required=True, help="output folder; finished files are skipped"
+    )
+    parser.add_argument("-f", "--format", default="txt", help="output formats, such as txt,srt [txt]")
+    parser.add_argument("--overwrite", action="store_true", help="replace existing files without keeping a backup")
+    parser.add_argument("-m", "--model", default="small", help="model name or path [small]")
+    parser.add_argument("-l", "--language", default="auto", help="spoken language, or auto to detect it [auto]")
+    parser.add_argument("--task", default="transcribe", help="transcribe or translate [transcribe]")
+    parser.add_argument("--beam-size", type=int, default=5, help="beam size; 1 is greedy [5]")
+    parser.add_argument("--device", default="auto", help="device that runs the model [auto]")
+    parser.add_argument("--address", help="address of the Ray cluster [the running cluster, or else a new local one]")
+    parser.add_argument("--cpus", type=int, help="CPUs per actor [as many as the smallest node has, up to 8]")
+    parser.add_argument("--actors", type=int, help="number of actors [as many as fit in the cluster]")
     parser.add_argument("--batch-size", type=int, default=8, help="files that an actor gets at once [8]")
     arguments = parser.parse_args()
     for name in ("cpus", "actors", "batch_size"):
@@ -47,11 +49,11 @@ def list_files(source: Path) -> list[Path]:
 
 
 def plan(source: Path, output_dir: Path) -> list[dict[str, str]]:
-    """An output keeps its input's folders and extension, so that no two meet."""
+    """Pairs each input with its output path, which keeps the input's folders and extension to avoid collisions."""
     root = source if source.is_dir() else source.parent
     rows = []
     for path in list_files(source):
-        # Never from what else is listed, or a longer list would move the outputs.
+        # The output path must not depend on the other inputs, or adding a file to the list could move existing outputs.
         name = path.relative_to(root if path.is_relative_to(root) else path.anchor)
         rows.append({"path": str(path), "output": str(output_dir / name)})
     return rows
@@ -63,9 +65,9 @@ def is_done(row: dict[str, str], formats: list[str]) -> bool:
 
 
 def report(results: Iterable[dict[str, Any]]) -> Counter[str]:
-    """Returns how many files have each status."""
+    """Prints one line of JSON per result, and returns the number of files with each status."""
     counts = Counter[str]()
-    # Ray prints some of its own news there, until the process ends.
+    # Ray prints messages to stdout until the process exits. Redirect them, so that stdout holds only JSON.
     output, sys.stdout = sys.stdout, sys.stderr
     for result in results:
         for warning in result["warnings"].splitlines():
@@ -96,7 +98,7 @@ def distribute(
 ) -> Iterable[dict[str, Any]]:
     import ray
 
-    download_model(arguments.model)  # A wrong name fails here, and not in every actor.
+    download_model(arguments.model)  # Makes a wrong model name fail once here, instead of in every actor.
     model = str(Path(arguments.model).resolve()) if Path(arguments.model).exists() else arguments.model
     ray.init(arguments.address, log_to_driver=False)
     ray.data.DataContext.get_current().enable_progress_bars = False
@@ -119,7 +121,7 @@ def distribute(
         resume=True,
     )
     yield from results.iter_rows()
-    ray.shutdown()  # Its last messages are to come before the summary.
+    ray.shutdown()  # Shut down now, so that Ray's last messages come before the summary.
 
 
 def main() -> None:

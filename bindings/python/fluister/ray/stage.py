@@ -17,7 +17,7 @@ from fluister.transcribe import WhisperModel
 if TYPE_CHECKING:
     from ray.data import Dataset
 
-# The columns that a row gets. Lists are kept as text, since Ray cannot tell the type of a column of empty lists.
+# The columns added to each row. Lists are stored as text, because Ray cannot infer the type of a column of empty lists.
 _BLANK_RESULT = {
     "text": "",
     "language": "",
@@ -30,10 +30,10 @@ _BLANK_RESULT = {
 
 
 def transcribe(files: "Dataset", *, actors: int, cpus: int = 4, batch_size: int = 8, **settings: Any) -> "Dataset":
-    """Adds Transcriber's columns to `files`, with one model in each actor. `settings` are Transcriber's."""
+    """Adds Transcriber's columns to `files`, with one model in each actor. `settings` are passed to Transcriber."""
     from ray.data import ActorPoolStrategy
 
-    # A mistake should stop the caller, and not each actor in turn.
+    # Validate the options now, so that a mistake fails once in the caller instead of in every actor.
     make_options(settings.get("formats", ()), settings.get("options"))
     return files.map_batches(
         Transcriber,
@@ -65,14 +65,16 @@ def output_files(output: str, formats: Sequence[str]) -> list[Path]:
 class Transcriber:
     """Transcribes the rows of a batch together, on one model.
 
-    A row has a "path" that every node can read, or the file's "bytes", which are not passed on. It gets "text",
-    "language", "seconds", "status" ("done", "incomplete" or "failed"), "lost_spans" (JSON for the start and end of each
-    part that could not be read), and "warnings" and "error", which are empty if all went well. `options` are "task" and
-    the fields of _core.Options.
+    Each input row needs either a "path" that every node can read, or the file's "bytes". The "bytes" column is dropped
+    from the output. `options` may contain "task" and the fields of _core.Options.
 
-    With `formats`, the transcript is also written to the row's "output", with each format as an extension. A file in
-    the way is kept as a backup, unless it is our unchanged transcript of the same sound or `overwrite` is set. With
-    `resume`, a file that may hold corrections of this row's transcript is left as it is.
+    The stage adds the columns "text", "language", "seconds", "status" ("done", "incomplete" or "failed"), "lost_spans"
+    (JSON with the start and end of each part that could not be read), "warnings" and "error". The last two are empty
+    if nothing went wrong.
+
+    With `formats`, the transcript is also written to the path in the row's "output", with each format's extension
+    appended. An existing file is kept as a backup, unless it is fluister's unedited transcript of the same audio or
+    `overwrite` is set. With `resume`, a file that may be an edited transcript of this row's audio is left alone.
     """
 
     def __init__(
@@ -130,7 +132,7 @@ class Transcriber:
     def _write(
         self, transcript: _core.Transcript, source: _core.Provenance, output: str, warn: Callable[[str], None]
     ) -> None:
-        """Each file appears whole, so a batch that Ray runs again leaves no trace of its first try."""
+        """Writes each file atomically, so that a batch that Ray retries leaves no partial files behind."""
         Path(output).parent.mkdir(parents=True, exist_ok=True)
         for name, path in zip(self._formats, output_files(output, self._formats), strict=True):
             if not (self._resume and _core.inspect_output(path, source).may_be_corrected):
