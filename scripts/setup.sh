@@ -5,14 +5,15 @@
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # Debian and Ubuntu package names. 'a|b' means that either package is enough; if neither is present, a is installed.
-build_packages=(
+required_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip xz-utils
-  libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxxhash-dev
-  libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev libfast-float-dev
+  libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxxhash-dev libfast-float-dev
   zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
-[[ $(uname -m) != x86_64 ]] || build_packages+=(libxbyak-dev)
+[[ $(uname -m) != x86_64 ]] || required_packages+=(libxbyak-dev)
+build_packages=("${required_packages[@]}" libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev)
+quick_test_packages=("${required_packages[@]}" libgtest-dev libgmock-dev libsimde-dev ffmpeg)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
   mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
 # These are separate from test_packages, because PulseAudio would replace a desktop's PipeWire, and Ubuntu's Chromium is

@@ -16,7 +16,8 @@ class RequestDecoderTest : public testing::Test {
 
   // Plays a model that says `tokens` to the speech, and returns what the decoder makes of them.
   DecodeResult result_of(std::vector<Token> tokens) {
-    const TranscribeOptions greedy = {.beam_size = 1, .best_of = 1, .temperatures = {0}};
+    const TranscribeOptions greedy = {
+        .beam_size = 1, .best_of = 1, .temperatures = {0}, .compression_ratio_threshold = std::nullopt};
     RequestDecoder decoder(model, {.settings = settings_for(greedy),
                                    .kind = kind,
                                    .mel = SharedFeatures(std::vector<float>(1000 * 80)),
