@@ -42,8 +42,9 @@ std::string summarize(const Transcript& transcript, std::optional<double> second
   if (const std::vector<TimeRange> lost = transcript.lost_spans(); !lost.empty()) {
     double seconds = 0;
     for (const auto [start, end] : lost) seconds += end - start;
-    line += fmt::format("; incomplete: {} could not be read, from {}", time_span(seconds),
-                        format_duration(lost.front().start));
+    const std::string start = format_duration(lost.front().start);
+    line += seconds > 0 ? fmt::format("; incomplete: {} could not be read, from {}", time_span(seconds), start)
+                        : fmt::format("; incomplete: the file breaks off at {}", start);
   }
   return line;
 }

@@ -43,7 +43,8 @@ class FLUISTER_API AudioSource {
   // The spans that were found unreadable so far, in order and not overlapping, in seconds on the timeline of the
   // samples that read() returns. Silence stands in for what is lost inside the stream, and losses that lie close
   // together share a span. The missing end of a file that was cut short lies after the last sample, and is known once
-  // read() has reached the end. The list is empty while the losses add up to less than half a second.
+  // read() has reached the end. Losses that add up to less than half a second are not listed. If a file breaks off and
+  // does not say how much is missing, the last span starts there and has no length.
   virtual std::vector<TimeRange> lost_spans() const { return {}; }
 
   // All sound tracks of the file, numbered as AudioOptions::track. Empty if the samples come from no file.

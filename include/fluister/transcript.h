@@ -109,6 +109,7 @@ struct Transcript {
   std::vector<Doubt> doubts;  // In order of time.
 
   // The spans of the doubts whose reason is lost_audio. The end of a file that was cut short lies after `duration`.
+  // That span has no length if the file does not say how much is missing.
   std::vector<TimeRange> lost_spans() const {
     std::vector<TimeRange> spans;
     for (const Doubt& doubt : doubts) {

@@ -32,7 +32,8 @@ constexpr std::int64_t kMaxAsfSearchBytes = 32768;  // As in FFmpeg.
 constexpr std::int64_t kMaxAsfPacketsChecked = 1000;
 
 constexpr std::int64_t kTransportPacketSize = 188;
-constexpr int kTransportIds = 0x2000;  // The last is that of padding, which has no counter.
+constexpr std::string_view kTransportSyncByte = "G";  // 0x47
+constexpr int kTransportIds = 0x2000;                 // The last is that of padding, which has no counter.
 constexpr std::int64_t kMaxTransportBytesChecked = 2 << 20;
 
 }  // namespace
@@ -151,12 +152,24 @@ std::optional<std::int64_t> DamageFinder::find_unread_asf_packet(const AVPacket*
   return std::nullopt;
 }
 
-// `begin` is the position of a packet. So is `end`, unless it is the end of the file.
-std::optional<std::int64_t> DamageFinder::find_broken_transport_packets(std::int64_t begin, std::int64_t end) {
-  // Blu-ray and DVB add bytes to each packet, and FFmpeg counts those as lying before it.
+// Blu-ray and DVB add bytes to each packet, and FFmpeg counts those as lying before it.
+std::int64_t DamageFinder::transport_stride() const {
   std::int64_t stride = 0;
   av_opt_get_int(format_.priv_data, "ts_packetsize", 0, &stride);
-  stride = std::max(stride, kTransportPacketSize);
+  return std::max(stride, kTransportPacketSize);
+}
+
+// A recorder may stop in the middle of a frame, but it writes whole packets.
+bool DamageFinder::ends_in_torn_transport_packet() {
+  const std::int64_t stride = transport_stride();
+  const std::int64_t sync_byte = recent_.back().position + stride - kTransportPacketSize;
+  const std::int64_t rest = (bytes_.size() - sync_byte) % stride;
+  return rest > 0 && rest < kTransportPacketSize && bytes_.peek(bytes_.size() - rest, 1) == kTransportSyncByte;
+}
+
+// `begin` is the position of a packet. So is `end`, unless it is the end of the file.
+std::optional<std::int64_t> DamageFinder::find_broken_transport_packets(std::int64_t begin, std::int64_t end) {
+  const std::int64_t stride = transport_stride();
   const std::int64_t unchecked = std::max(bytes_.earliest(), end - kMaxTransportBytesChecked) - begin;
   const std::int64_t first = unchecked > 0 ? begin + (unchecked / stride + 1) * stride : begin;
   if (first >= end) return std::nullopt;
@@ -166,7 +179,7 @@ std::optional<std::int64_t> DamageFinder::find_broken_transport_packets(std::int
   std::vector<int> counters(kTransportIds, -1);
   for (std::int64_t offset = 0; offset + kTransportPacketSize <= std::ssize(packets); offset += stride) {
     const auto* header = reinterpret_cast<const std::uint8_t*>(&packets[offset]);
-    if (header[0] != 0x47) return end - (offset == 0 ? begin : first + offset);
+    if (packets[offset] != kTransportSyncByte.front()) return end - (offset == 0 ? begin : first + offset);
     const int id = AV_RB16(header + 1) % kTransportIds;
     const int counter = header[3] % 16;
     const bool has_error = (header[1] & 0x80) != 0;
@@ -183,13 +196,17 @@ DamageFinder::Ending DamageFinder::find_ending() {
   if (places_ == 0) return {};
   if (container_ == Container::ogg) return find_ogg_ending();
   if (container_ == Container::transport_stream) {
-    return {.unread_bytes = find_broken_transport_packets(recent_.back().position, bytes_.size()).value_or(0)};
+    return {.unread_bytes = find_broken_transport_packets(recent_.back().position, bytes_.size()).value_or(0),
+            .is_cut = ends_in_torn_transport_packet()};
   }
   if (container_ == Container::matroska && ends_as_matroska_should()) {
     // Other tracks may have resumed after damage that took the end of this one.
     return {.unread_bytes = skipped_, .is_complete = skipped_ == 0};
   }
-  return {.unread_bytes = count_unread_bytes()};
+  // The ids of a block and of a group of blocks, which FFmpeg would have returned if they were whole.
+  const std::string next = bytes_.peek(accounted_end_ + kMatroskaBlockHeaderSize, 1);
+  return {.unread_bytes = count_unread_bytes(),
+          .is_cut = container_ == Container::matroska && (next == "\xa3" || next == "\xa0")};
 }
 
 // Whether the last packet is followed by what closes a file, or by the end of a file that no size says is longer.

@@ -22,7 +22,7 @@ class DamageFinder {
   // What the bytes after the track's last packet show.
   struct Ending {
     std::int64_t unread_bytes = 0;           // Those that should have held packets.
-    bool is_cut = false;                     // The format marks its end, and the file stops short of that.
+    bool is_cut = false;                     // The file stops in the middle of a page, a block or a packet.
     bool is_complete = false;                // Nothing is missing, whatever length the header states.
     std::optional<std::int64_t> stated_end;  // The timestamp that the track should have reached.
   };
@@ -57,6 +57,8 @@ class DamageFinder {
   void account_for(const AVPacket& packet);
   bool starts_asf_packet(std::int64_t position);
   bool lacks_asf_packet(std::int64_t begin, std::int64_t end);
+  std::int64_t transport_stride() const;
+  bool ends_in_torn_transport_packet();
   std::optional<std::int64_t> find_broken_transport_packets(std::int64_t begin, std::int64_t end);
   bool ends_as_matroska_should();
   Ending find_ogg_ending();

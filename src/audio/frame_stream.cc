@@ -24,6 +24,8 @@ void FrameStream::note_packet(const AVPacket& packet) {
   const std::uint8_t* frame = std::find_if(packet.data, packet.data + packet.size, [](int byte) { return byte != 0; });
   packet_start_ = position + (frame - packet.data);
   packet_end_ = position + packet.size;
+  // A false frame header in a tag does not directly follow a frame.
+  is_torn_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0 && position == decoded_end_;
   if (!decoded_end_) decoded_end_ = tags_end_ = position;
 }
 

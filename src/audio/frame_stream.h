@@ -27,6 +27,9 @@ class FrameStream {
   Frame note_decoded();
   // Call it at the end of the file.
   std::int64_t count_lost_at_end();
+  // Likewise. Whether an ADTS file stops in the middle of a frame. FFmpeg does not mark such a frame in MP3, where many
+  // recorders and cutting tools leave one.
+  bool ends_in_torn_frame() const { return is_torn_; }
 
  private:
   std::int64_t count_lost_until(std::int64_t end);
@@ -37,6 +40,7 @@ class FrameStream {
   std::optional<std::int64_t> decoded_start_;  // Of the last frame that gave sound.
   std::optional<std::int64_t> decoded_end_;
   std::int64_t tags_end_ = 0;
+  bool is_torn_ = false;
 };
 
 }  // namespace fluister

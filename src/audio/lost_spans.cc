@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace fluister {
 namespace {
@@ -14,9 +15,13 @@ constexpr std::size_t kMaxSpansInWarning = 5;
 // A frame or two that fail to decode are common in captured streams, and cost no word.
 constexpr double kMinSecondsForWarning = 0.1;
 
+// Times are sums of many frame lengths, whose rounding errors should not show in a result.
+double round_to_milliseconds(double seconds) { return std::round(seconds * 1000) / 1000; }
+
 }  // namespace
 
 void LostSpans::add(TimeRange span) {
+  span = {round_to_milliseconds(span.start), round_to_milliseconds(span.end)};
   if (!spans_.empty()) span.start = std::max(span.start, spans_.back().end);
   if (span.end <= span.start) return;
   seconds_ += span.end - span.start;
@@ -38,7 +43,11 @@ void LostSpans::add(TimeRange span) {
 }
 
 std::vector<TimeRange> LostSpans::spans() const {
-  return seconds_ >= kMinLostSeconds ? spans_ : std::vector<TimeRange>();
+  std::vector<TimeRange> spans = seconds_ >= kMinLostSeconds ? spans_ : std::vector<TimeRange>();
+  if (!cut_at_) return spans;
+  const double cut = round_to_milliseconds(*cut_at_);
+  if (spans.empty() || spans.back().end < cut) spans.push_back({cut, cut});
+  return spans;
 }
 
 std::optional<std::string> LostSpans::warning(std::string_view name) const {

@@ -171,7 +171,8 @@ MissingEnd TrackDecoder::find_end_of_frame_stream(double reached) {
   const double error = estimated_seconds_ * kMaxEstimateError;
   // The header of joined files states the length of the first alone.
   const std::optional<double> stated = demuxer_.stated_seconds();
-  if (!stated || reached > *stated + kMinLostSeconds + error) return {seconds_of(frame_stream_->count_lost_at_end())};
+  if (!stated || reached > *stated + kMinLostSeconds + error)
+    return {seconds_of(frame_stream_->count_lost_at_end()), frame_stream_->ends_in_torn_frame()};
   return {*stated - reached > error ? *stated - reached : 0};
 }
 

@@ -29,9 +29,14 @@ double total_seconds(std::span<const TimeRange> ranges) {
 
 void report_lost_audio(std::span<const TimeRange> lost, std::span<const TimeRange> clips,
                        std::span<const TimeRange> skipped, Transcript& transcript) {
-  const std::vector<TimeRange> wanted =
-      clips.empty() ? std::vector(lost.begin(), lost.end()) : intersection(lost, clips);
-  if (!clips.empty() && total_seconds(wanted) < kMinLostSeconds) return;
+  std::vector<TimeRange> wanted(lost.begin(), lost.end());
+  if (!clips.empty()) {
+    wanted = intersection(lost, clips);
+    if (total_seconds(wanted) < kMinLostSeconds) wanted.clear();
+    // A span without length marks where the file breaks off, so any clip that reaches past it is missing sound.
+    const bool breaks_off = !lost.empty() && lost.back().start == lost.back().end;
+    if (breaks_off && clips.back().end > lost.back().end) wanted.push_back(lost.back());
+  }
   for (const auto [start, end] : wanted) transcript.doubts.push_back({start, end, Doubt::Reason::lost_audio});
   transcript.skipped = std::max(transcript.skipped - total_seconds(intersection(wanted, skipped)), 0.0);
 }

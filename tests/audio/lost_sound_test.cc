@@ -70,14 +70,15 @@ TEST_P(LostSoundInEachFormat, IsListedAndKeepsLaterTimes) {
     EXPECT_NEAR(loud_from(decoded), loud_from(whole), 0.2);
   }
 
-  const Decoded half = decode_bytes(name, bytes.substr(0, bytes.size() / 2));
+  const Decoded half = decode_bytes(name, bytes.substr(0, bytes.size() / 2 + 9));
   EXPECT_NEAR(half.seconds(), 10, 1.5);
   if (states_length) {
     EXPECT_THAT(half.lost, ElementsAre(FieldsAre(DoubleNear(half.seconds(), 0.1), DoubleNear(20, 0.3))));
-  } else if (name.ends_with("ogg") || name.ends_with("opus")) {
-    EXPECT_THAT(warnings, ElementsAre(HasSubstr("damaged or cut short")));
+  } else if (name == "bare.mp3") {
+    EXPECT_THAT(warnings, IsEmpty()) << "many ordinary files end in a torn frame";
   } else {
-    EXPECT_THAT(warnings, IsEmpty());
+    EXPECT_THAT(half.lost, ElementsAre(FieldsAre(DoubleNear(half.seconds(), 0.1), testing::_)));
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("damaged or cut short")));
   }
 }
 
@@ -119,7 +120,10 @@ TEST_F(LostSound, OneZeroedBlockIsFoundWhereverItLies) {
 TEST_F(LostSound, AStreamedWebmWithADestroyedEndLacksIt) {
   std::string bytes = noise("-compression_level 0 -live 1", "a.webm");
   expect_whole("a.webm", bytes, 20, 0.02);
-  expect_whole("a.webm", bytes.substr(0, bytes.size() / 2), 10, 1);
+  const std::size_t cluster = bytes.find("\x1f\x43\xb6\x75", bytes.size() / 3);
+  expect_whole("a.webm", bytes.substr(0, cluster), 7, 1);
+  EXPECT_THAT(decode_bytes("a.webm", bytes.substr(0, cluster - 20)).lost,
+              ElementsAre(FieldsAre(DoubleNear(7, 1), DoubleNear(7, 1))));
   std::fill(bytes.begin() + std::ssize(bytes) * 4 / 5, bytes.end(), '\0');
   EXPECT_THAT(decode_bytes("a.webm", bytes).lost, ElementsAre(FieldsAre(DoubleNear(16, 1), DoubleNear(20, 1))));
 }
@@ -128,8 +132,10 @@ TEST_F(LostSound, ATornOggPageSaysHowMuchItHeld) {
   const std::string bytes = noise("-compression_level 0", "a.opus");
   const std::size_t page = bytes.find("OggS", bytes.size() / 2);
   const Decoded torn = decode_bytes("a.opus", bytes.substr(0, page + 200));
-  EXPECT_THAT(torn.lost, ElementsAre(FieldsAre(torn.seconds(), DoubleNear(torn.seconds() + 1, 0.02))));
-  EXPECT_THAT(decode_bytes("a.opus", bytes.substr(0, page + 10)).lost, IsEmpty());
+  EXPECT_THAT(torn.lost,
+              ElementsAre(FieldsAre(DoubleNear(torn.seconds(), 0.001), DoubleNear(torn.seconds() + 1, 0.02))));
+  const auto at_the_cut = DoubleNear(torn.seconds(), 0.001);
+  EXPECT_THAT(decode_bytes("a.opus", bytes.substr(0, page + 10)).lost, ElementsAre(FieldsAre(at_the_cut, at_the_cut)));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("does not say how much is missing")));
 }
 
@@ -143,6 +149,15 @@ TEST_F(LostSound, OggPagesAndTransportPacketsThatWereDroppedWholeAreMissed) {
   const Decoded decoded = decode_bytes("a.ts", broadcast.erase(quarter, 2 * quarter));
   EXPECT_NEAR(decoded.seconds(), 40, 0.1);
   EXPECT_THAT(decoded.lost, ElementsAre(FieldsAre(DoubleNear(10, 0.5), DoubleNear(30, 0.5))));
+}
+
+TEST_F(LostSound, ABroadcastThatStopsAfterAWholePacketIsComplete) {
+  for (const auto& [name, stride] : {std::pair("a.ts", 188), {"a.m2ts", 192}}) {
+    const std::string bytes = noise("-c:a mp2 -b:a 48k", name);
+    const std::size_t half = bytes.size() / 2 / stride * stride;
+    expect_whole(name, bytes.substr(0, half), 10, 1);
+    EXPECT_THAT(decode_bytes(name, bytes.substr(0, half + 100)).lost, testing::SizeIs(1)) << name;
+  }
 }
 
 TEST_F(LostSound, ARecordedGapIsSilenceAndNoLoss) {

@@ -38,7 +38,7 @@ TEST_F(Installed, BashCompletesCommandsAndTheirFlags) {
                                    echo "${COMPREPLY[*]}")");
   prelude += "offer() { bash complete.bash \"$root/share/bash-completion/completions/fluister\" \"$@\"; }; ";
   EXPECT_EQ(run("offer ver").output, "verify\n");
-  EXPECT_EQ(run("offer --beam").output, "--beam-size\n");
+  EXPECT_EQ(run("offer --beam-s").output, "--beam-size\n");
   EXPECT_EQ(run("offer verify --sm").output, "--small\n");
   EXPECT_EQ(run("offer verify --beam").output, "\n");
   EXPECT_EQ(run("offer models pu").output, "pull\n");

@@ -33,7 +33,7 @@ TEST_F(LostSound, ACutFileIsTranscribedAndMarkedIncomplete) {
   const Outcome outcome = run(kQuick + "cut.wav whole.wav -f json --status -");
   EXPECT_EQ(outcome.exit_code, 3);
   EXPECT_THAT(outcome.errors, HasSubstr("incomplete: 12.0 s could not be read, from 0:08"));
-  EXPECT_THAT(outcome.output, AllOf(ContainsRegex(R"("cut.wav","status":"incomplete","outputs":..cut.json)"),
+  EXPECT_THAT(outcome.output, AllOf(HasSubstr(R"("cut.wav","status":"incomplete","outputs":["./cut.json"])"),
                                     HasSubstr(R"("lost_audio":[{"start":8.0,"end":20.0}])"),
                                     HasSubstr(R"("whole.wav","status":"done")")));
   EXPECT_THAT(contents("cut.json"),
@@ -52,8 +52,9 @@ TEST_F(LostSound, AHoleKeepsLaterTimesAndIsNotCountedAsTimeWithoutSpeech) {
   ASSERT_EQ(json.at("doubts").size(), 1);
   EXPECT_NEAR(json["doubts"][0]["start"], 8, 0.5);
   EXPECT_NEAR(json["doubts"][0]["end"], 12.5, 1);
-  EXPECT_THAT(json["segments"].back()["text"], HasSubstr("table"));
-  EXPECT_NEAR(json["segments"].back()["end"], 18.1, 0.3);
+  const nlohmann::json& fifth_sentence = json["segments"].at(3);
+  EXPECT_THAT(fifth_sentence["text"], HasSubstr("table"));
+  EXPECT_NEAR(fifth_sentence["end"], 18.1, 0.3);
   EXPECT_LT(json["skipped"], 4);
 }
 
@@ -62,6 +63,16 @@ TEST_F(LostSound, OnlyALossInTheWantedSpanCounts) {
   EXPECT_EQ(run(kQuick + "holed.webm --offset 15").exit_code, 0);
   EXPECT_THAT(run(kQuick + "cut.wav --offset 4 --duration 6 --status -").output,
               HasSubstr(R"("lost_audio":[{"start":8.0,"end":10.0}])"));
+}
+
+TEST_F(LostSound, AFileThatBreaksOffWithoutStatingItsLengthIsIncomplete) {
+  run("ffmpeg -v error -i whole.wav whole.ts; head -c $((188 * 300 + 100)) whole.ts > cut.ts");
+  const Outcome outcome = run(kQuick + "cut.ts -f json");
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("incomplete: the file breaks off at 0:0"));
+  EXPECT_EQ(json_in("cut.json").at("status"), "incomplete");
+  EXPECT_EQ(run(kQuick + "cut.ts --offset 1").exit_code, 3);
+  EXPECT_EQ(run(kQuick + "cut.ts --duration 1").exit_code, 0);
 }
 
 TEST_F(LostSound, WhisperCliWarnsAndKeepsItsExitCode) {
@@ -87,7 +98,7 @@ class SoundTracks : public CommandLine {
 TEST_F(SoundTracks, TheOthersAreNamedAndAllCanBeTranscribed) {
   make_film("a.wav", "silent.wav", "b.wav");
   const Outcome main = run(kQuick + "-q film.mkv");
-  EXPECT_THAT(main.errors, ContainsRegex("warning: [^\n]*1[^\n]*2[^\n]*--track"));
+  EXPECT_THAT(main.errors, HasSubstr("only track 0 is transcribed. Use --track to choose another: 1, 2."));
   EXPECT_THAT(main.output, AllOf(HasSubstr("garden"), Not(HasSubstr("river"))));
 
   const Outcome all = run(kQuick + "-q film.mkv --track all -f txt");
