@@ -153,10 +153,20 @@ TEST_F(LostSound, OggPagesAndTransportPacketsThatWereDroppedWholeAreMissed) {
 
 TEST_F(LostSound, ABroadcastThatStopsAfterAWholePacketIsComplete) {
   for (const auto& [name, stride] : {std::pair("a.ts", 188), {"a.m2ts", 192}}) {
-    const std::string bytes = noise("-c:a mp2 -b:a 48k", name);
+    const std::string bytes = noise("-c:a mp2 -b:a 48k -metadata service_provider=Broadcaster", name);
     const std::size_t half = bytes.size() / 2 / stride * stride;
     expect_whole(name, bytes.substr(0, half), 10, 1);
     EXPECT_THAT(decode_bytes(name, bytes.substr(0, half + 100)).lost, testing::SizeIs(1)) << name;
+  }
+}
+
+TEST_F(LostSound, AMuxedTransportStreamThatStopsInsideAFrameIsCut) {
+  for (const std::string codec : {"mp2", "aac"}) {
+    const std::string bytes = noise("-b:a 48k -c:a " + codec, "a.ts");
+    // The header of a packet that starts a frame of the first track.
+    const std::size_t frame = bytes.find(std::string("\x47\x41\x00", 3), bytes.size() / 2);
+    expect_whole("a.ts", bytes.substr(0, frame), 10, 1);
+    EXPECT_THAT(decode_bytes("a.ts", bytes.substr(0, frame + std::size_t{5} * 188)).lost, testing::SizeIs(1)) << codec;
   }
 }
 

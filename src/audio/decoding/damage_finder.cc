@@ -61,6 +61,8 @@ void DamageFinder::note_packet(const AVPacket& packet, bool is_of_track) {
   if ((format_.streams[packet.stream_index]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) return;
   account_for(packet);
   const std::int64_t distance = packet.pos - recent_.back().position;
+  if (is_of_track && packet.pos >= 0 && distance != 0) has_corrupt_end_ = false;
+  if (is_of_track && (packet.flags & AV_PKT_FLAG_CORRUPT) != 0) has_corrupt_end_ = true;
   if (!is_of_track || packet.pos < 0 || (distance == 0 && places_ > 0)) return;
   std::shift_left(recent_.begin(), recent_.end(), 1);
   recent_.back() = {packet.pos, skipped_};
@@ -159,8 +161,13 @@ std::int64_t DamageFinder::transport_stride() const {
   return std::max(stride, kTransportPacketSize);
 }
 
-// A recorder may stop in the middle of a frame, but it writes whole packets.
-bool DamageFinder::ends_in_torn_transport_packet() {
+// A recorder of a broadcast may stop in the middle of a frame, but it writes whole packets. FFmpeg's muxer, which names
+// itself as the provider, also writes whole frames.
+bool DamageFinder::is_transport_stream_cut() {
+  if (has_corrupt_end_ && format_.nb_programs == 1) {
+    const AVDictionaryEntry* provider = av_dict_get(format_.programs[0]->metadata, "service_provider", nullptr, 0);
+    if (provider != nullptr && std::string_view(provider->value) == "FFmpeg") return true;
+  }
   const std::int64_t stride = transport_stride();
   const std::int64_t sync_byte = recent_.back().position + stride - kTransportPacketSize;
   const std::int64_t rest = (bytes_.size() - sync_byte) % stride;
@@ -197,7 +204,7 @@ DamageFinder::Ending DamageFinder::find_ending() {
   if (container_ == Container::ogg) return find_ogg_ending();
   if (container_ == Container::transport_stream) {
     return {.unread_bytes = find_broken_transport_packets(recent_.back().position, bytes_.size()).value_or(0),
-            .is_cut = ends_in_torn_transport_packet()};
+            .is_cut = is_transport_stream_cut()};
   }
   if (container_ == Container::matroska && ends_as_matroska_should()) {
     // Other tracks may have resumed after damage that took the end of this one.

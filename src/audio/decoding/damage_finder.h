@@ -58,7 +58,7 @@ class DamageFinder {
   bool starts_asf_packet(std::int64_t position);
   bool lacks_asf_packet(std::int64_t begin, std::int64_t end);
   std::int64_t transport_stride() const;
-  bool ends_in_torn_transport_packet();
+  bool is_transport_stream_cut();
   std::optional<std::int64_t> find_broken_transport_packets(std::int64_t begin, std::int64_t end);
   bool ends_as_matroska_should();
   Ending find_ogg_ending();
@@ -74,6 +74,7 @@ class DamageFinder {
   std::int64_t accounted_end_;
   std::int64_t skipped_ = 0;  // Since the latest place.
   int largest_packet_ = 0;
+  bool has_corrupt_end_ = false;  // Whether FFmpeg marked a packet from the latest place as corrupt.
   bool has_asf_grid_ = false;
   std::int64_t searched_end_ = 0;  // For an unread ASF packet.
 };

@@ -57,8 +57,8 @@ std::optional<std::string> LostSpans::warning(std::string_view name) const {
   }
   if (seconds_ < kMinSecondsForWarning) return std::nullopt;
   if (seconds_ < kMinLostSeconds) {
-    return fmt::format("{} is damaged or cut short near {:.1f} s, but less than half a second of its sound is lost.",
-                       name, spans_.front().start);
+    return fmt::format("{} is damaged or cut short near {:.1f} s, but less than half a second seems to be lost.", name,
+                       spans_.front().start);
   }
   std::string places;
   if (spans_.size() > kMaxSpansInWarning) {
