@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "fluister/model.h"
-#include "whisper_cpp/decoding_settings.h"
+#include "whisper_cpp_adapter/decoding_settings.h"
 
 namespace fluister::server {
 

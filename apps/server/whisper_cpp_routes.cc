@@ -3,8 +3,8 @@
 
 #include "fluister/stages.h"
 #include "server/routes.h"
-#include "whisper_cpp/audio_measures.h"
-#include "whisper_cpp/entries.h"
+#include "whisper_cpp_adapter/audio_measures.h"
+#include "whisper_cpp_adapter/entries.h"
 
 namespace fluister::server {
 namespace {

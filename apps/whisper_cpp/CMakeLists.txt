@@ -1,14 +1,4 @@
-# Front ends that stand in for whisper.cpp's programs.
-# The stand-in for its library has the first part too.
-add_library(whisper_cpp_shapes STATIC device_number.cc entries.cc timing_block.cc)
-target_include_directories(whisper_cpp_shapes PUBLIC .)
-target_link_libraries(whisper_cpp_shapes PUBLIC fluister_engine fluister_output)
-
-# And the server this one.
-add_library(whisper_cpp_requests STATIC audio_measures.cc decoding_settings.cc)
-target_link_libraries(whisper_cpp_requests PUBLIC fluister_app_common whisper_cpp_shapes)
-target_include_directories(whisper_cpp_requests SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
-
+# Drop-in replacements for whisper.cpp's programs.
 add_library(whisper_cpp_parts STATIC decoding_flags.cc engine_lines.cc flags.cc program.cc)
 target_compile_definitions(whisper_cpp_parts PUBLIC FLUISTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(whisper_cpp_parts PUBLIC whisper_cpp_requests)

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "audio_measures.h"
+#include "whisper_cpp_adapter/audio_measures.h"
 
 namespace fluister::whisper_cpp {
 

@@ -8,9 +8,9 @@
 #include "fluister/output_files.h"
 #include "live_line.h"
 #include "progress.h"
-#include "run_news.h"
 #include "summary.h"
 #include "this_process.h"
+#include "whisper_cpp_adapter/progress_reports.h"
 
 namespace fluister::whisper_cpp {
 namespace {

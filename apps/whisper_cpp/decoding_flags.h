@@ -1,7 +1,7 @@
 #pragma once
 
-#include "decoding_settings.h"
 #include "flags.h"
+#include "whisper_cpp_adapter/decoding_settings.h"
 
 // The flags that whisper-cli and whisper-server both have.
 namespace fluister::whisper_cpp {

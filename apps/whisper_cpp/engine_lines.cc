@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "device_number.h"
 #include "this_process.h"
+#include "whisper_cpp_adapter/device_number.h"
 
 namespace fluister::whisper_cpp {
 

@@ -4,7 +4,7 @@
 
 #include "flags.h"
 #include "fluister/model.h"
-#include "timing_block.h"
+#include "whisper_cpp_adapter/timing_block.h"
 
 // Loading a model, and the lines about it that wrappers look for on standard error.
 namespace fluister::whisper_cpp {

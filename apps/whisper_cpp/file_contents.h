@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli_settings.h"
-#include "entries.h"
+#include "whisper_cpp_adapter/entries.h"
 
 // The contents of whisper-cli's output files.
 namespace fluister::whisper_cpp {

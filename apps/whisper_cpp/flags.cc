@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "decoding_settings.h"
 #include "flag_values.h"
+#include "whisper_cpp_adapter/decoding_settings.h"
 
 namespace fluister::whisper_cpp {
 

@@ -3,7 +3,7 @@
 
 #include "engine_lines.h"
 #include "file_contents.h"
-#include "model_numbers.h"
+#include "whisper_cpp_adapter/model_numbers.h"
 
 namespace fluister::whisper_cpp {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli_settings.h"
-#include "entries.h"
+#include "whisper_cpp_adapter/entries.h"
 
 namespace fluister::whisper_cpp {
 

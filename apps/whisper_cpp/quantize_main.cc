@@ -1,9 +1,9 @@
 #include "flag_values.h"
 #include "fluister/convert.h"
-#include "model_numbers.h"
 #include "program.h"
 #include "progress.h"
 #include "this_process.h"
+#include "whisper_cpp_adapter/model_numbers.h"
 
 namespace fluister::whisper_cpp {
 namespace {

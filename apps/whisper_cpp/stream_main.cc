@@ -4,13 +4,13 @@
 #include <fstream>
 #include <utility>
 
-#include "decoding_settings.h"
 #include "engine_lines.h"
-#include "entries.h"
 #include "fluister/output.h"
 #include "fluister/output_files.h"
 #include "live/session.h"
 #include "this_process.h"
+#include "whisper_cpp_adapter/decoding_settings.h"
+#include "whisper_cpp_adapter/entries.h"
 
 namespace fluister::whisper_cpp {
 namespace {

@@ -6,7 +6,7 @@ add_library(whisper SHARED about.cc full.cc full_params.cc loading.cc log.cc mod
                            single_stages.cc timings.cc vad.cc)
 target_compile_definitions(whisper PRIVATE WHISPER_BUILD FLUISTER_VERSION="${PROJECT_VERSION}"
                                            WHISPER_CPP_VERSION="${whisper_cpp_version}")
-target_link_libraries(whisper PUBLIC ggml PRIVATE whisper_cpp_shapes)
+target_link_libraries(whisper PUBLIC ggml PRIVATE whisper_cpp_adapter)
 fluister_target_flags(whisper -O1)
 fluister_export_only(whisper whisper_*)
 set_target_properties(whisper PROPERTIES SOVERSION 1)

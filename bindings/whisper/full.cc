@@ -4,8 +4,8 @@
 
 #include "fluister/languages.h"
 #include "full_params.h"
-#include "run_news.h"
 #include "vad.h"
+#include "whisper_cpp_adapter/progress_reports.h"
 
 using namespace fluister;
 using namespace fluister::whisper_cpp;

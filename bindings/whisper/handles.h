@@ -8,10 +8,10 @@
 #include <span>
 #include <vector>
 
-#include "entries.h"
 #include "fluister/stages.h"
 #include "log.h"
 #include "model_copy.h"
+#include "whisper_cpp_adapter/entries.h"
 
 struct whisper_state {
   struct Result : fluister::whisper_cpp::Entry {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "device_number.h"
 #include "fluister/devices.h"
 #include "handles.h"
+#include "whisper_cpp_adapter/device_number.h"
 
 using namespace fluister;
 using namespace fluister::whisper_cpp;

@@ -1,6 +1,6 @@
 #include "fluister/languages.h"
 #include "handles.h"
-#include "model_numbers.h"
+#include "whisper_cpp_adapter/model_numbers.h"
 
 using namespace fluister;
 using namespace fluister::whisper_cpp;

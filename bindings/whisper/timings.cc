@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "handles.h"
-#include "timing_block.h"
+#include "whisper_cpp_adapter/timing_block.h"
 
 using namespace fluister;
 using namespace fluister::whisper_cpp;

@@ -2,7 +2,7 @@
 #include "fluister/hub.h"
 #include "fluister/model.h"
 #include "support/random_model.h"
-#include "whisper_cpp/model_numbers.h"
+#include "whisper_cpp_adapter/model_numbers.h"
 
 namespace fluister {
 namespace {

@@ -1,4 +1,4 @@
-#include "entries.h"
+#include "whisper_cpp_adapter/entries.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "timing_block.h"
+#include "whisper_cpp_adapter/timing_block.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "decoding_settings.h"
+#include "whisper_cpp_adapter/decoding_settings.h"
 
 #include <fmt/core.h>
 #include <utf8.h>

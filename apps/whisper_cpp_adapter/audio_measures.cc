@@ -1,4 +1,4 @@
-#include "audio_measures.h"
+#include "whisper_cpp_adapter/audio_measures.h"
 
 #include <algorithm>
 #include <cmath>

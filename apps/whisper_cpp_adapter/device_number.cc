@@ -1,4 +1,4 @@
-#include "device_number.h"
+#include "whisper_cpp_adapter/device_number.h"
 
 #include <fmt/core.h>
 
