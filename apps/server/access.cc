@@ -20,7 +20,7 @@ bool is_address(std::string_view host) {
   return host.find(':') != std::string_view::npos || host.find_first_not_of("0123456789.") == std::string_view::npos;
 }
 
-// Another site can point its own name at 127.0.0.1, and would then pass for this page.
+// Guards against DNS rebinding: another site can point its own name at 127.0.0.1, and would then pass the origin check.
 void check_host(const Settings& settings, const std::string& host) {
   const std::string_view name = without_port(host);
   if (!is_loopback(settings.host) || !settings.api_key.empty() || is_address(name) || is_loopback(name)) return;
@@ -28,13 +28,14 @@ void check_host(const Settings& settings, const std::string& host) {
     return origin == "*" || without_port(after_scheme(origin)) == name;
   };
   if (std::any_of(settings.allowed_origins.begin(), settings.allowed_origins.end(), allows)) return;
-  throw Refusal(403, "host_not_allowed",
-                fmt::format("This server is for its own machine, but was asked as {0}. Behind a proxy, start it with "
-                            "--allow-origin https://{0} or with --api-key.",
-                            host));
+  throw Refusal(
+      403, "host_not_allowed",
+      fmt::format("This server only serves its own machine, but was addressed as {0}. Behind a proxy, start it with "
+                  "--allow-origin https://{0} or with --api-key.",
+                  host));
 }
 
-// In a time that does not tell how much of it was right.
+// Compares in constant time, so that the timing does not reveal how much of the key was right.
 bool is_key(std::string_view given, std::string_view key) {
   std::size_t difference = given.size() ^ key.size();
   for (std::size_t i = 0; i < given.size(); ++i)
@@ -71,11 +72,11 @@ void check_key(const Settings& settings, const Request& request) {
   if (settings.api_key.empty()) return;
   constexpr std::string_view kScheme = "bearer ";
   const std::string header = request.get_header_value("Authorization");
-  // A browser cannot give a WebSocket any header.
+  // A browser cannot set headers on a WebSocket, so the key may also be a query parameter there.
   const std::string given = cli::lower_case(header).starts_with(kScheme) ? header.substr(kScheme.size())
                             : request.has_header("Sec-WebSocket-Key")    ? request.get_param_value("api_key")
                                                                          : "";
-  // cpp-httplib takes the % in a header for an escape.
+  // cpp-httplib percent-decodes header values, so a key that contains % arrives decoded.
   if (is_key(given, settings.api_key) || is_key(given, httplib::decode_path_component(settings.api_key))) return;
   throw Refusal(401, "invalid_api_key",
                 given.empty() ? "This server needs its key, in the header 'Authorization: Bearer KEY'."

@@ -3,12 +3,13 @@
 #include "server/replies.h"
 #include "server/settings.h"
 
-// Who may use the server.
+// Access control: checks of the Host and Origin headers, and of the API key.
 namespace fluister::server {
 
 bool is_loopback(std::string_view host);
 
-// Refuses a request that a page of another site has made, unless that site is allowed. That one gets its headers.
+// Throws a Refusal for a cross-origin request, unless its origin is allowed. Adds the CORS headers for an allowed
+// origin.
 void check_origin(const Settings& settings, const Request& request, Response& response);
 
 void check_key(const Settings& settings, const Request& request);

@@ -6,10 +6,10 @@ namespace fluister::server {
 
 void Admission::check_locked() const {
   if (closed_) throw Refusal(503, "shutting_down", "The server is shutting down.");
-  if (running_ < places_) return;
+  if (running_ < slots_) return;
   throw Refusal(
       429, "queue_full",
-      fmt::format("The server already has {} requests, which is its limit (--max-requests). Try again soon.", places_));
+      fmt::format("The server already has {} requests, which is its limit (--max-requests). Try again soon.", slots_));
 }
 
 void Admission::check() const {
@@ -17,7 +17,7 @@ void Admission::check() const {
   check_locked();
 }
 
-Admission::Place Admission::enter() {
+Admission::Slot Admission::enter() {
   {
     const std::lock_guard lock(mutex_);
     check_locked();

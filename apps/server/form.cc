@@ -11,12 +11,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxFieldBytes = 1 << 16;  // Of all together.
+constexpr std::size_t kMaxFieldBytes = 1 << 16;  // The limit for all fields together, except the file.
 constexpr std::size_t kMaxFields = 1000;
 
 Refusal bad_form(const std::string& message) { return {400, "invalid_form", message}; }
 
-// FFmpeg tells some formats by it. The rest of the client's name never reaches a path.
+// Keeps the extension, because FFmpeg recognizes some formats by it. No other part of the client's file name is used in
+// a path.
 std::string safe_extension(std::string_view name) {
   const std::string_view letters = name.substr(name.rfind('.') + 1);
   const auto is_plain = [](unsigned char letter) { return letter < 128 && std::isalnum(letter) != 0; };
@@ -43,7 +44,7 @@ UploadFolder::~UploadFolder() {
 }
 
 fs::path UploadFolder::new_path() {
-  // Systems clear out temporary folders that have been idle for days.
+  // Recreate the folder if necessary, because systems remove temporary folders that have been idle for days.
   if (fs::create_directory(path_)) fs::permissions(path_, fs::perms::owner_all);
   return path_ / std::to_string(++count_);
 }
@@ -65,7 +66,7 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
   if (!request.is_multipart_form_data())
     throw bad_form("The request must be a form of the type multipart/form-data, as curl sends with -F file=@FILE.");
   std::ofstream stream;
-  std::string* field = nullptr;  // Null inside the file.
+  std::string* field = nullptr;  // Null while the file is being read.
   std::uint64_t file_bytes = 0;
   std::size_t field_bytes = 0;
   const auto check_stream = [&] {
@@ -74,7 +75,7 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
   const auto count_field = [&](std::size_t bytes) {
     field_bytes += bytes;
     if (field_bytes <= kMaxFieldBytes && fields_.size() <= kMaxFields) return;
-    throw bad_form(fmt::format("The fields other than 'file' may have {} bytes in all.", kMaxFieldBytes));
+    throw bad_form(fmt::format("The fields other than 'file' may have at most {} bytes in total.", kMaxFieldBytes));
   };
   const auto begin_part = [&](const httplib::FormData& part) {
     count_field(part.name.size());

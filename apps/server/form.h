@@ -11,10 +11,10 @@
 
 namespace fluister::server {
 
-// A folder that only this user can read, for as long as the server runs.
+// A temporary folder for uploads that only this user can read. The destructor removes it.
 class UploadFolder {
  public:
-  // In `parent`, or in the system's temporary folder if that is empty.
+  // Creates the folder in `parent`, or in the system's temporary folder if `parent` is empty.
   explicit UploadFolder(const std::filesystem::path& parent);
   UploadFolder(const UploadFolder&) = delete;
   UploadFolder& operator=(const UploadFolder&) = delete;
@@ -29,7 +29,7 @@ class UploadFolder {
 
 Refusal too_large(std::uint64_t limit);
 
-// A request's fields. The one called "file" goes to the disk, and is removed with the form.
+// The fields of a multipart request. The field "file" is streamed to disk, and the destructor removes that file.
 class Form {
  public:
   Form() = default;
@@ -40,13 +40,14 @@ class Form {
   void read(const Request& request, Response& response, const httplib::ContentReader& reader, UploadFolder& folder,
             std::uint64_t limit);
 
-  // Its last value. None if that is empty, as forms send what was not filled in.
+  // The last value of the field. None if that value is empty, because HTML forms also send the fields that were left
+  // blank.
   std::optional<std::string> find(const std::string& name) const;
   bool is_blank(const std::string& name) const { return fields_.contains(name) && !find(name); }
   // The values of NAME and NAME[].
   std::vector<std::string> list(const std::string& name) const;
 
-  // Throws if there is none.
+  // The path of the uploaded file. Throws a Refusal if the form has no file.
   const std::filesystem::path& file() const;
   const std::string& file_name() const { return file_name_; }
 

@@ -5,7 +5,7 @@
 namespace fluister::server {
 namespace {
 
-// Once it is a WebSocket, each read gives all the bytes that it asks for.
+// Wraps a stream so that, after the upgrade to a WebSocket, each read returns all the bytes that were asked for.
 class WholeReads final : public httplib::Stream {
  public:
   explicit WholeReads(httplib::Stream& inner) : inner_(inner) {}

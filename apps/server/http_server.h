@@ -4,15 +4,16 @@
 
 namespace fluister::server {
 
-// cpp-httplib drops a WebSocket when a frame's header takes two reads, as happens once messages queue up.
+// Works around a bug in cpp-httplib, which drops a WebSocket if a frame's header takes two reads. That happens once
+// messages queue up.
 class HttpServer final : public httplib::Server {
   bool process_and_close_socket(socket_t socket) override;
 };
 
-// The connection that the calling thread serves. A WebSocket does not tell its own.
+// The socket of the connection that the calling thread serves. cpp-httplib's WebSocket does not expose its socket.
 socket_t current_connection();
 
-// From any thread. Ends a read that waits on it.
+// Shuts down the socket, which ends any read that is blocked on it. Safe to call from any thread.
 void hang_up(socket_t connection);
 
 }  // namespace fluister::server

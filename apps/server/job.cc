@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t kMaxWarnings = 20;
 
-// A header can claim any length, so the samples are counted too.
+// Enforces the limit on a file's duration. A header can claim any duration, so the samples are counted too. `on_read`
+// is called once per second of audio.
 class LimitedAudio final : public AudioSource {
  public:
   LimitedAudio(std::unique_ptr<AudioSource> source, double limit, std::function<void()> on_read)
@@ -45,19 +46,16 @@ class LimitedAudio final : public AudioSource {
 }  // namespace
 
 Job::Job(Service& shared, const Request& request)
-    : service(shared),
-      place_(shared.admission.enter()),
-      route_(request.path),
-      has_left_(request.is_connection_closed) {}
+    : service(shared), slot_(shared.admission.enter()), route_(request.path), has_left_(request.is_connection_closed) {}
 
-void Job::notice_leaving() {
+void Job::cancel_if_client_left() {
   if (has_left_()) cancellation_.request();
 }
 
 std::unique_ptr<AudioSource> Job::open_with(AudioOptions options) {
   options.cancellation = &cancellation_;
   return std::make_unique<LimitedAudio>(open_upload(form.file(), form.file_name(), options),
-                                        service.settings.max_seconds, [this] { notice_leaving(); });
+                                        service.settings.max_seconds, [this] { cancel_if_client_left(); });
 }
 
 std::unique_ptr<AudioSource> Job::open(std::optional<int> channel) { return open_with({.channel = channel}); }
@@ -70,12 +68,12 @@ void Job::prepare(SharedModel chosen, const TranscribeOptions& options) {
 }
 
 void Job::prepare(const TranscribeOptions& options) {
-  form.file();  // A form without one must not make a model load.
+  form.file();  // Throws if there is no file, before a model is loaded for nothing.
   prepare(service.models.find(form.find("model").value_or("")), options);
 }
 
 Transcript Job::transcribe(TranscribeOptions options) {
-  options.on_tick = [this] { notice_leaving(); };
+  options.on_tick = [this] { cancel_if_client_left(); };
   options.on_note = service.settings.on_note;
   options.on_warning = [this](std::string_view message) { warn(message); };
   options.cancellation = &cancellation_;

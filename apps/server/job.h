@@ -12,7 +12,7 @@
 
 namespace fluister::server {
 
-// What all requests share.
+// The state that all requests share.
 struct Service {
   const Settings& settings;
   UploadFolder& uploads;
@@ -21,27 +21,38 @@ struct Service {
   Metrics metrics;
 };
 
-// A request with a form, from its admission to the end of its reply. It is cancelled if its client leaves.
+// One POST request, from its admission to the end of its reply.
+//
+// A job runs on the thread of its connection. The router constructs it, which takes an admission slot, and reads the
+// form. The route's handler then calls prepare() and transcribe(). A handler that streams events keeps a shared_ptr to
+// the job, so the slot, the model and the uploaded file stay alive until the last event has been sent.
+//
+// Jobs that use the same model call it concurrently, and the model batches their decoder steps. The model may read the
+// audio on another thread, so warn() takes a lock.
+//
+// The job polls whether its client has disconnected, on every on_tick callback and after each second of audio that is
+// read. If so, it cancels the transcription.
 class Job {
  public:
   Job(Service& shared, const Request& request);
 
-  // Opens the file, and refuses what the model cannot do, so that both still get a status of their own.
+  // Opens the file and checks that the model supports the options. Call this before any of the reply is sent, so that a
+  // failure still gets its own HTTP status.
   void prepare(SharedModel chosen, const TranscribeOptions& options);
-  // With the model that the form names.
+  // The same, with the model that the form's field "model" names.
   void prepare(const TranscribeOptions& options);
   const Model& model() const { return model_->model; }
   std::optional<double> expected_seconds() const { return audio_->expected_seconds(); }
 
-  // Once, after prepare().
+  // Call this once, after prepare().
   Transcript transcribe(TranscribeOptions options);
-  // After that: the parts of the file that could not be read.
+  // The spans of the file that could not be read. Set by transcribe().
   const std::vector<TimeRange>& lost_spans() const { return lost_spans_; }
-  // For another reading of the file.
+  // Opens the uploaded file again, for a separate pass over the audio.
   std::unique_ptr<AudioSource> open(std::optional<int> channel = std::nullopt);
 
   void warn(std::string_view message);
-  // Those since the last call.
+  // Returns the warnings that were added since the last call.
   std::vector<std::string> take_warnings();
 
   Service& service;
@@ -49,20 +60,21 @@ class Job {
 
  private:
   std::unique_ptr<AudioSource> open_with(AudioOptions options);
-  void notice_leaving();
+  void cancel_if_client_left();
 
-  Admission::Place place_;
+  Admission::Slot slot_;
   std::string route_;
   std::function<bool()> has_left_;
   Cancellation cancellation_;
   SharedModel model_;
-  std::mutex warnings_mutex_;  // The file is read on another thread.
+  std::mutex warnings_mutex_;
   std::vector<std::string> warnings_;
   std::unique_ptr<AudioSource> audio_;
   std::vector<TimeRange> lost_spans_;
 };
 
-// The server's own, with the language, "auto" included, and the prompt of a request if it has them.
+// The server's default options, overridden by the request's language and prompt if it has them. The language may be
+// "auto".
 TranscribeOptions options_with(const Settings& settings, const std::optional<std::string>& language,
                                const std::optional<std::string>& prompt);
 

@@ -9,15 +9,25 @@ namespace {
 
 using httplib::ws::WebSocket;
 
-constexpr std::chrono::seconds kTimeToLeave(5);
+constexpr std::chrono::seconds kCloseTimeout(5);
 
-// One thread reads the client's audio while another sends the text, since the socket's reads cannot be interrupted.
+// One WebSocket connection to /api/live.
+//
+// A read from the socket blocks and cannot be interrupted, so a connection uses two threads. The connection's own
+// thread runs receive_audio(), which adds the client's samples to the transcriber. It stops reading while the
+// transcriber's buffer is full, which slows down the client. A second thread runs send_updates(), which runs the model
+// and sends the text.
+//
+// The stream ends normally when the client sends "end" or the server shuts down. The sender then sends the remaining
+// words and "done". If either thread fails, or the client disconnects, `stop_` cancels the other thread. The reader may
+// still be blocked in a read after the sender has ended, so the sender waits kCloseTimeout for it and then shuts down
+// the socket.
 class LiveConnection {
  public:
   LiveConnection(Service& service, const Request& request, WebSocket& socket)
       : service_(service),
         socket_(socket),
-        place_(service.admission.enter()),
+        slot_(service.admission.enter()),
         model_(service.models.find(request.get_param_value("model"))),
         transcriber_(model_->model, options_of(request)) {}
 
@@ -31,8 +41,8 @@ class LiveConnection {
     const std::future<void> reading = reader_end.get_future();
     std::future<void> sending = std::async(std::launch::async, [&] {
       send_updates();
-      // The pings of an idle client would keep the reader waiting for ever.
-      if (reading.wait_for(kTimeToLeave) == std::future_status::timeout) hang_up(connection);
+      // Without this, the pings of an idle client would keep the reader waiting for ever.
+      if (reading.wait_for(kCloseTimeout) == std::future_status::timeout) hang_up(connection);
     });
     try {
       if (!receive_audio()) stop_.request();
@@ -41,7 +51,7 @@ class LiveConnection {
       stop_.request();
       reader_end.set_value();
       sending.wait();
-      // Once the other thread has ended, it has said why.
+      // A cancellation means that the sender ended first, and it has already told the client why.
       if (current_refusal().status != kClientLeft) throw;
     }
   }
@@ -68,7 +78,7 @@ class LiveConnection {
     transcriber_.finish();
   }
 
-  // False if the client left without waiting for the rest.
+  // Returns true if the client sent "end", and false if it disconnected or the sender has ended.
   bool receive_audio() {
     for (std::string message; !stop_.requested();) {
       const httplib::ws::ReadResult kind = socket_.read(message);
@@ -104,15 +114,15 @@ class LiveConnection {
 
   Service& service_;
   WebSocket& socket_;
-  Admission::Place place_;
+  Admission::Slot slot_;
   SharedModel model_;
   Cancellation stop_;
   LiveTranscriber transcriber_;
-  std::mutex mutex_;  // So that no audio is added after the end.
+  std::mutex mutex_;  // Guards is_finished_, so that no audio is added after finish().
   bool is_finished_ = false;
 };
 
-// A browser cannot read the reply to a failed handshake, so refusals come as messages.
+// A browser cannot read the reply to a failed handshake, so errors are sent as WebSocket messages.
 void answer_live(Service& service, const Request& request, WebSocket& socket) {
   int status = 101;
   try {

@@ -7,7 +7,7 @@
 namespace fluister::server {
 namespace {
 
-// Without control characters, a label is quoted as JSON is.
+// Once control characters are removed, a Prometheus label is quoted like a JSON string.
 std::string label(std::string_view text) { return escape_text(plain_line(text), OutputFormat::json); }
 
 std::string heading(const char* name, const char* type, const char* help) {
@@ -37,10 +37,10 @@ std::string Metrics::format(const NamedModel& model, int running) const {
   std::string text = heading("model_info", "gauge", "The default model and its devices.");
   text += fmt::format("fluister_model_info{{model={},encoder={},decoder={}}} 1\n", label(model.name),
                       label(model.model.encode_device().name), label(model.model.decode_device().name));
-  text += heading("stage_seconds_total", "counter", "Where the default model's time has gone.");
+  text += heading("stage_seconds_total", "counter", "Time that the default model has spent in each stage.");
   for (const StageTiming& stage : model.model.timings().stages)
     text += fmt::format("fluister_stage_seconds_total{{stage={}}} {}\n", label(stage.name), stage.seconds);
-  text += heading("requests_running", "gauge", "Those that count towards --max-requests.");
+  text += heading("requests_running", "gauge", "Running requests that count towards --max-requests.");
   text += fmt::format("fluister_requests_running {}\n", running);
 
   const std::lock_guard lock(mutex_);
@@ -49,7 +49,8 @@ std::string Metrics::format(const NamedModel& model, int running) const {
     text += fmt::format("fluister_requests_total{{route={},status=\"{}\"}} {}\n", label(key.first), key.second, count);
   text += heading("audio_seconds_total", "counter", "Audio that was transcribed.");
   text += fmt::format("fluister_audio_seconds_total {}\n", audio_seconds_);
-  text += heading("transcription_seconds", "histogram", "From the end of an upload to the end of its text.");
+  text +=
+      heading("transcription_seconds", "histogram", "Time from the end of an upload to the end of its transcription.");
   for (std::size_t i = 0; i < kBounds.size(); ++i)
     text += fmt::format("fluister_transcription_seconds_bucket{{le=\"{}\"}} {}\n", kBounds[i], within_bound_[i]);
   return text + fmt::format(

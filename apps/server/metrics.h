@@ -13,7 +13,7 @@ namespace fluister::server {
 
 class Metrics {
  public:
-  // `route` is one of a fixed few, so that clients cannot make the table grow.
+  // `route` must come from a fixed set, so that clients cannot make the table grow.
   void count_reply(const std::string& route, int status);
   void count_audio(double seconds);
   void count_transcription(double seconds_taken);

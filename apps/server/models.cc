@@ -12,7 +12,7 @@
 namespace fluister::server {
 namespace {
 
-// A service's account may have no home that it can read, and so no cache.
+// A service account may have no readable home folder, and therefore no cache.
 std::vector<CachedModel> cached_models() {
   try {
     return list_models();
@@ -22,8 +22,8 @@ std::vector<CachedModel> cached_models() {
   }
 }
 
-// The one name under which a cached model is offered, for its id or any of its short names.
-std::string usual_name(const std::string& name) {
+// Maps the id or any short name of a cached model to the single name under which the server lists it.
+std::string canonical_name(const std::string& name) {
   for (const CachedModel& cached : cached_models()) {
     if (cached.short_name.empty() || !cached.complete) continue;
     if (cached.id == name || (is_short_model_name(name) && find_cached_model(name) == find_cached_model(cached.id)))
@@ -32,9 +32,9 @@ std::string usual_name(const std::string& name) {
   return name;
 }
 
-// Clients learn no more of a path than its end.
+// The name that clients see. Of a path, only the last component is revealed.
 std::string public_name(const std::string& given) {
-  if (std::error_code ignored; !std::filesystem::exists(given, ignored)) return usual_name(given);
+  if (std::error_code ignored; !std::filesystem::exists(given, ignored)) return canonical_name(given);
   return (std::filesystem::absolute(given).lexically_normal() / "").parent_path().filename().string();
 }
 
@@ -59,7 +59,7 @@ SharedModel Models::default_model() const {
   return default_;
 }
 
-std::map<std::string, std::filesystem::path> Models::on_offer() const {
+std::map<std::string, std::filesystem::path> Models::available_paths() const {
   std::map<std::string, std::filesystem::path> paths;
   if (!settings_.model_folder.empty()) {
     for (const auto& entry : std::filesystem::directory_iterator(settings_.model_folder)) {
@@ -75,7 +75,7 @@ std::map<std::string, std::filesystem::path> Models::on_offer() const {
 
 std::vector<std::string> Models::names() const {
   std::vector<std::string> names = {default_model()->name};
-  for (const auto& [name, path] : on_offer()) {
+  for (const auto& [name, path] : available_paths()) {
     if (name != names.front()) names.push_back(name);
   }
   return names;
@@ -83,7 +83,7 @@ std::vector<std::string> Models::names() const {
 
 void Models::expect_offered(const std::string& name) const {
   const std::vector<std::string> known = names();
-  if (means_default(name) || std::find(known.begin(), known.end(), usual_name(name)) != known.end()) return;
+  if (means_default(name) || std::find(known.begin(), known.end(), canonical_name(name)) != known.end()) return;
   throw Refusal(404, "model_not_found",
                 fmt::format("This server has no model '{}'. Use whisper-1 for its default, or one of: {}.", name,
                             fmt::join(known, ", ")),
@@ -94,9 +94,10 @@ SharedModel Models::load(const std::string& name, const std::filesystem::path& p
   ModelOptions options = settings_.model_options;
   options.on_note = settings_.on_note;
   options.on_warning = settings_.on_warning;
-  options.cancellation = nullptr;  // A request that is running finishes, also after a signal.
+  options.cancellation = nullptr;  // A running request must be able to finish, even after a signal.
   settings_.on_note(fmt::format("Loading {}", name));
-  // This refuses a damaged file in the Hugging Face cache. A whole path is never taken for an id to download.
+  // resolve_model() throws for a damaged file in the Hugging Face cache. The path is absolute, so that it is never
+  // mistaken for an id to download.
   if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
     HubOptions hub = HubOptions::from_environment();
     hub.on_note = settings_.on_note;
@@ -113,18 +114,19 @@ SharedModel Models::find(const std::string& name) {
     return other != others_.end() ? other->second.lock() : nullptr;
   };
   if (SharedModel model = loaded()) return model;
-  if (const std::string usual = usual_name(name); usual != name) return find(usual);
+  if (const std::string canonical = canonical_name(name); canonical != name) return find(canonical);
   expect_offered(name);
   const std::lock_guard one_at_a_time(loading_);
   if (SharedModel model = loaded()) return model;
   last_other_.reset();
-  last_other_ = load(name, on_offer().at(name));
+  last_other_ = load(name, available_paths().at(name));
   const std::lock_guard lock(mutex_);
   others_[name] = last_other_;
   return last_other_;
 }
 
-// By its text alone: the folder's owner may link to models elsewhere, and a client learns nothing of other places.
+// Resolves a client's path inside the model folder, or throws a Refusal. The check is purely lexical, so the folder's
+// owner may add symbolic links to models elsewhere, and a client cannot probe for files outside the folder.
 std::filesystem::path Models::inside_folder(const std::string& path) const {
   if (settings_.model_folder.empty())
     throw Refusal(403, "no_model_folder", "This server loads no other model. Start it with --model-dir.", "model");

@@ -76,7 +76,7 @@ Json log_probabilities_of(std::span<const Segment> segments, const Model& model)
   return list;
 }
 
-// What `segment` adds to the text so far, which has no space at its start.
+// The text that `segment` appends to `so_far`. Spaces at the very start of the transcript are dropped.
 std::string delta_of(const Segment& segment, const std::string& so_far) {
   return segment.text.substr(so_far.empty() ? std::min(segment.text.find_first_not_of(' '), segment.text.size()) : 0);
 }

@@ -62,7 +62,7 @@ Json with_lost_audio(Json reply, const std::vector<TimeRange>& lost_spans) {
 
 std::string_view full_name(std::string_view language) { return language_name(find_language(language)); }
 
-// A file's name may be no UTF-8.
+// Replaces invalid UTF-8, which a file name may contain.
 std::string dump(const Json& json) {
   return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
@@ -70,7 +70,7 @@ std::string dump(const Json& json) {
 void reply_json(Response& response, const Json& json) { response.set_content(dump(json), "application/json"); }
 
 void reply_events(Response& response, std::function<void(const Emit&)> produce) {
-  response.set_header("X-Accel-Buffering", "no");  // Or nginx would hold them back.
+  response.set_header("X-Accel-Buffering", "no");  // Otherwise nginx would buffer the events.
   const auto provide = [produce = std::move(produce)](std::size_t /*offset*/, httplib::DataSink& sink) {
     const auto send = [&](const Json& event) {
       const std::string line = fmt::format("data: {}\n\n", dump(event));

@@ -17,9 +17,9 @@ using httplib::Request;
 using httplib::Response;
 using Json = nlohmann::ordered_json;
 
-inline constexpr int kClientLeft = 499;  // As nginx logs it.
+inline constexpr int kClientLeft = 499;  // The status that nginx logs when a client disconnects.
 
-// Ends a request with this status.
+// An exception that ends a request with an HTTP error status.
 struct Refusal : std::runtime_error {
   Refusal(int http_status, const char* name, const std::string& message, const char* field = nullptr)
       : std::runtime_error(message), status(http_status), code(name), parameter(field) {}
@@ -29,10 +29,10 @@ struct Refusal : std::runtime_error {
   const char* parameter;
 };
 
-// Call it in a catch block.
+// Converts the exception that is being handled to a Refusal. Call it only in a catch block.
 Refusal current_refusal();
 
-// Calls `read`, and blames a bad value on `field`.
+// Calls `read`, and turns an invalid_argument Error into a Refusal that names `field`.
 template <typename Read>
 auto reading_field(const char* field, const Read& read) {
   try {
@@ -43,23 +43,24 @@ auto reading_field(const char* field, const Read& read) {
   }
 }
 
-// In OpenAI's shape.
+// An error in the format of OpenAI's API.
 Json error_json(const Refusal& refusal);
-// Likewise, with a type.
+// The same error as an event of a stream, with "type": "error".
 Json error_event(const Refusal& refusal);
 
-// As the format json has it.
+// The transcript as OutputFormat::json writes it.
 Json as_json_file(const Transcript& transcript);
-// If any spans were lost, adds the `status` and the `doubts` that our JSON has for them. A reply in another program's
-// shape is otherwise left as it is.
+// If any audio was lost, adds the fields `status` and `doubts` of fluister's JSON format. Otherwise `reply` is returned
+// unchanged, so that it matches the API that it imitates.
 Json with_lost_audio(Json reply, const std::vector<TimeRange>& lost_spans);
-// In English and in lower case.
+// The English name of a language, in lower case.
 std::string_view full_name(std::string_view language);
 
 std::string dump(const Json& json);
 void reply_json(Response& response, const Json& json);
 
-// Server-sent events. `produce` runs once the headers are sent; what it throws becomes a last event.
+// Replies with server-sent events. `produce` runs after the headers have been sent, so an exception from it becomes a
+// final error event.
 using Emit = std::function<void(const Json&)>;
 void reply_events(Response& response, std::function<void(const Emit&)> produce);
 

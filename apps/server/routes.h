@@ -12,13 +12,13 @@ namespace fluister::server {
 
 struct Route {
   using Get = std::function<void(Service&, const Request&, Response&)>;
-  using Post = std::function<void(const std::shared_ptr<Job>&, Response&)>;  // Once the form is read.
+  using Post = std::function<void(const std::shared_ptr<Job>&, Response&)>;  // Called after the form is read.
   using Socket = std::function<void(Service&, const Request&, httplib::ws::WebSocket&)>;
 
-  std::string path;  // One that ends in * takes all that begin so.
+  std::string path;  // A path that ends in * matches by prefix.
   std::variant<Get, Post, Socket> handler;
   bool needs_key = true;
-  bool has_plain_errors = false;  // whisper.cpp's shape, and not OpenAI's.
+  bool has_plain_errors = false;  // Errors have whisper.cpp's format instead of OpenAI's.
 };
 
 using Routes = std::vector<Route>;

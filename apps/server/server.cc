@@ -18,13 +18,15 @@ namespace {
 using Handling = httplib::Server::HandlerResponse;
 
 constexpr int kMaxRequests = 1000;
-// For idle connections, refusals and small routes, while every place is taken.
+// Threads beyond max_requests. They serve idle connections, refusals and cheap routes while every admission slot is
+// taken.
 constexpr int kSpareThreads = 256;
-constexpr std::chrono::seconds kLongestStall{60};
-// A client that sends all before it reads would not see its refusal if the rest were left unread.
+constexpr std::chrono::seconds kSocketTimeout{60};
+// How much of an oversized upload is read and discarded. A client that sends its whole body before it reads would not
+// see the error if the rest were left unread.
 constexpr std::uint64_t kMaxDiscardedBytes = 200'000'000;
 constexpr std::uint64_t kFormOverhead = 1 << 17;
-constexpr std::chrono::milliseconds kTimeBetweenLooks{20};
+constexpr std::chrono::milliseconds kStopPollInterval{20};
 
 void check_settings(const Settings& settings) {
   validate(settings.options);
@@ -36,7 +38,8 @@ void check_settings(const Settings& settings) {
   for (const std::string& origin : settings.allowed_origins) {
     if (origin != "*" &&
         (origin.find("://") == std::string::npos || std::count(origin.begin(), origin.end(), '/') != 2))
-      cli::fail_usage("'{}' is no origin. Give * or such as https://a.example:8443, without a path.", origin);
+      cli::fail_usage("'{}' is not an origin. Give * or an origin such as https://a.example:8443, without a path.",
+                      origin);
   }
   for (const std::filesystem::path& folder : {settings.model_folder, settings.public_folder}) {
     if (std::error_code ignored; !folder.empty() && !std::filesystem::is_directory(folder, ignored))
@@ -49,11 +52,11 @@ void answer_metrics(Service& service, const Request& /*request*/, Response& resp
                        "text/plain; version=0.0.4; charset=utf-8");
 }
 
-// Gives each request to its route, or refuses it before its body is read.
+// Dispatches each request to its route, or refuses it before its body is read.
 class Router {
  public:
   Router(Service& service, httplib::Server& http) : service_(service), settings_(service.settings) {
-    add_whisper_cpp_routes(routes_, settings_);  // First, since its path may be given one of OpenAI's.
+    add_whisper_cpp_routes(routes_, settings_);  // Added first, because the user may set its path to one of OpenAI's.
     add_openai_routes(routes_);
     add_page_routes(routes_);
     add_live_route(routes_);
@@ -116,7 +119,7 @@ class Router {
     }
   }
 
-  // Null for a file of the public folder.
+  // Runs the checks that need only the headers, and returns the route. Returns null for a file in the public folder.
   const Route* screen(const Request& request, Response& response) const {
     check_origin(settings_, request, response);
     const Route* route = find(request);
@@ -134,7 +137,7 @@ class Router {
     }
     if (route->needs_key) check_key(settings_, request);
     if (std::holds_alternative<Route::Socket>(route->handler) != request.has_header("Sec-WebSocket-Key"))
-      throw Refusal(400, "wrong_protocol", "Only /api/live is a WebSocket, and it is nothing else.");
+      throw Refusal(400, "wrong_protocol", "Only /api/live accepts a WebSocket, and it accepts nothing else.");
     if (length > settings_.max_upload + kFormOverhead) throw too_large(settings_.max_upload);
     if (takes_form) service_.admission.check();
     return route;
@@ -152,7 +155,7 @@ class Router {
     const auto job = std::make_shared<Job>(service_, request);
     job->form.read(request, response, reader, service_.uploads, settings_.max_upload);
     std::get<Route::Post>(find(request)->handler)(job, response);
-    if (job.use_count() > 1) return;  // Its events are still to come.
+    if (job.use_count() > 1) return;  // The handler kept the job to stream events, which carry the warnings.
     if (!job->lost_spans().empty()) response.set_header("Fluister-Status", "incomplete");
     for (const std::string& warning : job->take_warnings())
       response.set_header("Fluister-Warning", plain_line(warning).substr(0, 500));
@@ -165,7 +168,7 @@ class Router {
 
 void configure(httplib::Server& http, const Settings& settings) {
   http.new_task_queue = [&settings] { return new ConnectionThreads(settings.max_requests + kSpareThreads); };
-  // The default would let a second server share the port, unnoticed.
+  // cpp-httplib's default options would let a second server bind the same port unnoticed.
   http.set_socket_options([]([[maybe_unused]] auto socket) {
 #if !defined(_WIN32)
     const int yes = 1;
@@ -173,24 +176,26 @@ void configure(httplib::Server& http, const Settings& settings) {
 #endif
   });
   http.set_tcp_nodelay(true);
-  http.set_read_timeout(kLongestStall);
-  http.set_write_timeout(kLongestStall);
+  http.set_read_timeout(kSocketTimeout);
+  http.set_write_timeout(kSocketTimeout);
   http.set_payload_max_length(settings.max_upload + kMaxDiscardedBytes);
   http.set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
 }
 
-// Returns the address.
-std::string take_port(httplib::Server& http, const Settings& settings) {
+// Binds the port and returns the server's URL.
+std::string bind_port(httplib::Server& http, const Settings& settings) {
   int port = settings.port;
   if (port == 0 || !http.bind_to_port(settings.host, port)) {
-    http.stop();  // Makes it forget the failure.
+    http.stop();  // Resets cpp-httplib's state after a failed bind.
     port = port == 0 || settings.takes_any_port ? http.bind_to_any_port(settings.host) : -1;
   }
   if (port < 0) {
-    throw Error(ErrorKind::network,
-                fmt::format("Cannot listen on port {} of {}: it is taken or not allowed, or that is no address of this "
-                            "machine. Choose another --port or --host.",
-                            settings.port, settings.host));
+    throw Error(
+        ErrorKind::network,
+        fmt::format(
+            "Cannot listen on port {} of {}: it is in use or not allowed, or the host is not an address of this "
+            "machine. Choose another --port or --host.",
+            settings.port, settings.host));
   }
   const bool needs_brackets = settings.host.find(':') != std::string::npos;
   return fmt::format("http://{}:{}", needs_brackets ? '[' + settings.host + ']' : settings.host, port);
@@ -207,7 +212,7 @@ void serve(const Settings& given, const std::function<NamedModel()>& load, const
   UploadFolder uploads(settings.temporary_folder);
   HttpServer http;
   configure(http, settings);
-  const std::string address = take_port(http, settings);
+  const std::string address = bind_port(http, settings);
   Service service = {settings, uploads, Models(settings, load())};
   const Router router(service, http);
   if (!is_loopback(settings.host) && settings.api_key.empty())
@@ -215,11 +220,12 @@ void serve(const Settings& given, const std::function<NamedModel()>& load, const
   on_ready(address);
 
   std::future<bool> listening = std::async(std::launch::async, [&] { return http.listen_after_bind(); });
-  while (listening.wait_for(kTimeBetweenLooks) != std::future_status::ready) {
+  while (listening.wait_for(kStopPollInterval) != std::future_status::ready) {
     if (!stop.requested()) continue;
     const bool was_closed = service.admission.is_closed();
     service.admission.close();
-    // It goes on listening until then, to say why it refuses, and because a stop would cut off streams.
+    // Keep listening until the running requests have finished. New clients then learn why they are refused, and stop()
+    // would cut off event streams.
     const int running = service.admission.running();
     if (running == 0 && http.is_running()) {
       http.stop();

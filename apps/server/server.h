@@ -12,9 +12,15 @@ struct NamedModel {
   Model model;
 };
 
-// Checks the settings and takes the port, then calls `load` for the default model, and `on_ready` with the address.
-// Serves until `stop` is requested and the requests that were running then have finished.
-// Without a key in `settings`, FLUISTER_API_KEY gives it: unlike an argument, that is in no list of processes.
+// Runs the HTTP server. It checks the settings, binds the port, calls `load` for the default model, and then calls
+// `on_ready` with the address.
+//
+// One thread accepts connections, and each connection gets a thread of its own (see ConnectionThreads). The calling
+// thread only polls `stop`. Once `stop` is requested, new work is refused (see Admission), and serve() returns when the
+// running requests have finished.
+//
+// If the settings have no API key, it is read from FLUISTER_API_KEY. Unlike an argument, an environment variable does
+// not show up in process listings.
 void serve(const Settings& given, const std::function<NamedModel()>& load, const Cancellation& stop,
            const std::function<void(const std::string& address)>& on_ready);
 

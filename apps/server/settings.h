@@ -13,21 +13,21 @@ namespace fluister::server {
 
 struct Settings {
   std::string host = "127.0.0.1";
-  int port = 8080;              // 0: any that is free.
-  bool takes_any_port = false;  // If that one is taken.
+  int port = 8080;              // 0: any free port.
+  bool takes_any_port = false;  // Whether to fall back to a free port if `port` is taken.
   std::string api_key;
   std::vector<std::string> allowed_origins;
 
   std::uint64_t max_upload = 2'000'000'000;
   double max_seconds = 6 * 3600;
   int max_requests = 32;
-  std::filesystem::path temporary_folder;  // Empty: the system's.
+  std::filesystem::path temporary_folder;  // Empty: the system's temporary folder.
 
   std::filesystem::path model_folder;
   ModelOptions model_options;
-  TranscribeOptions options;  // Unless a request says otherwise.
+  TranscribeOptions options;  // The defaults, which a request can override.
 
-  whisper_cpp::DecodingSettings inference;  // Likewise, for whisper.cpp's route.
+  whisper_cpp::DecodingSettings inference;  // The defaults for whisper.cpp's inference route.
   bool gives_language_probabilities = true;
   std::string inference_route = "/inference";
   std::string route_prefix;

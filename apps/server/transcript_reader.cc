@@ -7,21 +7,21 @@
 namespace fluister::server {
 namespace {
 
-constexpr std::uintmax_t kLargestTranscript = 32'000'000;
+constexpr std::uintmax_t kMaxTranscriptBytes = 32'000'000;
 
 double time_of(const Json& json, const char* key) {
   const double seconds = json.at(key);
   if (seconds < 0 || seconds > 1e7)
-    throw Refusal(400, "invalid_transcript", fmt::format("{} is no time in a recording.", seconds), "file");
+    throw Refusal(400, "invalid_transcript", fmt::format("{} is not a valid time in a recording.", seconds), "file");
   return seconds;
 }
 
-// Of a track or a channel.
+// Reads the number of a track or a channel.
 std::optional<int> number_of(const Json& json, const char* key) {
   if (!json.contains(key)) return std::nullopt;
   const double number = json.at(key);
   if (number < 0 || number > 1e4)
-    throw Refusal(400, "invalid_transcript", fmt::format("{} is no {}.", number, key), "file");
+    throw Refusal(400, "invalid_transcript", fmt::format("{} is not a valid {}.", number, key), "file");
   return static_cast<int>(number);
 }
 
@@ -59,13 +59,14 @@ Doubt doubt_of(const Json& json) {
 }  // namespace
 
 Transcript read_transcript(const std::filesystem::path& path) try {
-  if (std::filesystem::file_size(path) > kLargestTranscript)
-    throw Refusal(413, "file_too_large", fmt::format("A transcript may have {} bytes.", kLargestTranscript), "file");
-  // Copying a value recurses.
+  if (std::filesystem::file_size(path) > kMaxTranscriptBytes)
+    throw Refusal(413, "file_too_large", fmt::format("A transcript may have at most {} bytes.", kMaxTranscriptBytes),
+                  "file");
+  // Copying a JSON value is recursive, so deep nesting could overflow the stack.
   const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
-    return depth < 16
-               ? true
-               : throw Refusal(400, "invalid_transcript", "That is no transcript: it is nested too deep.", "file");
+    return depth < 16 ? true
+                      : throw Refusal(400, "invalid_transcript",
+                                      "The file is not a transcript: it is nested too deeply.", "file");
   };
   Json json = Json::parse(std::ifstream(path, std::ios::binary), limit_depth);
   Transcript transcript = {.language = json.value("language", ""),
@@ -81,7 +82,8 @@ Transcript read_transcript(const std::filesystem::path& path) try {
   for (const Json& doubt : json["doubts"]) transcript.doubts.push_back(doubt_of(doubt));
   return transcript;
 } catch (const Json::exception& error) {
-  throw Refusal(400, "invalid_transcript", fmt::format("That is no transcript in JSON: {}", error.what()), "file");
+  throw Refusal(400, "invalid_transcript", fmt::format("The file is not a transcript in JSON: {}", error.what()),
+                "file");
 }
 
 }  // namespace fluister::server

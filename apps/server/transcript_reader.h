@@ -6,7 +6,7 @@
 
 namespace fluister::server {
 
-// From a client's file in our JSON format. Throws a Refusal for anything else.
+// Reads an uploaded transcript in fluister's JSON format. Throws a Refusal for anything else.
 Transcript read_transcript(const std::filesystem::path& path);
 
 }  // namespace fluister::server

@@ -40,7 +40,7 @@ Inference read_inference(Job& job) {
   read("detect_language", asked.detect_language);
   read("translate", asked.translate);
   read("prompt", asked.prompt);
-  // whisper.cpp takes these two as they come.
+  // whisper.cpp does not treat these two fields as absent when they are blank.
   if (job.form.is_blank("language")) asked.language = "auto";
   if (job.form.is_blank("prompt")) asked.prompt.clear();
   read("carry_initial_prompt", asked.carry_prompt);
@@ -103,8 +103,8 @@ Json entry_json(const Entry& entry, const Segment& segment, const Inference& ask
 
 struct Inferred {
   std::string language;
-  std::vector<LanguageProbability> ranks;  // If the language was detected.
-  std::optional<double> duration;          // If all was read.
+  std::vector<LanguageProbability> ranks;  // Set only if the language was detected.
+  std::optional<double> duration;          // Set only if the whole file was read.
   std::vector<Entry> entries;
   Json segments = Json::array();
   std::string text;
@@ -165,7 +165,8 @@ void answer_inference(const std::shared_ptr<Job>& job, Response& response) {
   if (keep_to_english(model->model, asked) && named_another) job->warn(whisper_cpp::kKeptToEnglish);
   const Settings& settings = job->service.settings;
   TranscribeOptions options;
-  // Those of `fluister serve`. whisper-server's own prompt is in `asked`, unless the request has replaced it.
+  // Use the prompt and hotwords of `fluister serve`. The prompt of whisper-server is already in `asked`, unless the
+  // request has replaced it.
   if (settings.inference.prompt.empty())
     options = {.prompt = settings.options.prompt, .hotwords = settings.options.hotwords};
   apply(asked, options);
@@ -173,7 +174,7 @@ void answer_inference(const std::shared_ptr<Job>& job, Response& response) {
   job->prepare(model, options);
 
   Inferred result = infer(*job, asked, options);
-  // whisper.cpp calls this HTML, which a browser would then run.
+  // whisper.cpp sends this as text/html, in which a browser would run scripts.
   if (asked.format == "text") return response.set_content(result.text, "text/plain; charset=utf-8");
   if (asked.format == "srt")
     return response.set_content(srt_of(result.entries, asked.first_cue_offset), "application/x-subrip");

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from harness import LIST, PROGRAMS, Server, ffmpeg
 
-# No result may depend on which device wins a timing.
+# No result may depend on which device benchmarks fastest.
 os.environ.update(
     dict.fromkeys(["FLUISTER_MODULES", "FLUISTER_ONNXRUNTIME", "VK_ICD_FILENAMES", "OCL_ICD_VENDORS"], "none"),
     no_proxy=f"127.0.0.1,localhost,{os.environ.get('no_proxy', '')}",

@@ -22,7 +22,7 @@ PATIENCE = 120
 
 
 def program_or_skip(name):
-    """CI installs it, and must not pass without it."""
+    """Skips the test if the program is missing, except in CI, which installs it and must fail without it."""
     path = shutil.which(name)
     assert path or not os.environ.get("FLUISTER_ALL_DEVICES"), f"{name} is not installed."
     return path or pytest.skip(f"{name} is not installed.")
@@ -54,7 +54,7 @@ def wait_until(condition):
 
 
 def form_bytes(content, **fields):
-    """The headers' part that describes a form, and its body."""
+    """Returns the Content-Type and the body of a multipart form."""
     request = httpx2.Request("POST", "http://127.0.0.1", files={"file": ("a.opus", content)}, data=fields)
     return request.headers["Content-Type"], request.read()
 

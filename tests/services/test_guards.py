@@ -124,13 +124,13 @@ def test_only_the_page_and_health_need_no_key():
             assert server.post(path, WORD).status_code == 401
 
 
-def test_a_key_may_look_like_an_escape():
+def test_a_key_may_contain_a_percent_escape():
     with Server("--api-key", "k9%3Fx") as server:
         assert server.http.get("/v1/models", headers={"Authorization": "Bearer k9%3Fx"}).status_code == 200
         assert server.http.get("/v1/models", headers={"Authorization": "Bearer k9"}).status_code == 401
 
 
-def test_wrong_requests_are_told_what_is_wrong(server):
+def test_invalid_requests_get_an_explanation(server):
     assert code_of(server.http.get("/none")) == code_of(server.post("/none", WORD)) == (404, "unknown_route")
     assert code_of(server.http.get(TRANSCRIBE)) == (405, "method_not_allowed")
     assert code_of(server.http.post(TRANSCRIBE, files=[("file", b"a"), ("file", b"b")])) == (400, "invalid_form")
@@ -186,11 +186,11 @@ def test_sigterm_finishes_the_running_requests():
         assert server.process.wait(PATIENCE) == 0
 
 
-def test_bad_settings_end_it_before_a_model_is_loaded(server):
+def test_bad_settings_end_the_server_before_a_model_is_loaded(server):
     cases = {
         "Cannot listen on port": ["--port", str(server.port)],
         "0 to 65535": ["--port", "70000"],
-        "is no origin": ["--allow-origin", "https://a.example/"],
+        "is not an origin": ["--allow-origin", "https://a.example/"],
         "no folder": ["--model-dir", "none"],
         "--tmp-dir": ["--tmp-dir", "none"],
         "limit on requests": ["--max-requests", "0"],

@@ -33,7 +33,7 @@ def committed(events):
 
 
 def has_the_sample(words):
-    """When an update comes depends on the clock here, and tiny's spelling on that."""
+    """Allows small differences: the timing of updates varies between runs, and tiny's spelling depends on it."""
     spoken = spoken_in(SAMPLE)
     return abs(len(words) - len(spoken)) <= 1 and len(set(spoken) - set(words)) <= 2 and words[-1] == spoken[-1]
 
@@ -86,7 +86,7 @@ def test_bad_input_names_the_cause(arguments, cause):
 
 
 class SoundSystem:
-    """A PulseAudio of our own, whose only microphone hears what is played."""
+    """A private PulseAudio server, whose only microphone records what is played."""
 
     def __init__(self, folder):
         self.environment = os.environ | {"PULSE_SERVER": f"unix:{folder}/socket", "PULSE_RUNTIME_PATH": folder}
@@ -103,7 +103,7 @@ class SoundSystem:
         subprocess.run(player, input=raw_samples(SAMPLE) + bytes(48_000), env=self.environment, check=True)
 
     def speak_to(self, command, ready, **options):
-        """Its output, from when it says `ready` until it is stopped."""
+        """The program's output, from when it prints `ready` until it is stopped."""
         with subprocess.Popen(
             command, stdout=PIPE, stderr=subprocess.STDOUT, env=self.environment, **options
         ) as program:
@@ -126,7 +126,7 @@ def sound():
             system.daemon.terminate()
 
 
-def test_a_microphone_is_listed_and_heard(sound):
+def test_a_microphone_is_listed_and_transcribed(sound):
     listed = subprocess.check_output([*LIVE, "--list-microphones"], env=sound.environment, text=True)
     assert listed == "0  Monitor of Null Output\n"
     missing = subprocess.run([*LIVE, "--microphone", "1"], env=sound.environment, capture_output=True, text=True)
@@ -205,7 +205,7 @@ def test_a_socket_takes_many_small_messages_at_once(server):
         assert [json.loads(message) for message in socket][-1] == {"type": "done"}
 
 
-def test_a_socket_is_told_what_is_wrong(server):
+def test_a_socket_gets_errors_as_messages(server):
     for query, cause in (("language=xx", "xx"), ("model=huge", "no model 'huge'"), ("", "binary messages")):
         with socket_to(server, query) as socket:
             if not query:

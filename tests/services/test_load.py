@@ -9,7 +9,7 @@ from harness import DUTCH, LIST, SAMPLE, TRANSCRIBE, WORD, Server, form_bytes, w
 CLIENTS = 8
 
 
-def test_a_short_request_overtakes_an_hour(server, hour):
+def test_a_short_request_finishes_before_an_hour_long_one(server, hour):
     content_type, body = form_bytes(hour.read_bytes())
     finished = server.metric("transcription_seconds_count")
     decoded = server.metric("stage_seconds_total", stage="decode")
@@ -20,7 +20,7 @@ def test_a_short_request_overtakes_an_hour(server, hour):
         assert server.metric("transcription_seconds_count") == finished + 1
 
 
-def test_eight_clients_get_what_they_would_alone(server):
+def test_eight_concurrent_clients_get_the_same_results_as_alone(server):
     def ask(clip):
         return server.post(TRANSCRIBE, clip, response_format="verbose_json").text
 
@@ -70,7 +70,7 @@ class Mix:
         assert json.loads(self.server.http.get("/health").text) == {"status": "ok"}
 
 
-def test_a_thousand_mixed_requests_leave_nothing_behind():
+def test_a_thousand_mixed_requests_leak_nothing():
     with Server("--max-upload", "1M", "--max-requests", "64") as server, ThreadPoolExecutor(CLIENTS) as pool:
         mix = Mix(server)
         descriptors = Path(f"/proc/{server.process.pid}/fd")
@@ -81,7 +81,7 @@ def test_a_thousand_mixed_requests_leave_nothing_behind():
             server.wait_for_running(0)
             memory.append(server.memory())
         print("MB after each hundred:", [round(size / 1e6) for size in memory])
-        # The first fill the batch's caches, which are kept.
+        # The first requests allocate the batch's KV caches, which are kept.
         assert statistics.median(memory[-3:]) < 1.2 * statistics.median(memory[2:5])
         wait_until(lambda: not any(server.uploads.glob("*/*")))
         wait_until(lambda: len(list(descriptors.iterdir())) <= open_at_first)

@@ -36,7 +36,7 @@ def test_json_and_text_have_the_words(client):
 
 
 @pytest.mark.parametrize("name", ["srt", "vtt"])
-def test_subtitles_are_those_of_the_command(client, name):
+def test_subtitles_match_the_command_line(client, name):
     assert transcribe(client, response_format=name) == from_the_command(name)
 
 
@@ -62,7 +62,7 @@ def test_a_stream_adds_up_to_the_text(client):
     assert "".join(event.delta for event in deltas) == done.text == transcribe(client, LIST).text
 
 
-def test_log_probabilities_spell_the_text(client):
+def test_the_tokens_of_logprobs_add_up_to_the_text(client):
     *_, done = transcribe(client, include=["logprobs"], stream=True)
     for result in (done, transcribe(client, include=["logprobs"])):
         assert bytes(int(byte) for one in result.logprobs for byte in one.bytes).decode().strip() == result.text
@@ -81,7 +81,7 @@ def test_language_prompt_and_temperature_reach_the_model(client):
 
 
 @pytest.mark.parametrize("name", ["json", "text", "srt", "vtt", "verbose_json"])
-def test_translations_are_those_of_the_command(client, name):
+def test_translations_match_the_command_line(client, name):
     own = name if name in ("srt", "vtt") else "txt"
     command = [PROGRAMS / "fluister", "-q", "-m", "tiny", "--task", "translate", "-f", own, "-o", "-", DUTCH]
     result = client.audio.translations.create(file=DUTCH, model="whisper-1", response_format=name)

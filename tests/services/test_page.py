@@ -69,7 +69,7 @@ def browser(tmp_path_factory):
     options = webdriver.ChromeOptions()
     for flag in (
         "--headless=new",
-        "--no-sandbox",  # Which root cannot have.
+        "--no-sandbox",  # Chromium's sandbox does not work as root.
         "--disable-dev-shm-usage",
         "--disable-gpu",
         "--no-proxy-server",
@@ -197,7 +197,7 @@ def test_a_recording_shows_its_words_as_they_are_spoken(page, server):
     assert page.text("#record") == "Record"
 
 
-def test_a_dark_phone_is_asked_for_the_key_and_picks_a_model(page, models):
+def test_a_phone_in_dark_mode_is_asked_for_the_key_and_picks_a_model(page, models):
     with Server("--api-key", "secret", "--model-dir", models) as server:
         page.open(server, width=360, scheme="dark")
         page.press("wrong", Keys.ENTER)

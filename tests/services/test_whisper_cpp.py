@@ -19,18 +19,18 @@ def verbose(server, file=SAMPLE, **fields):
     return server.post("/inference", file, response_format="verbose_json", **fields).json()
 
 
-def test_it_takes_the_flags_that_its_refusals_name(models):
+def test_the_server_accepts_the_flags_that_its_errors_suggest(models):
     with stand_in(models, "--max-upload", "1M", "--max-duration", "2", "--max-requests", "4") as strict:
         assert "--max-duration" in strict.post("/inference", SAMPLE).json()["error"]
         assert "--max-upload" in strict.post("/inference", ("a.wav", bytes(1_050_000))).json()["error"]
 
 
-def test_it_says_that_it_is_ready(server):
+def test_the_server_reports_that_it_is_ready(server):
     assert server.ready_line == f"whisper server listening at http://127.0.0.1:{server.port}\n"
     assert server.http.get("/health").text == '{"status":"ok"}'
 
 
-def test_each_format_has_its_shape(server):
+def test_each_response_format_matches_whisper_cpp(server):
     def body(name, **fields):
         return server.post("/inference", SAMPLE, response_format=name, **fields).text
 
@@ -56,7 +56,7 @@ def test_verbose_json_has_tokens_as_words_and_wraps(server):
     assert set(bare) == {"task", "language", "duration", "text", "segments"} and "start" not in bare["segments"][0]
 
 
-def test_fields_hold_for_one_request(server):
+def test_form_fields_apply_to_one_request_only(server):
     detected = verbose(server, DUTCH, detect_language="yes")
     assert (detected["language"], detected["segments"]) == ("dutch", [])
     assert verbose(server, DUTCH, language="")["language"] == "dutch"
@@ -130,7 +130,7 @@ def test_a_missing_model_has_its_exit_code():
     assert ended.returncode == 3 and "failed to initialize whisper context" in ended.stderr
 
 
-def test_an_account_without_a_home_has_only_its_folder(models, monkeypatch):
+def test_an_account_without_a_home_offers_only_the_model_folder(models, monkeypatch):
     for name in ("HOME", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
     with stand_in(models) as server:

@@ -1,4 +1,4 @@
-// The server's routes. Addresses are relative, so that the page works under any prefix.
+// The client for the server's routes. URLs are relative, so that the page works under any prefix.
 
 export class Refusal extends Error {
   constructor(error) {
@@ -26,7 +26,7 @@ function refusalOf(status, body) {
   try {
     return new Refusal(JSON.parse(body).error);
   } catch {
-    return new Error(`The server answered with status ${status}.`); // Such as a proxy's own page.
+    return new Error(`The server answered with status ${status}.`); // For example, a proxy's error page.
   }
 }
 
@@ -46,7 +46,8 @@ export async function formatTranscript(transcript, format) {
   return (await request("api/format", { method: "POST", body })).blob();
 }
 
-// Calls `onEvent` with each event, and with {type: "upload", fraction} before those, which fetch() could not tell.
+// Calls `onEvent` with {type: "upload", fraction} during the upload, and then with each event from the server.
+// It uses XMLHttpRequest, because fetch() does not report upload progress.
 export function transcribe(file, choices, onEvent, signal) {
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();

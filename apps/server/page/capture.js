@@ -1,11 +1,12 @@
-// Runs on the browser's audio thread: passes the microphone on as 16-bit samples at another rate, ten times a second.
+// An AudioWorklet, which runs on the browser's audio thread. It resamples the microphone's audio by linear
+// interpolation, and posts it to the page as 16-bit samples, ten times a second.
 
 registerProcessor(
   "capture",
   class extends AudioWorkletProcessor {
     samples = [];
     previous = 0;
-    position = 0; // Of the next sample to pass on, after `previous`.
+    position = 0; // Where the next output sample lies, in input samples after `previous`.
 
     constructor({ processorOptions }) {
       super();

@@ -7,8 +7,8 @@ const languageNames = new Intl.DisplayNames(["en"], { type: "language" });
 
 export class Card {
   stop = new AbortController();
-  isUnsaved = false; // It has something that no file could give again.
-  #summary = null; // Once it has ended.
+  isUnsaved = false; // Whether it holds corrections or a recording that closing it would lose.
+  #summary = null; // Set when the transcription has ended.
 
   constructor(name) {
     this.name = name;
@@ -27,7 +27,7 @@ export class Card {
     this.#find(".download").onclick = () => this.#save(() => this.#download(this.#find(".format").value));
     this.audio.onerror = () => {
       this.audio.hidden = true;
-      this.warn("This browser cannot play this file, so its words cannot be heard here.");
+      this.warn("This browser cannot play this file, so clicking a word will not play it.");
     };
     document.querySelector("#cards").prepend(this.root);
   }
@@ -40,7 +40,7 @@ export class Card {
     Object.assign(this.audio, { src: URL.createObjectURL(blob), hidden: false });
   }
 
-  // Without a fraction, the bar only shows that something goes on.
+  // Without a fraction, the bar is indeterminate.
   setState(text, fraction) {
     if (this.#find(".state").textContent !== text) this.#find(".state").textContent = text;
     if (Number.isFinite(fraction)) this.#find("progress").value = Math.min(fraction, 1);
@@ -55,7 +55,7 @@ export class Card {
     this.#find(".warnings").append(element("li", {}, message));
   }
 
-  // `summary` has the fields of a transcript in JSON, but for the segments.
+  // `summary` has the fields of a transcript in JSON, except the segments.
   finish(summary, seconds) {
     this.#end(summary);
     this.view.doubts = summary.doubts ?? [];
@@ -69,7 +69,7 @@ export class Card {
     this.setState(`${found} · ${clock(summary.duration)}${time} on ${summary.placement.encode}`);
   }
 
-  // The text so far stays.
+  // Shows the error, and keeps the text received so far.
   fail(message) {
     this.#end({});
     this.setState(message);

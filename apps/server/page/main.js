@@ -1,4 +1,4 @@
-// The choices at the top of the page, and starting the work.
+// Handles the controls at the top of the page, and starts uploads and recordings.
 
 import { getStatus, setKey, transcribe } from "./api.js";
 import { Card } from "./card.js";
@@ -7,9 +7,10 @@ import { Recorder, openMicrophone } from "./recorder.js";
 const find = (id) => document.getElementById(id);
 let status = null;
 let recorder = null;
-// A browser has six connections to a server, and downloads need one too.
+// At most three files are transcribed at once. A browser opens only six connections to a server, and downloads need
+// one too.
 const waitingFiles = [];
-let freeLanes = 3;
+let freeWorkers = 3;
 
 function showProblem(message) {
   Object.assign(find("problem"), { textContent: message, hidden: !message });
@@ -64,10 +65,10 @@ async function transcribeFile(file, chosen, card) {
   }
 }
 
-async function runLane() {
-  --freeLanes;
+async function runWorker() {
+  --freeWorkers;
   while (waitingFiles.length > 0) await waitingFiles.shift()();
-  ++freeLanes;
+  ++freeWorkers;
 }
 
 function addFiles(files) {
@@ -76,7 +77,7 @@ function addFiles(files) {
     const card = new Card(file.name);
     card.setState("Waiting");
     waitingFiles.push(() => card.isBusy && transcribeFile(file, chosen, card));
-    if (freeLanes > 0) runLane();
+    if (freeWorkers > 0) runWorker();
   }
 }
 
@@ -86,7 +87,7 @@ async function record() {
   showProblem("");
   const microphone = await openMicrophone().catch((error) => showProblem(error.message));
   if (!microphone) return;
-  if (recorder) return microphone.getTracks().forEach((track) => track.stop()); // A double click.
+  if (recorder) return microphone.getTracks().forEach((track) => track.stop()); // The user clicked twice.
   const card = new Card(`Recording ${new Date().toLocaleString("sv").replaceAll(":", "-")}`);
   recorder = new Recorder(microphone, choices(), card);
   Object.assign(button, { textContent: "Stop recording", className: "recording" });

@@ -14,14 +14,15 @@ export async function openMicrophone() {
   }
 }
 
-// Firefox long refused a microphone in a context of another rate, so we lower the rate. This Butterworth filter comes first.
-function withoutHighTones(source) {
+// A Butterworth low-pass filter that prevents aliasing when capture.js downsamples. The page resamples by itself,
+// because Firefox long refused to connect a microphone to an AudioContext with a different sample rate.
+function lowPass(source) {
   const frequency = Math.min(7000, 0.45 * source.context.sampleRate);
   const stages = [-5.85, -4.42, -0.92, 8.17].map((Q) => new BiquadFilterNode(source.context, { frequency, Q }));
   return stages.reduce((before, stage) => before.connect(stage), source);
 }
 
-// A browser's own recorder writes files in which it cannot seek exactly.
+// Builds a WAV file for playback, because browsers cannot seek exactly in the files that MediaRecorder writes.
 function wavOf(chunks, count) {
   const format = [16, 1 | (1 << 16), SAMPLE_RATE, 2 * SAMPLE_RATE, 2 | (16 << 16)];
   const header = ["RIFF", Uint32Array.of(36 + 2 * count), "WAVEfmt ", Uint32Array.from(format), "data", Uint32Array.of(2 * count)];
@@ -31,15 +32,15 @@ function wavOf(chunks, count) {
 export class Recorder {
   #chunks = [];
   #count = 0;
-  #unsent = []; // Until the model is ready; then null.
-  #segment = null; // While it may get more words.
+  #unsent = []; // Audio that waits until the model is ready. Null after that.
+  #segment = null; // The segment that may still get more words.
   #summary = { language: "en" };
 
   constructor(microphone, choices, card) {
     Object.assign(this, { microphone, choices, card });
   }
 
-  // Resolves when the last word is there.
+  // Resolves when the last word has arrived.
   async run() {
     const context = new AudioContext();
     try {
@@ -50,7 +51,7 @@ export class Recorder {
       this.socket = openLive(this.choices);
       this.capture.port.onmessage = ({ data }) => this.#onSamples(data);
       this.source = context.createMediaStreamSource(this.microphone);
-      withoutHighTones(this.source).connect(this.capture);
+      lowPass(this.source).connect(this.capture);
       this.microphone.getAudioTracks()[0].onended = () => this.stop();
       this.card.stop.signal.addEventListener("abort", () => this.socket.close());
       this.card.setState("Recording; the model is loading");

@@ -1,9 +1,10 @@
-// The text of one recording: playing from a word, and correcting it. The model's words only ever become text nodes.
+// Shows the text of one recording, and lets the user play from a word or correct it. The model's words are only ever
+// inserted as text nodes, never as HTML.
 
 const DOUBTFUL_BELOW = 0.5;
 const REASONS = {
   no_words: "Speech here may be missing",
-  no_speech: "No speech was heard here",
+  no_speech: "No speech was detected here",
   repetition: "The text repeats itself",
   low_probability: "The model is unsure of this part",
   lost_audio: "The file is damaged here",
@@ -21,7 +22,8 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-// The words of `text`. Those that are still in `old` keep their times; the others share the time between.
+// Splits the corrected `text` into timed words. Words that are unchanged from `old` keep their times, and the new
+// words share the time between them.
 function retime(old, text, segment) {
   let [first, end] = [0, old.length];
   const isBorder = (index) => !/[a-z]{2}/i.test(text.slice(Math.max(index - 1, 0), index + 1));
@@ -29,7 +31,7 @@ function retime(old, text, segment) {
     text = text.slice(old[first++].word.length);
   }
   while (first < end && text.endsWith(old[end - 1].word)) text = text.slice(0, -old[--end].word.length);
-  // What is added between two words takes its time from one of them.
+  // Text that is inserted between two words takes its time from one of them.
   if (first === end && text && first > 0) text = old[--first].word + text;
   else if (first === end && text && end < old.length) text += old[end++].word;
   const [start, stop] = first < end ? [old[first].start, old[end - 1].end] : [segment.start, segment.end];
@@ -57,8 +59,8 @@ function retime(old, text, segment) {
 export class TranscriptView {
   segments = [];
   doubts = [];
-  #words = new WeakMap(); // By their elements.
-  #current = null; // The one word that Tab reaches.
+  #words = new WeakMap(); // Maps each word's element to the word.
+  #current = null; // The only word that the Tab key can focus.
   #playing = null;
 
   constructor(root, audio, { onChange, onCorrect }) {
@@ -72,7 +74,7 @@ export class TranscriptView {
     return this.segments.map(({ text }) => text.trim()).filter(Boolean).join("\n");
   }
 
-  // Adds `segment`, or draws it again if it is the last.
+  // Adds `segment`, or redraws it if it is the last segment shown.
   show(segment) {
     const isAtEnd = this.root.scrollTop + this.root.clientHeight >= this.root.scrollHeight - 8;
     if (segment === this.segments.at(-1)) this.root.lastChild.remove();
@@ -145,7 +147,7 @@ export class TranscriptView {
   #playFrom(seconds) {
     if (this.audio.hidden) return;
     this.audio.currentTime = seconds;
-    this.audio.play().catch(() => {}); // A pause may interrupt it. The element's own event tells of a failure.
+    this.audio.play().catch(() => {}); // pause() may reject this. The element's error event reports real failures.
   }
 
   #follow() {
