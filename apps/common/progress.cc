@@ -22,12 +22,12 @@ std::string bar(double fraction) {
 }  // namespace
 
 std::string describe(const Progress& progress, Clock::time_point now) {
-  // A container can claim less than it holds.
+  // A container can report a shorter duration than it holds.
   const double total = progress.total.value_or(0);
   const bool has_total = std::isfinite(total) && total > 0 && progress.done <= total * 1.01;
   const double working_time = seconds_between(progress.started, progress.updated);
   const double gained = progress.done - progress.done_at_start;
-  // A download's first bytes have waited for the connection.
+  // The time for a download's first bytes includes connecting, so it would give a misleading speed.
   const bool is_too_early = working_time <= 0 || (progress.unit == Unit::bytes && gained < kMinBytesForSpeed);
   const double speed = is_too_early ? 0 : gained / working_time;
 

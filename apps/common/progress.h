@@ -8,7 +8,7 @@ namespace fluister::cli {
 
 using Clock = std::chrono::steady_clock;
 
-// A piece of work, and how far it is.
+// The state of a progress bar.
 struct Progress {
   enum class Unit { none, audio_seconds, bytes, fraction };
 

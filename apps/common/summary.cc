@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kMinNotableSeconds = 5;
 constexpr double kMinNotableShare = 0.05;
-// Voice detection counts in whole frames.
+// VAD measures time in whole frames, so `skipped` can be slightly less than the duration.
 constexpr double kRoundingSeconds = 0.05;
 
 std::string time_span(double seconds) {
@@ -29,7 +29,7 @@ std::string describe_work(double audio_seconds, std::optional<double> seconds_ta
 std::string summarize(const Transcript& transcript, std::optional<double> seconds_taken) {
   std::string line = describe_work(transcript.duration, seconds_taken);
   if (transcript.skipped > 0 && transcript.skipped > transcript.duration - kRoundingSeconds) {
-    line += "; no speech was heard (--no-vad listens to all of it)";
+    line += "; no speech was detected (--no-vad transcribes all of it)";
   } else if (transcript.skipped >= std::max(kMinNotableSeconds, kMinNotableShare * transcript.duration)) {
     line += fmt::format("; {} without speech skipped", time_span(transcript.skipped));
   }

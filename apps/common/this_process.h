@@ -8,14 +8,22 @@
 
 #include "fluister/cancellation.h"
 
-// All that the program asks of the operating system.
+// Everything that the programs need from the operating system. posix/ and windows/ each implement it.
+//
+// Signals are handled cooperatively. The handler of the first Ctrl-C, SIGTERM or SIGHUP only records the signal and
+// requests interruption(). A program passes that Cancellation to its work, which then throws, so the program can save
+// partial results and clean up. It exits with interruption_exit_code(). A Ctrl-C after the first signal ends the
+// process at once.
+//
+// On POSIX, the handler also makes a blocked system call return, and a SIGHUP that nohup ignores stays ignored. On
+// Windows, a console control handler does the same job on a thread of its own.
 namespace fluister::cli {
 
-// Call first. Ctrl-C, SIGTERM and SIGHUP then request interruption(), and a second Ctrl-C ends the process.
-// A stream that is closed or cannot be written gives errors instead of signals.
+// Call this first in main(). It installs the signal handlers. Afterwards, writing to a closed or unwritable stream
+// returns an error instead of raising a signal.
 void prepare_process();
 
-// In UTF-8, from those of main(). The first is the program's name.
+// Returns the arguments of main() in UTF-8. The first is the program's name.
 std::vector<std::string> arguments_of(int count, char** arguments);
 
 const Cancellation& interruption();
@@ -23,38 +31,43 @@ const Cancellation& interruption();
 // Requests interruption() without a signal, to end the work of other threads.
 void interrupt_work();
 
-// From now on a signal is the ordinary way to end this program, as for a server.
+// Declares that from now on a signal is the normal way to end this program, as for a server. interruption_exit_code()
+// then returns 0.
 void expect_interruption();
 
 // 128 plus the number of the signal that interrupted, or 0.
 int interruption_exit_code();
 
-// Call last. A shell stops its script only if the child died of Ctrl-C, and otherwise runs the next command.
+// Call this last in main(). After a Ctrl-C it ends the process with SIGINT, because a shell aborts a script only if the
+// child died of that signal, and otherwise runs the next command.
 void die_if_ctrl_c_came();
 
 enum class Stream { output = 1, error = 2 };
 
-// Unbuffered. Gives up if a signal comes while it waits for a reader.
+// Writes without buffering. Returns an error if a signal arrives while the write is waiting for a reader.
 std::error_code write_all(Stream stream, std::string_view text);
 
 // Whether `stream` is a terminal on which a line can be redrawn.
 bool can_redraw(Stream stream);
 
-// A line that wrapped could not be erased. The terminal cuts this one at whatever its width is.
+// Wraps `line` in escape codes that make the terminal truncate it at its width. A line that wrapped could not be
+// erased.
 inline std::string without_wrapping(std::string_view line) { return "\033[?7l" + std::string(line) + "\033[?7h"; }
 
-// Finds out by making a file there: permissions do not tell of read-only or full file systems.
+// Tests whether `folder` is writable by creating a file there. Permissions do not reveal a read-only or full file
+// system.
 std::error_code try_writing_in(const std::filesystem::path& folder);
 
-// As std::filesystem::absolute(), which in MinGW's library mistakes a network share for a folder of the current drive.
+// Replaces std::filesystem::absolute(), which in MinGW's library mistakes a network share for a folder of the current
+// drive.
 std::filesystem::path whole_path(const std::filesystem::path& path);
 
 // A path that leads to the file behind standard input, if there is one.
 std::filesystem::path standard_input_path();
-// To its end. A socket, or another user's pipe, cannot be opened by that path.
+// Reads standard input to its end. A socket, or another user's pipe, cannot be opened through standard_input_path().
 std::string read_standard_input();
 
-// On Linux it stays this very program, even if its file is replaced.
+// The path of this executable. On Linux it refers to the running program even if the file has been replaced.
 std::filesystem::path own_program();
 
 }  // namespace fluister::cli

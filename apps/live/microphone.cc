@@ -14,7 +14,7 @@
 namespace fluister::live {
 namespace {
 
-constexpr int kMaxChecksInVain = 100;
+constexpr int kMaxChecksWithoutSamples = 100;
 
 void expect_success(ma_result result, std::string_view action) {
   if (result == MA_SUCCESS) return;
@@ -25,7 +25,7 @@ void expect_success(ma_result result, std::string_view action) {
           action, ma_result_description(result)));
 }
 
-// ALSA prints a line for each device name that miniaudio tries in vain, also when a later one opens.
+// Silences ALSA, which prints an error for each device name that miniaudio fails to open, even if a later one works.
 void quieten([[maybe_unused]] const ma_context& context) {
 #if defined(MA_SUPPORT_ALSA)
   if (context.backend != ma_backend_alsa) return;
@@ -85,7 +85,7 @@ struct Microphone::State {
     try {
       self.transcriber->add_bytes(std::as_bytes(std::span(static_cast<const std::int16_t*>(samples), count)));
     } catch (...) {
-      self.failure = "There is no memory left for the audio that waits. Use a smaller model.";
+      self.failure = "There is no memory left to buffer the audio. Use a smaller model.";
     }
   }
 
@@ -97,7 +97,7 @@ struct Microphone::State {
   LiveTranscriber* transcriber = nullptr;
   std::atomic<const char*> failure = nullptr;
   std::atomic<bool> has_delivered = false;
-  int checks_in_vain = 0;
+  int checks_without_samples = 0;
 };
 
 Microphone::Microphone(std::optional<int> number, const std::filesystem::path& recording)
@@ -107,7 +107,7 @@ Microphone::Microphone(std::optional<int> number, const std::filesystem::path& r
   config.capture.channels = 1;
   config.sampleRate = kSampleRate;
   config.periodSizeInMilliseconds = 50;
-  config.periods = 20;  // So that a busy machine loses nothing.
+  config.periods = 20;  // A buffer of one second, so that a busy machine loses no samples.
   config.resampling.linear.lpfOrder = MA_MAX_FILTER_ORDER;
   config.dataCallback = State::receive;
   config.pUserData = state_.get();
@@ -144,9 +144,9 @@ void Microphone::stop() { ma_device_stop(&state_->device); }
 
 void Microphone::check() {
   if (const char* failure = state_->failure) throw Error(ErrorKind::device, failure);
-  // A sound server that goes away only falls silent.
-  state_->checks_in_vain = state_->has_delivered.exchange(false) ? 0 : state_->checks_in_vain + 1;
-  if (ma_device_is_started(&state_->device) == MA_FALSE || state_->checks_in_vain > kMaxChecksInVain)
+  // When a sound server goes away, the device reports no error and just stops delivering samples.
+  state_->checks_without_samples = state_->has_delivered.exchange(false) ? 0 : state_->checks_without_samples + 1;
+  if (ma_device_is_started(&state_->device) == MA_FALSE || state_->checks_without_samples > kMaxChecksWithoutSamples)
     throw Error(ErrorKind::device, "The microphone has stopped. Check that it is still connected.");
 }
 

@@ -13,10 +13,10 @@ namespace fluister::live {
 namespace {
 
 constexpr std::chrono::milliseconds kTimeBetweenChecks{50};
-constexpr double kSecondsWorthANote = 2;
+constexpr double kMinBacklogSecondsForNote = 2;
 constexpr std::size_t kFullLineBytes = 44;
 
-// Feeds a transcriber from another thread for as long as it exists.
+// Adds audio to a transcriber from another thread, until it is destroyed.
 class Feed {
  public:
   Feed(LiveTranscriber& transcriber, Microphone* microphone) : microphone_(microphone) {
@@ -33,7 +33,7 @@ class Feed {
     if (microphone_ != nullptr) microphone_->stop();
   }
 
-  // Throws if it has failed.
+  // Whether the input has ended. Throws if the input has failed.
   bool has_ended() {
     if (microphone_ != nullptr) microphone_->check();
     if (microphone_ != nullptr || reading_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
@@ -66,7 +66,7 @@ void Session::run(LiveTranscriber& transcriber, const Listeners& listeners) {
   };
   double behind = 0;
   while (!transcriber.ended()) {
-    if (feed && cli::interruption().requested() && behind > kSecondsWorthANote) {
+    if (feed && cli::interruption().requested() && behind > kMinBacklogSecondsForNote) {
       listeners.on_note(fmt::format("Finishing the last {:.0f} s. Ctrl-C again drops them.", behind));
     }
     try {
@@ -81,7 +81,7 @@ void Session::run(LiveTranscriber& transcriber, const Listeners& listeners) {
     try {
       listeners.on_update(*update);
     } catch (...) {
-      // What was spoken cannot be read again, and a file may still take it.
+      // Microphone audio cannot be read again, so finish transcribing it. An output file may still accept the text.
       if (!microphone_) throw;
       end_in_failure();
     }

@@ -57,7 +57,7 @@ TEST(Summary, MentionsOnlyANotablePartThatWasSkipped) {
   EXPECT_EQ(summarize({.duration = 10, .skipped = 4}, {}), "10.0 s of audio");
   EXPECT_EQ(summarize({.duration = 600, .skipped = 130}, {}), "10:00 of audio; 2:10 without speech skipped");
   EXPECT_EQ(summarize({.duration = 1.205, .skipped = 1.2}, {}),
-            "1.2 s of audio; no speech was heard (--no-vad listens to all of it)");
+            "1.2 s of audio; no speech was detected (--no-vad transcribes all of it)");
   EXPECT_EQ(summarize({}, {}), "0.0 s of audio");
 }
 

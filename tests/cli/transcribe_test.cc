@@ -59,7 +59,7 @@ TEST_F(CommandLine, SaysWhatVoiceDetectionSkipped) {
   const Outcome outcome = run(kQuick + "pause.wav silence.wav word.opus");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.errors, AllOf(ContainsRegex("pause.wav: 1:10 of audio; [^\n]* without speech skipped\n"),
-                                    ContainsRegex("silence.wav: 3.0 s of audio; no speech was heard .--no-vad"),
+                                    ContainsRegex("silence.wav: 3.0 s of audio; no speech was detected .--no-vad"),
                                     HasSubstr("word.opus: 0.5 s of audio\n")));
   EXPECT_THAT(run(kQuick + "--no-vad silence.wav").errors,
               ContainsRegex("silence.wav: 3.0 s of [^;]* real time; 1 doubtful span"));

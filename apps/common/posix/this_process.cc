@@ -21,8 +21,9 @@
 namespace fluister::cli {
 namespace {
 
-// A program such as timeout sends one signal twice: to its child, and to its process group.
-constexpr std::int64_t kEchoMilliseconds = 100;
+// A second SIGINT within this time counts as a duplicate. Programs such as timeout send a signal twice: to the child,
+// and to its process group.
+constexpr std::int64_t kDuplicateSignalMilliseconds = 100;
 
 Cancellation cancellation;
 bool is_expected = false;
@@ -37,7 +38,7 @@ std::error_code last_error() { return {errno, std::generic_category()}; }
   sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
   std::raise(SIGINT);
-  ::_exit(128 + SIGINT);  // A container's first process does not die of it.
+  ::_exit(128 + SIGINT);  // Reached in a container's PID 1, which the default action does not kill.
 }
 
 void interrupt(int signal) {
@@ -48,15 +49,16 @@ void interrupt(int signal) {
     first_signal_time = now;
     first_signal = signal;
     cancellation.request();
-  } else if (signal == SIGINT && now - first_signal_time > kEchoMilliseconds) {
+  } else if (signal == SIGINT && now - first_signal_time > kDuplicateSignalMilliseconds) {
     die_of_ctrl_c();
   }
 }
 
-// Otherwise the next file to be opened would take a closed stream's number, and receive its text.
+// Opens /dev/null in place of each closed standard stream. Otherwise the next file to be opened would get the stream's
+// descriptor, and receive its output.
 void occupy_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    // Opened the wrong way round, so that using the stream still fails.
+    // The access mode is the opposite of the stream's, so that using the stream still fails.
     if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
 }
@@ -68,7 +70,7 @@ void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
-  // Without SA_RESTART, so that a call that waits for a pipe returns.
+  // SA_RESTART is not set, so that a call that is blocked on a pipe returns.
   struct sigaction action {};
   action.sa_handler = interrupt;
   sigfillset(&action.sa_mask);

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <io.h>
 #include <windows.h>
-// It needs windows.h first.
+// This header needs windows.h to be included first.
 #include <shellapi.h>
 
 #include <algorithm>
@@ -27,7 +27,7 @@ Cancellation cancellation;
 bool is_expected = false;
 std::atomic<int> first_signal = 0;
 
-// In the words of other systems, where there are such.
+// Returns GetLastError() as a POSIX error code where one matches, so that messages are the same on all systems.
 std::error_code last_error() {
   const DWORD code = GetLastError();
   if (code == ERROR_NO_DATA || code == ERROR_BROKEN_PIPE) return std::make_error_code(std::errc::broken_pipe);
@@ -35,7 +35,7 @@ std::error_code last_error() {
   return {cause.value(), cause.category()};
 }
 
-// It runs on a thread of its own.
+// The console control handler. Windows runs it on a new thread.
 BOOL WINAPI interrupt(DWORD event) {
   const bool is_key = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
   int none = 0;
@@ -43,7 +43,8 @@ BOOL WINAPI interrupt(DWORD event) {
     TerminateProcess(GetCurrentProcess(), 128 + SIGINT);
   }
   cancellation.request();
-  // When the window is closed, the process ends as soon as this returns, or else after some seconds.
+  // When the console window is closed, Windows ends the process as soon as this handler returns, or else after a few
+  // seconds. Blocking here gives the main thread that time to clean up.
   if (!is_key) Sleep(INFINITE);
   return TRUE;
 }
@@ -52,7 +53,7 @@ HANDLE handle_of(Stream stream) {
   return GetStdHandle(stream == Stream::output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
 }
 
-// Its code page belongs to all programs in that window, so it is not ours to change.
+// Writes UTF-16 instead of changing the console's code page, which all programs in that window share.
 std::error_code write_to_console(HANDLE console, std::string_view text) {
   const int size = static_cast<int>(text.size());
   std::wstring wide(text.size(), L'\0');
@@ -68,7 +69,7 @@ std::error_code write_to_console(HANDLE console, std::string_view text) {
 fs::path path_of(HANDLE file) {
   std::wstring name(kLongestPath, L'\0');
   name.resize(std::min(GetFinalPathNameByHandleW(file, name.data(), kLongestPath, 0), kLongestPath));
-  // The other paths, with which it is compared, lack this prefix.
+  // Remove the extended-length prefix, because the paths that this one is compared with do not have it.
   if (name.starts_with(LR"(\\?\UNC\)")) return name.erase(2, 6);
   return name.erase(0, 4);
 }
@@ -78,17 +79,19 @@ fs::path path_of(HANDLE file) {
 void prepare_process() {
   std::ignore = _setmode(_fileno(stdin), _O_BINARY);
   SetConsoleCtrlHandler(interrupt, TRUE);
-  // The working folder may hold anybody's files.
+  // Do not search the working folder for DLLs, because it may hold untrusted files.
   SetDllDirectoryW(L"");
-  // That also turns on colours.
+  // can_redraw() enables escape sequences as a side effect, which also turns on colours.
   for (const Stream stream : {Stream::output, Stream::error}) can_redraw(stream);
-  // Or Windows 11 moves us to the slow cores when our window is not in front.
+  // Opt out of power throttling. Otherwise Windows 11 moves the process to the efficiency cores when its window is in
+  // the background.
   PROCESS_POWER_THROTTLING_STATE full_speed = {.Version = PROCESS_POWER_THROTTLING_CURRENT_VERSION,
                                                .ControlMask = PROCESS_POWER_THROTTLING_EXECUTION_SPEED};
   SetProcessInformation(GetCurrentProcess(), ProcessPowerThrottling, &full_speed, sizeof full_speed);
 }
 
-// Those of main() have lost what the user's code page lacks.
+// Reads the UTF-16 command line, because the arguments of main() have lost the characters that the user's code page
+// lacks.
 std::vector<std::string> arguments_of(int count, char** /*arguments*/) {
   const std::unique_ptr<wchar_t*[], decltype(&LocalFree)> wide(CommandLineToArgvW(GetCommandLineW(), &count),
                                                                LocalFree);
@@ -107,7 +110,7 @@ void expect_interruption() { is_expected = true; }
 
 int interruption_exit_code() { return first_signal == 0 || is_expected ? 0 : 128 + first_signal; }
 
-// Here a script gets the Ctrl-C itself.
+// On Windows a script receives the Ctrl-C itself, so there is nothing to do.
 void die_if_ctrl_c_came() {}
 
 std::error_code write_all(Stream stream, std::string_view text) {
