@@ -24,7 +24,7 @@ TimingBlock::Line time_runs(int count, std::int64_t runs_each, const Action& act
   return {cli::seconds_between(start, cli::Clock::now()), count * runs_each};
 }
 
-// whisper-bench's work, in which a run of the decoder is one token.
+// Runs the same workload as whisper.cpp's whisper-bench, which counts each token as one run of the decoder.
 void bench_model(const EngineSettings& settings) {
   const Model model = load_model(settings.model, model_options_of(settings), Chatter::on, kExitModel);
   say_system_info(model);
@@ -46,7 +46,7 @@ void bench_model(const EngineSettings& settings) {
 }
 
 void bench_copying(int most_threads) {
-  constexpr std::size_t kBytes = 256'000'000;  // More than any cache.
+  constexpr std::size_t kBytes = 256'000'000;  // Larger than any CPU cache.
   const std::vector<char> source(kBytes, 1);
   std::vector<char> target(kBytes);
   for (int threads = 1; threads <= std::min(most_threads, kMaxThreads); ++threads) {
@@ -63,7 +63,7 @@ void bench_copying(int most_threads) {
 }
 
 void bench_products(int threads) {
-  warn("these are fluister's products, at the shapes of whisper-small, instead of ggml's square ones");
+  warn("timing fluister's matmuls at the shapes of whisper-small, instead of ggml's square matrices");
   for (const OpTiming& timing : benchmark_ops({.name = "cpu", .threads = threads}, "linear", &cli::interruption())) {
     say(fmt::format("{}: {:7.1f} GFLOPS", timing.shape, 2e-9 * timing.multiply_adds / timing.seconds));
   }
@@ -75,7 +75,7 @@ int run(const Words& words) {
   int what = 0;
   Flags flags;
   flags.add("-h --help", "show this help", help);
-  flags.add("-w --what", "0: the model, 1: memcpy, 2: matrix products", what);
+  flags.add("-w --what", "0: the model, 1: memcpy, 2: matrix multiplication", what);
   settings.add_to(flags);
   flags.parse(std::span(words).subspan(1), nullptr);
   if (help) {

@@ -9,11 +9,11 @@
 
 namespace fluister::whisper_cpp {
 
-// Audio that is read more than once: for its length, which is shown first, and for each channel's loudness.
-// So a pipe's bytes are kept in memory, as whisper-cli keeps them.
+// An input that can be read more than once. Its length is printed before it is transcribed, and --diarize needs each
+// channel's loudness. The bytes of a pipe are therefore kept in memory, as whisper.cpp's whisper-cli does.
 class CliInput {
  public:
-  // `name` is a path, or "-". Throws if the audio cannot be decoded.
+  // `name` is a path, or "-" for standard input. Throws if the audio cannot be decoded.
   explicit CliInput(std::string name);
 
   std::int64_t samples() const { return samples_; }

@@ -24,7 +24,7 @@ struct Format {
   std::string (*format)(const Outcome&);
 };
 
-// In the order in which they are written.
+// The files are written in this order.
 constexpr Format kFormats[] = {
     {&OutputChoice::txt, ".txt", "output_txt", format_txt},
     {&OutputChoice::vtt, ".vtt", "output_vtt", format_vtt},
@@ -144,7 +144,7 @@ class WhisperCli {
     };
   }
 
-  // The files are worth finishing without it.
+  // A failure to write to standard output is not fatal, because the output files can still be written.
   void print_live(std::string_view text) {
     try {
       if (can_print_) print(text);
@@ -186,7 +186,7 @@ class WhisperCli {
       });
       if (options.on_progress) options.on_progress(outcome.seconds);
       if (!settings_.no_prints) say(fmt::format("fluister: {}", cli::summarize(transcript, std::nullopt)));
-      // Wrappers wait for this line, also when there is no speech to tell the language by.
+      // Wrappers wait for this line, so print it even if there was no speech to detect a language from.
       if (options.language.empty() && outcome.language.empty()) options.on_language(transcript.language, 0);
       outcome.language = transcript.language;
       outcome.is_complete = transcript.is_complete();

@@ -10,23 +10,23 @@
 namespace fluister::whisper_cpp {
 namespace {
 
-// The flags that are not yet what the library takes.
+// The values of flags that need processing before they go into CliSettings.
 struct Raw {
   bool help = false, version = false;
   std::string grammar;
 };
 
 void add_steering_flags(Flags& flags, TranscribeOptions& options, Raw& raw) {
-  flags.add("--suppress-regex", "forbid the tokens that it matches", options.suppressed_pattern);
-  flags.add("--grammar", "GBNF, as a file or as text", raw.grammar);
-  flags.add("--grammar-rule", "its top rule", options.grammar_rule);
-  flags.add("--grammar-penalty", "for a token outside it", options.grammar_penalty);
+  flags.add("--suppress-regex", "suppress the tokens that match this regular expression", options.suppressed_pattern);
+  flags.add("--grammar", "GBNF grammar, as a file or as text", raw.grammar);
+  flags.add("--grammar-rule", "start rule of the grammar", options.grammar_rule);
+  flags.add("--grammar-penalty", "logit penalty for tokens that the grammar does not allow", options.grammar_penalty);
 }
 
 void add_output_flags(Flags& flags, CliSettings& settings) {
   OutputChoice& outputs = settings.outputs;
   flags.add("-of --output-file", "output path without its extension; - is standard output", settings.output_names);
-  flags.add("--overwrite", "replace a file that is in the way, without keeping it as NAME.bak", settings.overwrite);
+  flags.add("--overwrite", "replace an existing file without keeping it as NAME.bak", settings.overwrite);
   flags.add("-otxt --output-txt", "write text", outputs.txt);
   flags.add("-ovtt --output-vtt", "write WebVTT", outputs.vtt);
   flags.add("-osrt --output-srt", "write SubRip", outputs.srt);
@@ -35,9 +35,9 @@ void add_output_flags(Flags& flags, CliSettings& settings) {
   flags.add("-oj --output-json", "write JSON", outputs.json);
   flags.add("-ojf --output-json-full", "write JSON with tokens", outputs.full_json);
   flags.add("-owts --output-words", "write a script that makes a karaoke video", outputs.wts);
-  flags.add("-fp --font-path", "a monospace font for that", settings.font);
+  flags.add("-fp --font-path", "monospace font for the karaoke video", settings.font);
   flags.add("-ls --log-score", "write each token's probability", outputs.scores);
-  flags.add("-np --no-prints", "print little but the text", settings.no_prints);
+  flags.add("-np --no-prints", "print the text, and few other messages", settings.no_prints);
   flags.add("-pp --print-progress", "print progress", settings.print_progress);
   flags.add("-pc --print-colors", "colour tokens by their probability", settings.print_colors);
   flags.add("--print-confidence", "style tokens by their probability", settings.print_confidence);

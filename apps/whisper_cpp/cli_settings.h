@@ -8,7 +8,7 @@
 
 namespace fluister::whisper_cpp {
 
-// whisper-cli's exit codes. All other failures have 1.
+// whisper-cli's exit codes. All other failures exit with 1.
 inline constexpr int kExitInput = 2;
 inline constexpr int kExitGrammar = 4;
 inline constexpr int kExitInference = 10;
@@ -31,7 +31,8 @@ struct CliSettings : DecodingSettings {
   bool no_prints = false, print_colors = false, print_confidence = false, print_progress = false;
 };
 
-// `words` begins with the program's name. None if they only asked for the help or the version.
+// Parses the command line, whose first word is the program's name. Returns none if it only asks for the help or the
+// version.
 std::optional<CliSettings> read_cli_settings(const Words& words);
 
 }  // namespace fluister::whisper_cpp

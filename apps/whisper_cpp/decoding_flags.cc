@@ -10,17 +10,17 @@ namespace fluister::whisper_cpp {
 namespace {
 
 void add_unused_flags(Flags& flags) {
-  flags.add_unused("-p --processors", "N", "all threads share the windows already; raise --threads instead");
-  flags.add_unused("-ac --audio-ctx", "N", "short audio takes less time already, where the model allows it");
-  flags.add_unused("-et --entropy-thold", "X", "loops are caught as they form");
+  flags.add_unused("-p --processors", "N", "windows are already batched over all threads; raise --threads instead");
+  flags.add_unused("-ac --audio-ctx", "N", "short audio is already encoded faster, if the model allows it");
+  flags.add_unused("-et --entropy-thold", "X", "repetition is detected during decoding");
   flags.add_unused("-wt --word-thold", "X", "token times come from alignment");
-  flags.add_unused("-oved --ov-e-device", "NAME", "the device is chosen by timing");
+  flags.add_unused("-oved --ov-e-device", "NAME", "the fastest device is chosen automatically");
   flags.add_unused("-debug --debug-mode", "", "there is no debug output");
-  flags.add_unused("-vm --vad-model", "FILE", "the voice detector is built in");
+  flags.add_unused("-vm --vad-model", "FILE", "the VAD model is built in");
   for (const char* names :
        {"-vt --vad-threshold", "-vspd --vad-min-speech-duration-ms", "-vsd --vad-min-silence-duration-ms",
         "-vmsd --vad-max-speech-duration-s", "-vp --vad-speech-pad-ms", "-vo --vad-samples-overlap"}) {
-    flags.add_unused(names, "X", "the voice detector only skips long silences");
+    flags.add_unused(names, "X", "VAD only skips long silences");
   }
 }
 
@@ -29,7 +29,7 @@ void check_dtw_preset(const std::string& name) {
                                    "medium", "medium.en", "large.v1", "large.v2", "large.v3", "large.v3.turbo"};
   if (std::find(kPresets.begin(), kPresets.end(), name) == kPresets.end())
     throw Exit(kExitModel, fmt::format("unknown DTW preset '{}'", name));
-  if (name == "large.v1") warn("a large-v1 file looks like large-v2, whose alignment heads are used");
+  if (name == "large.v1") warn("large-v1 cannot be told apart from large-v2, so large-v2's alignment heads are used");
 }
 
 }  // namespace
@@ -38,29 +38,32 @@ void add_decoding_flags(Flags& flags, DecodingSettings& settings, EngineSettings
   flags.add("-l --language", "spoken language, or auto", settings.language);
   flags.add("-dl --detect-language", "stop after detecting the language", settings.detect_language);
   flags.add("-tr --translate", "translate into English", settings.translate);
-  flags.add("-ot --offset-t", "start, in milliseconds", settings.offset);
+  flags.add("-ot --offset-t", "time to start at, in milliseconds", settings.offset);
   flags.add("-d --duration", "milliseconds to transcribe; 0 is all", settings.duration);
-  flags.add("-bs --beam-size", "beams", settings.beam_size);
-  flags.add("-bo --best-of", "samples at a higher temperature", settings.best_of);
-  flags.add("-tp --temperature", "of the first try", settings.temperature);
-  flags.add("-tpi --temperature-inc", "for each further try", settings.increment);
-  flags.add("-nf --no-fallback", "no further tries", settings.no_fallback);
-  flags.add("-lpt --logprob-thold", "try again below this", settings.log_probability);
-  flags.add("-nth --no-speech-thold", "skip an improbable window above this", settings.no_speech);
-  flags.add("-nt --no-timestamps", "decode and print without times", settings.no_timestamps);
-  flags.add("--prompt", "text taken to precede the audio", settings.prompt);
-  flags.add("--carry-initial-prompt", "tell every window of the prompt", settings.carry_prompt);
-  flags.add("-mc --max-context", "tokens of prompt and previous text; -1 is all that fit", settings.max_context);
-  flags.add("-sns --suppress-nst", "forbid the tokens of annotations and music notes", settings.suppress_non_speech);
+  flags.add("-bs --beam-size", "beam size", settings.beam_size);
+  flags.add("-bo --best-of", "candidates to sample at a temperature above 0", settings.best_of);
+  flags.add("-tp --temperature", "initial sampling temperature", settings.temperature);
+  flags.add("-tpi --temperature-inc", "temperature increase for each fallback", settings.increment);
+  flags.add("-nf --no-fallback", "do not retry at a higher temperature", settings.no_fallback);
+  flags.add("-lpt --logprob-thold", "retry if the mean log probability is below this", settings.log_probability);
+  flags.add("-nth --no-speech-thold", "skip a low-probability window if its no-speech probability is above this",
+            settings.no_speech);
+  flags.add("-nt --no-timestamps", "decode and print without timestamps", settings.no_timestamps);
+  flags.add("--prompt", "initial prompt", settings.prompt);
+  flags.add("--carry-initial-prompt", "give the prompt to every window", settings.carry_prompt);
+  flags.add("-mc --max-context", "maximum tokens of prompt and previous text; -1 is as many as fit",
+            settings.max_context);
+  flags.add("-sns --suppress-nst", "suppress non-speech tokens, such as annotations and music notes",
+            settings.suppress_non_speech);
   flags.add("-tdrz --tinydiarize", "mark speaker turns, with a tdrz model", settings.speaker_turns);
-  flags.add("--vad", "voice detection, which is on by default here", settings.vad);
-  flags.add("--no-vad", "listen to silences too (fluister's own flag)", settings.no_vad);
+  flags.add("--vad", "use voice activity detection (VAD); on by default in fluister", settings.vad);
+  flags.add("--no-vad", "turn off VAD and decode silences too (fluister's own flag)", settings.no_vad);
   flags.add("-dev --device", "the number of a Vulkan GPU; 0 leaves the choice to fluister", engine.gpu);
-  flags.add("-on --offset-n", "added to SubRip's cue numbers", settings.first_cue_offset);
-  flags.add("-ml --max-len", "characters in a segment; 0 is any number", settings.max_length);
-  flags.add("-sow --split-on-word", "cut those between words, not tokens", settings.split_on_word);
+  flags.add("-on --offset-n", "offset added to SubRip cue numbers", settings.first_cue_offset);
+  flags.add("-ml --max-len", "maximum characters in a segment; 0 is no limit", settings.max_length);
+  flags.add("-sow --split-on-word", "split segments between words instead of tokens", settings.split_on_word);
   flags.add("-di --diarize", "label segments by the louder channel", settings.diarize);
-  flags.add("-dtw --dtw", "fill t_dtw; a model's name, such as base.en", settings.dtw);
+  flags.add("-dtw --dtw", "compute token times (t_dtw); takes a model name such as base.en", settings.dtw);
   flags.add("-ps --print-special", "print special tokens", settings.print_special);
   add_unused_flags(flags);
 }

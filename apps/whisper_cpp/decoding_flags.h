@@ -10,7 +10,7 @@ inline constexpr int kExitModel = 3;
 
 void add_decoding_flags(Flags& flags, DecodingSettings& settings, EngineSettings& engine);
 
-// After parsing. Ends the program for what whisper.cpp refuses too.
+// Validates and normalizes the settings after parsing. Throws Exit for settings that whisper.cpp rejects too.
 void settle_decoding_flags(DecodingSettings& settings);
 
 }  // namespace fluister::whisper_cpp

@@ -6,14 +6,14 @@
 #include "fluister/model.h"
 #include "whisper_cpp_adapter/timing_block.h"
 
-// Loading a model, and the lines about it that wrappers look for on standard error.
+// Loads a model, and prints the lines about it that wrappers of whisper.cpp look for on standard error.
 namespace fluister::whisper_cpp {
 
 enum class Chatter { on, off };
 
 ModelOptions model_options_of(const EngineSettings& settings);
 
-// Failure ends the program with `exit_code`.
+// A failure ends the program with `exit_code`.
 Model load_model(const std::string& path, ModelOptions options, Chatter chatter, int exit_code);
 
 std::string system_info(const Model& model);

@@ -72,9 +72,9 @@ EngineSettings::EngineSettings() : threads(std::clamp(static_cast<int>(std::thre
 
 void EngineSettings::add_to(Flags& flags) {
   flags.add("-m --model", "a ggml file, or a Hugging Face or CTranslate2 folder", model);
-  flags.add("-t --threads", "threads", threads);
+  flags.add("-t --threads", "number of threads", threads);
   flags.add("-ng --no-gpu", "use the CPU only", no_gpu);
-  flags.add("-fa --flash-attn", "fused attention, which is always on", flash_attention);
+  flags.add("-fa --flash-attn", "use fused attention (always on)", flash_attention);
   flags.add_unused("-nfa --no-flash-attn", "", "attention is always fused");
 }
 

@@ -9,25 +9,26 @@
 
 namespace fluister::whisper_cpp {
 
-// whisper.cpp's way with arguments, which CLI11 does not have: short names of several letters, never grouped, and
-// always a word of its own for a value.
+// Parses arguments by whisper.cpp's rules, which CLI11 does not support: short names have several letters and are never
+// grouped, and a value is always a separate argument.
 class Flags {
  public:
   using Reader = std::function<void(const std::string&)>;
 
-  // `names` is such as "-t --threads". The help shows the value that a target has now.
+  // `names` looks like "-t --threads". The help shows the current value of `target` as the default.
   void add(const char* names, const char* help, bool& target);
   void add(const char* names, const char* help, int& target);
   void add(const char* names, const char* help, double& target);
   void add(const char* names, const char* help, std::string& target);
   void add(const char* names, const char* help, Words& target);
-  // For one that has no meaning here. `value` names its value, if it takes one. Giving it warns of `reason`.
+  // Adds a flag that is accepted for compatibility but has no effect. Using it prints a warning with `reason`. `value`
+  // is the name of its value in the help, or empty if it takes none.
   void add_unused(const char* names, const char* value, const std::string& reason);
 
-  // Adds the words that are no flags to `operands`, or refuses them if that is null.
+  // Arguments that are not flags are appended to `operands`. If `operands` is null, they are an error.
   void parse(std::span<const std::string> arguments, Words* operands) const;
   std::string help() const;
-  // With a heading, for a `program` that was started by the words of `call`.
+  // The help, under a heading that names whisper.cpp's `program` and shows the usage line `call`.
   std::string usage(std::string_view program, std::string_view call) const;
 
  private:
@@ -48,7 +49,7 @@ struct EngineSettings {
   std::string model = "models/ggml-base.en.bin";
   int threads;
   bool no_gpu = false;
-  int gpu = 0;  // The first leaves the choice to us.
+  int gpu = 0;  // 0 lets fluister choose the device.
   bool flash_attention = true;
 };
 

@@ -20,7 +20,7 @@ Json json_of(const ModelInfo& model) {
           {"audio", stack(model.encoder_positions, model.encoder_layers)},
           {"text", stack(model.decoder_positions, model.decoder_layers)},
           {"mels", model.mel_bins},
-          // Any other format counts as f16.
+          // A format that whisper.cpp has no number for is reported as f16.
           {"ftype", file_type_of(model.format).value_or(1)}};
 }
 
@@ -59,7 +59,7 @@ std::string format_json(const Outcome& outcome) {
                {"result", {{"language", outcome.language}}},
                {"transcription", Json::array()}};
   for (const Entry& entry : outcome.entries) json["transcription"].push_back(json_of(entry, settings));
-  // Buzz reads the bytes of tokens, so they must not become \u escapes.
+  // The app Buzz parses the raw bytes of tokens, so they must not become \u escapes.
   return json.dump(1, '\t', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -12,7 +12,7 @@ std::string with_backslashes(std::string_view text, std::string_view special) {
   return escaped;
 }
 
-// FFmpeg unescapes a value twice: in the graph, and in its filter's options.
+// Escapes twice, because FFmpeg unescapes a value once for the filter graph and once for the filter's options.
 std::string filter_value(std::string_view text) {
   return with_backslashes(with_backslashes(text, "\\': "), "\\'[],; ");
 }

@@ -5,7 +5,7 @@
 
 namespace fluister::whisper_cpp {
 
-// What standard output gets.
+// The text that whisper-cli prints on standard output for an entry, as soon as it is transcribed.
 std::string live_line(const Entry& entry, const CliSettings& settings);
 
 }  // namespace fluister::whisper_cpp

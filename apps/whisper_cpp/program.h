@@ -10,18 +10,19 @@
 
 #include "fluister/error.h"
 
-// What all of these programs do alike.
+// Start-up, error handling and printing, shared by all programs in this folder.
 namespace fluister::whisper_cpp {
 
 using Words = std::vector<std::string>;
 
-// Ends the program, with "error: " and this message.
+// An exception that ends the program, which prints "error: " and the message.
 struct Exit : std::runtime_error {
   Exit(int exit_code, const std::string& message) : std::runtime_error(message), code(exit_code) {}
   int code;
 };
 
-// Calls `action`. An Error from it is shown, and ends the program with the `code` and line that whisper.cpp has for it.
+// Calls `action`. If it throws an Error, the program prints that error and ends with `code` and `line`, which are
+// whisper.cpp's exit code and message for the failure.
 template <typename Action>
 auto or_exit(int code, const std::string& line, const Action& action) {
   try {
@@ -32,14 +33,14 @@ auto or_exit(int code, const std::string& line, const Action& action) {
   }
 }
 
-// All of main(). `body` gets the program's name and then its arguments.
+// The whole of main(). `body` gets the program's name followed by its arguments.
 int run_program(int argument_count, char** arguments, const std::function<int(const Words&)>& body);
 
-// To standard output. Throws if that fails.
+// Writes to standard output. Throws if that fails.
 void print(std::string_view text);
-// To standard error, as it is.
+// Writes `text` to standard error, unchanged.
 void print_aside(std::string_view text);
-// One line there, without control characters.
+// Writes one line to standard error, without control characters.
 void say(std::string_view line);
 void warn(std::string_view message);
 

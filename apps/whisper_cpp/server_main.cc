@@ -19,20 +19,22 @@ void add_server_flags(Flags& flags, server::Settings& settings, ServerFlags& own
   flags.add("--host", "address to listen on", settings.host);
   flags.add("--port", "port to listen on", settings.port);
   flags.add("--public", "a folder of files to serve", own.public_folder);
-  flags.add("--request-path", "put before every route", settings.route_prefix);
+  flags.add("--request-path", "prefix for all routes", settings.route_prefix);
   flags.add("--inference-path", "the route that transcribes", settings.inference_route);
-  flags.add("--convert", "read any format, which is always on", own.convert);
-  flags.add("--tmp-dir", "where uploads lie until they are done", own.temporary_folder);
-  flags.add("-nlp --no-language-probabilities", "leave them out of verbose_json", own.no_language_probabilities);
-  flags.add("--api-key", "what clients must give (fluister's own flag)", settings.api_key);
-  flags.add("--allow-origin", "a site that may use it, or * (fluister's own flag)", settings.allowed_origins);
-  flags.add("--model-dir", "what /load may reach, if not the model's folder (fluister's own flag)", own.model_folder);
-  flags.add("--max-upload", "bytes of one request, if not 2G (fluister's own flag)", own.max_upload);
-  flags.add("--max-duration", "seconds of one file (fluister's own flag)", settings.max_seconds);
-  flags.add("--max-requests", "at once (fluister's own flag)", settings.max_requests);
+  flags.add("--convert", "accept any audio format (always on)", own.convert);
+  flags.add("--tmp-dir", "folder for temporary copies of uploads", own.temporary_folder);
+  flags.add("-nlp --no-language-probabilities", "omit language probabilities from verbose_json",
+            own.no_language_probabilities);
+  flags.add("--api-key", "API key that clients must send (fluister's own flag)", settings.api_key);
+  flags.add("--allow-origin", "origin that may use the server, or * (fluister's own flag)", settings.allowed_origins);
+  flags.add("--model-dir", "folder that /load may read; default: the model's folder (fluister's own flag)",
+            own.model_folder);
+  flags.add("--max-upload", "maximum size of an upload; default: 2G (fluister's own flag)", own.max_upload);
+  flags.add("--max-duration", "maximum seconds of audio in a file (fluister's own flag)", settings.max_seconds);
+  flags.add("--max-requests", "maximum concurrent requests (fluister's own flag)", settings.max_requests);
   for (const char* names : {"-pr --print-realtime", "-pp --print-progress", "-pc --print-colors"})
-    flags.add_unused(names, "", "requests run side by side, so each prints one line at its end");
-  flags.add_unused("-fp --font-path", "FILE", "no route draws text");
+    flags.add_unused(names, "", "requests run concurrently, so each prints one line when it ends");
+  flags.add_unused("-fp --font-path", "FILE", "the server does not make karaoke videos");
 }
 
 int run_server(const Words& words) {

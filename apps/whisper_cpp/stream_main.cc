@@ -29,21 +29,21 @@ void add_stream_flags(Flags& flags, StreamSettings& settings) {
   flags.add("-h --help", "show this help", settings.help);
   settings.engine.add_to(flags);
   flags.add("--step", "milliseconds between updates; 0 prints whole utterances", settings.step);
-  flags.add("-c --capture", "the microphone's number; -1 is the system's choice", settings.capture);
+  flags.add("-c --capture", "the microphone's number; -1 is the system's default", settings.capture);
   flags.add("-l --language", "spoken language, or auto", settings.decoding.language);
   flags.add("-tr --translate", "translate into English", settings.decoding.translate);
-  flags.add("-bs --beam-size", "beams", settings.decoding.beam_size);
-  flags.add("-nf --no-fallback", "no tries at a higher temperature", settings.decoding.no_fallback);
-  flags.add("-kc --keep-context", "prompt with earlier text, which is always on", settings.keep_context);
-  flags.add("-f --file", "also write the committed text here", settings.file);
-  flags.add("--overwrite", "replace that file, without keeping it as NAME.bak", settings.overwrite);
+  flags.add("-bs --beam-size", "beam size", settings.decoding.beam_size);
+  flags.add("-nf --no-fallback", "do not retry at a higher temperature", settings.decoding.no_fallback);
+  flags.add("-kc --keep-context", "prompt with earlier text (always on)", settings.keep_context);
+  flags.add("-f --file", "also write the committed text to this file", settings.file);
+  flags.add("--overwrite", "replace an existing --file without keeping it as NAME.bak", settings.overwrite);
   flags.add("-sa --save-audio", "write the audio to a WAV file, named after the time", settings.save_audio);
   for (const char* names : {"--length", "--keep", "-mt --max-tokens", "-ac --audio-ctx"})
-    flags.add_unused(names, "N", "the window follows the words, and loses none");
+    flags.add_unused(names, "N", "the window advances with the committed words, so no audio is dropped");
   for (const char* names : {"-vth --vad-thold", "-fth --freq-thold"})
-    flags.add_unused(names, "X", "the voice detector needs no tuning");
+    flags.add_unused(names, "X", "the built-in VAD needs no tuning");
   for (const char* names : {"-ps --print-special", "-tdrz --tinydiarize"})
-    flags.add_unused(names, "", "live text has only words");
+    flags.add_unused(names, "", "live output has only words, without special tokens");
 }
 
 class StreamPrinter {

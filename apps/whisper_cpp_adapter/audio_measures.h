@@ -6,7 +6,8 @@
 
 #include "fluister/audio.h"
 
-// What whisper.cpp knows of a recording because it holds all of it. Each takes a reading to the end.
+// Measures of a whole recording. whisper.cpp holds all audio in memory, while fluister streams it, so each of these
+// reads its sources to the end.
 namespace fluister::whisper_cpp {
 
 std::int64_t count_samples(AudioSource& audio);
@@ -16,11 +17,12 @@ class ChannelLoudness {
   ChannelLoudness() = default;
   ChannelLoudness(AudioSource& left, AudioSource& right);
 
-  // '0' or '1' for the channel that is a tenth louder between two times in units of 10 ms, or else '?'.
+  // Returns '0' or '1' for the channel that is more than 10% louder between `start` and `end`, or else '?'. Times are
+  // in units of 10 ms.
   char louder_channel(std::int64_t start, std::int64_t end) const;
 
  private:
-  std::array<std::vector<float>, 2> loudness_;  // For each 10 ms.
+  std::array<std::vector<float>, 2> loudness_;  // Per channel, one value for each 10 ms.
 };
 
 }  // namespace fluister::whisper_cpp

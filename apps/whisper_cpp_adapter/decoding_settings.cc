@@ -23,7 +23,7 @@ void apply(const DecodingSettings& settings, TranscribeOptions& options) {
   options.log_probability_threshold = settings.log_probability;
   options.no_speech_threshold = std::min(settings.no_speech, 1.0);
   options.timestamps = !settings.no_timestamps;
-  // Scripts cut the text before it by bytes, and so through a character.
+  // Scripts truncate the previous text by bytes to make a prompt, which can split a UTF-8 character.
   if (!settings.prompt.empty())
     (settings.carry_prompt ? options.hotwords : options.prompt) = utf8::replace_invalid(settings.prompt, ' ');
   if (settings.max_context >= 0) options.max_context_tokens = settings.max_context;

@@ -6,7 +6,8 @@
 
 namespace fluister::whisper_cpp {
 
-// What whisper.cpp's flags and form fields say about one transcription, with whisper-cli's defaults.
+// The settings of one transcription, as whisper.cpp's flags and form fields express them. The defaults are
+// whisper-cli's.
 struct DecodingSettings {
   std::string language = "en";
   std::string prompt;
@@ -21,14 +22,15 @@ struct DecodingSettings {
   std::string dtw;
 };
 
-// Leaves alone what they do not speak of.
+// Copies `settings` into `options`. Options that whisper.cpp has no setting for stay unchanged.
 void apply(const DecodingSettings& settings, TranscribeOptions& options);
 
-// whisper.cpp goes on in English with a model that knows nothing else. Returns whether anything had to be changed.
+// With an English-only model, resets the language and translation settings instead of failing, as whisper.cpp does.
+// Returns whether anything was changed.
 bool keep_to_english(const Model& model, DecodingSettings& settings);
 inline constexpr const char* kKeptToEnglish = "model is not multilingual, ignoring language and translation options";
 
-// whisper.cpp reads what it can of a number, and wrappers rely on such as "+1", "1500.5" and " 5".
+// These parse numbers as leniently as whisper.cpp does, because wrappers pass values such as "+1", "1500.5" and " 5".
 double number_of(std::string_view text);
 int integer_of(std::string_view text);
 

@@ -6,13 +6,14 @@
 
 #include "fluister/model.h"
 
-// whisper.cpp knows GPUs by their numbers.
+// Maps whisper.cpp's GPU numbers to fluister's devices.
 namespace fluister::whisper_cpp {
 
-// None is the CPU, and 0 leaves the choice to us. A GPU that is not there only gives a warning, which names `setting`.
+// Sets the device in `options`. None means the CPU, and 0 lets fluister choose. A GPU that does not exist only causes a
+// warning, which names `setting`.
 void choose_device(std::optional<int> gpu, std::string_view setting, ModelOptions& options);
 
-// The line from which wrappers learn whether a GPU is used.
+// The log line that wrappers parse to learn whether a GPU is used.
 std::string gpu_line(const Model& model);
 
 }  // namespace fluister::whisper_cpp

@@ -23,7 +23,7 @@ std::vector<EntryToken> tokens_of(const Segment& segment, const Model& model, co
     const std::string special = special_name(segment.tokens[i], model);
     const std::string text = !special.empty() ? special : detail.text.empty() ? "" : one_line(detail.text);
     if (text.empty() && !options.keeps_tokens_without_text) continue;
-    // whisper.cpp gives a timestamp between two segments to the first only.
+    // whisper.cpp lists the timestamp token between two segments only in the first of them.
     if (i == 0 && special.starts_with("[_TT_")) continue;
     tokens.push_back(
         {segment.tokens[i], text, !special.empty(), ticks(detail.start), ticks(detail.end), detail.probability});
@@ -36,7 +36,8 @@ int character_count(std::string_view text) {
       std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xc0) != 0x80; }));
 }
 
-// With --split-on-word, a word counts as a whole, so that none makes its entry too long.
+// Splits tokens into entries of at most max_length. With --split-on-word, a word is measured as a whole, so that its
+// later tokens cannot make the entry too long.
 std::vector<Entry> wrap(std::vector<EntryToken> tokens, const EntryOptions& options) {
   const auto may_start = [&](const EntryToken& token) {
     return !token.is_special && !token.text.empty() && (!options.split_on_word || token.text.starts_with(' '));
@@ -61,7 +62,7 @@ std::vector<Entry> wrap(std::vector<EntryToken> tokens, const EntryOptions& opti
   return entries;
 }
 
-// Where the segment has the time, each of its entries gets some.
+// Gives each entry a duration above zero, if the segment is long enough for that.
 void spread(std::vector<Entry>& entries) {
   for (std::size_t i = 1; i < entries.size(); ++i)
     entries[i].start = std::max(entries[i].start, entries[i - 1].start + 1);
@@ -104,7 +105,7 @@ std::string special_name(Token token, const Model& model) {
 std::vector<Entry> entries_of(const Segment& segment, const Model& model, const EntryOptions& options) {
   if (segment.text.empty()) return {};
   std::vector<Entry> parts = wrap(tokens_of(segment, model, options), options);
-  // The timestamp between two segments is in the text of both.
+  // whisper.cpp prints the timestamp token between two segments in the text of both.
   const std::string opening = special_name(segment.tokens.front(), model);
   if (options.print_special && opening.starts_with("[_TT_")) parts.front().text.insert(0, opening);
   parts.front().start = ticks(segment.start);

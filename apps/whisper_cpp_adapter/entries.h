@@ -7,12 +7,12 @@
 
 #include "fluister/model.h"
 
-// Segments as whisper.cpp has them. Times are in units of 10 ms.
+// Converts fluister's segments to whisper.cpp's segments, which are called entries here. Times are in units of 10 ms.
 namespace fluister::whisper_cpp {
 
 struct EntryToken {
   Token id;
-  std::string text;  // Whole characters, or such as "[_BEG_]".
+  std::string text;  // Whole UTF-8 characters, or the name of a special token such as "[_BEG_]".
   bool is_special;
   std::int64_t start;
   std::int64_t end;
@@ -27,7 +27,7 @@ struct Entry {
   std::optional<char> speaker;
   bool speaker_turn = false;
 
-  // Such as "(speaker 0)", or nothing.
+  // Returns a label such as "(speaker 0)", or an empty string if there is no speaker.
   std::string speaker_label() const;
 };
 
@@ -35,18 +35,18 @@ struct EntryOptions {
   int max_length = 0;  // In characters. 0: no limit.
   bool split_on_word = false;
   bool print_special = false;
-  bool keeps_tokens_without_text = false;  // Those that go on with a character.
+  bool keeps_tokens_without_text = false;  // Keeps tokens that only continue a multi-byte character.
 };
 
-// None if `segment` has no text, and several if it is longer than the options allow.
+// Returns no entry if `segment` has no text, and several if it is longer than the options allow.
 std::vector<Entry> entries_of(const Segment& segment, const Model& model, const EntryOptions& options);
 
 std::int64_t ticks(double seconds);
 
-// Such as "[_BEG_]". Empty for a text token.
+// whisper.cpp's name for a special token, such as "[_BEG_]". Empty for a text token.
 std::string special_name(Token token, const Model& model);
 
-// Such as 00:01:02.340, with `mark` before the milliseconds.
+// Formats a time like 00:01:02.340, with `mark` before the milliseconds.
 std::string timestamp(std::int64_t time, char mark);
 
 std::string vtt_of(const std::vector<Entry>& entries);

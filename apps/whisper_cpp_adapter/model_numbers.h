@@ -22,7 +22,7 @@ inline int size_number_of(int encoder_layers) {
 }
 
 struct FileType {
-  std::string_view name;  // As ModelInfo::format ends.
+  std::string_view name;  // The last word of ModelInfo::format.
   int number;
   bool is_quantized = true;
 };

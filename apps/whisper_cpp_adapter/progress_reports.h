@@ -9,10 +9,11 @@
 
 #include "fluister/transcribe_options.h"
 
-// What whisper.cpp tells while it transcribes.
+// The progress and the detected language, as whisper.cpp reports them during a transcription.
 namespace fluister::whisper_cpp {
 
-// Of the part of a recording of `seconds` that is transcribed. None if that part is empty.
+// The progress through the part that is being transcribed, in percent. `seconds` is the length of the whole recording,
+// and `done` is the position in it. None if that part is empty.
 inline std::optional<int> percent_done(const TranscribeOptions& options, double seconds, double done) {
   const TimeRange clip = options.clips.empty() ? TimeRange{0, seconds} : options.clips.front();
   const double length = std::min(clip.end, seconds) - clip.start;

@@ -20,7 +20,7 @@ struct TimingBlock {
   double total = 0;
 };
 
-// Every decoder step counts as "decode", since one step here serves prompts and beams at once.
+// Every decoder step counts as "decode", because one batched step in fluister serves prompts and beams together.
 TimingBlock timing_block_of(const Timings& timings);
 std::string format_timings(const TimingBlock& block);
 

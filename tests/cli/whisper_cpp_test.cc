@@ -44,7 +44,7 @@ TEST_F(WhisperCpp, BuzzGetsItsProgressAndItsTokensInRawUtf8) {
                     ContainsRegex(R"("text": " Yes",.*"offsets": .*"p": 0\.[0-9]+,.*"t_dtw": -1)")));
 }
 
-TEST_F(WhisperCpp, NeitherAClosedOutputNorACutPromptCostsTheFiles) {
+TEST_F(WhisperCpp, FilesAreWrittenDespiteAClosedOutputOrATruncatedPrompt) {
   const Outcome outcome = run(R"sh(whisper-cli -m tiny -otxt --prompt "$(printf '\251 Well.')" word.opus >&-)sh");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.errors, HasSubstr("cannot write to standard output"));
@@ -80,7 +80,7 @@ TEST_F(WhisperCpp, StandardStreamsCarryOneFormatOrTheLiveText) {
   EXPECT_THAT(detection.errors, HasSubstr("auto-detected language: nl"));
 }
 
-TEST_F(WhisperCpp, FailuresHaveItsLinesAndNeverExitWithZero) {
+TEST_F(WhisperCpp, FailuresPrintWhisperCppsMessagesAndNeverExitWithZero) {
   folder.write("text.wav", "text");
   for (const auto& [arguments, code, line] : {std::tuple{"@none", 1, "error: response file 'none' not found"},
                                               {"word.opus --what", 1, "error: unknown argument: --what"},
@@ -100,7 +100,7 @@ TEST_F(WhisperCpp, FailuresHaveItsLinesAndNeverExitWithZero) {
   }
 }
 
-TEST_F(WhisperCpp, QuantizeWritesWhatBenchTimes) {
+TEST_F(WhisperCpp, QuantizeWritesAModelThatBenchCanRun) {
   write_test_model(random_checkpoint({51865, 80, {1500, 256, 4, 1}, {32, 256, 4, 1}}), folder / "f16.bin");
   const Outcome outcome = run("whisper-quantize f16.bin k.bin 12 && whisper-bench -m k.bin -t 2");
   EXPECT_EQ(outcome.exit_code, 0);
