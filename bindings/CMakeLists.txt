@@ -1,5 +1,5 @@
-# Keeps all symbols of `target` to itself but those that match the patterns, so that a program's own FFmpeg or C++
-# library is never displaced. Windows exports only what is marked.
+# Hides all symbols of `target` except those that match the patterns, so that they never override a program's own
+# FFmpeg or C++ library. Windows exports only marked symbols anyway.
 function(fluister_export_only target)
   set(file ${CMAKE_CURRENT_BINARY_DIR}/${target}.exports)
   if(APPLE)

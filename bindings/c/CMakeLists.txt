@@ -12,7 +12,7 @@ function(fluister_collect_links target)
   if(NOT is_imported)
     list(APPEND objects $<TARGET_OBJECTS:${target}>)
   elseif(NOT type STREQUAL INTERFACE_LIBRARY)
-    # By its file, so that the installed package needs none of our ways to find it.
+    # Link by file path, so that the installed package does not need this project's code to find the library.
     get_target_property(file ${target} LOCATION)
     list(APPEND others ${file})
   endif()
@@ -31,7 +31,7 @@ endfunction()
 
 fluister_collect_links(fluister_c_api)
 list(REMOVE_DUPLICATES objects)
-# A static library must come after all that need it.
+# A static library must come after all libraries that depend on it.
 list(REVERSE others)
 list(REMOVE_DUPLICATES others)
 list(REVERSE others)

@@ -6,7 +6,7 @@
 namespace fluister::c_api {
 namespace {
 
-// Of a fixed size, since there may be no memory left.
+// The buffer has a fixed size, so that storing an out-of-memory error needs no allocation.
 thread_local std::array<char, 2048> last_error{};
 
 fluister_status remember(fluister_status status, std::string_view message) {

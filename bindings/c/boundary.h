@@ -18,10 +18,14 @@ struct fluister_model {
   fluister::Model model;
 };
 
-// What every function of the C API does with its arguments and its errors.
+// Argument checks and error handling for the functions of the C API.
+//
+// No exception may reach a C caller, so each function that can fail runs inside attempt() or produce(). These turn an
+// exception into a status, and store its message in a thread-local buffer for fluister_last_error(). The binding starts
+// no threads and takes no locks. Callbacks run on whichever thread the C++ API calls them from.
 namespace fluister::c_api {
 
-// Call it in a catch block.
+// Returns the status for the exception that is being handled, and stores its message. Call it only in a catch block.
 fluister_status status_of_exception() noexcept;
 
 template <typename Action>
@@ -42,7 +46,7 @@ Value* required(Value* pointer, const char* name) {
   return pointer;
 }
 
-// Sets `*result` to what `make` returns, or to NULL.
+// Sets `*result` to what `make` returns, or to NULL if `make` throws.
 template <typename Result, typename Make>
 fluister_status produce(Result** result, const Make& make) noexcept {
   return attempt([&] {
@@ -58,10 +62,10 @@ std::span<const Element> span_of(const Element* first, std::size_t count, const 
 
 inline std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
-// For fluister_text_free().
+// Returns a copy that the caller frees with fluister_text_free().
 char* copy_text(std::string_view text);
 
-// A caller's struct may be that of an earlier release, and so shorter.
+// Writes at most `size` bytes, because a caller that was compiled against an earlier release has a shorter struct.
 template <typename Options>
 void initialize(Options* options, std::size_t size, Options defaults) {
   defaults.size = size;
@@ -75,18 +79,19 @@ Options complete(const Options* given, void (*set_defaults)(Options*, std::size_
   if (given == nullptr) return options;
   const std::size_t size = given->size;
   if (size < sizeof(size) || size % alignof(Options) != 0) refuse("A struct was not filled by its _init function.");
-  if (size > sizeof(options)) refuse("A struct is longer than this library knows. Update the library.");
+  if (size > sizeof(options))
+    refuse("A struct is larger than this version of the library expects. Update the library.");
   std::memcpy(&options, given, size);
   return options;
 }
 
-// As the C++ API takes them.
+// Adapts the C callbacks to the C++ API.
 class Callbacks {
  public:
   explicit Callbacks(const fluister_callbacks* given) : given_(complete(given, fluister_callbacks_init)) {}
 
   std::function<void(std::string_view)> logger(fluister_log_level level) const;
-  // The logs and the cancellation.
+  // Returns `options` with the log callbacks and the cancellation set.
   TranscribeOptions added_to(TranscribeOptions options) const;
   void tell_progress(double done, double total) const;
   void tell_segment(const fluister_segment& segment) const;

@@ -17,7 +17,7 @@ struct fluister_list {
                        device.memory, device.threads});
   }
 
-  std::deque<std::string> texts;  // They never move.
+  std::deque<std::string> texts;  // A deque never moves its elements, so pointers to the texts stay valid.
   std::vector<fluister_device> devices;
   std::vector<fluister_check> checks;
   std::vector<fluister_cached_model> models;

@@ -11,7 +11,7 @@ struct fluister_live {
 
   Callbacks callbacks;
   LiveTranscriber transcriber;
-  // The last update, and its parts as C has them.
+  // The last update, and the C structs that point into it.
   LiveUpdate update;
   std::vector<fluister_word> committed;
   std::vector<fluister_word> provisional;

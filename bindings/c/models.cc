@@ -91,9 +91,9 @@ fluister_status fluister_remove_model(const char* name, const fluister_model_opt
     try {
       if (path) remove_prepared_weights(*path, loading.cache_folder.value_or(default_cache_folder()));
     } catch (const Error& error) {
-      // A damaged model is the one that most needs removing.
+      // Only warn, because a damaged model must still be removable.
       if (loading.on_warning)
-        loading.on_warning(fmt::format("Any prepared weights of {} stay. {}", name, error.what()));
+        loading.on_warning(fmt::format("Could not remove any prepared weights of {}. {}", name, error.what()));
     }
     remove_model(name, hub);
   });

@@ -57,7 +57,7 @@ TranscribeOptions c_api::transcribe_options_of(const fluister_transcribe_options
 
 namespace {
 
-// `open` makes an AudioSource of AudioOptions.
+// `open` takes AudioOptions and returns an AudioSource.
 template <typename Open>
 fluister_status transcribe_with(const fluister_model* model, const fluister_transcribe_options* options,
                                 const fluister_callbacks* callbacks, fluister_transcript** result, const Open& open) {
@@ -80,7 +80,7 @@ fluister_status transcribe_with(const fluister_model* model, const fluister_tran
 }  // namespace
 
 void fluister_transcribe_options_init(fluister_transcribe_options* options, size_t size) {
-  // With a list of its own, nothing here can run out of memory.
+  // The default list of temperatures would allocate, and this function has no way to report running out of memory.
   const TranscribeOptions defaults = {.temperatures = {}};
   initialize(options, size,
              {.patience = defaults.patience,

@@ -9,7 +9,7 @@ namespace fluister::c_api {
 
 TranscribeOptions transcribe_options_of(const fluister_transcribe_options& given);
 
-// Both point into `source`.
+// The result of view_words() and a SegmentView both point into `source`, which must outlive them.
 std::vector<fluister_word> view_words(const std::vector<TimedText>& source);
 struct SegmentView {
   explicit SegmentView(const Segment& source);

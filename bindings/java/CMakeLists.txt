@@ -1,4 +1,4 @@
-# It has the whole library in it, so an app needs one file.
+# The JNI library contains all of fluister, so an app needs only one native file.
 add_library(fluister_jni SHARED model.cc)
 target_link_libraries(fluister_jni PRIVATE fluister_engine fluister_hub)
 # The NDK has jni.h among its own headers.

@@ -9,10 +9,16 @@
 #include "fluister/hub.h"
 
 // The native methods of fluister/Model.java.
+//
+// Each method runs on the calling Java thread, and reports results and errors by calling methods of a Model.Call
+// object. A JNIEnv is valid only on its own thread, so only that thread calls into Java. Warnings from the thread that
+// reads audio are queued, and delivered from on_tick. If a Java callback throws, its exception stays pending while a
+// JavaException unwinds the C++ stack, which also ends the transcription.
 namespace fluister::java {
 namespace {
 
-// Unwinds to the native method, which then returns to Java's pending exception.
+// Thrown when a Java exception is pending. The native method catches it and returns, and the JVM then throws the
+// pending exception.
 struct JavaException {};
 
 std::string text_of(JNIEnv* java, jbyteArray bytes) {
@@ -21,7 +27,7 @@ std::string text_of(JNIEnv* java, jbyteArray bytes) {
   return text;
 }
 
-// A Model.Call, for the thread that made it.
+// Wraps a Model.Call. Only the thread that constructed it may use it.
 class Call {
  public:
   Call(JNIEnv* java, jobject call) : java_(java), call_(call), type_(java->GetObjectClass(call)) {}
@@ -33,7 +39,7 @@ class Call {
     if (java_->ExceptionCheck() != 0) throw JavaException();
   }
 
-  // `text` is the last argument.
+  // Calls a Java method whose last parameter is a byte array, and passes `text` for that parameter.
   template <typename... Arguments>
   void tell_text(std::string_view text, const char* method, const char* signature, Arguments... arguments) const {
     jbyteArray bytes = java_->NewByteArray(static_cast<jsize>(text.size()));
@@ -64,7 +70,7 @@ class Call {
   jclass type_;
 };
 
-// Audio is read on other threads too, which cannot call Java.
+// Queues warnings from the threads that read audio, which cannot call into Java.
 class WaitingWarnings {
  public:
   void add(std::string_view text) {

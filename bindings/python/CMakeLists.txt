@@ -1,4 +1,4 @@
-# The nanobind that the interpreter has: pip's own for a wheel, or that of scripts/test.
+# Use the nanobind that is installed for the interpreter: by pip when it builds a wheel, or by scripts/test.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_DIR
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -12,7 +12,7 @@ target_compile_definitions(fluister_python PRIVATE FLUISTER_VERSION="${PROJECT_V
 fluister_export_only(fluister_python PyInit__core)
 set_target_properties(fluister_python PROPERTIES OUTPUT_NAME _core)
 
-# A wheel has the program and its modules beside this one.
+# A wheel puts the fluister program and its loadable modules next to the Python extension.
 get_property(modules GLOBAL PROPERTY fluister_modules)
 install(TARGETS fluister_python fluister ${modules} DESTINATION fluister COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY fluister DESTINATION . COMPONENT python EXCLUDE_FROM_ALL PATTERN __pycache__ EXCLUDE)

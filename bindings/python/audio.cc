@@ -48,7 +48,7 @@ void add_audio(nb::module_& module) {
         return open_audio(path, {.channel = channel, .on_warning = listener_of(log), .cancellation = &stop});
       },
       "path"_a, "channel"_a.none(), "log"_a, "cancellation"_a, nb::keep_alive<0, 3>(), nb::keep_alive<0, 4>(),
-      WithoutLock());
+      WithoutGil());
   module.def(
       "open_bytes",
       [](const nb::bytes& bytes, std::optional<int> channel, nb::handle log, const Cancellation& stop) {
@@ -59,7 +59,7 @@ void add_audio(nb::module_& module) {
       },
       "contents"_a, "channel"_a.none(), "log"_a, "cancellation"_a, nb::keep_alive<0, 1>(), nb::keep_alive<0, 3>(),
       nb::keep_alive<0, 4>());
-  // A converted array would not live on.
+  // Conversion is disabled, because a converted array would be a temporary that the view outlives.
   module.def(
       "view_samples", [](const Samples& samples) { return view_samples(span_of(samples)); }, "samples"_a.noconvert(),
       nb::keep_alive<0, 1>());
@@ -73,7 +73,7 @@ void add_audio(nb::module_& module) {
   nb::class_<SpeechOptions>(module, "SpeechOptions")
       .def(nb::init<double, std::optional<double>, double, double, double, double>(), "threshold"_a,
            "end_threshold"_a.none(), "shortest_speech"_a, "shortest_pause"_a, "longest_speech"_a, "margin"_a);
-  module.def("find_speech", speech_in, WithoutLock());
+  module.def("find_speech", speech_in, WithoutGil());
 }
 
 }  // namespace fluister::python

@@ -33,7 +33,7 @@ void add_live(nb::module_& module) {
       .def(
           "next",
           [](LiveTranscriber& live, int milliseconds) { return live.next(std::chrono::milliseconds(milliseconds)); },
-          WithoutLock())
+          WithoutGil())
       .def_prop_ro("ended", &LiveTranscriber::ended);
 }
 

@@ -20,7 +20,7 @@ void load(Model* model, const std::filesystem::path& path, const std::string& de
   new (model) Model(path, options);
 }
 
-// `tell` gets each segment, the ranks of the languages, and the seconds that are done.
+// `tell` is called with each segment, with the language probabilities, and with the progress in seconds.
 Transcript transcribe(const Model& model, AudioSource& audio, TranscribeOptions options, nb::handle tell,
                       nb::handle note, nb::handle warn, const Cancellation& cancellation) {
   const auto pass_on = [tell](const auto& news) {
@@ -126,9 +126,9 @@ void add_model(nb::module_& module) {
   add_results(module);
   nb::class_<Model>(module, "Model")
       .def("__init__", load, "path"_a, "device"_a, "allows_software"_a, "threads"_a, "precision"_a.none(), "note"_a,
-           "warn"_a, "cancellation"_a, WithoutLock())
-      .def("transcribe", transcribe, WithoutLock())
-      .def("detect_language", detect_language, WithoutLock())
+           "warn"_a, "cancellation"_a, WithoutGil())
+      .def("transcribe", transcribe, WithoutGil())
+      .def("detect_language", detect_language, WithoutGil())
       .def("tokenize", &Model::tokenize)
       .def("detokenize", [](const Model& model, const std::vector<Token>& tokens) { return model.detokenize(tokens); })
       .def("token_bytes",

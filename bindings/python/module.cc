@@ -72,12 +72,12 @@ NB_MODULE(_core, module) {
   using namespace fluister;
   using namespace fluister::python;
   nb::register_exception_translator(translate);
-  // Models are often globals, which an interpreter need not free.
+  // Models are often global variables, which the interpreter need not free at exit.
   nb::set_leak_warnings(false);
   module.attr("version") = FLUISTER_VERSION;
   nb::class_<Cancellation>(module, "Cancellation").def(nb::init<>()).def("request", &Cancellation::request);
   module.def("resolve_model", resolve, "name"_a, "folder"_a.none(), "offline"_a, "token"_a.none(), "log"_a, "warn"_a,
-             "cancellation"_a, WithoutLock());
+             "cancellation"_a, WithoutGil());
   module.def("short_model_names", short_model_names);
   module.def("language_code", language_code);
   module.def("find_language_code", find_language_code);

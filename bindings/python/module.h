@@ -12,7 +12,13 @@
 
 #include <span>
 
-// fluister._core, which only the package uses. _core.pyi has its types.
+// The extension module fluister._core. Only the Python package uses it, and _core.pyi declares its types.
+//
+// Calls that can take long release the GIL (WithoutGil), so that other Python threads keep running and can request a
+// Cancellation. A callback into Python may come from the calling thread or from a thread that reads audio, and acquires
+// the GIL for the duration of the call. Callbacks hold an nb::handle, which owns no reference and can therefore be
+// copied and destroyed without the GIL. Where a callback outlives the call, nb::keep_alive keeps the Python object
+// alive.
 namespace fluister::python {
 
 namespace nb = nanobind;
@@ -20,13 +26,13 @@ using namespace nb::literals;
 
 using Listener = std::function<void(std::string_view)>;
 using Samples = nb::ndarray<const float, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using WithoutLock = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 inline std::span<const float> span_of(const Samples& samples) { return {samples.data(), samples.size()}; }
 
-// A path in a message may be no UTF-8.
+// Decodes UTF-8, and escapes invalid bytes, which a path in a message may contain.
 nb::str text_of(std::string_view bytes);
-// `log` must outlive the result, which any thread may call.
+// Wraps the Python callable `log`, which must outlive the result. Any thread may call the result.
 Listener listener_of(nb::handle log);
 
 void add_audio(nb::module_& module);

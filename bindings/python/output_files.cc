@@ -11,7 +11,7 @@ ExistingOutput inspect_for(const std::filesystem::path& path, Provenance& source
     try {
       if (!source.input().empty()) source.sound.read(*open_audio(source.input()));
     } catch (const Error&) {
-      // It then matches no output, and its error is reported when it is transcribed.
+      // An unreadable input matches no output. Its error is reported later, when it is transcribed.
       source.sound = SoundDigest(source.sound.clips());
     }
   });
@@ -39,9 +39,9 @@ void add_output_files(nb::module_& module) {
   nb::class_<ExistingOutput>(module, "ExistingOutput")
       .def_prop_ro("is_finished", &ExistingOutput::is_finished)
       .def_prop_ro("may_be_corrected", &ExistingOutput::may_be_corrected);
-  module.def("inspect_output", inspect_for, WithoutLock());
+  module.def("inspect_output", inspect_for, WithoutGil());
   module.def("save_output", save_for, "path"_a, "contents"_a, "source"_a, "overwrite"_a, "is_complete"_a, "warn"_a,
-             WithoutLock());
+             WithoutGil());
 }
 
 }  // namespace fluister::python

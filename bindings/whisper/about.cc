@@ -1,4 +1,4 @@
-// What the library says of itself: its version, and the parts of whisper.cpp that it lacks.
+// The library's version, and stubs for the functions of whisper.cpp that it does not support.
 
 #include "log.h"
 
@@ -11,8 +11,8 @@ int refuse_unsupported(const char* text, int result) {
   return result;
 }
 
-constexpr const char* kNoBench = "fluister has no ggml to time. Use `fluister bench op`.";
-constexpr const char* kNoOpenVino = "fluister takes no encoder for OpenVINO. It chooses its devices itself.";
+constexpr const char* kNoBench = "fluister does not use ggml, so it cannot benchmark it. Use `fluister bench op`.";
+constexpr const char* kNoOpenVino = "fluister does not load OpenVINO encoder files. It chooses its devices itself.";
 
 }  // namespace
 
@@ -24,7 +24,8 @@ int whisper_bench_ggml_mul_mat(int /*n_threads*/) { return refuse_unsupported(kN
 const char* whisper_bench_memcpy_str(int /*n_threads*/) { return kNoBench; }
 const char* whisper_bench_ggml_mul_mat_str(int /*n_threads*/) { return kNoBench; }
 
-// 1, as from a whisper.cpp that was built without it. Programs try it without a path, just in case.
+// Returns 1, like a whisper.cpp built without OpenVINO. Programs call this unconditionally, so a call without a path
+// logs nothing.
 int whisper_ctx_init_openvino_encoder(whisper_context* /*context*/, const char* path, const char* /*device*/,
                                       const char* /*cache*/) {
   return path != nullptr ? refuse_unsupported(kNoOpenVino, 1) : 1;

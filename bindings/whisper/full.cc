@@ -12,11 +12,16 @@ using namespace fluister::whisper_cpp;
 
 namespace {
 
-// Of whisper.cpp's results, that of a failed or aborted encoder.
+// The value that whisper.cpp returns if the encoder fails or is aborted.
 constexpr int kFailed = -6;
-// Half of what fits a prompt, so that it stays below that when it is tokenized again.
+// Half of the prompt's capacity, so that the text still fits after it is tokenized again.
 constexpr std::ptrdiff_t kMaxEarlierTokens = 112;
 
+// One call of whisper_full().
+//
+// The callbacks of `params` all run on the calling thread, from the callbacks of Model::transcribe(). abort_callback is
+// polled from on_tick. Both an abort and `detect_language` end the transcription early by throwing from a callback.
+// Results go into the whisper_state, which has no lock, so concurrent calls on one context each need their own state.
 class FullRun {
  public:
   FullRun(whisper_context& context, whisper_state& state, const whisper_full_params& params)
@@ -30,7 +35,8 @@ class FullRun {
     state_.has_dtw_times = context_.wants_dtw_times;
     state_.first_timestamp = context_.model.special_tokens().first_timestamp;
     if (samples.empty() && state_.mel) refuse("fluister transcribes only samples, not what whisper_set_mel() set.");
-    // Single stages may follow, as in whisper.cpp's server, which then detects the language.
+    // Keep the samples for single stages that may follow. whisper.cpp's server, for example, detects the language
+    // afterwards.
     if (!samples.empty()) state_.set_samples(samples);
     if (samples.empty()) samples = state_.samples;
     state_.logits.clear();
@@ -140,7 +146,7 @@ int whisper_full(whisper_context* context, whisper_full_params params, const flo
   return whisper_full_with_state(context, own_state(context), params, samples, n_samples);
 }
 
-// Windows are batched in any case, and without cutting through words.
+// No need to split the audio: whisper_full() already batches windows, and does so without cutting through words.
 int whisper_full_parallel(whisper_context* context, whisper_full_params params, const float* samples, int n_samples,
                           int /*n_processors*/) {
   return whisper_full(context, params, samples, n_samples);

@@ -51,7 +51,7 @@ std::string rule_in_gbnf(const whisper_grammar_element* element) {
 void add_grammar(const whisper_full_params& params, TranscribeOptions& options) {
   if (params.grammar_rules == nullptr) return;
   for (std::size_t rule = 0; rule < params.n_grammar_rules; ++rule) {
-    // The empty text keeps a rule that starts or ends with an empty alternative on its line.
+    // The empty strings keep a rule on its own line even if its first or last alternative is empty.
     options.grammar += fmt::format("rule{} ::= \"\"{} \"\"\n", rule,
                                    rule_in_gbnf(&required(params.grammar_rules[rule], "grammar's rule")));
   }

@@ -4,8 +4,8 @@
 
 namespace fluister::whisper_cpp {
 
-// Without callbacks. It warns, once for each state, of the fields that have no effect, and throws for those that are
-// not supported.
+// Converts `params`, except for the callbacks. Warns about fields that have no effect, once per state, and throws for
+// fields that are not supported.
 TranscribeOptions options_of(const whisper_full_params& params, const whisper_context& context, whisper_state& state);
 
 }  // namespace fluister::whisper_cpp

@@ -26,14 +26,16 @@ struct whisper_state {
     frames = 1 + (static_cast<int>(samples.size()) - WHISPER_N_FFT / 2) / WHISPER_HOP_LENGTH;
   }
 
-  // Of the single stages. Either samples or a mel were set.
+  // The state of the single stages, such as whisper_encode(). The input is `mel` if that is set, and otherwise
+  // `samples`.
   fluister::Stages stages;
   std::vector<float> samples;
   std::optional<std::vector<float>> mel;  // [bins][frames]
   int frames = 0;
   std::vector<float> logits;
 
-  // Of whisper_full(). A text keeps its place while later ones are added.
+  // The state of whisper_full(). `results` is a deque, so that pointers to its texts stay valid while segments are
+  // added.
   std::deque<Result> results;
   std::vector<fluister::TimeRange> speech;
   int language = 0;
@@ -41,7 +43,7 @@ struct whisper_state {
   bool has_dtw_times = false;
   fluister::Token first_timestamp = 0;
   std::vector<fluister::Token> earlier_text;
-  std::set<std::string> warnings;  // That were given.
+  std::set<std::string> warnings;  // The warnings that have been logged, so that none is repeated.
 };
 
 struct whisper_context {
@@ -50,7 +52,7 @@ struct whisper_context {
 
   std::chrono::steady_clock::time_point timed_from = std::chrono::steady_clock::now();
   fluister::Timings timed_before;
-  std::unique_ptr<fluister::whisper_cpp::ModelCopy> copy;  // It must outlive the model.
+  std::unique_ptr<fluister::whisper_cpp::ModelCopy> copy;  // Declared first, because it must outlive the model.
   fluister::Model model;
   std::vector<std::string> token_texts;
   bool wants_dtw_times;

@@ -8,7 +8,10 @@
 #include "fluister/error.h"
 #include "whisper.h"
 
-// As in whisper.cpp, a failure is a line in the log and a special result.
+// Logging and error handling. As in whisper.cpp, a function that fails logs a line and returns a special value.
+//
+// The log callback is global, and any thread may log. A mutex guards the callback and its user data, but is released
+// before the call, so the callback may run on several threads at once.
 namespace fluister::whisper_cpp {
 
 // Adds the newline.

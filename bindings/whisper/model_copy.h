@@ -6,7 +6,7 @@
 
 namespace fluister::whisper_cpp {
 
-// A model's bytes in a temporary file, since models are read from files only.
+// A temporary file with the bytes of a model, because fluister loads models only from files.
 class ModelCopy {
  public:
   // Reads `loader` to its end.

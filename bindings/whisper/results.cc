@@ -10,7 +10,7 @@ namespace {
 template <typename Items>
 const auto& item_of(const Items& items, int index, const char* name) {
   if (index < 0 || index >= std::ssize(items))
-    refuse(fmt::format("There is no {} {}, of {}.", name, index, items.size()));
+    refuse(fmt::format("There is no {} {}; the count is {}.", name, index, items.size()));
   return items[index];
 }
 
@@ -93,7 +93,7 @@ int64_t whisper_full_get_vad_segment_t1_from_state(whisper_state* state, int ind
   return speech_border(state, index, &TimeRange::end);
 }
 
-// The same, of a context's own state.
+// The functions below do the same for a context's own state.
 
 int whisper_full_lang_id(whisper_context* context) { return whisper_full_lang_id_from_state(own_state(context)); }
 int whisper_full_n_segments(whisper_context* context) { return whisper_full_n_segments_from_state(own_state(context)); }

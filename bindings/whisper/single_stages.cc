@@ -9,9 +9,9 @@ using namespace fluister::whisper_cpp;
 namespace {
 
 void set_window(whisper_state& state, int bins, int first_frame) {
-  // Past a mel's end there are zeros, which whisper.cpp's benchmark encodes.
+  // A window may start past the end of a mel, where it holds zeros. whisper.cpp's benchmark relies on that.
   if (first_frame < 0 || (first_frame >= state.frames && !state.mel)) {
-    refuse(fmt::format("Cannot start at frame {}: {} are set.", first_frame, state.frames));
+    refuse(fmt::format("Cannot start at frame {}: the audio has {} frames.", first_frame, state.frames));
   }
   if (!state.mel) {
     const std::span rest = std::span(state.samples).subspan(std::size_t{WHISPER_HOP_LENGTH} * first_frame);

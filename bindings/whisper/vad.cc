@@ -23,7 +23,7 @@ float border(whisper_vad_segments* segments, int index, double TimeRange::*field
 }
 
 whisper_vad_context* built_in_detector() {
-  log_note("fluister detects voices with its own copy of Silero VAD, and reads no model for that.");
+  log_note("fluister uses its built-in Silero VAD, and does not read a VAD model file.");
   return new (std::nothrow) whisper_vad_context;
 }
 

@@ -1,4 +1,4 @@
-# Through the shared libraries, as a user's program reaches them.
+# These tests link the shared libraries, as a user's program would.
 fluister_test(bindings
   SOURCES c_api_test.cc sharing_test.cc whisper_layout_test.cc whisper_test.cc
   LIBRARIES fluister_shared whisper fluister_engine fluister_fake_hub fluister_hub fluister_output)

@@ -13,7 +13,7 @@ using testing::HasSubstr;
 
 constexpr const char* kSampleFile = FLUISTER_SOURCE_DIR "/tests/data/sample.opus";
 
-TEST(CApi, AFileItsBytesAndItsSamplesGiveWhatTheCppApiDoes) {
+TEST(CApi, FileBytesAndSamplesMatchTheCppApi) {
   const std::string expected = format_transcript(transcribe(tiny(), "sample.opus"), OutputFormat::json);
   const CModel model = c_tiny();
   EXPECT_EQ(formatted(c_transcribe(model, samples_of("sample.opus")), "json"), expected);
@@ -29,7 +29,7 @@ TEST(CApi, AFileItsBytesAndItsSamplesGiveWhatTheCppApiDoes) {
 
 TEST(CApi, AFileThatIsCutShortGivesAnIncompleteTranscript) {
   using namespace std::string_literals;
-  // The header says 2 s at 16 kHz, and 1 s follows.
+  // The header claims 2 s at 16 kHz, but only 1 s of samples follows.
   const std::string wav =
       "RIFF\x24\xfa\0\0WAVEfmt \x10\0\0\0\1\0\1\0\x80\x3e\0\0\0\x7d\0\0\2\0\x10\0"
       "data\0\xfa\0\0"s +
@@ -73,20 +73,20 @@ TEST(CApi, LiveAudioGivesProvisionalAndThenCommittedWords) {
 }
 
 TEST(CApi, CallbacksAndResultsHaveTheSegmentsAndTheirWords) {
-  struct Heard {
+  struct Received {
     std::string words;
     double done = 0;
     double total = 0;
-  } heard;
+  } received;
   auto callbacks = initialized(fluister_callbacks_init);
-  callbacks.user = &heard;
+  callbacks.user = &received;
   callbacks.on_segment = [](void* user, const fluister_segment* segment) {
     for (const fluister_word& word : std::span(segment->words, segment->word_count))
-      static_cast<Heard*>(user)->words += word.text;
+      static_cast<Received*>(user)->words += word.text;
   };
   callbacks.on_progress = [](void* user, double done, double total) {
-    static_cast<Heard*>(user)->done = done;
-    static_cast<Heard*>(user)->total = total;
+    static_cast<Received*>(user)->done = done;
+    static_cast<Received*>(user)->total = total;
   };
   auto options = initialized(fluister_transcribe_options_init);
   options.word_timestamps = true;
@@ -94,9 +94,9 @@ TEST(CApi, CallbacksAndResultsHaveTheSegmentsAndTheirWords) {
 
   const fluister_summary& summary = *fluister_transcript_summary(transcript.get());
   EXPECT_EQ(words_of(summary.text), words_of(kSampleText));
-  EXPECT_EQ(heard.words, summary.text);
-  EXPECT_NEAR(heard.done, summary.duration, 0.02);
-  EXPECT_EQ(heard.total, summary.duration);
+  EXPECT_EQ(received.words, summary.text);
+  EXPECT_NEAR(received.done, summary.duration, 0.02);
+  EXPECT_EQ(received.total, summary.duration);
   EXPECT_STREQ(summary.language, "en");
   EXPECT_STREQ(summary.decoded_on, "cpu");
   EXPECT_THAT(fluister_transcript_segment(transcript.get(), summary.segment_count - 1)->text, HasSubstr("children"));
@@ -118,7 +118,7 @@ TEST(CApi, ClipsAndThePrefixReachTheEngine) {
   EXPECT_THAT(text, testing::Not(testing::AnyOf(HasSubstr("bread"), HasSubstr("BREAD"))));
 }
 
-TEST(CApi, ACancellationEndsTheCallAndLeavesTheModelFit) {
+TEST(CApi, ACancellationEndsTheCallAndLeavesTheModelUsable) {
   const CModel model = c_tiny();
   auto callbacks = initialized(fluister_callbacks_init);
   fluister_cancellation* cancellation = fluister_cancellation_new();
@@ -165,7 +165,7 @@ TEST(CApi, FailuresHaveAStatusAndNameTheirCause) {
                  FLUISTER_INVALID_ARGUMENT, "elvish");
 }
 
-TEST(CApi, AnEarlierReleasesStructGetsDefaultsForTheRest) {
+TEST(CApi, AShorterStructFromAnEarlierReleaseGetsDefaultsForNewFields) {
   const CModel model = c_tiny();
   constexpr std::size_t kEarlierSize = offsetof(fluister_transcribe_options, hotwords);
   fluister_transcribe_options options;

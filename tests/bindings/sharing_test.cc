@@ -9,7 +9,7 @@
 namespace fluister {
 namespace {
 
-TEST(SharedModel, EightThreadsGetWhatEachWouldAlone) {
+TEST(SharedModel, EightThreadsGetTheSameResultsAsAlone) {
   constexpr int kThreads = 8;
   const CModel model = c_tiny();
   const std::array clips = {samples_of("sample.opus"), samples_of("dutch.opus"), samples_of("word.opus"),
@@ -34,7 +34,7 @@ TEST(SharedModel, AThousandCallsDoNotGrowTheHeap) {
   const Samples word = samples_of("word.opus");
   auto options = initialized(fluister_transcribe_options_init);
   options.beam_size = 1;
-  // The least, since the scheduler may still hold the window of a call that has just returned.
+  // Take the minimum, because the scheduler may still hold the window of a call that has just returned.
   const auto heap_during = [&](int calls) {
     std::size_t least = SIZE_MAX;
     for (int call = 0; call < calls; ++call) {
@@ -47,7 +47,8 @@ TEST(SharedModel, AThousandCallsDoNotGrowTheHeap) {
   };
   std::array<double, 11> heaps{};
   for (double& heap : heaps) heap = heap_during(100);
-  // A thread's scratch grows once, whenever it first claims a task of a new kind. A leak would show in every hundred.
+  // A thread's scratch memory grows once, when it first runs a task of a new kind. A leak would show in every round of
+  // 100 calls.
   std::array<double, 10> growths{};
   std::transform(heaps.begin() + 1, heaps.end(), heaps.begin(), growths.begin(), std::minus());
   const std::string series = testing::PrintToString(growths);

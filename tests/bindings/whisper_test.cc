@@ -60,9 +60,9 @@ class LibWhisper : public testing::Test {
   const Samples sample = samples_of("sample.opus");
 };
 
-TEST_F(LibWhisper, SegmentsComeThroughTheCallbackAndSpellTheirTokens) {
-  std::string heard;
-  params.new_segment_callback_user_data = &heard;
+TEST_F(LibWhisper, SegmentsComeThroughTheCallbackAndMatchTheirTokens) {
+  std::string received;
+  params.new_segment_callback_user_data = &received;
   params.new_segment_callback = [](whisper_context* own, whisper_state* state, int count, void* to) {
     const int end = whisper_full_n_segments_from_state(state);
     for (int i = end - count; i < end; ++i) {
@@ -79,7 +79,7 @@ TEST_F(LibWhisper, SegmentsComeThroughTheCallbackAndSpellTheirTokens) {
   };
   ASSERT_EQ(run(sample), 0) << log;
   EXPECT_EQ(words_of(text()), words_of(kSampleText));
-  EXPECT_EQ(heard, text());
+  EXPECT_EQ(received, text());
   EXPECT_EQ(percent, 100);
   EXPECT_NEAR(whisper_full_get_segment_t1(context, whisper_full_n_segments(context) - 1), 930, 50);
   EXPECT_EQ(whisper_full_get_token_data(context, 0, 1).t0, -1);
@@ -144,7 +144,7 @@ TEST_F(LibWhisper, SingleStagesTakeSamplesOrAMelAndAnOffset) {
   EXPECT_EQ(words_of(decode_greedily()), words_of(kSampleText));
 }
 
-TEST_F(LibWhisper, SingleStagesGoOnWithTheAudioOfAFullRun) {
+TEST_F(LibWhisper, SingleStagesReuseTheAudioOfAFullRun) {
   ASSERT_EQ(whisper_pcm_to_mel(context, sample.data(), static_cast<int>(sample.size()), 1), 0);
   ASSERT_EQ(run(samples_of("dutch.opus")), 0);
   EXPECT_EQ(whisper_get_logits(context), nullptr);
@@ -175,7 +175,7 @@ TEST_F(LibWhisper, AGrammarSteersTheText) {
   EXPECT_THAT(text(), testing::StartsWith(" yes")) << log;
 }
 
-TEST_F(LibWhisper, VoicesAreFound) {
+TEST_F(LibWhisper, VadFindsSpeech) {
   const Samples audio = joined({silence(3), samples_of("word.opus"), silence(3), sample});
   whisper_vad_context* vad = whisper_vad_init_from_file_with_params("unread.bin", whisper_vad_default_context_params());
   params.vad_params.min_silence_duration_ms = 2000;
@@ -235,7 +235,7 @@ TEST_F(LibWhisper, TokensHaveWhisperCppsNumbersAndNames) {
   EXPECT_STREQ(whisper_token_to_str(context, 51864), "[_TT_1500]");
 }
 
-TEST_F(LibWhisper, WhatCannotBeDoneIsLoggedAndFails) {
+TEST_F(LibWhisper, InvalidAndUnsupportedCallsAreLoggedAndFail) {
   EXPECT_EQ(whisper_init_from_file("absent.bin"), nullptr);
   EXPECT_THAT(log, HasSubstr("Cannot open absent.bin"));
   EXPECT_STREQ(whisper_full_get_segment_text(context, 3), "");

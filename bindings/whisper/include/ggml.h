@@ -1,7 +1,7 @@
 #pragma once
 
-// The few names of ggml that programs use beside whisper.h. They are in the static library `ggml`, not in libwhisper,
-// where they would displace those of a real ggml in the same process.
+// The few declarations of ggml that programs use together with whisper.h. They are defined in the static library
+// `ggml`. In libwhisper they would override the symbols of a real ggml in the same process.
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,11 +23,11 @@ enum ggml_log_level {
 typedef void (*ggml_log_callback)(enum ggml_log_level level, const char* text, void* user_data);
 typedef bool (*ggml_abort_callback)(void* user_data);
 
-// There is no ggml to log or to load, so these have nothing to do.
+// fluister does not use ggml, so these functions do nothing.
 void ggml_log_set(ggml_log_callback callback, void* user_data);
 void ggml_backend_load_all(void);
 
-// Whether the CPU has it.
+// Each returns whether the CPU has that feature.
 int ggml_cpu_has_avx(void);
 int ggml_cpu_has_avx2(void);
 int ggml_cpu_has_fma(void);

@@ -1,7 +1,7 @@
 #pragma once
 
-// fluister's stand-in for the library of whisper.cpp 1.9.3: the same names, layouts and conventions.
-// docs/libwhisper.md lists what differs. Times are in units of 10 ms; samples are mono, at 16 kHz.
+// fluister's drop-in replacement for the library of whisper.cpp 1.9.3, with the same names, struct layouts and
+// conventions. docs/libwhisper.md lists the differences. Times are in units of 10 ms. Samples are mono, at 16 kHz.
 
 #include "ggml-cpu.h"
 #include "ggml.h"
@@ -23,8 +23,8 @@
 extern "C" {
 #endif
 
-struct whisper_context;  // A model, and perhaps a state of its own.
-struct whisper_state;    // What one thread works on.
+struct whisper_context;  // A model, and optionally a default state.
+struct whisper_state;    // The inputs and results of one thread's work.
 struct whisper_vad_context;
 struct whisper_vad_segments;
 
@@ -34,7 +34,7 @@ typedef int32_t whisper_seq_id;
 
 WHISPER_API const char* whisper_version(void);
 WHISPER_API const char* whisper_print_system_info(void);
-// NULL: standard error.
+// With a NULL callback, the log goes to standard error.
 WHISPER_API void whisper_log_set(ggml_log_callback callback, void* user_data);
 
 // ---- Loading. A failure gives NULL, and its cause goes to the log.
@@ -140,7 +140,7 @@ WHISPER_API whisper_token whisper_token_translate(struct whisper_context* contex
 WHISPER_API whisper_token whisper_token_transcribe(struct whisper_context* context);
 WHISPER_API whisper_token whisper_token_lang(struct whisper_context* context, int language);
 WHISPER_API const char* whisper_token_to_str(struct whisper_context* context, whisper_token token);
-// Returns their count, which is negative if they do not fit.
+// Returns the number of tokens, negated if they do not fit in `room`.
 WHISPER_API int whisper_tokenize(struct whisper_context* context, const char* text, whisper_token* tokens, int room);
 WHISPER_API int whisper_token_count(struct whisper_context* context, const char* text);
 
@@ -167,10 +167,10 @@ WHISPER_API int whisper_decode(struct whisper_context* context, const whisper_to
                                int n_threads);
 WHISPER_API int whisper_decode_with_state(struct whisper_context* context, struct whisper_state* state,
                                           const whisper_token* tokens, int n_tokens, int n_past, int n_threads);
-// [n_tokens][n_vocab], of the last decoding.
+// The logits of the last whisper_decode(), as [n_tokens][n_vocab].
 WHISPER_API float* whisper_get_logits(struct whisper_context* context);
 WHISPER_API float* whisper_get_logits_from_state(struct whisper_state* state);
-// Returns the language. `probabilities` is NULL, or has room for whisper_lang_max_id() + 1.
+// Returns the language's id. `probabilities` is NULL, or has room for whisper_lang_max_id() + 1 values.
 WHISPER_API int whisper_lang_auto_detect(struct whisper_context* context, int offset_ms, int n_threads,
                                          float* probabilities);
 WHISPER_API int whisper_lang_auto_detect_with_state(struct whisper_context* context, struct whisper_state* state,
@@ -271,7 +271,7 @@ struct whisper_full_params {
   const whisper_token* prompt_tokens;
   int prompt_n_tokens;
   const char* language;  // NULL, "" or "auto": detect it.
-  bool detect_language;  // And do no more.
+  bool detect_language;  // Stops after detecting the language.
 
   bool suppress_blank, suppress_nst;
   float temperature, max_initial_ts, length_penalty;
@@ -308,7 +308,7 @@ WHISPER_API struct whisper_full_params whisper_full_default_params(enum whisper_
 WHISPER_API struct whisper_full_params* whisper_full_default_params_by_ref(enum whisper_sampling_strategy strategy);
 WHISPER_API void whisper_free_params(struct whisper_full_params* params);
 
-// 0, or else a negative number.
+// Returns 0 on success, and a negative number on failure.
 WHISPER_API int whisper_full(struct whisper_context* context, struct whisper_full_params params, const float* samples,
                              int n_samples);
 WHISPER_API int whisper_full_with_state(struct whisper_context* context, struct whisper_state* state,
@@ -355,17 +355,17 @@ WHISPER_API int64_t whisper_full_get_vad_segment_t1_from_state(struct whisper_st
 
 // ---- Timings
 
-// For each run.
+// The mean time of one run of each stage.
 struct whisper_timings {
   float sample_ms, encode_ms, decode_ms, batchd_ms, prompt_ms;
 };
 
-// It is made with `new`, and is the caller's.
+// The result is allocated with `new`, and the caller owns it.
 WHISPER_API struct whisper_timings* whisper_get_timings(struct whisper_context* context);
 WHISPER_API void whisper_print_timings(struct whisper_context* context);
 WHISPER_API void whisper_reset_timings(struct whisper_context* context);
 
-// ---- Not supported: these only fail.
+// ---- Not supported: these functions always fail.
 
 WHISPER_API int whisper_ctx_init_openvino_encoder(struct whisper_context* context, const char* path, const char* device,
                                                   const char* cache);

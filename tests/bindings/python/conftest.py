@@ -6,7 +6,7 @@ import pytest
 
 from fluister import WhisperModel, decode_audio
 
-# No result may depend on which device wins a timing.
+# No result may depend on which device benchmarks fastest.
 os.environ.update(
     dict.fromkeys(["FLUISTER_MODULES", "FLUISTER_ONNXRUNTIME", "VK_ICD_FILENAMES", "OCL_ICD_VENDORS"], "none")
 )
@@ -24,7 +24,7 @@ def model():
 
 @pytest.fixture
 def cut_wav(data, tmp_path):
-    """Its header says 9 s, and 4 s follow."""
+    """A file whose header claims 9 s, but which holds only 4 s."""
     path = tmp_path / "cut.wav"
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, 16000, 0, "NONE", ""))

@@ -10,7 +10,7 @@ def text_of(updates):
     return "".join(word.word for update in updates for word in update.committed)
 
 
-def test_updates_come_between_the_pieces(model, data):
+def test_updates_arrive_while_audio_is_being_added(model, data):
     live = LiveTranscriber(model, "en")
     assert live.next(timeout=0) is None
     updates = []
@@ -24,7 +24,7 @@ def test_updates_come_between_the_pieces(model, data):
     assert live.next() is None
 
 
-def test_another_thread_gives_bytes(model, data):
+def test_another_thread_can_add_bytes(model, data):
     live = LiveTranscriber(model, "en")
     samples = (decode_audio(data / "word.opus") * 32767).astype("<i2").tobytes()
     threading.Timer(0.3, lambda: (live.add(samples[:101]), live.add(memoryview(samples)[101:]), live.finish())).start()

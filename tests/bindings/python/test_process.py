@@ -1,4 +1,4 @@
-"""How a script starts, is interrupted and ends. Each has two hours of audio, which it must not wait for."""
+"""Start-up, Ctrl-C and exit. Each script transcribes two hours of audio, and must end without finishing it."""
 
 import signal
 import subprocess
@@ -8,11 +8,11 @@ import pytest
 
 START = """
 import signal, sys, threading, time, numpy, fluister
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits that it is ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with SIGINT ignored.
 model = fluister.WhisperModel("tiny")
 hours = numpy.resize(fluister.decode_audio(sys.argv[1]), 2 * 3600 * 16000)
 """
-PATIENCE = 60
+TIMEOUT_SECONDS = 60
 
 
 def start(script, data):
@@ -24,7 +24,7 @@ def test_ctrl_c_stops_a_transcription(data):
     process = start("for segment in model.transcribe(hours)[0]: print(segment.text, flush=True)", data)
     assert process.stdout.readline()
     process.send_signal(signal.SIGINT)
-    assert process.communicate(timeout=PATIENCE)[1].endswith("KeyboardInterrupt\n")
+    assert process.communicate(timeout=TIMEOUT_SECONDS)[1].endswith("KeyboardInterrupt\n")
     assert process.returncode == -signal.SIGINT
 
 
@@ -37,12 +37,12 @@ def test_ctrl_c_stops_a_transcription(data):
         "s, _ = model.transcribe(hours); next(s); s.close()\nwhile threading.active_count() > 1: time.sleep(0.01)",
     ],
 )
-def test_segments_that_nobody_reads_are_not_made(data, script):
+def test_unread_segments_are_not_transcribed(data, script):
     process = start(script, data)
-    assert process.communicate(timeout=PATIENCE) == ("", "")
+    assert process.communicate(timeout=TIMEOUT_SECONDS) == ("", "")
     assert process.returncode == 0
 
 
-def test_the_example(data):
+def test_the_example_script_runs(data):
     example = data.parents[1] / "examples" / "transcribe_file.py"
     assert "Yes" in subprocess.check_output([sys.executable, example, "tiny", data / "word.opus"], text=True)

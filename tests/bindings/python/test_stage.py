@@ -1,4 +1,4 @@
-"""The Ray stage without Ray. tests/bindings/ray has it on a cluster."""
+"""The Ray stage without Ray. tests/bindings/ray tests it on a cluster."""
 
 import shutil
 
@@ -29,7 +29,7 @@ def batch_of(rows):
     return {name: np.array([row[name] for row in rows], dtype=object) for name in ("path", "output")}
 
 
-def test_a_file_in_the_way_is_kept_and_only_the_same_sound_counts_as_done(data, tmp_path):
+def test_an_existing_file_is_kept_and_only_the_same_audio_counts_as_done(data, tmp_path):
     sound, text = tmp_path / "a.opus", tmp_path / "a.txt"
     row = {"path": str(sound), "output": str(tmp_path / "a")}
     shutil.copy(data / "word.opus", sound)

@@ -21,7 +21,7 @@ def text_of(result):
     return "".join(segment.text for segment in result[0])
 
 
-def test_segments_are_those_of_the_command(model, data):
+def test_segments_match_the_command_line(model, data):
     command = [sys.executable, "-m", "fluister", "-m", "tiny", "--word-timestamps", "-f", "json", "-o", "-"]
     expected = json.loads(subprocess.check_output([*command, data / "list.opus"]))["segments"]
     segments, info = model.transcribe(data / "list.opus", word_timestamps=True)
@@ -41,13 +41,13 @@ def test_each_kind_of_input_gives_the_same_text(model, data, tmp_path):
     inputs = [str(path), path.read_bytes(), io.BytesIO(path.read_bytes()), samples, strided]
     assert {text_of(model.transcribe(audio)) for audio in inputs} == {text_of(model.transcribe(path))}
 
-    # Its index is at its end.
+    # This file has its index at the end, so reading it needs seeking.
     subprocess.run(["ffmpeg", "-loglevel", "error", "-i", path, tmp_path / "a.mp4"], check=True)
     with (tmp_path / "a.mp4").open("rb") as file:
         assert "morning train" in text_of(model.transcribe(file))
 
 
-def test_an_array_may_be_filled_anew_at_once(model, data):
+def test_an_input_array_may_be_reused_at_once(model, data):
     samples = decode_audio(data / "word.opus")
     result = model.transcribe(samples, language="en")
     samples[:] = 0
@@ -69,7 +69,7 @@ def test_silence_has_no_segments(model, seconds, options):
     assert (list(segments), info.duration, info.duration_after_vad, info.language_probability) == ([], seconds, 0, 0)
 
 
-def test_clips_and_voice_options_choose_the_parts(model, data):
+def test_clips_and_vad_options_choose_the_parts(model, data):
     word = decode_audio(data / "word.opus")
     audio = np.concatenate([np.zeros(4 * RATE), word, np.zeros(40 * RATE), decode_audio(data / "sample.opus")])
     assert "Yes" not in text_of(model.transcribe(audio, clip_timestamps="40"))
@@ -94,12 +94,12 @@ def test_a_clip_with_a_long_pause_is_one_segment(model, data):
     assert 9 < info.duration_after_vad <= 17
 
 
-def test_an_index_without_effect_is_told_of(caplog):
+def test_an_ignored_device_index_gives_a_warning(caplog):
     WhisperModel("tiny", device="cpu", device_index=1)
     assert "device_index is ignored unless device is 'cuda'" in caplog.text
 
 
-def test_the_text_is_steered(model, data):
+def test_decoding_options_steer_the_text(model, data):
     tokenizer = Tokenizer(model.hf_tokenizer, False)
     assert text_of(model.transcribe(data / "sample.opus", prefix="THE MORNING")).startswith(" THE MORNING")
     banned = [-1, tokenizer.sot_prev, *tokenizer.encode(" Yes")]
@@ -149,12 +149,12 @@ def test_stereo_is_split(tmp_path):
         (np.zeros(9), {"task": "sing"}, ValueError, "sing"),
     ],
 )
-def test_bad_input_is_named(model, audio, options, error, words):
+def test_errors_name_the_bad_input(model, audio, options, error, words):
     with pytest.raises(error, match=words):
         model.transcribe(audio, **options)
 
 
-def test_what_has_no_effect_is_told(model, caplog):
+def test_options_without_effect_give_a_warning(model, caplog):
     with pytest.warns(UserWarning, match="max_new_tokens has no effect") as seen:
         model.transcribe(np.zeros(9), max_new_tokens=5)
     assert seen[0].filename == __file__
@@ -164,7 +164,7 @@ def test_what_has_no_effect_is_told(model, caplog):
     assert "Model tiny on cpu" in caplog.text
 
 
-def test_cuda_is_never_software(monkeypatch):
+def test_cuda_never_selects_a_software_gpu(monkeypatch):
     drivers = [str(path) for path in Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json")]
     monkeypatch.setenv("VK_ICD_FILENAMES", ":".join(drivers) or "none")
     with pytest.raises(RuntimeError, match=r"only imitates a GPU|This build has no" if drivers else r"[Vv]ulkan"):

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-# The cluster stays on this machine's loopback, and reports to nobody.
+# The cluster stays on this machine's loopback, and sends no usage statistics.
 os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
 
 import ray
@@ -37,12 +37,12 @@ def start(cluster, *arguments):
 
 def actors():
     own = {child.pid for child in psutil.Process().children(recursive=True)}
-    # Unlike cmdline(), this minds no process that has just ended.
+    # Unlike cmdline(), this does not fail for a process that has just ended.
     processes = psutil.process_iter(["cmdline"], ad_value=[])
     return [one for one in processes if one.pid in own and "Transcriber" in " ".join(one.info["cmdline"])]
 
 
-def test_a_bad_file_and_a_killed_worker_cost_no_other_file(cluster, tmp_path):
+def test_a_bad_file_and_a_killed_worker_do_not_affect_other_files(cluster, tmp_path):
     sound, texts = tmp_path / "sound", tmp_path / "texts"
     (sound / "Тест ö").mkdir(parents=True)
     names = [f"{folder}{number}.opus" for folder in ("", "Тест ö/") for number in range(12)]
@@ -78,7 +78,7 @@ def test_a_bad_file_and_a_killed_worker_cost_no_other_file(cluster, tmp_path):
     assert written == {path: path.stat().st_mtime_ns for path in written}
 
 
-def test_a_list_names_files_beside_it_or_anywhere(cluster, tmp_path):
+def test_a_file_list_takes_relative_and_absolute_paths(cluster, tmp_path):
     shutil.copy(DATA / "word.opus", tmp_path / "a.opus")
     (tmp_path / "list").write_text(f"a.opus\r\n\r\n./a.opus\r\n{DATA / 'word.opus'}\r\n", encoding="utf-16")
     process = start(cluster, tmp_path / "list", "-o", tmp_path / "out")
@@ -86,7 +86,7 @@ def test_a_list_names_files_beside_it_or_anywhere(cluster, tmp_path):
     assert sorted(path.name for path in (tmp_path / "out").rglob("*.txt")) == ["a.opus.txt", "word.opus.txt"]
 
 
-def test_mistakes_are_told_before_the_work(cluster, tmp_path):
+def test_usage_errors_are_reported_before_any_work(cluster, tmp_path):
     for flags, words in [(["-f", "doc"], "doc"), (["-l", "elvish"], "elvish"), (["--cpus", "9"], "room for 0 actors")]:
         process = start(cluster, DATA, "-o", tmp_path, *flags)
         assert words in process.communicate(timeout=120)[1].splitlines()[-1]
