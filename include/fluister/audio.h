@@ -18,7 +18,7 @@ namespace fluister {
 
 inline constexpr int kSampleRate = 16000;
 
-// One of a file's sound tracks. The language and the title are the file's own text, and may be empty.
+// One audio track of a file. The language and the title come from the file's metadata, and may be empty.
 struct SoundTrack {
   std::string language;
   std::string title;
@@ -31,54 +31,57 @@ class FLUISTER_API AudioSource {
  public:
   virtual ~AudioSource() = default;
 
-  // Fills `samples` and returns their count, which is smaller only at the end of the stream.
+  // Fills `samples` and returns how many were written. The count is less than samples.size() only at the end of the
+  // stream.
   virtual std::size_t read(std::span<float> samples) = 0;
 
-  // The length that the container claims. Good for a progress bar only: headers can be wrong.
+  // The duration that the container reports. Use it only for a progress bar, because headers can be wrong.
   virtual std::optional<double> expected_seconds() const { return std::nullopt; }
 
-  // How many the sound had before it became mono.
+  // The number of channels that the audio had before it was mixed down to mono.
   virtual int channels() const { return 1; }
 
-  // The spans that were found unreadable so far, in order and not overlapping, in seconds on the timeline of the
-  // samples that read() returns. Silence stands in for what is lost inside the stream, and losses that lie close
-  // together share a span. The missing end of a file that was cut short lies after the last sample, and is known once
-  // read() has reached the end. The list is empty while the losses add up to less than half a second.
+  // The spans that were found unreadable so far, sorted and not overlapping, in seconds on the timeline of the samples
+  // that read() returns. Audio that is lost inside the stream is replaced by silence, and losses that lie close
+  // together share a span. The missing end of a truncated file lies after the last sample, and is known once read() has
+  // reached the end. The list is empty while the losses add up to less than half a second.
   virtual std::vector<TimeRange> lost_spans() const { return {}; }
 
-  // All sound tracks of the file, numbered as AudioOptions::track. Empty if the samples come from no file.
+  // All audio tracks of the file, indexed like AudioOptions::track. Empty if the samples do not come from a file.
   virtual std::vector<SoundTrack> tracks() const { return {}; }
   // The number of the track that is being read.
   virtual int track() const { return 0; }
 };
 
 struct AudioOptions {
-  // Both count from 0.
-  std::optional<int> track;    // Among the sound tracks. None: the file's main one.
-  std::optional<int> channel;  // None: all, mixed; but of two that would cancel, only the first.
+  // Tracks and channels are numbered from 0.
+  std::optional<int> track;    // An index among the audio tracks. None: the file's main track.
+  std::optional<int> channel;  // None: mix all channels, but use only the first of two that would cancel out.
 
-  // Told, from within read(), of other sound tracks, of channels that cancel and of timestamps that jump. Lost sound
-  // is told of once, when read() reaches the end.
+  // Called from within read() if the file has other audio tracks, channels that cancel out, or timestamps that jump.
+  // Lost audio is reported once, when read() reaches the end.
   std::function<void(std::string_view)> on_warning;
   const Cancellation* cancellation = nullptr;
 };
 
-// Whether its extension is one of audio or video, for picking such files from a folder.
+// Whether `path` has the extension of an audio or video format. Use it to pick such files from a folder.
 FLUISTER_API bool is_media_name(const std::filesystem::path& path);
 
-// Decodes a local audio or video file as it is read. A file without decodable sound is refused here already.
-// Limits: 64 channels, 1 to 3072 kHz. The first call turns off FFmpeg's log, for the whole process.
+// Opens a local audio or video file, which is decoded as it is read. Throws at once if the file has no decodable audio.
+// Supports up to 64 channels and sample rates from 1 to 3072 kHz. The first call turns off FFmpeg's log for the whole
+// process.
 FLUISTER_API std::unique_ptr<AudioSource> open_audio(const std::filesystem::path& path,
                                                      const AudioOptions& options = {});
-// For someone else's file: it cannot make FFmpeg open any other, as a playlist would. `name` is for messages.
+// Like open_audio(), for an untrusted file. The file cannot make FFmpeg open other files, as a playlist would. Messages
+// call the file `name`.
 FLUISTER_API std::unique_ptr<AudioSource> open_upload(const std::filesystem::path& path, std::string_view name,
                                                       const AudioOptions& options = {});
 FLUISTER_API std::unique_ptr<AudioSource> open_standard_input(const AudioOptions& options = {});
-// Like a file that holds `bytes`, which must outlive the result. `name` is for messages.
+// Decodes the contents of an audio or video file. `bytes` must outlive the result. Messages call the file `name`.
 FLUISTER_API std::unique_ptr<AudioSource> open_audio_bytes(std::span<const std::byte> bytes, std::string_view name,
                                                            const AudioOptions& options = {});
 FLUISTER_API std::unique_ptr<AudioSource> audio_from_samples(std::vector<float> samples);
-// Makes no copy, so `samples` must outlive the result.
+// Like audio_from_samples(), but makes no copy, so `samples` must outlive the result.
 FLUISTER_API std::unique_ptr<AudioSource> view_samples(std::span<const float> samples);
 
 }  // namespace fluister

@@ -4,10 +4,11 @@
 
 namespace fluister {
 
-// Stops the calls that were given it: they throw an Error of kind `cancelled`.
+// A token for cancelling work. After request(), every call that was given the token throws an Error of kind
+// `cancelled`.
 class Cancellation {
  public:
-  // Safe in any thread, and in a signal handler.
+  // Safe to call from any thread, and from a signal handler.
   void request() noexcept { requested_.store(true, std::memory_order_relaxed); }
   bool requested() const noexcept { return requested_.load(std::memory_order_relaxed); }
 

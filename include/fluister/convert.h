@@ -23,7 +23,8 @@ enum class ConvertTarget {
   ggml_q6_k
 };
 
-// Reads such as "ggml:q5_0". The k types need a width that is a multiple of 256, which tiny's is not.
+// Parses a name such as "ggml:q5_0". The k-quant types need a model width that is a multiple of 256, which rules out
+// tiny.
 FLUISTER_API ConvertTarget parse_convert_target(std::string_view name);
 
 struct ConvertOptions {
@@ -31,11 +32,11 @@ struct ConvertOptions {
   std::function<void(double fraction_done)> on_progress;
   const Cancellation* cancellation = nullptr;
   bool overwrite = false;                            // Replaces a file at the destination without a backup.
-  std::function<void(std::string_view)> on_warning;  // Told of a backup.
+  std::function<void(std::string_view)> on_warning;  // Called when a backup is made.
 };
 
-// Writes the model at `source`, in any format that Model reads, as a file that whisper.cpp loads.
-// `destination` appears whole or not at all. A file with other contents that is there is kept as NAME.bak.
+// Converts the model at `source`, in any format that Model reads, to a file that whisper.cpp loads. `destination` is
+// written atomically. An existing file with different contents is kept as NAME.bak.
 FLUISTER_API void convert_model(const std::filesystem::path& source, const std::filesystem::path& destination,
                                 const ConvertOptions& options = {});
 

@@ -14,7 +14,7 @@
 
 namespace fluister {
 
-// Of the products of weights.
+// The precision of the matmuls with the model's weights.
 enum class Precision { int8, float16, bfloat16, float32 };
 
 inline constexpr std::array kPrecisions = {Precision::int8, Precision::float16, Precision::bfloat16,
@@ -29,57 +29,61 @@ FLUISTER_API Precision parse_precision(std::string_view text);
 
 inline constexpr int kMaxThreads = 256;
 
-// The fastest one or two devices that are known to compute correctly. Without a model it is "cpu".
+// The device name that selects the fastest one or two devices that are known to compute correctly. Where there is no
+// model to test with, it means "cpu".
 inline constexpr std::string_view kAutomaticDevice = "auto";
 
 struct DeviceOptions {
-  std::string name{kAutomaticDevice};  // Or one of device_names(), or a further GPU such as "vulkan:1".
-  std::optional<Precision> precision;  // None: the fastest that the device has.
-  int threads = 0;                     // 0: the physical cores that this process may use. At most kMaxThreads.
+  std::string name{kAutomaticDevice};  // "auto", one of device_names(), or a numbered GPU such as "vulkan:1".
+  std::optional<Precision> precision;  // None: the fastest precision that the device supports.
+  int threads = 0;                     // 0: one per physical core that this process may use. At most kMaxThreads.
   // portable, avx2, avx512, avx-vnni, avx512-vnni, neon, neon-dot or neon-i8mm. Empty: the best that this CPU has.
   std::string instruction_set;
 
-  // A program in which devices are tested, so that a driver's crash or hang is only an error: `fluister`, or one that
-  // calls run_device_helper(). If it is empty or cannot be started, they are tested in this process.
+  // The helper program in which devices are tested, so that a driver's crash or hang only causes an error. It is
+  // `fluister`, or any program that calls run_device_helper(). If the path is empty or the program cannot be started,
+  // devices are tested in this process.
   std::filesystem::path helper;
-  double timeout_seconds = 30;  // For each step of a test in the helper.
+  double timeout_seconds = 30;  // The time limit for each step of a test in the helper.
 
-  // For a device that takes_settings(): docs/gpus.md and docs/onnx-runtime.md list the keys.
+  // Only for a device for which takes_settings() is true. docs/gpus.md and docs/onnx-runtime.md list the keys.
   std::map<std::string, std::string> settings;
-  // Whether a driver that only imitates a GPU on the CPU may be used. "auto" never does.
+  // Whether a software driver, which emulates a GPU on the CPU, may be used. "auto" never chooses one.
   bool allows_software = true;
-  // Where compiled kernels and tunings are kept. None: default_cache_folder(), or a Model's own. Empty: nowhere.
+  // The folder for compiled kernels and tuning results. None: the Model's cache folder, or default_cache_folder() if
+  // there is no Model. Empty: cache nothing.
   std::optional<std::filesystem::path> cache_folder;
 };
 
-// Adds KEY=VALUE to its settings.
+// Parses `text` as KEY=VALUE and adds it to `options.settings`.
 FLUISTER_API void add_device_setting(DeviceOptions& options, std::string_view text);
 
-// FLUISTER_CACHE, or else "fluister" in XDG_CACHE_HOME or ~/.cache. Empty if none of those is set.
+// $FLUISTER_CACHE, or else the folder "fluister" in $XDG_CACHE_HOME or ~/.cache. Empty if none of these is set.
 FLUISTER_API std::filesystem::path default_cache_folder();
 
 enum class DeviceKind { cpu, gpu, software_gpu, npu };
 
-// What really runs.
+// Describes a device that has been started, with the settings that it actually uses.
 struct DeviceInfo {
   std::string name;
   std::string hardware;
-  std::string instruction_set;  // Of vulkan and opencl: the variants in use.
+  std::string instruction_set;  // For vulkan and opencl, the kernel variants in use.
   Precision precision = Precision::int8;
   int threads = 1;
-  std::string library;  // Name and version of another maker's code that does the work, if any does.
-  std::string driver;   // Its version, if there is one.
+  std::string library;  // The name and version of the vendor library that does the work, if any.
+  std::string driver;   // The driver's version, if the device has a driver.
 
   DeviceKind kind = DeviceKind::cpu;
-  bool shares_memory = true;  // With the CPU.
-  std::uint64_t memory = 0;   // The bytes that a GPU can use. 0 if it does not say.
+  bool shares_memory = true;  // Whether the device shares memory with the CPU.
+  std::uint64_t memory = 0;   // The bytes of memory that a GPU can use. 0 if unknown.
   bool has_next = false;      // Whether there is a GPU with the next number.
-  // For each key of DeviceOptions::settings that names a variant, those that it can run.
+  // For each key of DeviceOptions::settings that selects a kernel variant, the variants that the device can run.
   std::map<std::string, std::vector<std::string>> variants;
-  bool has_fixed_shapes = false;  // It would compile anew for each length of audio, so it gets whole windows.
+  // Whether the device would recompile for each audio length, and therefore gets only full 30 s windows.
+  bool has_fixed_shapes = false;
 };
 
-// Starts the device as a Model would, self-check included, and throws if it cannot be used.
+// Starts the device as a Model would, including its self-check. Throws if the device cannot be used.
 FLUISTER_API DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation = nullptr);
 
 }  // namespace fluister

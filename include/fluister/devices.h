@@ -11,25 +11,28 @@
 #include "fluister/device_options.h"
 #include "fluister/export.h"
 
-// Which devices there are, whether they compute correctly, and how fast.
+// Lists devices, checks that they compute correctly, and measures their speed.
 namespace fluister {
 
-// All that this release knows, usable here or not. The last is "reference", which is very slow.
+// The names of all devices that this release knows, whether or not they work on this machine. The last one is
+// "reference", which is very slow.
 FLUISTER_API std::vector<std::string> device_names();
 
-// Whether it is vulkan, opencl or one of ONNX Runtime's. Throws if there is no such name.
+// Whether the device takes DeviceOptions::settings, as vulkan, opencl and the ONNX Runtime devices do. Throws if the
+// name is unknown.
 FLUISTER_API bool takes_settings(std::string_view name);
 
-// Whether it is an NPU, which leaves decoding to cpu unless it is named as the decoder.
+// Whether the device is an NPU. An NPU runs only the encoder and leaves the decoder to cpu, unless it is named as the
+// decoder device.
 FLUISTER_API bool only_encodes(std::string_view name);
 
-// Calls `visit` with `options` for each of those. If it returns true, as DeviceInfo::has_next tells, the GPU with the
-// next number follows.
+// Calls `visit` for each of device_names(), with a copy of `options` that has that name. `visit` should return
+// DeviceInfo::has_next. If it returns true, the GPU with the next number is visited too.
 FLUISTER_API void for_each_device(const DeviceOptions& options, const std::function<bool(const DeviceOptions&)>& visit);
 
 struct DeviceStatus {
-  DeviceInfo info;     // Of a device that did not start, only the name is known.
-  std::string reason;  // Why it cannot be used, and the cure.
+  DeviceInfo info;     // If the device did not start, only the name is set.
+  std::string reason;  // Why the device cannot be used, and how to fix that. Empty if it is usable.
 
   bool usable() const { return reason.empty(); }
 };
@@ -42,18 +45,19 @@ FLUISTER_API std::vector<DeviceStatus> list_devices(const DeviceOptions& options
 struct Check {
   std::string subject;  // An op, a graph, or "transcript".
   std::string name;
-  double error = 0;  // Infinite if a result was not a number, or there was none.
+  double error = 0;  // Infinite if the result was NaN or missing.
   double allowed = 0;
-  std::string detail;  // What went wrong, where the numbers do not say it.
+  std::string detail;  // What went wrong, if the numbers do not show it.
 
   bool passed() const { return error <= allowed; }
 };
 
 struct VerifyOptions {
-  std::optional<std::filesystem::path> model;  // Also check this model's graphs, and its text for a built-in clip.
+  // Also checks this model's graphs, and its transcript of a built-in clip.
+  std::optional<std::filesystem::path> model;
   std::function<void(double fraction)> on_progress;
   const Cancellation* cancellation = nullptr;
-  bool only_small_shapes = false;  // For an emulator.
+  bool only_small_shapes = false;  // Keeps the run short enough for an emulator.
 };
 
 struct Verification {
@@ -61,27 +65,29 @@ struct Verification {
   std::vector<Check> checks;
 };
 
-// Takes seconds, and with a large model minutes. It throws if the device cannot be started or the model cannot be
-// read; a device that computes wrongly, fails later, or crashes or hangs in a helper gives checks that do not pass.
+// Compares a device with the reference device. This takes seconds, or minutes with a large model. Throws if the device
+// cannot be started or the model cannot be read. A device that computes wrong results, fails later, or crashes or hangs
+// in the helper process produces failed checks instead.
 FLUISTER_API Verification verify_device(const DeviceOptions& device, const VerifyOptions& options = {});
 
 struct OpTiming {
   std::string op;
   std::string shape;
-  double seconds = 0;  // Of the best run, with the copies to and from the device.
+  double seconds = 0;  // The time of the fastest run, including the copies to and from the device.
   double multiply_adds = 0;
   std::string kernel;
 };
 
-// Times `op`, or every op if that is empty, at the shapes of whisper-small. Takes a second or so for each shape.
+// Times `op`, or every op if `op` is empty, at the shapes of whisper-small. Takes about a second for each shape.
 FLUISTER_API std::vector<OpTiming> benchmark_ops(const DeviceOptions& device, std::string_view op = {},
                                                  const Cancellation* cancellation = nullptr);
 
-// The program `fluister` that was installed with this shared library, for DeviceOptions::helper. Empty if there is
-// none.
+// The path of the `fluister` program that was installed with this shared library, for use as DeviceOptions::helper.
+// Empty if there is none.
 FLUISTER_API std::filesystem::path installed_helper();
 
-// A program whose only argument is this flag must call the function at once, and exit with its result.
+// To serve as DeviceOptions::helper, a program must call run_device_helper() at once when this flag is its only
+// argument, and exit with the result.
 inline constexpr std::string_view kDeviceHelperFlag = "--device-helper";
 FLUISTER_API int run_device_helper();
 

@@ -9,7 +9,7 @@ namespace fluister {
 
 enum class ErrorKind { invalid_argument, bad_audio, bad_model, file, network, device, out_of_memory, cancelled };
 
-// The library's one exception type. The message is one line: the thing, what was found, and the cure.
+// The library's only exception type. The message is one line that says what failed, what was found, and how to fix it.
 class FLUISTER_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

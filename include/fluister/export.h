@@ -1,6 +1,6 @@
 #pragma once
 
-// Marks what the shared library exports. Windows's compilers do not agree on C++, so the DLL has only the C API.
+// Marks what the shared library exports. Windows compilers do not share a C++ ABI, so the DLL exports only the C API.
 #if defined(_WIN32)
 #define FLUISTER_API
 #else

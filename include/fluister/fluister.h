@@ -1,12 +1,13 @@
 #pragma once
 
-// fluister's C API. A program that was compiled against it keeps working with every later library.
+// The C API of fluister. A program that was compiled against it keeps working with every later version of the library.
 //
-// - Text and paths are UTF-8. What a call is given is not used after it returns.
-// - Fill a struct of options with its _init function, and then change what you need. NULL stands for the defaults.
-// - Results belong to the handle that they come from. Structs that the library hands out may gain fields at their end.
-// - A failed call sets its result to NULL. The _free functions take NULL.
-// - Threads may share any handle, except while it is freed.
+// - Text and paths are UTF-8. The library does not use an argument after the call returns, unless the function says so.
+// - Fill an options struct with its _init function, and then change what you need. A NULL pointer to options means the
+//   defaults.
+// - Results are owned by the handle that they come from. Structs that the library returns may gain fields at their end.
+// - A failed call sets its result to NULL. The _free functions accept NULL.
+// - Threads may share any handle, except while it is being freed.
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -32,7 +33,7 @@ typedef enum fluister_status {
 } fluister_status;
 
 FLUISTER_C_API const char* fluister_version(void);
-// The cause and the cure of this thread's last failure. It lasts until the next.
+// The message of the last failure on this thread: its cause, and how to fix it. Valid until the thread's next failure.
 FLUISTER_C_API const char* fluister_last_error(void);
 FLUISTER_C_API void fluister_text_free(char* text);
 
@@ -40,7 +41,7 @@ FLUISTER_C_API void fluister_text_free(char* text);
 
 // Times are seconds from the start of the audio.
 typedef struct fluister_word {
-  const char* text;  // With the space before it.
+  const char* text;  // Includes the space before the word.
   double start;
   double end;
   double probability;
@@ -53,7 +54,7 @@ typedef struct fluister_segment {
   const char* language;
   const int32_t* tokens;
   size_t token_count;
-  const fluister_word* words;  // With word_timestamps.
+  const fluister_word* words;  // Only with the option word_timestamps.
   size_t word_count;
   double temperature;
   double average_log_probability;
@@ -64,31 +65,34 @@ typedef struct fluister_segment {
 
 typedef struct fluister_cancellation fluister_cancellation;
 
-// NULL if there is no memory.
+// Returns NULL if memory runs out.
 FLUISTER_C_API fluister_cancellation* fluister_cancellation_new(void);
-// Safe in any thread, and in a signal handler. The calls that were given it end with FLUISTER_CANCELLED.
+// Makes the calls that were given `cancellation` return FLUISTER_CANCELLED. Safe to call from any thread, and from a
+// signal handler.
 FLUISTER_C_API void fluister_cancel(fluister_cancellation* cancellation);
 FLUISTER_C_API void fluister_cancellation_free(fluister_cancellation* cancellation);
 
 typedef enum fluister_log_level { FLUISTER_NOTE = 0, FLUISTER_WARNING = 1 } fluister_log_level;
 
-// They run on the calling thread, but for warnings about damaged audio. Any may be NULL.
+// Callbacks run on the calling thread, except that warnings about damaged audio may come from another thread. Any
+// callback may be NULL.
 typedef struct fluister_callbacks {
   size_t size;
   void* user;
   void (*on_log)(void* user, fluister_log_level level, const char* text);
-  // In seconds of audio, in bytes of one downloaded file, or else in parts of 1. `total` is 0 if it is not known.
+  // The unit is seconds of audio when transcribing, bytes of the current file when downloading, and otherwise a
+  // fraction of 1. `total` is 0 if it is unknown.
   void (*on_progress)(void* user, double done, double total);
-  void (*on_segment)(void* user, const fluister_segment* segment);  // It lasts until the callback returns.
+  void (*on_segment)(void* user, const fluister_segment* segment);  // `segment` is valid only during the call.
   const fluister_cancellation* cancellation;
 } fluister_callbacks;
 
-// `size` is sizeof(*callbacks), here and in the other _init functions.
+// Pass sizeof(*callbacks) as `size`. The other _init functions also take the size of their struct.
 FLUISTER_C_API void fluister_callbacks_init(fluister_callbacks* callbacks, size_t size);
 
 // ---- Models
 
-// As the flags of the command line. NULL and 0 leave a choice to the library.
+// These match the flags of the command line. NULL or 0 leaves the choice to the library.
 typedef struct fluister_model_options {
   size_t size;
   const char* device;
@@ -96,40 +100,40 @@ typedef struct fluister_model_options {
   const char* decoder_device;
   const char* precision;
   const char* instruction_set;
-  const char* const* device_options;  // Each KEY=VALUE, and then NULL.
+  const char* const* device_options;  // A NULL-terminated list of KEY=VALUE strings.
   int32_t threads;
   bool retest_devices;
   bool offline;
-  double cpu_share;  // Negative: by timing.
+  double cpu_share;  // The share of the windows that cpu encodes. Negative: decide from measured speeds.
   double device_timeout;
   uint64_t max_memory;
-  const char* model_folder;  // For downloads.
-  const char* cache_folder;  // For prepared weights and verdicts on devices. Empty: keep none.
-  const char* helper;        // The program `fluister`, in which devices are tested. Empty: test them in this process.
+  const char* model_folder;  // Where models are downloaded to.
+  const char* cache_folder;  // For prepared (packed) weights and cached device test results. Empty: cache nothing.
+  const char* helper;        // The `fluister` program, in which devices are tested. Empty: test them in this process.
 } fluister_model_options;
 
 FLUISTER_C_API void fluister_model_options_init(fluister_model_options* options, size_t size);
 
 typedef struct fluister_model fluister_model;
 
-// `name` is a path, or a short name or Hugging Face id, which is downloaded if it is not there yet.
+// `name` is a path, a short name or a Hugging Face id. A model that is not cached yet is downloaded.
 FLUISTER_C_API fluister_status fluister_model_load(const char* name, const fluister_model_options* options,
                                                    const fluister_callbacks* callbacks, fluister_model** model);
 FLUISTER_C_API void fluister_model_free(fluister_model* model);
 
-// Downloads it or brings it up to date. Free `path` with fluister_text_free().
+// Downloads a model, or brings it up to date. Free `path` with fluister_text_free().
 FLUISTER_C_API fluister_status fluister_pull_model(const char* name, const fluister_model_options* options,
                                                    const fluister_callbacks* callbacks, char** path);
-// With its prepared weights.
+// Removes a downloaded model and its prepared weights.
 FLUISTER_C_API fluister_status fluister_remove_model(const char* name, const fluister_model_options* options,
                                                      const fluister_callbacks* callbacks);
-// Writes the model at the path `source` as a file for whisper.cpp. `type` is such as "ggml:q5_0".
+// Converts the model at the path `source` to a file for whisper.cpp. `type` is a name such as "ggml:q5_0".
 FLUISTER_C_API fluister_status fluister_convert_model(const char* source, const char* type, const char* destination,
                                                       const fluister_callbacks* callbacks);
 
 // ---- Transcribing
 
-// As in transcribe_options.h. NAN turns off a threshold or the length penalty.
+// transcribe_options.h describes these fields. NAN turns off a threshold or the length penalty.
 typedef struct fluister_transcribe_options {
   size_t size;
   const char* language;  // NULL: detect it.
@@ -143,7 +147,7 @@ typedef struct fluister_transcribe_options {
   const char* merging;  // "auto", "off" or "on".
   const char* journal;
   const double* clips;         // Start, end, start, end...
-  size_t clip_count;           // Of pairs.
+  size_t clip_count;           // The number of (start, end) pairs.
   const double* temperatures;  // NULL: from 0 to 1 in steps of 0.2.
   size_t temperature_count;
   const int32_t* suppressed_tokens;
@@ -159,9 +163,9 @@ typedef struct fluister_transcribe_options {
   int32_t best_of;
   int32_t no_repeat_ngram_size;
   int32_t stretch_windows;
-  int32_t max_context_tokens;  // Negative: all that fit.
-  int32_t track;               // Negative: the main one.
-  int32_t channel;             // Negative: all, mixed.
+  int32_t max_context_tokens;  // Negative: as many as fit.
+  int32_t track;               // Negative: the main track.
+  int32_t channel;             // Negative: mix all channels.
   bool translate;
   bool language_per_window;
   bool timestamps;
@@ -178,17 +182,18 @@ FLUISTER_C_API void fluister_transcribe_options_init(fluister_transcribe_options
 
 typedef struct fluister_transcript fluister_transcript;
 
-// Calls from several threads on one model share its decoder steps, and each gets the result that it would get alone.
+// Several threads may transcribe with one model at once. Their decoder steps are batched, and each call gets the same
+// result as it would alone.
 FLUISTER_C_API fluister_status fluister_transcribe_file(const fluister_model* model, const char* path,
                                                         const fluister_transcribe_options* options,
                                                         const fluister_callbacks* callbacks,
                                                         fluister_transcript** transcript);
-// The contents of an audio or video file.
+// `bytes` are the contents of an audio or video file.
 FLUISTER_C_API fluister_status fluister_transcribe_bytes(const fluister_model* model, const void* bytes, size_t count,
                                                          const fluister_transcribe_options* options,
                                                          const fluister_callbacks* callbacks,
                                                          fluister_transcript** transcript);
-// Mono, at 16 kHz, nominally from -1 to 1.
+// `samples` are mono, at 16 kHz, and nominally between -1 and 1.
 FLUISTER_C_API fluister_status fluister_transcribe_samples(const fluister_model* model, const float* samples,
                                                            size_t count, const fluister_transcribe_options* options,
                                                            const fluister_callbacks* callbacks,
@@ -199,15 +204,15 @@ typedef struct fluister_summary {
   const char* text;
   const char* language;
   double duration;
-  double skipped;  // Seconds without speech.
+  double skipped;  // Seconds of audio that were skipped because VAD found no speech.
   const char* encoded_on;
   const char* decoded_on;
   size_t segment_count;
   size_t doubt_count;
-  bool incomplete;  // Some of the sound could not be read. The doubts with the reason "lost_audio" say where.
+  bool incomplete;  // Some audio could not be read. The doubts with the reason "lost_audio" say where.
 } fluister_summary;
 
-// A part that someone should check.
+// A span of the transcript that may be wrong, and that a person should check. See Doubt in transcript.h.
 typedef struct fluister_doubt {
   double start;
   double end;
@@ -216,7 +221,7 @@ typedef struct fluister_doubt {
 } fluister_doubt;
 
 FLUISTER_C_API const fluister_summary* fluister_transcript_summary(const fluister_transcript* transcript);
-// NULL after the last.
+// These two return NULL if `index` is past the end.
 FLUISTER_C_API const fluister_segment* fluister_transcript_segment(const fluister_transcript* transcript, size_t index);
 FLUISTER_C_API const fluister_doubt* fluister_transcript_doubt(const fluister_transcript* transcript, size_t index);
 
@@ -225,7 +230,7 @@ typedef struct fluister_subtitle_options {
   double max_seconds;
   int32_t max_line_width;
   int32_t max_line_count;
-  int32_t max_words;  // 0: any number.
+  int32_t max_words;  // 0: no limit.
   bool highlight_words;
 } fluister_subtitle_options;
 
@@ -239,38 +244,41 @@ FLUISTER_C_API fluister_status fluister_transcript_format(const fluister_transcr
 
 typedef struct fluister_live_options {
   size_t size;
-  double interval;  // The least seconds of new audio between two updates.
+  double interval;  // The minimum seconds of new audio between two updates.
   double pause;     // The seconds of silence that end an utterance.
 } fluister_live_options;
 
 FLUISTER_C_API void fluister_live_options_init(fluister_live_options* options, size_t size);
 
 typedef struct fluister_live_update {
-  const fluister_word* committed;  // They follow those of earlier updates, and never change.
+  const fluister_word* committed;  // Words that follow those of earlier updates. They never change.
   size_t committed_count;
-  const fluister_word* provisional;  // They follow those, in place of the last update's.
+  // Words after the committed ones. They replace the last update's provisional words.
+  const fluister_word* provisional;
   size_t provisional_count;
   const char* language;
-  double heard;   // How far the model has listened.
-  double behind;  // The audio that has arrived beyond that.
+  double heard;   // Seconds of audio that have been decoded.
+  double behind;  // Seconds of audio that have arrived but are not decoded yet.
   bool ends_utterance;
 } fluister_live_update;
 
 typedef struct fluister_live fluister_live;
 
-// Of `callbacks`, fluister_live_next() uses on_log and the cancellation, which must outlive `live`. The model need not.
+// fluister_live_next() uses the on_log callback and the cancellation of `callbacks`, so these must outlive `live`. The
+// model may be freed before `live`.
 FLUISTER_C_API fluister_status fluister_live_start(const fluister_model* model,
                                                    const fluister_transcribe_options* options,
                                                    const fluister_live_options* live_options,
                                                    const fluister_callbacks* callbacks, fluister_live** live);
-// Any thread may call these three, which never wait for the model. Bytes are 16-bit little-endian samples.
+// Any thread may call these three functions, and they never wait for the model. Bytes are 16-bit little-endian samples.
 FLUISTER_C_API fluister_status fluister_live_add_samples(fluister_live* live, const float* samples, size_t count);
 FLUISTER_C_API fluister_status fluister_live_add_bytes(fluister_live* live, const void* bytes, size_t count);
 FLUISTER_C_API fluister_status fluister_live_finish(fluister_live* live);
-// For one thread at a time. `update` lasts until the next call, and is NULL if too little speech came in that time.
+// Waits up to `milliseconds` for enough new speech, and then computes an update. `update` is NULL if too little speech
+// arrived, and is otherwise valid until the next call. Only one thread at a time may call this.
 FLUISTER_C_API fluister_status fluister_live_next(fluister_live* live, int32_t milliseconds,
                                                   const fluister_live_update** update);
-// After fluister_live_finish(): whether there are no more updates.
+// True once fluister_live_finish() has been called and all updates have been returned.
 FLUISTER_C_API bool fluister_live_ended(const fluister_live* live);
 FLUISTER_C_API void fluister_live_free(fluister_live* live);
 
@@ -278,7 +286,8 @@ FLUISTER_C_API void fluister_live_free(fluister_live* live);
 
 typedef struct fluister_device {
   const char* name;
-  const char* reason;  // Why it cannot be used, and the cure. Empty if it can; only then do the other fields count.
+  // Why the device cannot be used, and how to fix that. The fields below are valid only if this is empty.
+  const char* reason;
   const char* hardware;
   const char* library;
   const char* driver;
@@ -308,14 +317,15 @@ typedef struct fluister_list fluister_list;
 
 FLUISTER_C_API fluister_status fluister_list_devices(const fluister_model_options* options,
                                                      const fluister_callbacks* callbacks, fluister_list** devices);
-// Those that it uses now: the decoder's, and then perhaps one that only encodes.
+// The devices that `model` uses now: first the decoder's device, and then possibly one that only encodes.
 FLUISTER_C_API fluister_status fluister_model_devices(const fluister_model* model, fluister_list** devices);
-// Compares the device of `options` with the reference. `model` is a name or NULL. A check that misses is no failure.
+// Compares the device of `options` with the reference device. `model` is a model's name or NULL. A failed check does
+// not make the call fail.
 FLUISTER_C_API fluister_status fluister_verify_device(const char* model, const fluister_model_options* options,
                                                       const fluister_callbacks* callbacks, fluister_list** checks);
 FLUISTER_C_API fluister_status fluister_list_models(const fluister_model_options* options, fluister_list** models);
 
-// NULL after the last, and for a list of another kind.
+// These return NULL if `index` is past the end, or if the list holds another kind of item.
 FLUISTER_C_API const fluister_device* fluister_device_at(const fluister_list* list, size_t index);
 FLUISTER_C_API const fluister_check* fluister_check_at(const fluister_list* list, size_t index);
 FLUISTER_C_API const fluister_cached_model* fluister_cached_model_at(const fluister_list* list, size_t index);

@@ -22,37 +22,42 @@ struct DownloadProgress {
   };
   Stage stage = Stage::downloading;
   std::string_view file;
-  std::uint64_t bytes_done = 0;  // Of this file. A resumed download does not start at 0.
+  std::uint64_t bytes_done = 0;  // Counts this file only. A resumed download does not start at 0.
   std::uint64_t bytes_total = 0;
 };
 
 struct HubOptions {
-  // As huggingface_hub and curl read their variables. Proxy variables always apply.
+  // Reads the environment variables of huggingface_hub and curl, as those tools do. Proxy variables apply even without
+  // this function.
   FLUISTER_API static HubOptions from_environment();
 
-  std::filesystem::path cache;  // In huggingface_hub's layout.
+  std::filesystem::path cache;  // The model cache, which has huggingface_hub's layout.
   std::string endpoint = "https://huggingface.co";
   std::string token;  // Sent to `endpoint` only.
   bool offline = false;
-  std::filesystem::path certificate_file;  // Empty: the system's.
+  std::filesystem::path certificate_file;  // Empty: use the system's certificates.
   std::filesystem::path certificate_folder;
   std::chrono::seconds stall_timeout{30};
 
   std::function<void(const DownloadProgress&)> on_progress;  // Runs on the calling thread.
   const Cancellation* cancellation = nullptr;
 
-  // Says why a download waits and for how long, or that it goes on without the token. Runs on the calling thread.
+  // Reports why a download is waiting and for how long, or that it continues without the token. Runs on the calling
+  // thread.
   std::function<void(std::string_view)> on_warning;
-  // How often in a row a request is retried after a time-out, a broken connection, or HTTP 408, 429, 500 or 502 to 504.
+  // How many times in a row a request is retried after a timeout, a broken connection, or HTTP 408, 429, 500 or 502 to
+  // 504.
   int retries = 5;
-  // Later waits double, up to eight times this. A server may ask for another wait, of at most ten minutes.
+  // Each later wait is twice as long, up to eight times this value. A server may ask for a different wait, of at most
+  // ten minutes.
   std::chrono::milliseconds first_retry_wait{1000};
-  // A copy of `token`, if from_environment() read that from huggingface_hub's file. Such a token expires, so if the hub
-  // refuses it, a download goes on without it. A `token` that differs from this is never dropped.
+  // A copy of `token`, if from_environment() read it from huggingface_hub's token file. Such a token can expire, so if
+  // the hub rejects it, the download continues without it. A `token` that differs from this copy is never dropped.
   std::string stored_token;
-  // Says that a cached model is used unchecked. Runs on the calling thread.
+  // Reports that a cached model is used without an integrity check. Runs on the calling thread.
   std::function<void(std::string_view)> on_note;
-  // Where to record that a file is intact, if `cache` is read-only. from_environment() gives default_cache_folder().
+  // The folder that records which files passed the integrity check, if `cache` is read-only. from_environment() sets it
+  // to default_cache_folder().
   std::filesystem::path record_folder;
 };
 
@@ -63,23 +68,24 @@ struct CachedModel {
   bool complete = false;
 };
 
-// The path to give to Model. `name` is an existing path, or else a short name or a Hugging Face id.
-// Downloads what the cache lacks; for a complete model it makes no request.
+// Returns the path to give to Model. `name` is an existing path, or else a short name or a Hugging Face id. Files that
+// the cache lacks are downloaded. A complete model causes no network request.
+//
 // A file in a Hugging Face cache, even one given by path, is hashed when it is new or has changed. If it is damaged,
-// this throws an Error of kind `bad_model`, and pull_model() replaces the file.
+// this function throws an Error of kind `bad_model`. pull_model() replaces a damaged file.
 FLUISTER_API std::filesystem::path resolve_model(std::string_view name,
                                                  const HubOptions& options = HubOptions::from_environment());
 
-// Brings a short name or id up to date in the cache, replaces damaged files, and returns its path.
+// Brings the model with this short name or id up to date in the cache, replaces damaged files, and returns its path.
 FLUISTER_API std::filesystem::path pull_model(std::string_view name,
                                               const HubOptions& options = HubOptions::from_environment());
 
-// The path of a short name or id, if the cache holds all of it. Makes no request, and takes no name for a path.
-// It does not look for damage: resolve_model() does.
+// Returns the path of the model with this short name or id, if the cache holds all of its files. Makes no network
+// request, and never treats `name` as a path. Unlike resolve_model(), it does not check the files for damage.
 FLUISTER_API std::optional<std::filesystem::path> find_cached_model(
     std::string_view name, const HubOptions& options = HubOptions::from_environment());
 
-// The Whisper models in the cache, whoever fetched them, in order of id.
+// The Whisper models in the cache, including those that other programs downloaded, sorted by id.
 FLUISTER_API std::vector<CachedModel> list_models(const HubOptions& options = HubOptions::from_environment());
 
 // Removes every revision of a model that list_models() shows.

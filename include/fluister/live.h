@@ -13,47 +13,53 @@
 
 namespace fluister {
 
-// In seconds.
+// Both values are in seconds.
 struct LiveOptions {
-  double interval = 0.5;  // The least new audio between two updates. From 0.1 to 10.
+  double interval = 0.5;  // The minimum amount of new audio between two updates. From 0.1 to 10.
   double pause = 0.7;     // A silence this long ends an utterance, and commits all of its words. From 0.2 to 10.
 };
 
-// Times are seconds since the first sample. The texts of all committed words, joined as they are, are the transcript.
+// Times are seconds since the first sample. The transcript is the concatenation of the texts of all committed words.
 struct LiveUpdate {
-  std::vector<TimedText> committed;    // They follow those of earlier updates, and never change.
-  std::vector<TimedText> provisional;  // They follow those, in place of the last update's.
+  std::vector<TimedText> committed;  // Words that follow those of earlier updates. They never change.
+  // Words after the committed ones. They replace the last update's provisional words.
+  std::vector<TimedText> provisional;
   bool ends_utterance = false;
-  std::string language;  // A code.
-  double heard = 0;      // How far the model has listened.
-  double behind = 0;     // The audio that has arrived beyond that.
+  std::string language;  // A language code.
+  double heard = 0;      // Seconds of audio that have been decoded.
+  double behind = 0;     // Seconds of audio that have arrived but are not decoded yet.
 };
 
-// Transcribes audio while it arrives. Any thread may give it audio, while one at a time asks for updates.
-// It drops no audio: on a slow machine each update takes more of it.
+// Transcribes audio as it arrives.
+//
+// Any thread may add audio, which is buffered. The model runs inside next(), which only one thread at a time may call.
+// No audio is ever dropped: on a slow machine, each update covers more audio.
 class FLUISTER_API LiveTranscriber {
  public:
-  // Refuses clips, a prefix, a grammar, a journal, speaker turns, the sequential mode, and doing without voice
-  // detection. It may call on_warning. Of the callbacks, next() calls that, on_tick and on_note.
+  // Throws if `options` has clips, a prefix, a grammar, a journal, speaker turns or the sequential mode, or turns off
+  // voice_detection. The constructor may call on_warning. next() calls on_warning, on_tick and on_note, and no other
+  // callback.
   explicit LiveTranscriber(const Model& model, const TranscribeOptions& options = {}, const LiveOptions& live = {});
   ~LiveTranscriber();
 
-  // Mono, at kSampleRate. These never wait for the model.
+  // Adds mono samples at kSampleRate. This function, add_bytes() and finish() never wait for the model.
   void add_samples(std::span<const float> samples);
-  // As 16-bit little-endian integers. A sample may be divided over two calls.
+  // Adds samples as 16-bit little-endian integers. A sample may be split across two calls.
   void add_bytes(std::span<const std::byte> bytes);
-  // No more will come.
+  // Declares that no more audio will be added.
   void finish();
 
-  // Gives it the bytes of standard input, as they come and as it has room, until they end. Refuses a file with a
-  // header.
+  // Adds raw samples from standard input until it ends, waiting whenever the buffer is full. Throws if the input starts
+  // with a file header.
   void add_standard_input(const Cancellation* cancellation = nullptr);
-  // For a source that can wait: returns once the model has less than a minute left to hear. A second takes 64 kB.
+  // Back pressure for a source that can wait: returns once less than a minute of audio is waiting to be decoded. A
+  // second of buffered audio takes 64 kB.
   void wait_for_room(const Cancellation* cancellation = nullptr) const;
 
-  // Waits at most so long for enough new speech, and then computes an update. None if there was too little.
+  // Waits up to `longest_wait` for enough new speech, and then computes an update. Returns none if too little speech
+  // arrived.
   std::optional<LiveUpdate> next(std::chrono::milliseconds longest_wait = {});
-  // After finish(): whether next() has given everything.
+  // True once finish() has been called and next() has returned every update.
   bool ended() const;
 
  private:
@@ -61,13 +67,13 @@ class FLUISTER_API LiveTranscriber {
   std::unique_ptr<State> state_;
 };
 
-// Throws for what no model could accept, so that a caller can fail before it loads one.
+// Throws for options that no model could accept, so that a caller can fail before it loads a model.
 FLUISTER_API void validate(const TranscribeOptions& options, const LiveOptions& live);
 
-// One line of JSON, without its end.
+// Returns one line of JSON, without a newline.
 FLUISTER_API std::string format_live_update(const LiveUpdate& update);
 
-// Their texts, one after the other.
+// Concatenates the texts of `words`.
 FLUISTER_API std::string join_words(std::span<const TimedText> words);
 
 }  // namespace fluister

@@ -22,7 +22,7 @@ namespace fluister {
 struct LoadedModel;
 
 struct ModelInfo {
-  std::string format;  // As stored, such as "safetensors f32" or "ggml q5_0".
+  std::string format;  // The format on disk, such as "safetensors f32" or "ggml q5_0".
   int mel_bins = 0;
   int encoder_layers = 0;
   int decoder_layers = 0;
@@ -32,60 +32,65 @@ struct ModelInfo {
   int decoder_positions = 0;
   int vocabulary_size = 0;
   bool multilingual = false;
-  bool frozen_padding = false;  // Whether this model, on this device, is known to keep its accuracy with it.
-  bool merges_frames = false;   // Whether this model is known to keep its accuracy with Merging::on.
-  int batch_windows = 1;        // The most windows that share a decoder step.
+  // Whether this model, on this device, is known to keep its accuracy with Padding::frozen.
+  bool frozen_padding = false;
+  bool merges_frames = false;  // Whether this model is known to keep its accuracy with Merging::on.
+  int batch_windows = 1;       // The maximum number of windows in one batched decoder step.
 };
 
 struct ModelOptions {
   DeviceOptions device;
-  // Each takes the place of `device.name` for one half of the model, unless it is empty.
+  // If not empty, these override `device.name` for the encoder and for the decoder.
   std::string encoder_device;
   std::string decoder_device;
-  // The share of the windows that cpu encodes beside another encoder, from 0 to 1 and rounded to sixteenths.
-  // None: as the timings say if both devices are "auto", and otherwise 0.
+  // The share of the windows that cpu encodes while another device encodes the rest. From 0 to 1, rounded to
+  // sixteenths. None: decide from measured speeds if both devices are "auto", and otherwise use 0.
   std::optional<double> cpu_share;
-  // With "auto": tests the devices now, whatever is remembered of them. Otherwise one is tested only if nothing is, and
-  // once the model has been given more than 30 s of audio.
+  // With "auto", tests the devices while loading and ignores cached test results. By default, a device is tested only
+  // if it has no cached result, and only once the model has been given more than 30 s of audio.
   bool retest_devices = false;
-  bool tests_devices_early = false;  // That first test is made now. For work that should not stall later.
-  // In bytes, for the whole process. The batch is made to fit the least of this, free memory and a container's limit,
-  // and a model that cannot fit is refused before it is read. 0: no limit of its own.
+  bool tests_devices_early = false;  // Runs that first test while loading, for work that must not stall later.
+  // A memory limit in bytes for the whole process. The batch size is chosen to fit the smallest of this limit, the free
+  // memory and a container's limit. A model that cannot fit is rejected before it is read. 0: only the other two limits
+  // apply.
   std::uint64_t max_memory = 0;
-  // Where prepared weights and verdicts on devices are kept. None: default_cache_folder(). Empty: nowhere.
-  // Weights in the model's own folder come first.
+  // The folder for cached device test results and for prepared weights, which are weights packed in a device's layout
+  // and precision. Prepared weights in the model's own folder take precedence. None: default_cache_folder(). Empty:
+  // cache nothing.
   std::optional<std::filesystem::path> cache_folder;
 
-  // Callbacks run on the calling thread, while the model is loaded.
-  std::function<void(std::string_view)> on_note;  // What the slow first run is doing, and what it decided.
+  // Callbacks run on the calling thread, during the constructor of Model.
+  std::function<void(std::string_view)> on_note;  // Reports what a slow first run is doing, and what it decided.
   std::function<void(std::string_view)> on_warning;
   std::function<void(std::string_view)> on_trace;  // For each graph: which device and kernel runs each kind of op.
   const Cancellation* cancellation = nullptr;
 };
 
-// A Whisper model, loaded on a device. Threads may share one: their windows then share decoder steps, which is faster
-// than taking turns and gives the same results.
+// A Whisper model, loaded on a device. Threads may share a Model. The decoder steps of their windows are then batched,
+// which is faster than running the calls one after another and gives the same results.
 class FLUISTER_API Model {
  public:
   // `path` is a ggml file, or a Hugging Face or CTranslate2 folder. For names, see resolve_model() in hub.h.
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
 
   const ModelInfo& info() const;
-  // With "auto" these can change while it transcribes.
-  DeviceInfo encode_device() const;  // Of a recording's first window.
+  // With "auto", the results of these three functions can change during a transcription.
+  DeviceInfo encode_device() const;  // The device that encodes a recording's first window.
   DeviceInfo decode_device() const;
-  std::vector<DeviceInfo> devices() const;  // The decoder's, and then perhaps one that only encodes.
+  std::vector<DeviceInfo> devices() const;  // First the decoder's device, and then possibly one that only encodes.
 
-  // Reads `audio` to its end, one read at a time but not always on this thread.
-  // If it throws, the segments given to `on_segment` so far are final. It first waits for a read that is under way,
-  // so a source that may stall needs the cancellation too.
+  // Transcribes `audio` to its end. Calls of audio.read() never overlap, but may come from another thread.
+  //
+  // If this function throws, the segments already passed to `on_segment` are final. Before it throws, it waits for a
+  // read that is in progress, so give the cancellation to a source that may stall, too.
   Transcript transcribe(AudioSource& audio, const TranscribeOptions& options = {}) const;
 
-  // Where the time has gone since this model began to load, over all threads' calls.
+  // The time spent in each stage since this model began to load, summed over the calls of all threads.
   Timings timings() const;
-  // Runs each stage on full windows of built-in speech. Takes as long as transcribing a minute or two.
+  // Runs each stage on full windows of built-in speech. Takes as long as transcribing one or two minutes of audio.
   Timings benchmark(const Cancellation* cancellation = nullptr) const;
-  // Takes about half a second. None for a device that cannot tell, or for two.
+  // Measures the device's peak compute rate and memory bandwidth, in about half a second. None if the device cannot
+  // measure them, or if the model uses two devices.
   std::optional<Ceilings> measure_ceilings() const;
 
   std::vector<Token> tokenize(std::string_view text) const;
@@ -94,7 +99,7 @@ class FLUISTER_API Model {
   // Empty for a special token. A character may be spread over several tokens.
   std::string_view token_bytes(Token token) const;
   const SpecialTokens& special_tokens() const;
-  // Those that TranscribeOptions::suppress_non_speech forbids, in order.
+  // The tokens that TranscribeOptions::suppress_non_speech suppresses, sorted.
   std::vector<Token> non_speech_tokens() const;
   // The tokens that make the decoder start a transcript with timestamps.
   std::vector<Token> start_tokens(std::string_view language, Task task) const;
@@ -105,8 +110,8 @@ class FLUISTER_API Model {
   std::shared_ptr<LoadedModel> loaded_;
 };
 
-// Puts the model at `path` and its prepared weights in `folder`, which must be missing, empty or made for this model.
-// That folder can be moved and made read-only. Returns the path to give to Model.
+// Puts the model at `path` and its prepared (packed) weights in `folder`, and returns the path to give to Model.
+// `folder` must be missing, empty, or made earlier for the same model. Afterwards it can be moved and made read-only.
 FLUISTER_API std::filesystem::path prepare_model_folder(const std::filesystem::path& path,
                                                         const std::filesystem::path& folder,
                                                         const ModelOptions& options = {});

@@ -16,12 +16,12 @@ enum class OutputFormat { txt, srt, vtt, tsv, json, lrc, csv };
 FLUISTER_API OutputFormat parse_output_format(std::string_view name);
 FLUISTER_API std::string_view output_format_name(OutputFormat format);
 
-// These are cut into cues. Without TranscribeOptions::word_timestamps, times inside a segment are only estimated.
+// Subtitle formats are cut into cues. Without TranscribeOptions::word_timestamps, times inside a segment are estimated.
 constexpr bool is_subtitle_format(OutputFormat format) {
   return format == OutputFormat::srt || format == OutputFormat::vtt || format == OutputFormat::lrc;
 }
 
-// A cue also ends with its sentence, and at a pause.
+// Limits on the size of a cue. A cue also ends at the end of a sentence, and at a pause.
 struct SubtitleOptions {
   int max_line_width = 42;  // In code points. A longer word gets a line of its own.
   int max_line_count = 2;
@@ -33,12 +33,13 @@ struct SubtitleOptions {
 // Throws unless all limits are above zero.
 FLUISTER_API void validate(const SubtitleOptions& options);
 
-// UTF-8, shaped as openai/whisper writes it. JSON holds every segment as it is. The other formats leave out
-// segments without text, and escape what their readers would take for markup.
+// Returns UTF-8 text in the layout that openai/whisper writes. JSON holds every segment unchanged. The other formats
+// omit segments without text, and escape characters that a parser would treat as markup.
 FLUISTER_API std::string format_transcript(const Transcript& transcript, OutputFormat format,
                                            const SubtitleOptions& options = {});
 
-// `path` appears whole or not at all. These replace any file that is there; output_files.h has a way that does not.
+// These two functions write `path` atomically, and replace any existing file. save_output() in output_files.h keeps a
+// backup instead.
 FLUISTER_API void write_transcript(const Transcript& transcript, OutputFormat format, const std::filesystem::path& path,
                                    const SubtitleOptions& options = {});
 FLUISTER_API void write_file(const std::filesystem::path& path, std::string_view contents);
@@ -46,10 +47,12 @@ FLUISTER_API void write_file(const std::filesystem::path& path, std::string_view
 // "[00:00.000 --> 00:04.000] text" and a newline, or nothing for a segment without text.
 FLUISTER_API std::string format_segment(const Segment& segment);
 
-// `text` with a space for each line break or other control character, and none at its ends. Safe on a terminal.
+// Replaces each line break or other control character with a space, and trims spaces from both ends. The result is safe
+// to print on a terminal.
 FLUISTER_API std::string plain_line(std::string_view text);
 
-// A plain_line() as `format` holds it, so that its readers take it for nothing but text. JSON's has its quotes.
+// Escapes a result of plain_line() so that a parser of `format` reads it as plain text. For JSON, the result includes
+// the quotes.
 FLUISTER_API std::string escape_text(std::string_view line, OutputFormat format);
 
 }  // namespace fluister

@@ -12,22 +12,22 @@
 
 namespace fluister {
 
-// A hash of the decoded samples that a transcript is made from. It does not depend on the name or the tags of their
-// file, and it also works for a pipe. It tells recordings apart, but is no defence against intent.
+// A hash of the decoded samples that a transcript is made from. It does not depend on the file's name or tags, and it
+// also works for a pipe. It tells recordings apart, but is not a cryptographic hash.
 class FLUISTER_API SoundDigest {
  public:
-  // Only the samples in `clips` count, as in TranscribeOptions. Empty: all.
+  // Only the samples inside `clips` are hashed. See TranscribeOptions::clips. Empty: hash all samples.
   explicit SoundDigest(std::vector<TimeRange> clips = {});
 
-  // Returns a source that reads `audio` and adds its samples to this digest. Both must outlive the result.
-  // To take in several tracks or channels, watch one after the other.
+  // Returns a source that reads `audio` and adds its samples to this digest. `audio` and the digest must outlive the
+  // result. To hash several tracks or channels, watch them one after another.
   std::unique_ptr<AudioSource> watch(AudioSource& audio);
   // Adds the samples of `audio` by reading it.
   void read(AudioSource& audio);
 
-  // How many seconds have been added. The last one of a source counts as a whole one.
+  // The number of seconds that have been added. The last partial second of a source counts as a whole one.
   std::size_t seconds() const { return hashes_.size(); }
-  // The hash of the first so many seconds, or 0 if there are none or fewer have been added.
+  // The hash of the first `count` seconds. 0 if `count` is 0 or more than seconds().
   std::uint64_t of_first(std::size_t count) const { return count > 0 && count <= seconds() ? hashes_[count - 1] : 0; }
 
   const std::vector<TimeRange>& clips() const { return clips_; }
@@ -36,7 +36,7 @@ class FLUISTER_API SoundDigest {
   class Watcher;
 
   std::vector<TimeRange> clips_;
-  std::vector<std::uint64_t> hashes_;  // Each covers one second more than the one before.
+  std::vector<std::uint64_t> hashes_;  // hashes_[i] covers the first i + 1 seconds.
 };
 
 }  // namespace fluister

@@ -6,14 +6,14 @@
 
 #include "fluister/export.h"
 
-// Text that people write: prompts, hotwords, grammars and lists.
+// Reads text files that people write: prompts, hotwords, grammars and lists.
 namespace fluister {
 
-// Takes UTF-8, or UTF-16 with a byte order mark, and gives UTF-8 without that mark and with "\n" for "\r\n".
-// Throws for anything else, with `name` and the line.
+// Accepts UTF-8, or UTF-16 with a byte order mark. Returns UTF-8 without a byte order mark, and with "\r\n" replaced by
+// "\n". For any other encoding it throws an Error that gives `name` and the line number.
 FLUISTER_API std::string decode_text(std::string_view bytes, std::string_view name);
 
-// Of a file or a pipe of at most 256 MB.
+// Reads a file or a pipe of at most 256 MB, and decodes it like decode_text().
 FLUISTER_API std::string read_text_file(const std::filesystem::path& path);
 
 }  // namespace fluister

@@ -12,11 +12,11 @@ namespace fluister {
 
 using Token = std::int32_t;
 
-// The ids that follow the ordinary tokens.
+// The ids of the special tokens, which follow the text tokens in the vocabulary.
 struct SpecialTokens {
   Token end_of_text = 0;
   Token start_of_transcript = 0;
-  Token first_language = 0;  // The others follow in the order of languages.h.
+  Token first_language = 0;  // The other languages follow in the order of languages.h.
   int language_count = 0;
   Token translate = 0;
   Token transcribe = 0;
@@ -24,7 +24,7 @@ struct SpecialTokens {
   Token start_of_previous = 0;
   Token no_speech = 0;
   Token no_timestamps = 0;
-  Token first_timestamp = 0;  // 0.00 s; each next one is 0.02 s later.
+  Token first_timestamp = 0;  // Means 0.00 s. Each following token means 0.02 s more.
 };
 
 // All times are seconds on the file's timeline.
@@ -33,12 +33,12 @@ struct TimeRange {
   double end = 0;
 };
 
-// A word, with the space before it and the punctuation around it; or one token.
+// A word, including the space before it and the punctuation around it, or a single token.
 struct TimedText {
   std::string text;  // Valid UTF-8.
   double start = 0;
   double end = 0;
-  double probability = 0;  // In the search that chose it. A word has the mean of its tokens.
+  double probability = 0;  // A token's probability in the search that chose it. A word has the mean of its tokens.
 };
 
 struct LanguageProbability {
@@ -49,7 +49,7 @@ struct LanguageProbability {
 // The first fields are those of an openai/whisper segment.
 struct Segment {
   int id = 0;
-  std::int64_t seek = 0;  // Where its window starts, in units of 10 ms.
+  std::int64_t seek = 0;  // The start of the segment's window, in units of 10 ms.
   double start = 0;
   double end = 0;
   std::string text;           // Valid UTF-8, with the leading space that the model gave. May be empty.
@@ -59,30 +59,31 @@ struct Segment {
   double compression_ratio = 0;
   double no_speech_probability = 0;
 
-  // One for each token. A character belongs to the token with its first byte, and special tokens have no text.
-  // Without word times, all have the segment's times.
+  // One entry for each token. A character belongs to the token that holds its first byte, and special tokens have no
+  // text. Without word timestamps, every entry has the times of the segment.
   std::vector<TimedText> token_details;
-  std::vector<TimedText> words;  // With word times. Together they are `text`, from `start` to `end`.
-  std::string language;          // A code.
-  bool speaker_turn = false;     // Whether someone else speaks next. See TranscribeOptions::speaker_turns.
-  std::optional<int> channel;    // Set by merge_channels().
-  std::optional<int> track;      // Set by merge_tracks().
+  // Only with word timestamps. The words add up to `text`, and span from `start` to `end`.
+  std::vector<TimedText> words;
+  std::string language;        // A language code.
+  bool speaker_turn = false;   // Whether someone else speaks next. See TranscribeOptions::speaker_turns.
+  std::optional<int> channel;  // Set by merge_channels().
+  std::optional<int> track;    // Set by merge_tracks().
 };
 
-// A part of a transcript that someone should check.
+// A span of a transcript that may be wrong, and that a person should check.
 struct Doubt {
   enum class Reason {
-    no_words,         // Speech was heard, but got no sure words.
-    no_speech,        // The model gave words where no speech was heard.
-    repetition,       // Every try gave text that repeats itself.
-    low_probability,  // Every try gave improbable text.
-    lost_audio,       // The file is damaged or cut short here, so its sound could not be read.
+    no_words,         // VAD found speech, but the model produced no reliable words.
+    no_speech,        // The model produced words where VAD found no speech.
+    repetition,       // Every decoding attempt produced repetitive text.
+    low_probability,  // Every decoding attempt produced text with a low probability.
+    lost_audio,       // The file is damaged or truncated here, so its audio could not be read.
   };
 
   double start = 0;
   double end = 0;
   Reason reason = Reason::no_words;
-  std::string left_out;  // Text that the model gave here, but that is in no segment.
+  std::string left_out;  // Text that the model produced here, but that was left out of the segments.
   std::optional<int> channel;
   std::optional<int> track;
 };
@@ -92,8 +93,8 @@ inline constexpr std::array kReasonNames = {"no_words", "no_speech", "repetition
 
 constexpr const char* reason_name(Doubt::Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
 
-// The names of devices. Where two shared the work or one took over, both, in the order of their first windows:
-// "onednn:gpu+cpu".
+// The names of the devices that ran the encoder and the decoder. If two devices shared the work, or one took over from
+// another, both are listed in the order of their first windows, as in "onednn:gpu+cpu".
 struct Placement {
   std::string encode;
   std::string decode;
@@ -102,13 +103,13 @@ struct Placement {
 struct Transcript {
   std::string text;
   std::vector<Segment> segments;
-  std::string language;  // A code such as "nl".
-  double duration = 0;   // Seconds of audio; with clips, up to the end of the last.
-  double skipped = 0;    // Seconds of those in which voice detection heard no speech, and the model did not listen.
-  Placement placement;   // What the text was made on.
-  std::vector<Doubt> doubts;  // In order of time.
+  std::string language;       // A code such as "nl".
+  double duration = 0;        // Seconds of audio. With clips, the time at which the last clip ends.
+  double skipped = 0;         // The seconds of `duration` that were not decoded because VAD found no speech.
+  Placement placement;        // The devices that produced the text.
+  std::vector<Doubt> doubts;  // Sorted by time.
 
-  // The spans of the doubts whose reason is lost_audio. The end of a file that was cut short lies after `duration`.
+  // The spans of the doubts whose reason is lost_audio. The missing end of a truncated file lies after `duration`.
   std::vector<TimeRange> lost_spans() const {
     std::vector<TimeRange> spans;
     for (const Doubt& doubt : doubts) {
@@ -116,13 +117,14 @@ struct Transcript {
     }
     return spans;
   }
-  // False if half a second or more of the sound could not be read.
+  // False if half a second or more of the audio could not be read.
   bool is_complete() const { return lost_spans().empty(); }
 };
 
-// The transcripts of a recording's channels as one, in order of time. Segments and doubts get their channel's number.
+// Merges the transcripts of a recording's channels, sorted by time. Segments and doubts get the number of their
+// channel.
 FLUISTER_API Transcript merge_channels(std::vector<Transcript> channels);
-// Likewise for all sound tracks of a file. The channels of each may have been merged first.
+// Merges the transcripts of a file's audio tracks in the same way. Each may be a result of merge_channels().
 FLUISTER_API Transcript merge_tracks(std::vector<Transcript> tracks);
 
 }  // namespace fluister

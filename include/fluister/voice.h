@@ -9,21 +9,22 @@
 #include "fluister/export.h"
 #include "fluister/transcript.h"
 
-// Voice detection by itself. Model::transcribe() needs none of this: it detects voices on its own.
+// Stand-alone voice activity detection (VAD). Model::transcribe() runs VAD itself, and needs nothing from this header.
 namespace fluister {
 
 inline constexpr int kVoiceChunkSamples = 512;
 
-// Silero VAD, over one stream of samples at kSampleRate. How the stream is cut into calls changes no result.
+// Runs Silero VAD over one stream of samples at kSampleRate. The results do not depend on how the stream is split into
+// calls.
 class FLUISTER_API VoiceDetector {
  public:
   VoiceDetector();
   ~VoiceDetector();
 
-  // `samples` are a whole number of chunks, and follow those of the last call. Gives each chunk's probability of
-  // speech.
+  // Writes the speech probability of each chunk to `probabilities`. `samples` must be a whole number of chunks, and
+  // continue the samples of the previous call.
   void detect(std::span<const float> samples, std::span<float> probabilities);
-  // Likewise, but silence completes the last chunk.
+  // Like detect(), but pads an incomplete last chunk with silence.
   std::vector<float> detect_to_end(std::span<const float> samples);
 
  private:
@@ -33,15 +34,16 @@ class FLUISTER_API VoiceDetector {
 
 // Lengths are in seconds.
 struct SpeechOptions {
-  double threshold = 0.5;               // Speech starts at this probability,
-  std::optional<double> end_threshold;  // and pauses below this one. None: 0.15 less, but at least 0.01.
+  double threshold = 0.5;               // Speech starts when the probability reaches this value.
+  std::optional<double> end_threshold;  // A pause starts below this value. None: `threshold` - 0.15, but at least 0.01.
   double shortest_speech = 0.25;
   double shortest_pause = 0.1;
-  double longest_speech = HUGE_VAL;  // With its margins. Longer speech is cut where it is least probable.
-  double margin = 0.03;              // Neighbours that would overlap meet halfway.
+  double longest_speech = HUGE_VAL;  // Includes the margins. Longer speech is split where the probability is lowest.
+  double margin = 0.03;              // Added on both sides. Spans that would then overlap meet halfway.
 };
 
-// The speech in a VoiceDetector's probabilities, in order. The last may end up to a chunk after the audio.
+// Returns the spans of speech in a VoiceDetector's probabilities, in order. The last span may end up to one chunk after
+// the audio.
 FLUISTER_API std::vector<TimeRange> find_speech(std::span<const float> probabilities,
                                                 const SpeechOptions& options = {});
 
