@@ -13,7 +13,7 @@ inline constexpr const char* kKnownWords =
 // Plain English speech at kSampleRate, of about 3, 6 and 9 seconds. The words are in clips/clips.tsv.
 std::vector<float> built_in_clip(int index);
 
-// The clips one after the other, over and over, for so many samples.
+// Concatenates the clips, and repeats them until the result has `samples` samples.
 std::vector<float> built_in_speech(std::size_t samples);
 
 }  // namespace fluister

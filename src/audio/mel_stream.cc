@@ -18,7 +18,7 @@ namespace {
 
 // A frame is centred on its first sample, and reaches this far to either side.
 constexpr int kReach = kFftSize / 2;
-// Even 32-bit integers that were never scaled pass, and a frame's power stays far from overflow.
+// Large enough to accept unscaled 32-bit integer samples, and small enough that a frame's power cannot overflow.
 constexpr float kLargestSample = 1e10f;
 constexpr float kMinPower = 1e-10f;
 constexpr float kDecadesKept = 8.0f;
@@ -55,7 +55,7 @@ class MelTransform {
   }
 
  private:
-  // Only the few weights under the triangle.
+  // A triangular filter. Only its few non-zero weights are stored.
   struct Filter {
     std::ptrdiff_t first_bin;
     std::vector<float> weights;
@@ -76,7 +76,7 @@ class PaddedSamples {
 
   std::int64_t samples_read() const { return samples_read_; }
 
-  // `start` is at least -kReach and never goes back. The view lasts until the next call.
+  // `start` is at least -kReach, and never decreases between calls. The result is valid until the next call.
   const float* view(std::int64_t start, std::size_t count) {
     if (start_ == -kReach && held_.empty()) read_mirrored_start();
     drop_before(start);
@@ -119,7 +119,7 @@ class PaddedSamples {
   bool ended_ = false;
 };
 
-// (log10(power) + 4) / 4, by way of the logarithm that C libraries compute fastest.
+// Computes (log10(power) + 4) / 4 through log2, which is the fastest logarithm in C libraries.
 float mel_value_of(float power) {
   constexpr auto kScale = static_cast<float>(std::numbers::ln2 / std::numbers::ln10 / 4.0);
   return std::log2(power) * kScale + 1.0f;
@@ -155,7 +155,7 @@ struct MelStream::State {
   PaddedSamples samples;
   MelTransform transform;
   std::int64_t first_frame = 0;
-  float largest_power = 0;  // What the last window was floored by.
+  float largest_power = 0;  // The maximum that set the floor of the previous window.
 };
 
 MelStream::MelStream(AudioSource& source, int mel_bins)

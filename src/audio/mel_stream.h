@@ -19,7 +19,7 @@ constexpr double seconds_of_frames(std::int64_t frames) {
 
 inline std::int64_t frames_of_seconds(double seconds) { return std::llround(seconds / seconds_of_frames(1)); }
 
-// Throws for a sample that is no number, or absurdly large. `position` is that of the first.
+// Throws if a sample is NaN or absurdly large. `position` is the index of the first sample in the stream.
 void expect_usable_samples(std::span<const float> samples, std::int64_t position);
 
 // Whisper's log-mel spectrogram.

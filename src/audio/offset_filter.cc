@@ -12,13 +12,13 @@ namespace {
 constexpr std::size_t kOffsetBlockSamples = kSampleRate / 2;
 // Ordinary recordings have offsets of up to 0.01, which do no harm.
 constexpr double kMinOffset = 0.02;
-// A blatant offset is removed from the first 10 ms on, or the stream would begin with a loud step.
-constexpr std::size_t kMinBlatantSamples = kSampleRate / 100;
-constexpr double kMinBlatantOffset = 0.1;
-constexpr double kMinBlatantDeviations = 3;
+// An obvious offset is detected and removed after only 10 ms. Otherwise the stream would begin with a loud step.
+constexpr std::size_t kMinObviousSamples = kSampleRate / 100;
+constexpr double kMinObviousOffset = 0.1;
+constexpr double kMinObviousDeviations = 3;
 // The weight of each sample in the running mean, which makes a high-pass filter at 10 Hz.
 constexpr double kOffsetWeight = 2 * std::numbers::pi * 10 / kSampleRate;
-// The running mean settles on this in digital silence, and not on denormal numbers, which are slow.
+// In digital silence the running mean settles on this value, instead of decaying into slow denormal numbers.
 constexpr double kOffsetBias = 1e-20;
 
 }  // namespace
@@ -49,8 +49,8 @@ void OffsetFilter::measure(std::span<const float> samples) {
     is_first_block_ = false;
     count_ = 0;
     sum_ = sum_of_squares_ = 0;
-  } else if (is_first_block_ && count_ >= kMinBlatantSamples) {
-    is_on_ = std::abs(offset_) > std::max(kMinBlatantOffset, kMinBlatantDeviations * deviation);
+  } else if (is_first_block_ && count_ >= kMinObviousSamples) {
+    is_on_ = std::abs(offset_) > std::max(kMinObviousOffset, kMinObviousDeviations * deviation);
   }
 }
 

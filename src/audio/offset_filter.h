@@ -20,7 +20,7 @@ class OffsetFilter {
   bool is_on_ = false;
   double offset_ = 0;
   bool is_first_block_ = true;
-  // Of the block so far.
+  // Statistics of the current block.
   std::size_t count_ = 0;
   double sum_ = 0;
   double sum_of_squares_ = 0;

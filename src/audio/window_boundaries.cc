@@ -10,19 +10,21 @@
 namespace fluister {
 namespace {
 
-// A missed word is lost, while a false alarm only costs time. Silence and steady noise stay below this.
+// The threshold is low because a missed word is lost, while a false alarm only costs time. Silence and steady noise
+// stay below it.
 constexpr float kPossibleSpeechProbability = 0.15f;
 constexpr float kSpeechProbability = 0.5f;
 
-// All in frames of 10 ms. VAD is late for soft onsets and early for fading ends.
+// These are in frames of 10 ms. The margins are needed because VAD detects soft onsets late and ends fading speech
+// early.
 constexpr int kLead = 30;
 constexpr int kTrail = 50;
 constexpr int kMaxKeptLead = 100;  // Whisper cannot start its first segment later.
 constexpr int kMaxKeptTrail = 150;
 constexpr int kLongSilence = 400;
 constexpr int kEarliestBoundary = 1800;
-constexpr int kLatestBoundary = 2900;  // Whisper closes its last segment more surely when it sees some padding.
-constexpr int kLongPause = 100;        // Most likely a sentence's end; a longer one is no better.
+constexpr int kLatestBoundary = 2900;  // Whisper ends its last segment more reliably if the window has some padding.
+constexpr int kLongPause = 100;        // A pause this long most likely ends a sentence. A longer one scores no better.
 
 bool is_possible_speech(float probability) { return probability >= kPossibleSpeechProbability; }
 bool is_speech(float probability) { return probability >= kSpeechProbability; }
@@ -35,7 +37,8 @@ struct Pause {
   int boundary() const { return begin + std::min(kTrail, length() / 2); }
 };
 
-// In noise, false alarms break a pause into pieces. Those count too, by half, since the alarms may be faint words.
+// The length of a pause, allowing for noise. In noise, VAD's false alarms break a pause into pieces. The other pieces
+// count too, but only by half, because the alarms may be faint words.
 int length_in_noise(std::span<const float> speech, Pause pause) {
   const auto begin = std::find_if(speech.rend() - pause.begin, speech.rend(), is_speech).base();
   const auto end = std::find_if(speech.begin() + pause.end, speech.end(), is_speech);
@@ -49,7 +52,7 @@ Pause next_pause(std::span<const float> speech, int from) {
   return {static_cast<int>(begin - speech.begin()), static_cast<int>(end - speech.begin())};
 }
 
-// For speech without a pause: the moment that is most like one.
+// The fallback for speech without a pause: the frame with the lowest speech probability.
 int quietest_frame(std::span<const float> speech) {
   return static_cast<int>(std::min_element(speech.begin() + kEarliestBoundary, speech.begin() + kLatestBoundary) -
                           speech.begin());

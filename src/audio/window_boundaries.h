@@ -9,7 +9,7 @@
 // possible speech, which is never skipped. A frame of at least 0.5 is speech, which a transcript should account for.
 namespace fluister {
 
-// How far past a window's greatest length the choice of its end looks.
+// How many frames beyond a full window find_end() looks when it chooses the window's end.
 inline constexpr int kLookaheadFrames = 100;
 
 struct Start {
@@ -55,7 +55,7 @@ FrameRange trim_to_speech(std::span<const float> speech, FrameRange range);
 // of `silence` frames.
 std::optional<int> find_utterance_end(std::span<const float> speech, FrameRange range, int pause, int silence);
 
-// The frame after which there are only so many `frames` of speech. It is 0 if there are fewer in all.
+// The frame after which exactly `frames` frames of speech remain. It is 0 if there are fewer in total.
 int start_of_last_speech(std::span<const float> speech, int frames);
 
 }  // namespace fluister

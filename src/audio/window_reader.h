@@ -31,7 +31,7 @@ class WindowReader {
   std::optional<AudioWindow> poll();
   bool ended() const { return ended_; }
 
-  // Makes the next window start here, within the last one, instead of at its end.
+  // Makes the next window start at `frame`, inside the previous window, instead of at that window's end.
   void resume_at(std::int64_t frame) { position_ = frame; }
 
   std::int64_t position() const { return position_; }
@@ -51,7 +51,7 @@ class WindowReader {
   TimingSheet& timings_;
   Boundaries boundaries_;
   Languages languages_;
-  std::deque<Clip> clips_;  // Those that are not done.
+  std::deque<Clip> clips_;  // The clips that have not been read to their end.
   VadStream vad_;
   std::unique_ptr<FeatureStream> features_;
   std::int64_t position_ = 0;

@@ -20,7 +20,8 @@ constexpr std::int64_t kLongPause = 1000;
 constexpr std::int64_t kShortPause = 300;
 constexpr std::int64_t kShortestWord = 10;
 
-// What the choice between the ways to cut a sentence weighs. A cue's unused share of its room, squared, adds up to 1.
+// The costs that cut() minimizes when it splits a sentence into cues. Each cue also costs the square of the fraction of
+// its characters that it leaves unused, which is at most 1.
 constexpr double kCostOfCue = 1;
 constexpr double kCostOfBreakInClause = 1;
 
@@ -32,7 +33,7 @@ struct Word : CueWord {
 
 using Words = std::span<const Word>;
 
-// For a segment that has no word times: each character takes as long as any other.
+// Estimates word times for a segment that has none, by giving every character the same duration.
 std::vector<TimedText> estimate_words(const Segment& segment) {
   std::vector<TimedText> characters;
   for (const char byte : plain_line(segment.text)) {
@@ -70,7 +71,7 @@ void add_words(const Segment& segment, std::vector<Word>& words) {
 
 void give_each_a_length(std::vector<Word>& words, std::int64_t longest) {
   if (words.empty()) return;
-  // Words that share a moment take the time before it, so that none ends after the audio.
+  // Words with the same time are moved earlier rather than later, so that none ends after the audio.
   std::int64_t limit = words.back().end;
   std::for_each(words.rbegin(), words.rend(), [&](Word& word) {
     word.end = std::min(word.end, limit);
@@ -93,13 +94,13 @@ bool is_natural_break(const Word& word, const Word& next) {
   return ends_clause(word.text) || next.start - word.end >= kShortPause;
 }
 
-// Fills lines one after the other.
+// Greedy line wrapping.
 class Wrapping {
  public:
   // The first line starts with a label of `label_width`.
   Wrapping(int width, int label_width) : width_(width), label_width_(label_width) {}
 
-  // Returns whether it starts another line.
+  // Returns whether `word` starts a new line.
   bool add(const Word& word) {
     const std::int64_t longer = used_ + (word.after_space ? 1 : 0) + word.width;
     const bool wraps = used_ > 0 && longer > width_;
@@ -121,7 +122,7 @@ int count_lines(Words words, Wrapping wrapping) {
   return wrapping.lines();
 }
 
-// With lines that are as even as their least number allows.
+// Breaks a cue into the fewest lines possible, and makes their lengths as even as possible.
 Cue lay_out(Words words, int width, int label_width) {
   const int lines = count_lines(words, {width, label_width});
   for (int too_narrow = 0; width - too_narrow > 1;) {
@@ -134,7 +135,7 @@ Cue lay_out(Words words, int width, int label_width) {
   return cue;
 }
 
-// The cheapest way to cut one sentence, by dynamic programming from its end.
+// Splits one sentence into cues at the lowest total cost, by dynamic programming from its end.
 std::vector<Cue> cut(Words words, const SubtitleOptions& options, int label_width) {
   const double room = static_cast<double>(options.max_line_width) * options.max_line_count;
   std::vector<double> costs(words.size() + 1, std::numeric_limits<double>::infinity());

@@ -11,11 +11,11 @@ namespace fluister {
 
 // Times are milliseconds.
 struct CueWord {
-  std::string text;  // A plain_line().
+  std::string text;  // A result of plain_line().
   bool after_space = false;
   std::int64_t start = 0;
   std::int64_t end = 0;
-  bool starts_line = false;  // Other than the first.
+  bool starts_line = false;  // Whether a line break comes before this word.
 };
 
 struct Cue {
@@ -26,16 +26,18 @@ struct Cue {
   std::int64_t end() const { return words.back().end; }
 };
 
-// In order of time. Each word has a length, and those of one track and channel never overlap.
+// Returns the cues sorted by time. Each word has a duration above zero, and the words of one track and channel never
+// overlap.
 std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& options);
 
-// Ties go to the even number, as in openai/whisper.
+// Rounds half to even, as openai/whisper does.
 std::int64_t milliseconds(double seconds);
 
-// Such as "Channel 1" or "Track 0, Channel 1". Empty if neither tracks nor channels were transcribed apart.
+// Returns a name such as "Channel 1" or "Track 0, Channel 1". Empty unless tracks or channels were transcribed
+// separately.
 std::string source_name(const Segment& segment);
 
-// Such as "[Channel 1] ", or nothing.
+// Returns a label such as "[Channel 1] ", or an empty string for an empty name.
 std::string source_label(std::string_view name);
 
 }  // namespace fluister

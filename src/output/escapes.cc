@@ -46,13 +46,13 @@ std::string replace_all(std::string_view text, char character, std::string_view 
   return result;
 }
 
-// Where a format has no escapes, an invisible character after each of `marks` keeps it from opening a tag.
+// For formats without escapes: inserts an invisible word joiner after each of `marks`, so that it cannot open a tag.
 std::string defuse(std::string line, std::string_view marks) {
   for (const char mark : marks) line = replace_all(line, mark, fmt::format("{}\u2060", mark));
   return line;
 }
 
-// An arrow, which marks a line of times, is shortened.
+// Shortens "-->" to "->", because parsers would mistake the line for a timing line.
 std::string escape_srt(std::string_view line) {
   std::string result;
   for (const char character : line) {

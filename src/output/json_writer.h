@@ -7,7 +7,7 @@
 
 namespace fluister {
 
-// One line, with openai/whisper's keys and our own.
+// Returns one line of JSON, with openai/whisper's keys and fluister's additional ones.
 std::string format_json(const Transcript& transcript);
 
 std::string quote_for_json(std::string_view text);

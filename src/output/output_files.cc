@@ -15,17 +15,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// No transcript is larger, so a larger file need not be read to know that it is not ours.
+// No transcript is larger than this, so a larger file is known not to be fluister's without reading it.
 constexpr std::uint64_t kMaxOutputBytes = std::uint64_t{1} << 30;
 
-// 0 for a file that cannot be read.
+// Returns 0 if the file cannot be read.
 std::uint64_t hash_of_file(const fs::path& path) try {
   return checksum(read_file(path, kMaxOutputBytes));
 } catch (const Error&) {
   return 0;
 }
 
-// What the record says of the file at `path`. None if the record is empty.
+// Finds the version in the record that the file at `path` corresponds to. None if the record is empty.
 std::optional<OutputVersion> identify(const fs::path& path, const std::vector<OutputVersion>& versions) {
   if (versions.empty()) return std::nullopt;
   const std::uint64_t contents = hash_of_file(path);
@@ -48,14 +48,14 @@ bool has_same_sound(const OutputVersion& version, const Provenance& source) {
          has_same_stamp(version, source);
 }
 
-// A user who makes a file read-only means to keep it.
+// A read-only file is never replaceable, because the user evidently wants to keep it.
 bool is_replaceable(const fs::path& path, const std::optional<OutputVersion>& version, const Provenance& source) {
   std::error_code ignored;
   const bool is_writable = (fs::status(path, ignored).permissions() & fs::perms::owner_write) != fs::perms::none;
   return version && !version->is_edited && is_writable && has_same_sound(*version, source);
 }
 
-// A failure only makes the next inspection slow again.
+// Failures are ignored, because they only make the next inspection slow again.
 void renew_stamp(const fs::path& path, OutputVersion version, const Provenance& source) try {
   version.stamp = source.stamp();
   LockedRecord record(path);
@@ -124,7 +124,8 @@ void save_output(const fs::path& path, std::string_view contents, const Provenan
                          .max_permissions = options.max_permissions,
                          .on_warning = options.on_warning});
   file.write(contents);
-  // Or else the old file would pass for an edit of the new version, if the run ended here.
+  // Record the old file first. Otherwise, if the process were killed before the commit, the old file would look like an
+  // edit of the new version.
   if (is_in_the_way) record.add(old ? *old : OutputVersion{.contents = hash_of_file(path), .is_edited = true});
   record.add(new_version(contents, source, options));
   file.commit();

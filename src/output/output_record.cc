@@ -12,15 +12,15 @@
 namespace fluister {
 namespace {
 
-// Raise it with any change to a line, or to how its hashes are computed.
+// Increment this whenever the format of a line changes, or the way that its hashes are computed.
 constexpr int kRecordFormat = 1;
-// Beyond this many versions, the older half is forgotten.
+// When a record has more versions than this, the older half is dropped.
 constexpr std::size_t kMaxVersions = 64;
 constexpr std::uint64_t kMaxRecordBytes = 1 << 16;
-// Saving takes milliseconds, so a holder of the lock who needs longer has been suspended.
+// Saving takes milliseconds, so a process that holds the lock for longer than this must be suspended.
 constexpr std::chrono::seconds kMaxWaitForLock(10);
 
-// The line break comes first, to end a line that a killed run left torn.
+// The line break comes first, so that it ends any incomplete line that a killed process left.
 std::string line_of(const OutputVersion& version) {
   const nlohmann::ordered_json json = {
       {"format", kRecordFormat},       {"contents", version.contents},    {"sound", version.sound},
@@ -54,14 +54,15 @@ FileHandle open_record(const std::filesystem::path& path) {
   try {
     return {path, FileHandle::Access::update};
   } catch (const std::system_error&) {
-    // In a shared folder it may be another user's. Without its history, the file that is there gets a backup.
+    // In a shared folder, the record may belong to another user, so start a new one. Without its history, the existing
+    // output gets a backup.
     std::error_code ignored;
     std::filesystem::remove(path, ignored);
     return {path, FileHandle::Access::update};
   }
 }
 
-// Goes on without the lock on a file system that has none, and after the longest wait.
+// Gives up, and continues without the lock, after kMaxWaitForLock or if the file system has no locks.
 void wait_for_lock(const FileHandle& file) try {
   const auto end = std::chrono::steady_clock::now() + kMaxWaitForLock;
   while (!file.try_lock() && std::chrono::steady_clock::now() < end)

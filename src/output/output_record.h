@@ -16,11 +16,11 @@ namespace fluister {
 
 struct OutputVersion {
   std::uint64_t contents = 0;
-  std::uint64_t sound = 0;    // From SoundDigest. 0: unknown, which matches no sound.
-  std::uint64_t seconds = 0;  // That `sound` covers.
-  std::uint64_t stamp = 0;    // This and the next are from Provenance.
+  std::uint64_t sound = 0;    // From SoundDigest. 0 means unknown, and matches no audio.
+  std::uint64_t seconds = 0;  // The number of seconds that `sound` covers.
+  std::uint64_t stamp = 0;    // `stamp` and `settings` come from Provenance.
   std::uint64_t settings = 0;
-  bool is_partial = false;  // Then the sound goes on after `seconds`.
+  bool is_partial = false;  // Whether the audio continues after `seconds`.
   bool is_complete = true;
   bool is_edited = false;
 
@@ -29,10 +29,12 @@ struct OutputVersion {
 
 std::filesystem::path record_path(const std::filesystem::path& output);
 
-// A line that is torn, or that another format version wrote, gives a version of unknown sound.
+// A line that is truncated, or has another format version, yields a version whose audio is unknown.
 std::vector<OutputVersion> read_record(const std::filesystem::path& output);
 
-// The record, open for adding to it. For as long as it exists, it keeps other processes from saving to the same output.
+// A record that is open for appending. It holds a file lock, so that other processes cannot save to the same output
+// until it is destroyed. The constructor polls for the lock. It continues without the lock after 10 s, or if the file
+// system has no locks, so that a suspended process cannot keep a transcript from being saved.
 class LockedRecord {
  public:
   explicit LockedRecord(const std::filesystem::path& output);

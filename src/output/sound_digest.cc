@@ -10,7 +10,7 @@
 namespace fluister {
 namespace {
 
-// Takes the place of a sample between two clips. No decoder gives this value.
+// Hashed in place of each sample between two clips. No audio decoder produces this value.
 constexpr float kSampleOutsideClips = std::numeric_limits<float>::max();
 
 // Rounded down to 10 ms, since the engine cuts clips at mel frames and need not read beyond that.
@@ -79,7 +79,7 @@ class SoundDigest::Watcher final : public AudioSource {
   SoundDigest& digest_;
   std::vector<float> second_;
   std::int64_t position_ = 0;
-  std::size_t clip_ = 0;  // The first that has not ended.
+  std::size_t clip_ = 0;  // The index of the first clip that has not ended.
 };
 
 SoundDigest::SoundDigest(std::vector<TimeRange> clips) : clips_(std::move(clips)) {

@@ -26,7 +26,7 @@ std::string timestamp(std::int64_t time, OutputFormat format) {
                      time % 1000);
 }
 
-// `mark(word, escaped)` gives what stands for each word.
+// `mark(word, escaped)` returns the text to write for each word.
 template <typename Mark>
 std::string text_of(const Cue& cue, OutputFormat format, const Mark& mark) {
   const bool has_voices = format == OutputFormat::vtt && !cue.source.empty();
@@ -58,7 +58,8 @@ std::vector<Entry> entries_of(const std::vector<Cue>& cues, OutputFormat format,
   return entries;
 }
 
-// A line stays until the next, so an empty one ends it. Enhanced LRC has a time before each word.
+// In LRC a line stays on screen until the next one, so an empty line is written to clear it. Enhanced LRC has a time
+// before each word.
 std::string format_lrc(const std::vector<Cue>& cues, bool highlights) {
   constexpr OutputFormat kLrc = OutputFormat::lrc;
   const auto mark = [&](const CueWord& word, const std::string& text) {

@@ -7,7 +7,7 @@ fluister_library(text
   PUBLIC fluister_base
   PRIVATE PkgConfig::PCRE2)
 target_include_directories(fluister_text SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
-# Without this, its header asks for a DLL, and its pkg-config file does not say so.
+# Without this, PCRE2's header expects a DLL. Its pkg-config file omits the definition.
 if(WIN32 AND NOT PCRE2_LINK_LIBRARIES MATCHES "\\.dll\\.a")
   target_compile_definitions(fluister_text PRIVATE PCRE2_STATIC)
 endif()

@@ -27,13 +27,14 @@ std::size_t BytePairEncoder::slot_of(std::string_view bytes) const {
 }
 
 std::vector<std::size_t> BytePairEncoder::merge(std::string_view word) const {
-  // A linked list of parts, each known by its first byte. One that was joined to its left neighbour ends at 0.
+  // A linked list of the word's parts, indexed by the offset of their first byte. A part that was merged into its left
+  // neighbour has the end 0.
   std::vector<std::size_t> ends(word.size());
   std::vector<std::size_t> previous(word.size() + 1);
   std::iota(ends.begin(), ends.end(), std::size_t{1});
   std::iota(previous.begin() + 1, previous.end(), std::size_t{0});
 
-  // A heap of id, start and end keeps a long word at n log n. Pairs that a later join broke up are skipped.
+  // A heap of (id, start, end) makes this O(n log n) for a long word. Pairs that a later merge invalidated are skipped.
   using Pair = std::tuple<Token, std::size_t, std::size_t>;
   std::priority_queue<Pair, std::vector<Pair>, std::greater<>> pairs;
   const auto pair_end = [&](std::size_t start) -> std::size_t {

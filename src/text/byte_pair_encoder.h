@@ -9,7 +9,7 @@
 
 namespace fluister {
 
-// The ordinary tokens, and tiktoken's way to spell a word with them.
+// The vocabulary of text tokens, and tiktoken's byte pair encoding of a word.
 class BytePairEncoder {
  public:
   explicit BytePairEncoder(std::vector<std::string> vocabulary);
@@ -17,8 +17,8 @@ class BytePairEncoder {
   int size() const { return static_cast<int>(vocabulary_.size()); }
   const std::string& bytes(Token token) const { return vocabulary_[token]; }
 
-  // A word that is a token is that token. Any other starts as single bytes, and the two neighbours that together
-  // form the lowest id are joined, leftmost first, until none form a token.
+  // A word that is itself a token is encoded as that token. Any other word starts as single bytes. The adjacent pair
+  // that forms the token with the lowest id is then merged, leftmost first, until no pair forms a token.
   void append_tokens(std::string_view word, std::vector<Token>& tokens) const;
 
  private:
@@ -26,11 +26,12 @@ class BytePairEncoder {
 
   std::size_t slot_of(std::string_view bytes) const;
   Token find(std::string_view bytes) const { return slots_[slot_of(bytes)]; }
-  // For the first byte of each of the word's tokens, where that token ends.
+  // Returns the end offset of each of the word's tokens, indexed by the offset of the token's first byte.
   std::vector<std::size_t> merge(std::string_view word) const;
 
   std::vector<std::string> vocabulary_;
-  // An open hash table of ids. It is built at every start, where a map's 50,000 allocations would be felt.
+  // An open-addressing hash table of ids. It is built at every start-up, where the 50,000 allocations of a map would
+  // take noticeable time.
   std::vector<Token> slots_;
 };
 

@@ -7,7 +7,7 @@
 
 namespace fluister {
 
-// English `text` without what is a matter of style: case, spaces and ASCII punctuation.
+// Normalizes English text for comparison: converts it to lower case, and removes spaces and ASCII punctuation.
 inline std::string letters_of(std::string_view text) {
   std::string letters = ascii_lower_case(text);
   std::erase_if(letters, [](unsigned char character) {

@@ -11,7 +11,7 @@
 namespace fluister {
 namespace {
 
-// PCRE2 refuses a null pointer, even for no text.
+// PCRE2 rejects a null pointer, even for empty text.
 PCRE2_SPTR code_units(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data()); }
 
 [[noreturn]] void fail_in_pcre2(std::string_view source, int status) {
@@ -42,11 +42,11 @@ Pattern::Pattern(std::string_view source, Extent extent) {
 Pattern::~Pattern() = default;
 
 std::optional<std::size_t> Pattern::match_length(std::string_view text) const {
-  // Not thread_local: MinGW destroys those after it has freed them.
+  // This is not thread_local, because MinGW runs the destructors of such variables after it has freed their memory.
   const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(pcre2_match_data_create(1, nullptr),
                                                                                   pcre2_match_data_free);
   if (!match) fail(ErrorKind::out_of_memory, "There is not enough memory to match text.");
-  // PCRE2's own UTF-8 check would read all of a long text for each of its words.
+  // Skip PCRE2's UTF-8 check, which would scan the rest of a long text again for each word.
   const int status =
       pcre2_match(code_->compiled.get(), code_units(text), text.size(), 0, PCRE2_NO_UTF_CHECK, match.get(), nullptr);
   if (status == PCRE2_ERROR_NOMATCH) return std::nullopt;

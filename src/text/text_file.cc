@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::size_t kLargestText = 256'000'000;
 
-// Ends in a byte that is no UTF-8 if it meets something that is no UTF-16.
+// Converts UTF-16 to UTF-8. At invalid input, the result ends in the byte 0xff, so that the caller's UTF-8 check
+// reports the line.
 std::string from_utf16(std::string_view bytes) {
   const int high = bytes.starts_with("\xff") ? 1 : 0;
   std::u16string units;
@@ -55,7 +56,7 @@ std::string decode_text(std::string_view bytes, std::string_view name) {
 }
 
 std::string read_text_file(const std::filesystem::path& path) {
-  // Windows would only say that it is forbidden.
+  // For a folder, Windows would only report that permission is denied.
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) fail_to_read(path, EISDIR);
   std::ifstream file(path, std::ios::binary);
   std::string bytes;

@@ -107,7 +107,8 @@ std::vector<Token> Tokenizer::non_speech_tokens() const {
       const std::vector<Token> tokens = encode(std::string(space).append(mark));
       if (tokens.size() == 1) found.insert(tokens.front());
     }
-    // Where a sign takes several tokens, the first has bytes that it shares only with other symbols.
+    // If a sign takes several tokens, its first token is suppressed. The bytes of that token are shared only with other
+    // symbols.
     for (const std::string_view sign : kMusicSigns) found.insert(encode(std::string(space).append(sign)).front());
   }
   return {found.begin(), found.end()};

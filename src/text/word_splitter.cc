@@ -5,7 +5,7 @@
 namespace fluister {
 namespace {
 
-// White space is spelled out, because tiktoken's \s is Unicode's White_Space and PCRE2's also takes U+180E.
+// White space is spelled out, because tiktoken's \s is Unicode's White_Space, while PCRE2's also matches U+180E.
 constexpr std::string_view kPattern = R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+)"
                                       R"(| ?[^\t-\r\x{85}\p{Z}\p{L}\p{N}]+)"
                                       R"(|[\t-\r\x{85}\p{Z}]+(?![^\t-\r\x{85}\p{Z}]))"

@@ -5,7 +5,8 @@
 
 namespace fluister {
 
-// Cuts valid UTF-8 into the pieces that no token crosses, by GPT-2's pattern. Together they are all of `text`.
+// Pre-tokenizes valid UTF-8 with GPT-2's pattern. No token crosses the boundary of a piece, and the pieces add up to
+// `text`.
 std::vector<std::string_view> split_for_tokens(std::string_view text);
 
 }  // namespace fluister

@@ -28,11 +28,11 @@ int character_count(std::string_view text) {
 }
 
 bool starts_word(std::string_view word, std::string_view next) {
-  // French sets these apart by a space.
+  // French puts a space before these marks.
   static const Pattern closing(R"(\s*[.,!?:;…»]+)", kWhole);
   static const Pattern opening(R"([\p{Ps}\p{Pi}])");
   static const Pattern spaced(R"(\s)");
-  // With small kana, and the Thai and Lao vowels that follow or precede their consonant.
+  // These include small kana, and the Thai and Lao vowels that are written after or before their consonant.
   static const Pattern follower(R"([\p{P}\p{M}\p{Lm}ぁぃぅぇぉっゃゅょァィゥェォッャュョะาำະາຳ])");
   static const Pattern leader(R"([\p{Ps}\p{Pi}เ-ไເ-ໄ\x{17d2}\x{1039}])");
   static const Pattern unspaced(

@@ -14,16 +14,16 @@ constexpr bool is_continuation(char byte) { return (static_cast<unsigned char>(b
 // In code points.
 int character_count(std::string_view text);
 
-// Whether `next` begins another word after `word`. In scripts without spaces it does wherever a line may break.
+// Whether `next` begins a new word after `word`. In scripts without spaces, a word begins wherever a line may break.
 bool starts_word(std::string_view word, std::string_view next);
 
-// Joins tokens or characters into words. Punctuation counts for neither their times nor their probability.
+// Joins tokens or characters into words. Punctuation does not count towards a word's times or its probability.
 std::vector<TimedText> join_into_words(std::span<const TimedText> pieces);
 
-// By punctuation alone, so a short abbreviation seems to end a sentence too.
+// These two look only at punctuation, so a short abbreviation also appears to end a sentence.
 bool ends_sentence(std::string_view word);
 bool ends_clause(std::string_view word);
-// Such as "Mr.", "J." and "e.g.".
+// True for words such as "Mr.", "J." and "e.g.".
 bool may_be_abbreviation(std::string_view word);
 
 }  // namespace fluister

@@ -13,7 +13,7 @@ namespace {
 
 using testing::ElementsAre;
 
-// Each word takes `seconds`, and a "_" is a pause as long.
+// Each word lasts `seconds`, and a "_" is a pause of the same length.
 Transcript spoken(const std::string& text, double seconds = 0.25) {
   Segment segment;
   std::istringstream words(text);
@@ -23,7 +23,7 @@ Transcript spoken(const std::string& text, double seconds = 0.25) {
   return {.segments = {segment}};
 }
 
-// With a "|" between lines.
+// The lines of a cue are joined with "|".
 std::vector<std::string> texts_of(const Transcript& transcript, const SubtitleOptions& options = {}) {
   std::vector<std::string> texts;
   for (const Cue& cue : make_cues(transcript, options)) {
@@ -67,7 +67,7 @@ TEST(Cues, HighlightingShowsACueForEachWord) {
             "[00:00.00]<00:00.00>a <00:00.50>b\n[00:00.75]\n");
 }
 
-TEST(Cues, AnyWordsKeepEveryLimitAndStayWhole) {
+TEST(Cues, RandomWordsRespectEveryLimitAndStayWhole) {
   const std::vector<std::string> pieces = {
       " a", " word", " überlang,", " end.", "世", "界。", " incomprehensibilities"};
   std::mt19937 random(1);

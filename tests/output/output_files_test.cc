@@ -83,7 +83,7 @@ class SavedOutput : public testing::Test {
   std::vector<std::string> warnings;
 };
 
-TEST_F(SavedOutput, ReplacesOnlyItsOwnUnchangedFileOfTheSameSoundSilently) {
+TEST_F(SavedOutput, SkipsTheBackupOnlyForItsOwnUneditedFileOfTheSameAudio) {
   save("first", monday);
   save("second", monday);
   EXPECT_THAT(warnings, testing::IsEmpty());
@@ -104,7 +104,7 @@ TEST_F(SavedOutput, MakesNoBackupOfAnIdenticalOrEmptyFileOrWhenToldToOverwrite) 
   EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
-TEST_F(SavedOutput, ABackupThatIsMovedBackIsStillKnownAsAnotherRecordings) {
+TEST_F(SavedOutput, ARestoredBackupIsStillAttributedToItsOwnRecording) {
   save("monday", monday);
   save("tuesday", tuesday);
   std::filesystem::rename(folder / "a.txt.bak", path);
@@ -112,7 +112,7 @@ TEST_F(SavedOutput, ABackupThatIsMovedBackIsStillKnownAsAnotherRecordings) {
   EXPECT_TRUE(inspect_output(path, monday).is_finished());
 }
 
-TEST_F(SavedOutput, ADamagedOrNewerRecordVouchesForNothing) {
+TEST_F(SavedOutput, ADamagedOrNewerRecordIsNotTrusted) {
   for (const char* record : {R"({"format":1,"cont)", R"({"format":2})"}) {
     save("old", monday, {.overwrite = true});
     std::filesystem::remove(folder / ".a.txt.fluister");
@@ -124,13 +124,13 @@ TEST_F(SavedOutput, ADamagedOrNewerRecordVouchesForNothing) {
   EXPECT_EQ(visible(), (Files{{"a.txt", "new"}, {"a.txt.bak", "old"}, {"a.txt.2.bak", "old"}}));
 }
 
-TEST_F(SavedOutput, TheRecordStaysSmallAndRight) {
+TEST_F(SavedOutput, TheRecordStaysSmallAndCorrect) {
   for (int run = 0; run < 200; ++run) save(std::to_string(run), monday);
   EXPECT_EQ(visible(), (Files{{"a.txt", "199"}}));
   EXPECT_LT(std::filesystem::file_size(folder / ".a.txt.fluister"), 20'000);
 }
 
-TEST_F(SavedOutput, APartialFileBelongsToAnySoundThatStartsTheSame) {
+TEST_F(SavedOutput, APartialFileMatchesAnyAudioWithTheSameStart) {
   save("part", recording(1, 3), {.ends_at = 1.5});
   EXPECT_FALSE(inspect_output(path, monday).is_finished());
   remove_own_output(path, tuesday);
@@ -161,7 +161,7 @@ TEST_F(SavedOutput, AnInputIsDecodedOnlyWhenItsFileHasChanged) {
   EXPECT_EQ(decodings, 1);
 }
 
-TEST_F(SavedOutput, SaversAtTheSameTimeLoseNoText) {
+TEST_F(SavedOutput, ConcurrentSavesLoseNoText) {
   std::vector<std::future<void>> savers;
   std::set<std::string> expected;
   for (unsigned seed = 1; seed <= 12; ++seed) {

@@ -91,7 +91,7 @@ TEST(Output, FormatsWithoutEscapesGetNoTagsFromText) {
   EXPECT_EQ(formatted("[00:09.00] a", OutputFormat::lrc), "[00:00.00][\u206000:09.00] a\n[00:01.00]\n");
 }
 
-TEST(Output, ACsvCellIsQuotedAndNoFormula) {
+TEST(Output, ACsvCellIsQuotedAndIsNotAFormula) {
   EXPECT_EQ(formatted(" =a, \"b\"\n", OutputFormat::csv), "start,end,text\n0,1000,\"'=a, \"\"b\"\"\"\n");
 }
 

@@ -30,7 +30,7 @@ Tokenizer tokenizer_with(const Strings& merges) {
   return {vocabulary_with(merges), 256 + static_cast<int>(merges.size()) + kSpecialCount};
 }
 
-// With the sizes of a real model. The last ordinary token is empty, as in the multilingual vocabulary.
+// Has the vocabulary sizes of a real model. The last text token is empty, as in the multilingual vocabulary.
 Tokenizer tokenizer_of_size(int ordinary_count, int size) {
   Strings vocabulary = vocabulary_with({});
   while (std::ssize(vocabulary) < ordinary_count - 1) vocabulary.push_back("w" + std::to_string(vocabulary.size()));
@@ -45,7 +45,7 @@ Strings spell(const Strings& merges, std::string_view text) {
   return parts;
 }
 
-// The definition, without regard to speed.
+// A naive implementation of BPE that follows the definition.
 Strings spell_slowly(const Strings& merges, const std::string& word) {
   if (std::find(merges.begin(), merges.end(), word) != merges.end()) return {word};
   Strings parts;
@@ -65,19 +65,19 @@ Strings spell_slowly(const Strings& merges, const std::string& word) {
   return parts;
 }
 
-TEST(Tokenizer, JoinsByRankWhereLongestMatchWouldDiffer) {
+TEST(Tokenizer, MergesByRankWhereLongestMatchWouldDiffer) {
   EXPECT_THAT(spell({"cd", "ab", "abc"}, "abcd"), ElementsAre("ab", "cd"));
   EXPECT_THAT(spell({"ab", "abc", "cd"}, "abcd"), ElementsAre("abc", "d"));
 }
 
-TEST(Tokenizer, JoinsTheLeftmostOfEqualPairs) { EXPECT_THAT(spell({"aa"}, "aaa"), ElementsAre("aa", "a")); }
+TEST(Tokenizer, MergesTheLeftmostOfEqualPairs) { EXPECT_THAT(spell({"aa"}, "aaa"), ElementsAre("aa", "a")); }
 
-TEST(Tokenizer, TakesAWholeWordThatNoJoinWouldReach) {
+TEST(Tokenizer, UsesAWholeWordTokenThatNoMergeWouldReach) {
   EXPECT_THAT(spell({"abc"}, "abc"), ElementsAre("abc"));
   EXPECT_THAT(spell({"abc"}, "abcd"), ElementsAre("a", "b", "c", "d"));
 }
 
-TEST(Tokenizer, NeverJoinsAcrossWords) { EXPECT_THAT(spell({"a ", " b"}, "a b"), ElementsAre("a", " b")); }
+TEST(Tokenizer, NeverMergesAcrossWords) { EXPECT_THAT(spell({"a ", " b"}, "a b"), ElementsAre("a", " b")); }
 
 TEST(Tokenizer, AgreesWithTheDefinitionOnRandomVocabularies) {
   std::mt19937 random(1);
@@ -167,7 +167,7 @@ TEST(WordSplitter, FollowsGpt2sPattern) {
   EXPECT_THAT(split_for_tokens("a   één\n\n音声  "), ElementsAre("a", "  ", " één", "\n", "\n", "音声", "  "));
 }
 
-TEST(WordSplitter, WhiteSpaceIsUnicodes) {
+TEST(WordSplitter, WhiteSpaceFollowsUnicode) {
   for (const std::string space : {"\v", "\u0085", "\u00a0", "\u2028", "\u3000"}) {
     EXPECT_THAT(split_for_tokens("!" + space + "!"), ElementsAre("!", space, "!"));
   }
@@ -192,7 +192,7 @@ TEST(Languages, AreFoundByCodeNameOrAlias) {
   EXPECT_EQ(language_code(find_language("Haitian Creole")), "ht");
 }
 
-TEST(Languages, AnUnknownOneIsAnsweredWithTheChoices) {
+TEST(Languages, TheErrorForAnUnknownLanguageListsTheChoices) {
   EXPECT_THAT([] { find_language("Klingon"); }, throws_error(ErrorKind::invalid_argument, "'Klingon'"));
   EXPECT_THAT([] { find_language(""); }, throws_error(ErrorKind::invalid_argument, "af am ar"));
 }

@@ -41,14 +41,14 @@ TEST(Words, ScriptsWithoutSpacesHaveAWordForEachPiece) {
   EXPECT_EQ(joined({" 안", "녕", " 하", "세요"}), " 안녕| 하세요|");
 }
 
-TEST(TextFile, IsTheSameAsWindowsSavesIt) {
+TEST(TextFile, WindowsEncodingsDecodeToTheSameText) {
   for (const std::string& bytes : {"é\n世\n"s, "\xef\xbb\xbfé\r\n世\r\n"s, "é\r世\r"s,
                                    "\xff\xfe\xe9\0\r\0\n\0\x16\x4e\r\0\n\0"s, "\xfe\xff\0\xe9\0\n\x4e\x16\0\n"s}) {
     EXPECT_EQ(decode_text(bytes, "f"), "é\n世\n");
   }
 }
 
-TEST(TextFile, AnythingElseIsRefusedWithItsLine) {
+TEST(TextFile, OtherEncodingsAreRefusedWithTheLineNumber) {
   for (const std::string& bytes : {"a\ncaf\xe9"s, "a\nb\0"s, "\xff\xfe\n\0\0\xd8"s, "\xff\xfe\n\0b"s}) {
     EXPECT_THAT([&] { decode_text(bytes, "f"); }, throws_error(ErrorKind::file, "f is not UTF-8 text, at line 2"));
   }

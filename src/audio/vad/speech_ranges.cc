@@ -20,7 +20,7 @@ void validate(const SpeechOptions& options) {
   for (const double value : {options.threshold, options.end_threshold.value_or(0), options.shortest_speech,
                              options.shortest_pause, options.longest_speech, options.margin}) {
     if (std::isnan(value) || value < 0) {
-      fail(ErrorKind::invalid_argument, "An option of voice detection is {}; it must be 0 or more.", value);
+      fail(ErrorKind::invalid_argument, "A VAD option is {}; it must be 0 or more.", value);
     }
   }
 }

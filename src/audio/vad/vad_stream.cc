@@ -9,10 +9,10 @@
 namespace fluister {
 namespace {
 
-// VAD misses speech that is very quiet, which Whisper still understands.
+// Quiet audio is amplified for VAD, which would otherwise miss speech that Whisper still understands.
 constexpr float kMinPeak = 0.1f;
 constexpr float kMaxGain = 300;
-constexpr float kPeakDecay = 0.98f;  // For each chunk: 5.5 dB a second.
+constexpr float kPeakDecay = 0.98f;  // Applied once per chunk, which makes 5.5 dB a second.
 
 }  // namespace
 

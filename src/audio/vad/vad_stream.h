@@ -12,17 +12,18 @@
 
 namespace fluister {
 
-// Passes samples on without their DC offset, and notes the probability of speech in each mel frame of them.
+// Passes samples through with their DC offset removed, and records the speech probability of each mel frame.
 class VadStream final : public AudioSource {
  public:
-  enum class Detection { off, on };  // Without it, every frame is speech.
+  enum class Detection { off, on };  // With `off`, every frame counts as speech.
 
   VadStream(AudioSource& source, Detection detection, TimingSheet& timings);
 
   std::size_t read(std::span<float> samples) override;
   bool ended() const { return ended_; }
 
-  // The probabilities known so far from `first_frame` on, which never goes back. They are valid until the next call.
+  // The probabilities known so far, from `first_frame` on. `first_frame` must never decrease between calls. The result
+  // is valid until the next call.
   std::span<const float> speech_from(std::int64_t first_frame);
 
  private:

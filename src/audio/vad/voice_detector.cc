@@ -20,7 +20,7 @@ std::span<const std::uint8_t> silero_vad();
 }
 namespace {
 
-// A chunk is seen with this many samples before it, and as many mirrored ones after it.
+// The network sees a chunk with this many earlier samples before it, and as many mirrored samples after it.
 constexpr int kMargin = 64;
 constexpr int kFrameSamples = 256;
 constexpr int kFrameStep = 128;
@@ -30,7 +30,8 @@ constexpr int kUnits = 128;
 constexpr int kGates = 4 * kUnits;
 constexpr int kChunksPerPass = 16;
 
-// Takes one tensor after another. The build pins the file by its hash, so its header has nothing to tell.
+// Reads the tensors of the weights file in order. The build pins that file by its hash, so its header need not be
+// parsed.
 class TensorReader {
  public:
   std::vector<float> floats(int count) {
@@ -53,7 +54,7 @@ class TensorReader {
   const std::uint8_t* next_ = embedded::silero_vad().data() + kHeaderBytes;
 };
 
-// In the order of the file.
+// The members are initialized in the order of the tensors in the file.
 struct Weights {
   TensorReader file;
   std::array<VoiceConvolution, 4> convolutions = {
@@ -76,7 +77,7 @@ const Weights& shared_weights() {
   return weights;
 }
 
-// The limit keeps denormals, and in this order also a NaN, out of the state.
+// Clamping the input keeps denormals out of the LSTM's state. This order of min and max also removes a NaN.
 float sigmoid(float value) {
   constexpr float kLimit = 20.0f;
   return 1.0f / (1.0f + exponential(-std::min(kLimit, std::max(-kLimit, value))));
@@ -124,7 +125,8 @@ struct VoiceDetector::State {
     std::copy(end - kMargin, end, padded.begin());
   }
 
-  // `gates` hold all but the hidden state's share, in the order input, forget, candidate, output.
+  // `gates` hold the pre-activations without the hidden state's contribution, in the order input, forget, candidate,
+  // output.
   float step_lstm(float* gates) {
     weights.hidden_to_gates.accumulate(hidden.data(), gates, 1);
     for (int i = 0; i < kUnits; ++i) {
@@ -143,7 +145,7 @@ struct VoiceDetector::State {
   std::array<float, kMargin + kVoiceChunkSamples + kMargin> padded{};
   std::array<float, kUnits> hidden{};
   std::array<float, kUnits> cell{};
-  // A layer's input and output. The magnitudes are the largest of them.
+  // Buffers for a layer's input and output, sized for the FFT magnitudes, which are the largest.
   std::vector<float> features = std::vector<float>(kChunksPerPass * kFrames * kBins);
   std::vector<float> results = features;
 };

@@ -8,7 +8,7 @@
 namespace fluister {
 namespace {
 
-// A panel's sums take half of SSE2's registers, and its weights half of a first-level cache.
+// At this width, a panel's accumulators take half of SSE2's registers, and its weights half of an L1 cache.
 constexpr int kPanelWidth = 32;
 constexpr int kLanes = 4;
 
@@ -19,7 +19,7 @@ void add_product(Lanes& sums, float value, const float* weights) {
   for (int lane = 0; lane < kLanes; ++lane) sums[lane] += value * weights[lane];
 }
 
-// The fold spells out each vector, without which compilers keep the sums in memory.
+// The fold expression unrolls the loop over vectors. Without it, compilers keep the accumulators in memory.
 template <int... kVectors>
 void accumulate_panel(const float* panel, std::span<const float> input, float* sums,
                       std::integer_sequence<int, kVectors...> /*vectors*/) {

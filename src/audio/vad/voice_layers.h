@@ -6,7 +6,7 @@
 
 namespace fluister {
 
-// The layers of the voice detector. A row's result never depends on the other rows of a call.
+// The layers of Silero VAD. A row's result never depends on the other rows of a call.
 
 class VoiceMatrix {
  public:
@@ -14,7 +14,7 @@ class VoiceMatrix {
   // of 32.
   VoiceMatrix(const std::uint8_t* weights, int outputs, int inputs, int step = 1);
 
-  // Adds the products of `input`, [rows][inputs], to `sums`, [rows][outputs].
+  // Multiplies `input`, [rows][inputs], by the matrix, and adds the result to `sums`, [rows][outputs].
   void accumulate(const float* input, float* sums, int rows) const;
 
  private:
@@ -23,7 +23,7 @@ class VoiceMatrix {
   std::vector<float> panels_;  // [outputs / 32][inputs][32]
 };
 
-// Three taps, a zero of padding on either side, and a ReLU.
+// A 1-D convolution with a kernel size of 3 and a zero padding of 1, followed by a ReLU.
 class VoiceConvolution {
  public:
   static constexpr int kTaps = 3;
