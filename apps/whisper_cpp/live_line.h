@@ -1,11 +1,11 @@
 #pragma once
 
 #include "cli_settings.h"
-#include "entries.h"
+#include "whisper_cpp_adapter/entries.h"
 
 namespace fluister::whisper_cpp {
 
-// What standard output gets.
+// The text that whisper-cli prints on standard output for an entry, as soon as it is transcribed.
 std::string live_line(const Entry& entry, const CliSettings& settings);
 
 }  // namespace fluister::whisper_cpp
