@@ -90,16 +90,24 @@ std::unique_ptr<Device> make_onnx(const DeviceOptions& options) {
 #endif
 }
 
-enum class Runs { on_cpu, on_one_gpu, on_numbered_gpus };
+// All that the rest of the program needs to know about a back end without loading it.
+struct Traits {
+  bool is_foreign = false;         // It runs another vendor's library or driver.
+  bool has_numbered_gpus = false;  // A number after its name, as in "vulkan:1", selects a GPU.
+  bool takes_settings = false;     // It accepts DeviceOptions::settings.
+  bool starts_slowly = false;      // It may compile or tune kernels when it is opened.
+  bool only_encodes = false;       // It is not meant to run the decoder.
+};
 
 struct Backend {
   std::string_view name;
   std::unique_ptr<Device> (*make)(const DeviceOptions&);
-  const Module* module = nullptr;
-  Runs runs = Runs::on_cpu;
-
-  bool is_gpu_api() const { return runs == Runs::on_numbered_gpus; }
+  Traits traits;
+  const Module* module = nullptr;  // Null if its code is linked into the program.
 };
+
+constexpr Traits kGpuApi = {
+    .is_foreign = true, .has_numbered_gpus = true, .takes_settings = true, .starts_slowly = true};
 
 constexpr Module kOpenBlas = {"openblas", "OpenBLAS", "libopenblas-dev"};
 constexpr Module kRuy = {"ruy", "ruy", "libruy-dev and libcpuinfo-dev, from Debian 13 on"};
@@ -107,32 +115,46 @@ constexpr Module kOneDnn = {"onednn", "oneDNN", "libdnnl-dev and ocl-icd-opencl-
 
 constexpr auto kBackends = std::to_array<Backend>({
     {kOwnDevice, make_own_cpu},
-    {"cpu:openblas", make_provided_cpu<kOpenBlas>, &kOpenBlas},
-    {"cpu:ruy", make_provided_cpu<kRuy>, &kRuy},
-    {"onednn:cpu", make_in_module<kOneDnn>, &kOneDnn},
-    {"onednn:gpu", make_in_module<kOneDnn>, &kOneDnn, Runs::on_one_gpu},
-    {kVulkan, make_vulkan, nullptr, Runs::on_numbered_gpus},
-    {kOpenCl, make_opencl, nullptr, Runs::on_numbered_gpus},
+    {"cpu:openblas", make_provided_cpu<kOpenBlas>, {.is_foreign = true}, &kOpenBlas},
+    {"cpu:ruy", make_provided_cpu<kRuy>, {.is_foreign = true}, &kRuy},
+    {"onednn:cpu", make_in_module<kOneDnn>, {.is_foreign = true}, &kOneDnn},
+    {"onednn:gpu", make_in_module<kOneDnn>, {.is_foreign = true, .starts_slowly = true}, &kOneDnn},
+    {kVulkan, make_vulkan, kGpuApi},
+    {kOpenCl, make_opencl, kGpuApi},
     // Stays last: the names of ONNX Runtime's providers are listed before it.
     {"reference", [](const DeviceOptions&) { return make_reference_device(); }},
 });
 
-// It stands for each of ONNX Runtime's providers.
-constexpr Backend kOnnxBackend = {"", make_onnx};
+// ONNX Runtime's providers have their own table, in onnx/providers.cc. This turns a row of that into a row of ours.
+Backend backend_of(const onnx::Provider& provider) {
+  return {provider.device,
+          make_onnx,
+          {.is_foreign = true,
+           .has_numbered_gpus = provider.has_numbered_gpus,
+           .takes_settings = true,
+           .starts_slowly = true,
+           .only_encodes = provider.hardware == onnx::Hardware::npu}};
+}
 
-const Backend& backend_of(std::string_view name) {
-  if (onnx::find_provider(name) != nullptr) return kOnnxBackend;
+std::optional<Backend> find_backend(std::string_view name) {
+  if (const onnx::Provider* provider = onnx::find_provider(name)) return backend_of(*provider);
   if (name == kAutomaticDevice) name = kOwnDevice;
   for (const Backend& backend : kBackends) {
-    if (backend.name == (backend.is_gpu_api() ? split_number(name).first : name)) return backend;
+    if (backend.name == (backend.traits.has_numbered_gpus ? split_number(name).first : name)) return backend;
   }
+  return std::nullopt;
+}
+
+Backend backend_of(std::string_view name) {
+  if (const std::optional<Backend> backend = find_backend(name)) return *backend;
   fail(ErrorKind::invalid_argument, "There is no device '{}'. Choose from: auto, {}.", name,
        fmt::join(device_names(), ", "));
 }
 
 // Empty for a GPU API that is built in. None if it is our own device, or its module is missing.
 std::optional<std::filesystem::path> foreign_file_of(const Backend& backend) {
-  if (backend.module == nullptr) return backend.is_gpu_api() ? std::optional(std::filesystem::path()) : std::nullopt;
+  if (!backend.traits.is_foreign) return std::nullopt;
+  if (backend.module == nullptr) return std::filesystem::path();
   std::error_code ignored;
   const std::filesystem::path file = module_file(*backend.module);
   return std::filesystem::exists(file, ignored) ? std::optional(file) : std::nullopt;
@@ -162,22 +184,19 @@ std::vector<ForeignDevice> foreign_devices() {
 
 bool is_foreign_device(std::string_view name) {
   if (onnx::find_provider(name) != nullptr) return onnx::find_installation(name).is_complete;
-  return std::ranges::any_of(kBackends, [&](const Backend& backend) {
-    return backend.name == split_number(name).first && foreign_file_of(backend);
-  });
+  const std::optional<Backend> backend = find_backend(name);
+  return backend && foreign_file_of(*backend);
 }
 
-bool is_gpu_api(std::string_view name) {
-  return backend_of(name).is_gpu_api() || split_number(name).first == onnx::kDirectMlDevice;
-}
+bool is_gpu_api(std::string_view name) { return backend_of(name).traits.has_numbered_gpus; }
 
-bool takes_settings(std::string_view name) { return is_gpu_api(name) || onnx::find_provider(name) != nullptr; }
+bool takes_settings(std::string_view name) { return backend_of(name).traits.takes_settings; }
 
-bool starts_slowly(std::string_view name) { return takes_settings(name) || backend_of(name).runs != Runs::on_cpu; }
+bool starts_slowly(std::string_view name) { return backend_of(name).traits.starts_slowly; }
 
 bool only_encodes(std::string_view name) {
-  const onnx::Provider* provider = onnx::find_provider(name);
-  return provider != nullptr && provider->hardware == onnx::Hardware::npu;
+  const std::optional<Backend> backend = find_backend(name);
+  return backend && backend->traits.only_encodes;
 }
 
 std::string next_gpu_name(std::string_view name) {

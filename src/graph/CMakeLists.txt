@@ -1,3 +1,3 @@
 fluister_library(graph
-  SOURCES graph.cc memory_plan.cc run.cc tensor.cc
+  SOURCES device.cc graph.cc memory_plan.cc run.cc tensor.cc
   PUBLIC fluister_base)

@@ -51,8 +51,17 @@ class Program {
   virtual std::vector<std::string> kernels() const = 0;
 };
 
-// For the visitor of a device without merges_rows().
-[[noreturn]] inline void refuse(const MergeRows&) { fail(ErrorKind::device, "This device cannot merge rows."); }
+// What a device's kernels can do, in the respects in which devices differ.
+struct OpSupport {
+  int head_size;  // The only one that its attention kernels and KV caches have.
+  bool has_merge_rows = false;
+};
+
+// Implements Device::check() for a device with that support.
+std::optional<std::string> find_unsupported_op(const Graph& graph, const OpSupport& support);
+
+// The body of a visitor's case for an op that the device's check() rejects. No loaded graph reaches it.
+[[noreturn]] void refuse(const Op& op);
 
 // Bytes for each value.
 struct ValueSizes {
@@ -84,8 +93,9 @@ class Device {
   // Whether even the running sums of its products may have 16 bits.
   virtual bool may_sum_halves() const { return false; }
 
-  // Whether it has the op MergeRows and thinned caches, and saves work by them.
-  virtual bool merges_rows() const { return false; }
+  // Names the first op of `graph`, or form of an op, that this device lacks: for example "merge_rows" or "attention
+  // with a head size of 128". Returns nothing if the device can run the graph.
+  virtual std::optional<std::string> check(const Graph& graph) const = 0;
 
   // Since it was made.
   virtual GpuCounts counts() const { return {}; }
@@ -102,8 +112,8 @@ class Device {
 
   // Reads, converts and packs every tensor of `graphs`, once. What `prepared` has from an earlier load of the same
   // graphs is used in place, and must outlive the result. What it lacks is added, and lasts as long as the result.
-  virtual std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                                    const Cancellation* cancellation) = 0;
+  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
+                                            const Cancellation* cancellation);
 
   // Plans memory. `graph` is one of those that this device made `weights` from.
   virtual std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) = 0;
@@ -113,6 +123,14 @@ class Device {
     PreparedParts unused;
     return compile(graph, load({&graph, 1}, unused, nullptr));
   }
+
+ protected:
+  // Does the work of load(), once every graph has passed check().
+  virtual std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                            const Cancellation* cancellation) = 0;
 };
+
+// Whether the device's check() accepts a graph with the op MergeRows. Such a device also accepts thinned caches.
+bool has_merge_rows(const Device& device);
 
 }  // namespace fluister

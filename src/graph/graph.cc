@@ -23,9 +23,15 @@ void expect_same(const char* op, Shape first, Shape second) {
   }
 }
 
-void expect_whole_heads(const char* op, Shape shape) {
-  if (shape.width % kHeadSize != 0) {
-    fail(ErrorKind::bad_model, "{}: a width of {} is not a multiple of the head size, {}.", op, shape.width, kHeadSize);
+void expect_whole_blocks(const char* op, Shape shape) {
+  if (shape.width % kWidthMultiple != 0) {
+    fail(ErrorKind::bad_model, "{}: a width of {} is not a multiple of {}.", op, shape.width, kWidthMultiple);
+  }
+}
+
+void expect_whole_heads(const char* op, Shape shape, int head_size) {
+  if (head_size < 1 || shape.width % head_size != 0) {
+    fail(ErrorKind::bad_model, "{}: a width of {} is not a multiple of the head size, {}.", op, shape.width, head_size);
   }
 }
 
@@ -121,7 +127,7 @@ Value GraphBuilder::conv1d(Value input, const Affine& weights, const Convolution
 
 Value GraphBuilder::layer_norm(Value input, const Affine& weights) {
   const Shape shape = graph_[input].shape;
-  expect_whole_heads("layer_norm", shape);
+  expect_whole_blocks("layer_norm", shape);
   expect_shape("layer_norm", weights.weight, {1, shape.width});
   expect_shape("layer_norm", weights.bias, {1, shape.width});
   return add(LayerNorm{input, weights.weight, weights.bias}, shape);
@@ -134,36 +140,36 @@ Value GraphBuilder::linear(Value input, const Affine& weights, const LinearOptio
   expect_shape("linear", weights.bias, {1, shape.width});
   if (options.residual) expect_same("linear", graph_[*options.residual].shape, shape);
   if (options.activation == Activation::logits) {
-    expect_whole_heads("linear", from);
+    expect_whole_blocks("linear", from);
     if (weights.bias || options.residual) fail(ErrorKind::bad_model, "linear: logits take no bias or residual.");
   }
   return add(Linear{input, weights.weight, weights.bias, options.activation, options.residual}, shape);
 }
 
-Shape GraphBuilder::shape_of(const char* op, const KeysAndValues& source) const {
+Shape GraphBuilder::shape_of(const char* op, const KeysAndValues& source, int head_size) const {
   const Shape shape = graph_[source.keys].shape;
   expect_same(op, shape, graph_[source.values].shape);
-  expect_whole_heads(op, shape);
+  expect_whole_heads(op, shape, head_size);
   return shape;
 }
 
 Value GraphBuilder::attention(const Attention& op) {
   const Shape shape = graph_[op.queries].shape;
-  expect_whole_heads("attention", shape);
+  expect_whole_heads("attention", shape, op.head_size);
   if (const auto* source = std::get_if<KeysAndValues>(&op.source)) {
-    expect_same("attention", shape, shape_of("attention", *source));
+    expect_same("attention", shape, shape_of("attention", *source, op.head_size));
   } else if (op.padding_layer && std::get<CacheLayer>(op.source).role == CacheRole::self) {
     fail(ErrorKind::bad_model, "attention: a self cache takes no padding.");
   }
   return add(op, shape);
 }
 
-void GraphBuilder::store(const Store& op) { add(op, {shape_of("store", op.source).rows, 0}); }
+void GraphBuilder::store(const Store& op) { add(op, {shape_of("store", op.source, op.head_size).rows, 0}); }
 
 Value GraphBuilder::take_rows(Value input) { return add(TakeRows{input}, graph_[input].shape); }
 
 Value GraphBuilder::merge_rows(const MergeRows& op) {
-  expect_whole_heads("merge_rows", graph_[op.input].shape);
+  expect_whole_blocks("merge_rows", graph_[op.input].shape);
   const Value merged = add(op, graph_[op.input].shape);
   last_merge_ = merged;
   return merged;
@@ -172,10 +178,10 @@ Value GraphBuilder::merge_rows(const MergeRows& op) {
 Value GraphBuilder::attention_scores(const AttentionScores& op) {
   if (op.heads.empty()) fail(ErrorKind::bad_model, "attention_scores: there are no heads.");
   const Shape shape = graph_[op.heads.front().queries].shape;
-  expect_whole_heads("attention_scores", shape);
+  expect_whole_heads("attention_scores", shape, op.head_size);
   for (const AttentionScores::Head& head : op.heads) {
     expect_same("attention_scores", shape, graph_[head.queries].shape);
-    if (head.index < 0 || head.index >= shape.width / kHeadSize) {
+    if (head.index < 0 || head.index >= shape.width / op.head_size) {
       fail(ErrorKind::bad_model, "attention_scores: a width of {} has no head {}.", shape.width, head.index);
     }
   }

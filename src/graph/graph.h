@@ -66,7 +66,7 @@ class GraphBuilder {
 
  private:
   Value add(Op op, Shape shape);
-  Shape shape_of(const char* op, const KeysAndValues& source) const;
+  Shape shape_of(const char* op, const KeysAndValues& source, int head_size) const;
 
   Graph graph_;
   std::optional<Value> last_merge_;

@@ -74,12 +74,14 @@ struct Attention {
   std::variant<KeysAndValues, CacheLayer> source;
   // If the run has padding: the layer of it whose later slots follow the last of `source`. Not for a self cache.
   std::optional<int> padding_layer;
+  int head_size = kDefaultHeadSize;
 };
 
 // Writes each group's rows into its cache. It has no result.
 struct Store {
   KeysAndValues source;
   CacheLayer target;
+  int head_size = kDefaultHeadSize;
 };
 
 // The rows that the run asks for.
@@ -97,6 +99,7 @@ struct AttentionScores {
   };
   std::vector<Head> heads;
   int slots;  // Of each cache.
+  int head_size = kDefaultHeadSize;
 };
 
 // Gives neighbours that are alike their mean, so that a device can compute them as one row from here on.

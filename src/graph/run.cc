@@ -19,6 +19,12 @@ void expect_indices(const char* what, std::span<const std::int32_t> indices, std
   }
 }
 
+bool has_layer(const Cache& cache, CacheLayer wanted, int heads, int head_size) {
+  const CacheShape& shape = cache.shape();
+  return shape.role == wanted.role && shape.layers > wanted.layer && shape.heads == heads &&
+         shape.head_size == head_size;
+}
+
 // Returns the number of live rows of the node that it visits.
 struct RowCounter {
   const Graph& graph;
@@ -28,15 +34,14 @@ struct RowCounter {
 
   int rows_of(Value value) const { return live_rows[static_cast<std::size_t>(value)]; }
 
-  void expect_caches(CacheLayer target, Value value) const {
-    const int heads = graph[value].shape.width / kHeadSize;
+  void expect_caches(CacheLayer target, Value value, int head_size) const {
+    const int heads = graph[value].shape.width / head_size;
     int rows = 0;
     for (const RowGroup& group : run.groups) {
       const Cache* cache = group.cache(target.role);
-      if (group.rows < 1 || cache == nullptr || cache->shape().role != target.role || cache->shape().heads != heads ||
-          cache->shape().layers <= target.layer) {
-        fail(ErrorKind::invalid_argument, "A group of {} rows has no cache of {} heads with a layer {}.", group.rows,
-             heads, target.layer);
+      if (group.rows < 1 || cache == nullptr || !has_layer(*cache, target, heads, head_size)) {
+        fail(ErrorKind::invalid_argument, "A group of {} rows has no cache with {} heads of size {} and a layer {}.",
+             group.rows, heads, head_size, target.layer);
       }
       rows += group.rows;
     }
@@ -62,16 +67,16 @@ struct RowCounter {
 
   int operator()(const Attention& op) const {
     if (op.padding_layer && run.padding != nullptr) {
-      const CacheShape& padding = run.padding->shape();
-      const int heads = shape.width / kHeadSize;
-      if (padding.role != CacheRole::cross || padding.heads != heads || padding.layers <= *op.padding_layer) {
-        fail(ErrorKind::invalid_argument, "The padding is no cross cache of {} heads with a layer {}.", heads,
+      const int heads = shape.width / op.head_size;
+      if (!has_layer(*run.padding, {CacheRole::cross, *op.padding_layer}, heads, op.head_size)) {
+        fail(ErrorKind::invalid_argument,
+             "The padding is not a cross-attention cache with {} heads of size {} and a layer {}.", heads, op.head_size,
              *op.padding_layer);
       }
     }
     const auto* source = std::get_if<CacheLayer>(&op.source);
     if (source == nullptr) return rows_of(op.queries);
-    expect_caches(*source, op.queries);
+    expect_caches(*source, op.queries, op.head_size);
     for (const RowGroup& group : run.groups) {
       const int slots = group.masked_slots();
       if (source->role == CacheRole::self && (slots < 1 || slots > group.self->shape().slots)) {
@@ -83,7 +88,7 @@ struct RowCounter {
   }
 
   int operator()(const Store& op) const {
-    expect_caches(op.target, op.source.keys);
+    expect_caches(op.target, op.source.keys, op.head_size);
     std::span<const std::int32_t> slots = run.slots;
     for (const RowGroup& group : run.groups) {
       const CacheShape& target = group.cache(op.target.role)->shape();
@@ -109,7 +114,8 @@ struct RowCounter {
   }
 
   int operator()(const AttentionScores& op) const {
-    for (const AttentionScores::Head& head : op.heads) expect_caches({CacheRole::cross, head.layer}, head.queries);
+    for (const AttentionScores::Head& head : op.heads)
+      expect_caches({CacheRole::cross, head.layer}, head.queries, op.head_size);
     for (const RowGroup& group : run.groups) {
       if (group.cross->shape().slots != op.slots) {
         fail(ErrorKind::invalid_argument, "Scores of {} slots do not fit a cache of {}.", op.slots,

@@ -19,6 +19,8 @@ struct CacheShape {
   // on a device that merges_rows().
   int thinned_rows = 0;
 
+  int head_size = kDefaultHeadSize;
+
   bool operator==(const CacheShape&) const = default;
 };
 

@@ -64,19 +64,19 @@ TEST(Reference, MergesTheCheapestPairsAndCountsTheirRows) {
   // The first span and the ninth give every channel a deviation of 1, so that the mean square is about angle^2.
   constexpr float kEighth = std::numbers::pi_v<float> / 4;
   for (const float angle : {kEighth, 2.f, 2.f, 2.f, 2.1f, 2.1f, 2.1f, 5.f, 6.f, 6.15f, 6.27f, 8.f, 5 * kEighth}) {
-    for (int i = 0; i < kHeadSize / 4; ++i)
+    for (int i = 0; i < kTrialHeadSize / 4; ++i)
       input.insert(input.end(), {std::cos(angle), -std::cos(angle), std::sin(angle), -std::sin(angle)});
   }
   // The two long spans are closest, but cost 1.5 * 0.1^2. Row 9 costs 0.5 * 0.15^2 with row 8, and less with row 10.
   GraphBuilder g;
-  g.merge_rows({g.input({13, kHeadSize}), 0.013f});
+  g.merge_rows({g.input({13, kTrialHeadSize}), 0.013f});
   const auto device = make_reference_device();
   Trial trial(*device, g.finish(), 13);
   trial.input = input;
 
   Values expected = input;
-  for (int i = 9 * kHeadSize; i < 10 * kHeadSize; ++i)
-    expected[i] = expected[i + kHeadSize] = (input[i] + input[i + kHeadSize]) / 2;
+  for (int i = 9 * kTrialHeadSize; i < 10 * kTrialHeadSize; ++i)
+    expected[i] = expected[i + kTrialHeadSize] = (input[i] + input[i + kTrialHeadSize]) / 2;
   EXPECT_EQ(trial.run(), expected);
 }
 
@@ -89,9 +89,9 @@ TEST(Reference, PaddingStandsInForTheSlotsThatAWindowLacks) {
     return cache;
   };
   Sampler sample;
-  const Values window = sample.values(4 * kHeadSize);
-  Values joined = sample.values(10 * kHeadSize);
-  Trial padded = cache_attention_trial(*device, CacheRole::cross, 1, sample.values(3 * kHeadSize));
+  const Values window = sample.values(4 * kTrialHeadSize);
+  Values joined = sample.values(10 * kTrialHeadSize);
+  Trial padded = cache_attention_trial(*device, CacheRole::cross, 1, sample.values(3 * kTrialHeadSize));
   padded.padding = filled(joined);
   padded.groups = {{.rows = 3, .cross = padded.caches.emplace_back(filled(window)).get()}};
 

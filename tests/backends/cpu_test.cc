@@ -8,6 +8,7 @@
 #include "backends/cpu/matrix.h"
 #include "backends/devices.h"
 #include "backends/devices_under_test.h"
+#include "fluister/devices.h"
 #include "support/throws_error.h"
 
 namespace fluister::cpu {
@@ -142,6 +143,29 @@ TEST(OpenDevice, UsesTheInstructionSetThatIsAskedForOrFails) {
   EXPECT_EQ(open_device({})->info().instruction_set, kernels_under_test().front()->name);
   EXPECT_THAT([] { open_device({.name = "gpu"}); }, throws_error(ErrorKind::invalid_argument, "no device 'gpu'"));
   EXPECT_THAT([] { open_device({.threads = -1}); }, throws_error(ErrorKind::invalid_argument, "threads is -1"));
+}
+
+TEST(BackendTable, GivesTheTraitsOfEachDeviceName) {
+  // Whether it has numbered GPUs, takes settings, starts slowly, and only encodes.
+  using Traits = std::array<bool, 4>;
+  const auto expect_traits = [](std::initializer_list<const char*> names, const Traits& expected) {
+    for (const char* name : names) {
+      EXPECT_EQ((Traits{is_gpu_api(name), takes_settings(name), starts_slowly(name), only_encodes(name)}), expected)
+          << name;
+    }
+  };
+  expect_traits({"auto", "cpu", "cpu:openblas", "cpu:ruy", "onednn:cpu", "reference"}, {false, false, false, false});
+  expect_traits({"onednn:gpu"}, {false, false, true, false});
+  expect_traits({"vulkan", "vulkan:1", "opencl", "opencl:0", "directml", "directml:2"}, {true, true, true, false});
+  expect_traits({"cuda", "openvino", "qnn:gpu", "onnx:cpu", "onnx:./plugin.so"}, {false, true, true, false});
+  expect_traits({"qnn", "openvino:npu", "directml:npu"}, {false, true, true, true});
+
+  EXPECT_TRUE(is_foreign_device("vulkan:1"));
+  for (const char* name : {"auto", "cpu", "reference", "abacus"}) EXPECT_FALSE(is_foreign_device(name)) << name;
+  EXPECT_FALSE(only_encodes("abacus"));
+  for (const char* name : {"cpu:1", "cuda:1"}) {
+    EXPECT_THAT([&] { is_gpu_api(name); }, throws_error(ErrorKind::invalid_argument, "There is no device"));
+  }
 }
 
 }  // namespace

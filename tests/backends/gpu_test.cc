@@ -90,7 +90,7 @@ TEST_P(Gpu, StepsWithOtherRowsAndMasksHaveTheSameCommands) {
   const std::int64_t recordings = device->counts().recordings;
 
   constexpr int kRows = 3;
-  trial.input.resize(kRows * 2 * kHeadSize);
+  trial.input.resize(kRows * 2 * kTrialHeadSize);
   trial.output.resize(trial.input.size());
   trial.groups.front().rows = kRows;
   trial.groups.front().visible = std::span(trial.visible).first(kRows * 139);

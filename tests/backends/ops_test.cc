@@ -17,7 +17,7 @@ TEST_P(EveryDevice, PassesTheRaggedCases) {
 }
 
 TEST_P(EveryDevice, MergesRowsLikeTheReferenceIfItCan) {
-  if (!device->merges_rows()) GTEST_SKIP() << "It cannot.";
+  if (!has_merge_rows(*device)) GTEST_SKIP() << "This device does not support merge_rows.";
   for (const OpCase& one : merging_cases(*device)) EXPECT_TRUE(passes(one, *device));
   const AttentionShape shape = {180, 180, 2, 300};
   EXPECT_EQ(merged_attention_trial(*GetParam().make(1), shape).run(), merged_attention_trial(*device, shape).run());
@@ -73,10 +73,10 @@ TEST_P(EveryDevice, ACacheThatWasReadServesTheNextWindow) {
   const auto prepare = [](Device& target) {
     Trial trial = cross_attention_trial(target, {4, 150, 2, 150});
     trial.run();
-    store_trial(target, *trial.caches.front(), Sampler().values(70 * 2 * kHeadSize, 0.5f)).run();
+    store_trial(target, *trial.caches.front(), Sampler().values(70 * 2 * kTrialHeadSize, 0.5f)).run();
     return trial;
   };
-  const Judge judge = evenly_within(2.5 * product_error(rounding_of(*device), kHeadSize + 150));
+  const Judge judge = evenly_within(2.5 * product_error(rounding_of(*device), kTrialHeadSize + 150));
   EXPECT_TRUE(passes({.prepare = prepare, .judge = judge}, *device));
 }
 
@@ -112,6 +112,36 @@ TEST_P(EveryDevice, RefusesWeightsThatAreNotNumbers) {
     EXPECT_THAT([&] { linear_trial(*device, Values(64), {make_tensor("mlp.weight", 100, 64, weights)}).run(); },
                 throws_error(ErrorKind::bad_model, "'mlp.weight'"));
   }
+}
+
+TEST_P(EveryDevice, NamesAHeadSizeThatItLacksAndRefusesToLoadIt) {
+  for (const int head_size : {64, 128}) {
+    std::array<GraphBuilder, 3> builders;
+    const Value x = builders[0].input({2, 128});
+    builders[2] = builders[1] = builders[0];
+    builders[0].attention({.queries = x, .source = KeysAndValues{x, x}, .head_size = head_size});
+    builders[1].store({{x, x}, {CacheRole::cross, 0}, head_size});
+    builders[2].attention_scores({.heads = {{x, 0, 0}}, .slots = 2, .head_size = head_size});
+    for (GraphBuilder& g : builders) {
+      const Graph graph = g.finish();
+      if (head_size == 64) {
+        EXPECT_EQ(device->check(graph), std::nullopt);
+        continue;
+      }
+      const std::string missing = std::string(name_of(graph.nodes.back().op)) + " with a head size of 128";
+      EXPECT_EQ(device->check(graph), missing);
+      EXPECT_THAT([&] { device->load_and_compile(graph); },
+                  throws_error(ErrorKind::device,
+                               device->info().name + " cannot run this model: it does not support " + missing));
+    }
+  }
+}
+
+TEST_P(EveryDevice, LoadsMergeRowsOnlyIfItSupportsIt) {
+  const DeviceInfo& info = device->info();
+  ASSERT_EQ(has_merge_rows(*device), info.name.starts_with("cpu") && info.precision == Precision::int8);
+  if (has_merge_rows(*device)) return;
+  EXPECT_THAT([&] { merge_trial(*device, 3, 64); }, throws_error(ErrorKind::device, "does not support merge_rows."));
 }
 
 }  // namespace

@@ -61,5 +61,65 @@ TEST(Reference, AttentionScalesScoresAndKeepsHeadsApart) {
   EXPECT_FLOAT_EQ(output[128 + 64], 2 / (1 + std::exp(-4.0f / 8)));
 }
 
+// Two rows of two heads of 128. Each row has values in both halves of one head, which heads of 64 would keep apart.
+Values rows_with_wide_heads() {
+  Values rows(512);
+  rows[0] = 3;
+  rows[100] = 4;
+  rows[256 + 128] = 1;
+  rows[256 + 255] = 2;
+  return rows;
+}
+
+void expect_attention_with_wide_heads(const Values& output) {
+  // In its own head, a row's score with itself is 3^2 + 4^2 or 1^2 + 2^2, over sqrt(128), and with the other row it is
+  // zero. The softmax of two scores is the logistic function of their difference.
+  constexpr float kFirstWeight = 0.9011180f;
+  constexpr float kSecondWeight = 0.6087216f;
+  Values expected(512);
+  expected[0] = 3 * kFirstWeight;
+  expected[100] = 4 * kFirstWeight;
+  expected[256 + 128] = 1 * kSecondWeight;
+  expected[256 + 255] = 2 * kSecondWeight;
+  // In the other head its query is zero, so it gets the mean of the two rows.
+  expected[128] = 0.5f;
+  expected[255] = 1;
+  expected[256] = 1.5f;
+  expected[256 + 100] = 2;
+  EXPECT_THAT(output, Pointwise(FloatNear(1e-6f), expected));
+}
+
+TEST(Reference, AttentionWithAHeadSizeOf128) {
+  GraphBuilder g;
+  const Value x = g.input({2, 256});
+  g.attention({.queries = x, .source = KeysAndValues{x, x}, .head_size = 128});
+  expect_attention_with_wide_heads(run_on_reference(g, rows_with_wide_heads(), 512));
+}
+
+TEST(Reference, KvCacheAndAttentionScoresWithAHeadSizeOf128) {
+  constexpr CacheLayer kLayer = {CacheRole::cross, 0};
+  const auto device = make_reference_device();
+  const auto cache =
+      device->make_cache({.role = CacheRole::cross, .layers = 1, .heads = 2, .slots = 2, .head_size = 128});
+  const auto run = [&](GraphBuilder& g, std::size_t results) {
+    const RowGroup group = {.rows = 2, .cross = cache.get()};
+    Values output(results);
+    device->load_and_compile(g.finish())
+        ->run({.input = rows_with_wide_heads(), .groups = {&group, 1}, .output = output});
+    return output;
+  };
+  GraphBuilder attending;
+  const Value x = attending.input({2, 256});
+  attending.store({{x, x}, kLayer, 128});
+  attending.attention({.queries = x, .source = kLayer, .head_size = 128});
+  expect_attention_with_wide_heads(run(attending, 512));
+
+  GraphBuilder scoring;
+  const Value queries = scoring.input({2, 256});
+  scoring.attention_scores({.heads = {{queries, 0, 1}, {queries, 0, 0}}, .slots = 2, .head_size = 128});
+  // 25 / sqrt(128) and 5 / sqrt(128).
+  EXPECT_THAT(run(scoring, 8), Pointwise(FloatNear(1e-6f), Values{0, 0, 2.2097087f, 0, 0, 0.4419417f, 0, 0}));
+}
+
 }  // namespace
 }  // namespace fluister

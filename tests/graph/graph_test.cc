@@ -77,5 +77,33 @@ TEST(MemoryPlan, SharesBuffersOnlyBetweenValuesThatNoStageNeedsTogether) {
   EXPECT_FALSE(plan.buffers[1].transient);
 }
 
+TEST(GraphBuilder, DividesAWidthByTheHeadSizeOfTheOp) {
+  GraphBuilder g;
+  const Value x = g.input({4, 160});
+  Attention attention = {.queries = x, .source = KeysAndValues{x, x}, .head_size = 80};
+  EXPECT_NO_THROW(g.attention(attention));
+  for (const int head_size : {0, 128}) {
+    attention.head_size = head_size;
+    EXPECT_THAT([&] { g.attention(attention); }, throws_error(ErrorKind::bad_model, "head size"));
+  }
+  const AttentionScores scores = {.heads = {{x, 0, 2}}, .slots = 4, .head_size = 80};
+  EXPECT_THAT([&] { g.attention_scores(scores); }, throws_error(ErrorKind::bad_model, "has no head 2"));
+}
+
+TEST(LiveRows, RefuseACacheWithAnotherHeadSize) {
+  GraphBuilder g;
+  const Value x = g.input({1, 128});
+  g.store({{x, x}, {CacheRole::cross, 0}, 128});
+  const Graph graph = g.finish();
+  const auto count_with = [&](int head_size) {
+    Cache cache({.role = CacheRole::cross, .layers = 1, .heads = 1, .slots = 1, .head_size = head_size});
+    const RowGroup group = {.rows = 1, .cross = &cache};
+    std::vector<int> live_rows;
+    count_live_rows(graph, {.input = std::vector<float>(128), .groups = {&group, 1}}, live_rows);
+  };
+  EXPECT_NO_THROW(count_with(128));
+  EXPECT_THAT([&] { count_with(64); }, throws_error(ErrorKind::invalid_argument, "heads of size 128"));
+}
+
 }  // namespace
 }  // namespace fluister

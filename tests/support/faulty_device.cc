@@ -107,13 +107,13 @@ class FaultyDevice final : public WrappedDevice {
     if (health_.fault == "crash at start") crash();
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     auto weights = std::make_shared<FaultyWeights>();
     weights->for_timing = is_for_timing(graphs);
     if (weights->for_timing) return weights;
     if (health_.fault == "memory" && graphs.size() > 1) throw std::bad_alloc();
-    weights->real = WrappedDevice::load(graphs, prepared, cancellation);
+    weights->real = WrappedDevice::load_weights(graphs, prepared, cancellation);
     return weights;
   }
 

@@ -15,7 +15,7 @@ class WrappedDevice : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   ThreadPool& threads() override { return real_->threads(); }
-  bool merges_rows() const override { return real_->merges_rows(); }
+  std::optional<std::string> check(const Graph& graph) const override { return real_->check(graph); }
   std::string prepared_format() const override { return real_->prepared_format(); }
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return real_->make_cache(shape); }
 
@@ -23,8 +23,8 @@ class WrappedDevice : public Device {
     return real_->view_cache(shape, image);
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     return real_->load(graphs, prepared, cancellation);
   }
 

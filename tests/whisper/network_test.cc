@@ -13,7 +13,9 @@ namespace {
 class FixedShapes final : public WrappedDevice {
  public:
   FixedShapes() : WrappedDevice(make_device({.name = "cpu"})) { info_.has_fixed_shapes = true; }
-  bool merges_rows() const override { return false; }
+  std::optional<std::string> check(const Graph& graph) const override {
+    return find_unsupported_op(graph, {kDefaultHeadSize});
+  }
 };
 
 class NetworkOfFixedShapes : public testing::Test {

@@ -25,12 +25,12 @@ std::vector<float> rows_in_runs(Sampler& sample, int rows, int width) {
 std::unique_ptr<Cache> thinned_padding(Device& device, Sampler& sample, const AttentionShape& shape) {
   auto padding =
       device.make_cache({CacheRole::cross, kTrialLayer + 1, shape.heads, shape.padded_slots / 2, shape.padded_slots});
-  store_trial(device, *padding, rows_in_runs(sample, shape.padded_slots, shape.heads * kHeadSize)).run();
+  store_trial(device, *padding, rows_in_runs(sample, shape.padded_slots, shape.heads * kTrialHeadSize)).run();
   return padding;
 }
 
 void attend_to_merged_cache(Device& device, Sampler& sample, const AttentionShape& shape, Trial& attending) {
-  const int width = shape.heads * kHeadSize;
+  const int width = shape.heads * kTrialHeadSize;
   Cache& cache = *attending.caches.emplace_back(make_trial_cache(device, CacheRole::cross, shape.heads, shape.slots));
   GraphBuilder g;
   const Value keys = g.merge_rows({g.input({shape.slots, width})});
@@ -57,7 +57,7 @@ Trial merge_trial(Device& device, int rows, int width) {
 }
 
 Trial merged_attention_trial(Device& device, AttentionShape shape) {
-  const int width = shape.heads * kHeadSize;
+  const int width = shape.heads * kTrialHeadSize;
   Sampler sample;
   GraphBuilder g;
   const Value x = merged_twice(g, {shape.padded_slots, width});
@@ -71,8 +71,8 @@ Trial merged_attention_trial(Device& device, AttentionShape shape) {
 
 Trial merged_cross_attention_trial(Device& device, AttentionShape shape) {
   Sampler sample;
-  Trial trial =
-      cache_attention_trial(device, CacheRole::cross, shape.heads, sample.values(shape.rows * shape.heads * kHeadSize));
+  Trial trial = cache_attention_trial(device, CacheRole::cross, shape.heads,
+                                      sample.values(shape.rows * shape.heads * kTrialHeadSize));
   attend_to_merged_cache(device, sample, shape, trial);
   trial.padding = thinned_padding(device, sample, shape);
   return trial;

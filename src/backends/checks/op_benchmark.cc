@@ -16,7 +16,7 @@ namespace {
 
 // Those of whisper-small.
 constexpr int kHeads = 12;
-constexpr int kSmallWidth = kHeads * kHeadSize;
+constexpr int kSmallWidth = kHeads * kTrialHeadSize;
 constexpr int kFrames = 1500;
 constexpr int kMelBins = 80;
 constexpr int kVocabulary = 51865;
@@ -77,7 +77,8 @@ std::vector<Workload> workloads() {
       {"store", window, 0, cross_store_trial},
       {"take_rows", fmt::format("4 of 224 x {}", kSmallWidth), 0,
        [](Device& on) { return take_rows_trial(on, 224, kSmallWidth); }},
-      {"attention_scores", describe("cross", {kWindowTokens, kFrames, 2}), 2.0 * kWindowTokens * kFrames * kHeadSize,
+      {"attention_scores", describe("cross", {kWindowTokens, kFrames, 2}),
+       2.0 * kWindowTokens * kFrames * kTrialHeadSize,
        [](Device& on) {
          return attention_scores_trial(on, {kWindowTokens, kFrames, kHeads});
        }},

@@ -54,8 +54,8 @@ Trial two_windows_trial(Device& device) {
 // Scores reach 240, where an exponential would overflow.
 Trial dominant_key_trial(Device& device) {
   constexpr int kSlots = 130;
-  const std::vector<float> window = Sampler().values(kSlots * kHeadSize);
-  std::vector<float> queries(window.end() - 4 * kHeadSize, window.end());
+  const std::vector<float> window = Sampler().values(kSlots * kTrialHeadSize);
+  std::vector<float> queries(window.end() - 4 * kTrialHeadSize, window.end());
   for (float& value : queries) value *= 30;
   Trial trial = cache_attention_trial(device, CacheRole::cross, 1, std::move(queries));
   Cache& cache = *trial.caches.emplace_back(make_trial_cache(device, CacheRole::cross, 1, kSlots));
@@ -118,18 +118,18 @@ class CaseList {
     if (of_cache.products != Precision::float32) of_cache.products = Precision::float16;
     add(
         "store, attention", describe("masked", shape), [=](Device& on) { return self_attention_trial(on, shape); },
-        evenly_within(kProductsInAttention * fluister::product_error(of_cache, kHeadSize + shape.slots)));
+        evenly_within(kProductsInAttention * fluister::product_error(of_cache, kTrialHeadSize + shape.slots)));
   }
 
   void attention_scores(AttentionShape shape) {
     add(
         "attention_scores", describe("cross", shape), [=](Device& on) { return attention_scores_trial(on, shape); },
-        evenly_within(product_error(kHeadSize)));
+        evenly_within(product_error(kTrialHeadSize)));
   }
 
   void block() {
     // Three full tiles and a ragged one; two heads. Six products feed each result.
-    constexpr Shape kShape = {21, 2 * kHeadSize};
+    constexpr Shape kShape = {21, 2 * kTrialHeadSize};
     add(
         "attention, linear", "a block, 21 rows", [=](Device& on) { return block_trial(on, kShape); },
         typically_within(std::sqrt(6) * product_error(kShape.width)));
@@ -153,7 +153,7 @@ class CaseList {
   }
 
   double product_error(int depth) const { return fluister::product_error(rounding_, depth); }
-  double attention_error(int slots) const { return kProductsInAttention * product_error(kHeadSize + slots); }
+  double attention_error(int slots) const { return kProductsInAttention * product_error(kTrialHeadSize + slots); }
 
   std::vector<OpCase> finish() { return std::move(cases_); }
 
@@ -223,11 +223,11 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   for (const int slots : {1, 37, 64, 149, 150}) list.cross_attention({7, slots, 2, 150});
   list.add("store, attention", "cross, two windows", two_windows_trial, evenly_within(list.attention_error(67)));
   list.add("store, attention", "cross, one dominant key", dominant_key_trial,
-           evenly_within(list.product_error(kHeadSize)));
+           evenly_within(list.product_error(kTrialHeadSize)));
   // More than one pass of rows and of slots.
   list.self_attention({29, 139, 2});
   list.add("store, attention", "masked and cross, six windows", six_windows_trial,
-           evenly_within(2 * list.attention_error(kHeadSize)));
+           evenly_within(2 * list.attention_error(kTrialHeadSize)));
   list.add(
       "attention, linear", "encoder, 70 rows", [](Device& on) { return attention_and_layer_trial(on, 70); },
       evenly_within(2 * list.attention_error(70)));
@@ -239,7 +239,7 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
 }
 
 std::vector<OpCase> merging_cases(const Device& device) {
-  if (!device.merges_rows()) return {};
+  if (!has_merge_rows(device)) return {};
   CaseList list(rounding_of(device));
   for (const int rows : {1, 300}) {
     list.add(
@@ -257,7 +257,7 @@ std::vector<OpCase> merging_cases(const Device& device) {
   const AttentionShape scored = {7, 37, 3};
   list.add(
       "merge_rows, attention_scores", describe("cross", scored),
-      [=](Device& on) { return merged_scores_trial(on, scored); }, evenly_within(list.product_error(kHeadSize)));
+      [=](Device& on) { return merged_scores_trial(on, scored); }, evenly_within(list.product_error(kTrialHeadSize)));
   return list.finish();
 }
 
@@ -266,7 +266,7 @@ std::vector<OpCase> self_check_cases(const Device& device) {
   list.block();
   // Short clips alone use padding, so a fault in it would pass for poor hearing.
   constexpr AttentionShape kPadded = {21, 21, 2, 100};
-  device.merges_rows() ? list.merged_attention(kPadded) : list.attention_among_rows(kPadded);
+  has_merge_rows(device) ? list.merged_attention(kPadded) : list.attention_among_rows(kPadded);
   return list.finish();
 }
 

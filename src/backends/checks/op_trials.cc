@@ -31,7 +31,7 @@ TensorPointer sample_embedding(Sampler& sample, int tokens, int width) {
 // Its mean differs from the window's, which a device that centres keys must make up for.
 std::unique_ptr<Cache> sample_padding(Device& device, Sampler& sample, const AttentionShape& shape) {
   if (shape.padded_slots == 0) return nullptr;
-  const int width = shape.heads * kHeadSize;
+  const int width = shape.heads * kTrialHeadSize;
   const std::vector<float> shift = sample.values(width, 0.5f);
   std::vector<float> rows = sample.values(shape.padded_slots * width);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] += shift[i % width];
@@ -109,7 +109,7 @@ std::unique_ptr<Cache> make_trial_cache(Device& device, CacheRole role, int head
 }
 
 Trial store_trial(Device& device, Cache& cache, std::vector<float> rows, std::vector<std::int32_t> slots) {
-  const int width = cache.shape().heads * kHeadSize;
+  const int width = cache.shape().heads * kTrialHeadSize;
   const int count = static_cast<int>(rows.size()) / width;
   const auto constant = [&](float value) { return make_tensor("constant", 1, width, std::vector(width, value)); };
   GraphBuilder g;
@@ -123,15 +123,15 @@ Trial store_trial(Device& device, Cache& cache, std::vector<float> rows, std::ve
 }
 
 Trial cache_attention_trial(Device& device, CacheRole role, int heads, std::vector<float> queries) {
-  const int rows = static_cast<int>(queries.size()) / (heads * kHeadSize);
+  const int rows = static_cast<int>(queries.size()) / (heads * kTrialHeadSize);
   GraphBuilder g;
-  g.attention({g.input({rows + kSpareRows, heads * kHeadSize}), CacheLayer{role, kTrialLayer},
+  g.attention({g.input({rows + kSpareRows, heads * kTrialHeadSize}), CacheLayer{role, kTrialLayer},
                role == CacheRole::cross ? std::optional(kTrialLayer) : std::nullopt});
   return with_input({device, g.finish(), rows}, std::move(queries));
 }
 
 Trial attention_among_rows_trial(Device& device, AttentionShape shape) {
-  const int width = shape.heads * kHeadSize;
+  const int width = shape.heads * kTrialHeadSize;
   Sampler sample;
   GraphBuilder g;
   const Value x = g.input({shape.padded_slots > 0 ? shape.padded_slots : shape.rows + kSpareRows, width});
@@ -143,7 +143,7 @@ Trial attention_among_rows_trial(Device& device, AttentionShape shape) {
 }
 
 Trial cross_attention_trial(Device& device, AttentionShape shape) {
-  const int width = shape.heads * kHeadSize;
+  const int width = shape.heads * kTrialHeadSize;
   const int capacity = std::max(shape.slots, shape.padded_slots);
   Sampler sample;
   auto cache = make_trial_cache(device, CacheRole::cross, shape.heads, capacity);
@@ -158,7 +158,7 @@ Trial cross_attention_trial(Device& device, AttentionShape shape) {
 }
 
 Trial self_attention_trial(Device& device, AttentionShape shape, float hidden) {
-  const int width = shape.heads * kHeadSize;
+  const int width = shape.heads * kTrialHeadSize;
   const auto hidden_from_all = [&](int slot) { return slot >= shape.slots / 7 && slot < shape.slots / 3; };
   Sampler sample;
   Trial trial = cache_attention_trial(device, CacheRole::self, shape.heads, sample.values(shape.rows * width));
@@ -181,7 +181,7 @@ Trial self_attention_trial(Device& device, AttentionShape shape, float hidden) {
 }
 
 Trial attention_scores_trial(Device& device, AttentionShape shape) {
-  const int width = shape.heads * kHeadSize;
+  const int width = shape.heads * kTrialHeadSize;
   Sampler sample;
   GraphBuilder g;
   const Value x = g.input({shape.rows + kSpareRows, width});
@@ -220,14 +220,14 @@ Trial six_windows_trial(Device& device) {
   constexpr std::array kRows = {3, 1, 7, 5, 2, 6};
   constexpr int kAllRows = 24;
   constexpr int kSlots = 8;
-  constexpr int kWidth = 2 * kHeadSize;
+  constexpr int kWidth = 2 * kTrialHeadSize;
   constexpr CacheLayer kHistory = {CacheRole::self, kTrialLayer};
   Sampler sample;
   GraphBuilder g;
   const Value x = g.input({kAllRows, kWidth});
   g.store({{x, g.layer_norm(x, sample.norm(kWidth))}, kHistory});
   const Value queries = g.attention({g.layer_norm(x, sample.norm(kWidth)), kHistory});
-  g.linear(g.attention({queries, CacheLayer{CacheRole::cross, kTrialLayer}}), sample.affine(kHeadSize, kWidth));
+  g.linear(g.attention({queries, CacheLayer{CacheRole::cross, kTrialLayer}}), sample.affine(kTrialHeadSize, kWidth));
   Trial trial(device, g.finish(), kAllRows);
   trial.input = sample.values(kAllRows * kWidth);
   trial.visible.resize(kAllRows * kSlots);
@@ -249,9 +249,10 @@ Trial six_windows_trial(Device& device) {
 Trial attention_and_layer_trial(Device& device, int rows) {
   Sampler sample;
   GraphBuilder g;
-  const Value x = g.input({rows, kHeadSize});
-  g.linear(g.attention({g.layer_norm(x, sample.norm(kHeadSize)), KeysAndValues{x, x}}), sample.affine(20, kHeadSize));
-  return with_input({device, g.finish(), rows}, sample.values(rows * kHeadSize));
+  const Value x = g.input({rows, kTrialHeadSize});
+  g.linear(g.attention({g.layer_norm(x, sample.norm(kTrialHeadSize)), KeysAndValues{x, x}}),
+           sample.affine(20, kTrialHeadSize));
+  return with_input({device, g.finish(), rows}, sample.values(rows * kTrialHeadSize));
 }
 
 std::string describe(ProductShape shape, Epilogue epilogue) {

@@ -8,6 +8,9 @@
 // Each op with seeded operands, which are the same on every device. Graphs have room for more rows than are live.
 namespace fluister {
 
+// The head size of every trial: the one that all devices support.
+inline constexpr int kTrialHeadSize = kDefaultHeadSize;
+
 struct ProductShape {
   int rows = 0;
   int depth = 0;

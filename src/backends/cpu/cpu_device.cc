@@ -152,7 +152,13 @@ class CpuDevice final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   ThreadPool& threads() override { return workers_.pool; }
-  bool merges_rows() const override { return holds_bytes(CacheRole::cross, workers_); }
+
+  // Only the int8 KV cache can store merged rows.
+  std::optional<std::string> check(const Graph& graph) const override {
+    return find_unsupported_op(graph,
+                               {.head_size = kHeadSize, .has_merge_rows = holds_bytes(CacheRole::cross, workers_)});
+  }
+
   std::optional<Ceilings> measure_ceilings() override { return cpu::measure_ceilings(workers_); }
 
   std::string prepared_format() const override {
@@ -167,8 +173,8 @@ class CpuDevice final : public Device {
     return view_byte_cache(shape, workers_.kernels, image);
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     return std::make_shared<Weights>(graphs, workers_, prepared, cancellation);
   }
 

@@ -25,7 +25,8 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
           if (!vectors_.contains(tensor)) vectors_[tensor] = loader.load_vector(tensor.get(), tensor->columns());
         }
       },
-      [](const auto&) {},
+      [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
+      },  // These have no weights.
   };
   for (const Graph& graph : graphs) {
     for (const Node& node : graph.nodes) std::visit(load, node.op);

@@ -13,7 +13,8 @@
 
 namespace fluister::gpu {
 
-static_assert(BLOCK == kHeadSize);
+// The only head size that the attention kernels have.
+inline constexpr int kHeadSize = BLOCK;
 
 constexpr int blocks_in(int width) { return divide_up(width, BLOCK); }
 constexpr std::size_t packed_row_bytes(int blocks) { return sizeof(std::uint32_t) * PACKED_ROW_WORDS(blocks); }

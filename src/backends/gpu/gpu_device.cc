@@ -41,6 +41,10 @@ class GpuDevice final : public Device {
     return fmt::format("{}-{}-{}", split_number(info_.name).first, KeptFiles::hash_of(info_.hardware), kLayoutVersion);
   }
 
+  std::optional<std::string> check(const Graph& graph) const override {
+    return find_unsupported_op(graph, {.head_size = kHeadSize});
+  }
+
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
     return std::make_unique<KeyValueCache>(shape, context_);
   }
@@ -49,8 +53,8 @@ class GpuDevice final : public Device {
     return KeyValueCache::view(shape, context_, image);
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     return std::make_shared<Weights>(graphs, context_, prepared, cancellation);
   }
 

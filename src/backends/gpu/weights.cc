@@ -55,7 +55,8 @@ Weights::Weights(std::span<const Graph> graphs, Context& context, PreparedParts&
         add_floats(op.gain, loader);
         add_floats(op.bias, loader);
       },
-      [](const auto&) {},
+      [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
+      },  // These have no weights.
   };
   for (const Graph& graph : graphs) {
     for (const Node& node : graph.nodes) std::visit(load, node.op);

@@ -32,6 +32,10 @@ class OneDnnDevice final : public Device {
     return fmt::format("onednn-{}-{}", context_.engine->traits().transposes_keys ? "cpu" : "gpu", kLayoutVersion);
   }
 
+  std::optional<std::string> check(const Graph& graph) const override {
+    return find_unsupported_op(graph, {.head_size = kHeadSize});
+  }
+
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
     return in_library([&] { return std::make_unique<KeyValueCache>(shape, context_.primitives); });
   }
@@ -41,8 +45,8 @@ class OneDnnDevice final : public Device {
     return in_library([&] { return KeyValueCache::view(shape, context_.primitives, image); });
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     return in_library(
         [&] { return std::make_shared<Weights>(graphs, context_.primitives, context_.host, prepared, cancellation); });
   }

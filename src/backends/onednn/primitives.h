@@ -13,6 +13,9 @@ namespace fluister::onednn {
 
 using Type = dnnl::memory::data_type;
 
+// The only head size that this device's attention and KV caches have.
+inline constexpr int kHeadSize = 64;
+
 // A stack of matrices of floats in device memory.
 struct Stack {
   using Three = std::array<int, 3>;

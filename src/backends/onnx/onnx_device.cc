@@ -38,12 +38,17 @@ class OnnxDevice final : public Device {
     return {.weight = size, .held_weight = size, .cross = size, .held_cross = size, .self = size};
   }
 
+  std::optional<std::string> check(const Graph& graph) const override {
+    return find_unsupported_op(graph, {.head_size = onnx::kHeadSize});
+  }
+
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
     return std::make_unique<onnx::KeyValueCache>(shape);
   }
 
   // Each session reads its own, so those of graphs that never run here are never read.
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph>, PreparedParts&, const Cancellation*) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph>, PreparedParts&,
+                                                    const Cancellation*) override {
     return nullptr;
   }
 

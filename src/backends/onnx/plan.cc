@@ -54,19 +54,21 @@ void connect(const Graph& graph, std::vector<Part>& parts) {
 
 std::vector<TensorPointer> tensors_of(const Op& op) {
   using Tensors = std::vector<TensorPointer>;
-  Tensors tensors = std::visit(Overloaded{
-                                   [](const Conv1d& conv) {
-                                     return Tensors{conv.weight, conv.bias, conv.positions};
-                                   },
-                                   [](const LayerNorm& norm) {
-                                     return Tensors{norm.gain, norm.bias};
-                                   },
-                                   [](const Linear& linear) {
-                                     return Tensors{linear.weight, linear.bias};
-                                   },
-                                   [](const auto&) { return Tensors{}; },
-                               },
-                               op);
+  Tensors tensors = std::visit(
+      Overloaded{
+          [](const Conv1d& conv) {
+            return Tensors{conv.weight, conv.bias, conv.positions};
+          },
+          [](const LayerNorm& norm) {
+            return Tensors{norm.gain, norm.bias};
+          },
+          [](const Linear& linear) {
+            return Tensors{linear.weight, linear.bias};
+          },
+          [](const Embed&) { return Tensors{}; },  // The host reads its tables.
+          [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) { return Tensors{}; },
+      },
+      op);
   std::erase(tensors, nullptr);
   return tensors;
 }

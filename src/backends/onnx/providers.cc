@@ -43,7 +43,8 @@ constexpr Provider microsoft(std::string_view device, Hardware hardware, std::st
           .plugin_file = "DirectML.dll",
           .options = options,
           .is_directml = true,
-          .lacks_int8 = true};
+          .lacks_int8 = true,
+          .has_numbered_gpus = hardware == Hardware::gpu};
 }
 
 constexpr std::array kProviders = {
@@ -79,9 +80,8 @@ std::optional<std::string> plugin_path_in(std::string_view device) {
 }
 
 const Provider* find_provider(std::string_view device) {
-  if (split_number(device).first == kDirectMlDevice) device = kDirectMlDevice;
   for (const Provider& provider : kProviders) {
-    if (provider.device == device) return &provider;
+    if (provider.device == (provider.has_numbered_gpus ? split_number(device).first : device)) return &provider;
   }
   return plugin_path_in(device) ? &kNamedByPath : nullptr;
 }

@@ -19,14 +19,14 @@ struct Provider {
   std::string_view packages;       // For pip.
   std::string_view plugin_folder;  // In those packages. Empty if the runtime itself has the provider.
   std::string_view plugin_file;
-  std::string_view options;  // KEY=VALUE, with spaces between.
-  bool compiles = false;     // Into something that it can load again.
-  bool is_directml = false;  // Its file is no plug-in, but a library that the runtime calls.
-  bool lacks_int8 = false;   // It has no kernels for steps of 16 bits.
+  std::string_view options;        // KEY=VALUE, with spaces between.
+  bool compiles = false;           // Into something that it can load again.
+  bool is_directml = false;        // Its file is no plug-in, but a library that the runtime calls.
+  bool lacks_int8 = false;         // It has no kernels for steps of 16 bits.
+  bool has_numbered_gpus = false;  // A number after the device's name, as in "directml:1", selects a GPU.
 };
 
 inline constexpr std::string_view kCpuDevice = "onnx:cpu";
-// Its GPUs have numbers.
 inline constexpr std::string_view kDirectMlDevice = "directml";
 inline constexpr std::string_view kCudaDevice = "cuda";
 

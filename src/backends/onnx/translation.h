@@ -9,6 +9,9 @@
 
 namespace fluister::onnx {
 
+// The only head size that attention is translated for.
+inline constexpr int kHeadSize = 64;
+
 // What fixes the shapes of a part. A cache that a run lacks has no slots.
 struct Layout {
   int rows = 0;

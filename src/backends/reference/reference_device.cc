@@ -45,7 +45,8 @@ void extend(Rows& rows, const Rows& padding) {
 }
 
 // An empty `visible` hides nothing.
-Row attend(const Row& query, const Rows& keys, const Rows& values, std::span<const std::uint8_t> visible) {
+Row attend(const Row& query, const Rows& keys, const Rows& values, std::span<const std::uint8_t> visible,
+           std::size_t head_size) {
   std::vector<std::size_t> slots;
   for (std::size_t slot = 0; slot < keys.size(); ++slot) {
     if (visible.empty() || (slot < visible.size() && visible[slot] != 0)) slots.push_back(slot);
@@ -53,15 +54,15 @@ Row attend(const Row& query, const Rows& keys, const Rows& values, std::span<con
   if (slots.empty()) fail(ErrorKind::invalid_argument, "attention: a row sees no stored slot.");
 
   Row result(query.size());
-  for (std::size_t head = 0; head < query.size(); head += kHeadSize) {
+  for (std::size_t head = 0; head < query.size(); head += head_size) {
     std::vector<double> weights(slots.size());
     for (std::size_t i = 0; i < slots.size(); ++i) {
-      weights[i] = dot(&query[head], &keys[slots[i]].at(head), kHeadSize) / std::sqrt(kHeadSize);
+      weights[i] = dot(&query[head], &keys[slots[i]].at(head), head_size) / std::sqrt(head_size);
     }
     const double largest = *std::max_element(weights.begin(), weights.end());
     for (double& weight : weights) weight = std::exp(weight - largest);
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (std::size_t channel = head; channel < head + kHeadSize; ++channel) {
+    for (std::size_t channel = head; channel < head + head_size; ++channel) {
       double sum = 0;
       for (std::size_t i = 0; i < slots.size(); ++i) sum += weights[i] * values[slots[i]][channel];
       result[channel] = static_cast<float>(sum / total);
@@ -151,7 +152,8 @@ struct Evaluator {
       const std::size_t slots = visible.size() / count;
       for (int row = 0; row < count; ++row) {
         throw_if_cancelled(run.cancellation);
-        result.push_back(attend(queries[result.size()], keys, values, visible.subspan(row * slots, slots)));
+        result.push_back(
+            attend(queries[result.size()], keys, values, visible.subspan(row * slots, slots), op.head_size));
       }
     };
     if (const auto* source = std::get_if<KeysAndValues>(&op.source)) {
@@ -200,9 +202,10 @@ struct Evaluator {
         Row scores;
         for (const auto& [queries, layer, index] : op.heads) {
           const std::size_t end = scores.size() + op.slots;
-          const float* query = &(*this)[queries][result.size()][index * kHeadSize];
+          const float* query = &(*this)[queries][result.size()][index * op.head_size];
           for (const Row& key : static_cast<const ReferenceCache&>(*group.cross).keys[layer]) {
-            scores.push_back(static_cast<float>(dot(query, &key[index * kHeadSize], kHeadSize) / std::sqrt(kHeadSize)));
+            scores.push_back(
+                static_cast<float>(dot(query, &key[index * op.head_size], op.head_size) / std::sqrt(op.head_size)));
           }
           scores.resize(end);
         }
@@ -248,13 +251,15 @@ class ReferenceDevice final : public Device {
  public:
   const DeviceInfo& info() const override { return info_; }
   ThreadPool& threads() override { return threads_; }
+  std::optional<std::string> check(const Graph&) const override { return std::nullopt; }
 
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
     return std::make_unique<ReferenceCache>(shape);
   }
 
   // Programs read the tensors themselves.
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph>, PreparedParts&, const Cancellation*) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph>, PreparedParts&,
+                                                    const Cancellation*) override {
     return nullptr;
   }
 

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "checkpoint/model_errors.h"
-#include "graph/constants.h"
 
 namespace fluister {
 namespace {
 
+constexpr int kHeadSize = 64;  // Of every Whisper model.
 constexpr int kMaxLayers = 128;
 constexpr int kLargestWidth = 4096;
 constexpr int kLargestHiddenWidth = 32768;

@@ -15,6 +15,8 @@ struct StackDimensions {
   int width = 0;  // 64 for each head, in every Whisper model.
   int heads = 0;
   int layers = 0;
+
+  int head_size() const { return width / heads; }
 };
 
 struct Dimensions {

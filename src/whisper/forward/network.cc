@@ -31,6 +31,16 @@ std::vector<float> donor_mel(int mel_bins) {
   return mel_of(std::move(samples), mel_bins);
 }
 
+// Merging trades accuracy for speed, so it is used only at int8. In particular the reference device, which has the op
+// but gains no speed from it, computes the exact model.
+bool should_merge_frames(const Device& device) {
+  return device.info().precision == Precision::int8 && has_merge_rows(device);
+}
+
+CacheShape cache_shape(CacheRole role, const StackDimensions& stack, int slots) {
+  return {.role = role, .layers = stack.layers, .heads = stack.heads, .slots = slots, .head_size = stack.head_size()};
+}
+
 template <typename Element>
 void append(std::vector<Element>& to, const std::vector<Element>& more) {
   to.insert(to.end(), more.begin(), more.end());
@@ -48,7 +58,7 @@ Network::Network(const WhisperCheckpoint& checkpoint, Device& device, PreparedPa
       best_padding_(best_padding),
       costs_(dimensions_, device.value_sizes()),
       device_(device),
-      can_merge_frames_(device.merges_rows()),
+      can_merge_frames_(should_merge_frames(device)),
       graphs_(checkpoint, can_merge_frames_ ? Merges::included : Merges::left_out),
       features_(sizeof(float) * dimensions_.encoder.positions * dimensions_.encoder.width) {
   weights_ = device.load(graphs_.all(), prepared, cancellation);
@@ -88,8 +98,10 @@ int Network::distinct_rows(std::span<const float> features) const {
 
 CacheShape Network::padding_shape(const StackDimensions& stack) const {
   const int rows = dimensions_.encoder.positions;
-  if (!can_merge_frames_) return {CacheRole::cross, stack.layers, stack.heads, rows};
-  return {CacheRole::cross, stack.layers, stack.heads, std::min(rows, kThinPaddingSlots), rows};
+  if (!can_merge_frames_) return cache_shape(CacheRole::cross, stack, rows);
+  CacheShape thinned = cache_shape(CacheRole::cross, stack, std::min(rows, kThinPaddingSlots));
+  thinned.thinned_rows = rows;
+  return thinned;
 }
 
 int Network::padding_slots_after(int rows) const {
@@ -129,11 +141,12 @@ void Network::keep_frozen_padding(PreparedParts& prepared, const Cancellation* c
 }
 
 KvCaches Network::make_caches(int hypotheses) {
-  const auto [positions, width, heads, layers] = dimensions_.decoder;
+  const StackDimensions& decoder = dimensions_.decoder;
   // Such a device compiles the decoder for each size of cache.
   const int room = device_.info().has_fixed_shapes ? round_up(hypotheses, kHypothesesPerBatchSlot) : hypotheses;
-  return {nullptr, hypotheses, device_.make_cache({CacheRole::self, layers, heads, slots_needed(room, positions)}),
-          device_.make_cache({CacheRole::cross, layers, heads, dimensions_.encoder.positions})};
+  return {nullptr, hypotheses,
+          device_.make_cache(cache_shape(CacheRole::self, decoder, slots_needed(room, decoder.positions))),
+          device_.make_cache(cache_shape(CacheRole::cross, decoder, dimensions_.encoder.positions))};
 }
 
 std::span<const float> Network::encode(EncoderInput input, const Caller& caller) {

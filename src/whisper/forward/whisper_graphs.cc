@@ -21,6 +21,9 @@ struct Module {
 
   Module operator/(const std::string& name) const { return {model, prefix + "." + name}; }
   Module block(int layer) const { return *this / "blocks" / std::to_string(layer); }
+  int head_size() const {
+    return (prefix.starts_with("encoder") ? model.dimensions.encoder : model.dimensions.decoder).head_size();
+  }
   const TensorPointer& tensor() const { return model.tensor(prefix); }
 
   Affine affine(const std::string& name) const { return {weight(name), (*this / name / "bias").tensor()}; }
@@ -44,8 +47,8 @@ Value encoder_block(GraphBuilder& g, Value x, const Module& block, int layer, En
   const Value normed = g.layer_norm(x, block.affine("attn_ln"));
   const Value queries = g.linear(normed, attention.affine("query"));
   const KeysAndValues frames = keys_and_values(g, normed, attention);
-  if (kind == Encoder::stores_keys_and_values) g.store({frames, {CacheRole::cross, layer}});
-  x = g.linear(g.attention({queries, frames, layer}), attention.affine("out"), {.residual = x});
+  if (kind == Encoder::stores_keys_and_values) g.store({frames, {CacheRole::cross, layer}, block.head_size()});
+  x = g.linear(g.attention({queries, frames, layer, block.head_size()}), attention.affine("out"), {.residual = x});
   if (kind == Encoder::merges_frames) x = g.merge_rows({x, highest_merge_cost(layer)});
   return mlp(g, x, block);
 }
@@ -55,8 +58,9 @@ Value self_attention(GraphBuilder& g, Value x, const Module& block, int layer) {
   const CacheLayer history = {CacheRole::self, layer};
   const Value normed = g.layer_norm(x, block.affine("attn_ln"));
   const Value queries = g.linear(normed, self.affine("query"));
-  g.store({keys_and_values(g, normed, self), history});
-  return g.linear(g.attention({queries, history}), self.affine("out"), {.residual = x});
+  g.store({keys_and_values(g, normed, self), history, block.head_size()});
+  return g.linear(g.attention({queries, history, std::nullopt, block.head_size()}), self.affine("out"),
+                  {.residual = x});
 }
 
 Value cross_queries(GraphBuilder& g, Value x, const Module& block) {
@@ -64,8 +68,8 @@ Value cross_queries(GraphBuilder& g, Value x, const Module& block) {
 }
 
 Value cross_attention(GraphBuilder& g, Value x, Value queries, const Module& block, int layer) {
-  const Value heard = g.attention({queries, CacheLayer{CacheRole::cross, layer}, layer});
-  return g.linear(heard, (block / "cross_attn").affine("out"), {.residual = x});
+  const Value attended = g.attention({queries, CacheLayer{CacheRole::cross, layer}, layer, block.head_size()});
+  return g.linear(attended, (block / "cross_attn").affine("out"), {.residual = x});
 }
 
 Value embed(GraphBuilder& g, const Module& decoder) {
@@ -91,7 +95,9 @@ Graph project_graph(const WhisperCheckpoint& model, Merges merges) {
   Value features = g.input({model.dimensions.encoder.positions, model.dimensions.encoder.width});
   if (merges == Merges::included) features = g.merge_rows({features});
   for (int layer = 0; layer < model.dimensions.decoder.layers; ++layer) {
-    g.store({keys_and_values(g, features, decoder.block(layer) / "cross_attn"), {CacheRole::cross, layer}});
+    g.store({keys_and_values(g, features, decoder.block(layer) / "cross_attn"),
+             {CacheRole::cross, layer},
+             decoder.head_size()});
   }
   return g.finish();
 }
@@ -114,7 +120,7 @@ Graph decode_graph(const WhisperCheckpoint& model) {
 Graph align_graph(const WhisperCheckpoint& model) {
   const Module decoder = {model, "decoder"};
   const std::vector<DecoderHead> heads = alignment_heads(model);
-  AttentionScores scores = {.slots = model.dimensions.encoder.positions};
+  AttentionScores scores = {.slots = model.dimensions.encoder.positions, .head_size = decoder.head_size()};
   GraphBuilder g;
   Value x = embed(g, decoder);
   for (int layer = 0; layer <= heads.back().layer; ++layer) {

@@ -25,6 +25,9 @@ inline constexpr int kPanelBlockBytes = kBlockDepth * kPanelColumns;  // [kBlock
 inline constexpr int kPanelScaleBytes = kPanelColumns * sizeof(float);
 inline constexpr int kRotationSize = 128;
 
+// The only head size that the attention kernels have: one head of a query or key is one block.
+inline constexpr int kHeadSize = kBlockDepth;
+
 // Decoding reads each weight once, and the CPU's own prefetcher falls behind while it also computes.
 inline constexpr int kPrefetchDistance = 4096;
 
