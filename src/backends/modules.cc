@@ -30,7 +30,8 @@ std::filesystem::path module_file(const Module& module) {
 }
 
 void fail_of_another_release(const Module& module) {
-  fail(ErrorKind::device, "{} belongs to another release of fluister. Install both from one.",
+  fail(ErrorKind::device,
+       "{} belongs to another release of fluister. Install the program and its modules from the same release.",
        module_file(module).string());
 }
 

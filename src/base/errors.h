@@ -18,7 +18,7 @@ template <typename... Arguments>
 }
 
 [[noreturn]] inline void fail_to_start_thread(const std::system_error& error) {
-  fail(ErrorKind::device, "Cannot start a thread: {}. Ask for fewer.", error.what());
+  fail(ErrorKind::device, "Cannot start a thread: {}. Use fewer threads.", error.what());
 }
 
 // Gives a note or a warning to `listener`, if there is one.

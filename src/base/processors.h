@@ -41,7 +41,7 @@ void move_this_thread(const ThreadPlacement& placement);
 // Of a 64-bit Arm processor, which does not tell programs itself.
 struct ArmFeatures {
   bool dot_products = false;
-  bool byte_matrices = false;
+  bool int8_matmul = false;
 };
 ArmFeatures arm_features();
 

@@ -45,7 +45,7 @@ ThreadPool::ThreadPool(int threads, Team team) : size_(threads), team_(std::move
     }
   } catch (const std::system_error& error) {
     stop();
-    fail(ErrorKind::device, "Cannot start {} threads: {}. Ask for fewer.", threads, error.what());
+    fail(ErrorKind::device, "Cannot start {} threads: {}. Use fewer threads.", threads, error.what());
   } catch (...) {
     stop();
     throw;

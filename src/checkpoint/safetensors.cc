@@ -51,7 +51,7 @@ void read_safetensors_header(const std::shared_ptr<const InputFile>& file, Store
     const std::optional<Extents> shape = json_sizes(json_member(entry, "shape"));
     const std::optional<Extents> range = json_sizes(json_member(entry, "data_offsets"));
     if (!shape || !range || range->size() != 2) {
-      fail_damaged(file->path(), fmt::format("tensor {} has no shape or no place", quote(name)));
+      fail_damaged(file->path(), fmt::format("tensor {} has no valid shape or data_offsets", quote(name)));
     }
     StoredArray array{.name = name,
                       .file = file,

@@ -91,7 +91,7 @@ class Device {
   // The relative error of each op's result, if those have 16 bits too and not only the factors of products. Or zero.
   virtual double result_error() const { return 0; }
   // Whether even the running sums of its products may have 16 bits.
-  virtual bool may_sum_halves() const { return false; }
+  virtual bool may_accumulate_float16() const { return false; }
 
   // Names the first op of `graph`, or form of an op, that this device lacks: for example "merge_rows" or "attention
   // with a head size of 128". Returns nothing if the device can run the graph.

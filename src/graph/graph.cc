@@ -35,7 +35,7 @@ void expect_whole_heads(const char* op, Shape shape, int head_size) {
   }
 }
 
-bool treats_equal_rows_alike(const Op& op) {
+bool keeps_equal_rows_equal(const Op& op) {
   return std::visit(
       Overloaded{
           [](const LayerNorm&) { return true; },
@@ -50,7 +50,7 @@ bool treats_equal_rows_alike(const Op& op) {
 
 void expect_to_follow(const Op& op, Value merge) {
   const auto is_earlier = [&](Value input) { return input < merge; };
-  if (!treats_equal_rows_alike(op) || std::ranges::any_of(inputs_of(op), is_earlier)) {
+  if (!keeps_equal_rows_equal(op) || std::ranges::any_of(inputs_of(op), is_earlier)) {
     fail(ErrorKind::bad_model, "{}: it cannot follow merge_rows, or read a value from before it.", name_of(op));
   }
 }
@@ -159,7 +159,7 @@ Value GraphBuilder::attention(const Attention& op) {
   if (const auto* source = std::get_if<KeysAndValues>(&op.source)) {
     expect_same("attention", shape, shape_of("attention", *source, op.head_size));
   } else if (op.padding_layer && std::get<CacheLayer>(op.source).role == CacheRole::self) {
-    fail(ErrorKind::bad_model, "attention: a self cache takes no padding.");
+    fail(ErrorKind::bad_model, "attention: a self-attention cache cannot have padding.");
   }
   return add(op, shape);
 }

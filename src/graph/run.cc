@@ -45,7 +45,9 @@ struct RowCounter {
       }
       rows += group.rows;
     }
-    if (rows != rows_of(value)) fail(ErrorKind::invalid_argument, "Groups hold {} of {} rows.", rows, rows_of(value));
+    if (rows != rows_of(value))
+      fail(ErrorKind::invalid_argument, "The groups of a run have {} rows, but its input has {}.", rows,
+           rows_of(value));
   }
 
   int operator()(const Input&) const {
@@ -139,7 +141,8 @@ void count_live_rows(const Graph& graph, const Run& run, std::vector<int>& live_
   }
   const std::size_t results = static_cast<std::size_t>(live_rows.back()) * graph.nodes.back().shape.width;
   if (run.output.size() != results) {
-    fail(ErrorKind::invalid_argument, "A run with {} results has room for {}.", results, run.output.size());
+    fail(ErrorKind::invalid_argument, "A run produces {} values, but its output has room for {}.", results,
+         run.output.size());
   }
 }
 

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Any release may pack or freeze differently, and a library, driver or variant may have spoiled the padding.
-std::string maker_on(const DeviceInfo& device) {
+std::string producer_of(const DeviceInfo& device) {
   constexpr const char* kRelease = "fluister " FLUISTER_VERSION;
   if (device.library.empty()) return kRelease;
   return fmt::format("{}, {} {} {}", kRelease, device.library, device.driver, device.instruction_set);
@@ -75,7 +75,7 @@ bool WeightCache::try_to_open(const fs::path& path, std::string& refusal) {
   try {
     auto file = std::make_unique<PreparedFile>(path);
     const PreparedOrigin& origin = file->origin();
-    if (origin.maker != maker_on(device_.info())) {
+    if (origin.maker != producer_of(device_.info())) {
       fail(ErrorKind::file, "{} was made by another version: {}.", path.string(), origin.maker);
     }
     if (origin.stamp != stamp_ && !has_contents(origin.contents)) {
@@ -97,7 +97,7 @@ void WeightCache::keep() {
   try {
     create_cache_folder(folder_);
     remove_abandoned_files(folder_);
-    const PreparedOrigin origin = {maker_on(device_.info()), stamp_,
+    const PreparedOrigin origin = {producer_of(device_.info()), stamp_,
                                    contents_of(checkpoint_, device_.threads(), options_.cancellation)};
     if (stamp_of(checkpoint_) != stamp_) fail(ErrorKind::file, "The model changed while it was read.");
     write_prepared_file(folder_ / name_, origin, parts_, device_.threads(), options_.cancellation);
@@ -105,8 +105,8 @@ void WeightCache::keep() {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::file) throw;
     say(options_.on_warning,
-        "The prepared weights are not kept, so each start will be this slow. {} FLUISTER_CACHE names a "
-        "folder for them.",
+        "The prepared weights cannot be saved, so every start will be this slow. {} Set FLUISTER_CACHE to a "
+        "writable folder.",
         error.what());
   }
 }

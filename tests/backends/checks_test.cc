@@ -13,24 +13,24 @@ namespace {
 
 using Values = std::vector<float>;
 
-TEST(Judges, MeasureAsTheySay) {
+TEST(Judges, ComputeTheErrorThatEachDocuments) {
   const Values expected(100, 2);
   Values found = expected;
   found[7] = 8;
   EXPECT_DOUBLE_EQ(typically_within(1)(expected, found).error, 0.3);
   EXPECT_DOUBLE_EQ(evenly_within(1)(expected, found).error, 0.5);
 
-  const Judge by_size = each_within([](double value, double largest) { return value / largest; });
+  const Judge by_size = each_error_within([](double value, double largest) { return value / largest; });
   const Deviation nearest = by_size(Values{8, 1, 4}, Values{8.5, 1.25, 4.75});
   EXPECT_EQ(nearest.error, 0.25);
   EXPECT_EQ(nearest.allowed, 0.125);
 
-  const Judge by_row = each_within([](double value, double largest) { return value == largest ? 0.5 : 2; }, 2);
+  const Judge by_row = each_error_within([](double value, double largest) { return value == largest ? 0.5 : 2; }, 2);
   EXPECT_TRUE(by_row(Values{8, 1, 2, 4}, Values{8, 2, 3, 4}).acceptable());
   EXPECT_FALSE(by_row(Values{8, 1, 2, 4}, Values{8, 1, 2, 5}).acceptable());
 }
 
-TEST(Cases, EachMissesOnOneWrongResult) {
+TEST(Cases, EachFailsOnOneWrongResult) {
   const auto reference = make_reference_device();
   for (const OpCase& one : ragged_cases(Precision::int8)) {
     const Values expected = one.prepare(*reference).run();
@@ -44,11 +44,11 @@ TEST(Cases, EachMissesOnOneWrongResult) {
   }
 }
 
-TEST(Cases, ARectifierIsNoGeluEvenWithEvenSteps) {
-  Rounding even_steps = Precision::int8;
-  even_steps.results = 0.005;
+TEST(Cases, ReluDoesNotPassForGeluEvenWithUniformQuantization) {
+  Rounding uniformly_quantized = Precision::int8;
+  uniformly_quantized.results = 0.005;
   const auto reference = make_reference_device();
-  const std::vector<OpCase> cases = ragged_cases(even_steps);
+  const std::vector<OpCase> cases = ragged_cases(uniformly_quantized);
   EXPECT_TRUE(std::ranges::any_of(cases, [&](const OpCase& one) {
     if (!one.name.starts_with("GELU")) return false;
     const Values expected = one.prepare(*reference).run();
@@ -81,7 +81,7 @@ TEST(Reference, MergesTheCheapestPairsAndCountsTheirRows) {
 }
 
 // The cases compare with the reference device, so this says what padding means.
-TEST(Reference, PaddingStandsInForTheSlotsThatAWindowLacks) {
+TEST(Reference, PaddingFillsTheSlotsAfterAShortWindow) {
   const auto device = make_reference_device();
   const auto filled = [&](Values rows) {
     auto cache = make_trial_cache(*device, CacheRole::cross, 1, 10);

@@ -38,7 +38,7 @@ class EveryInstructionSet : public testing::TestWithParam<const Kernels*> {
 INSTANTIATE_TEST_SUITE_P(Kernels, EveryInstructionSet, testing::ValuesIn(kernels_under_test()),
                          [](const auto& test) { return test_name(test.param->name); });
 
-void expect_exact_products(const Kernels& kernels, const Rounding& rounding) {
+void expect_exact_matmuls(const Kernels& kernels, const Rounding& rounding) {
   const std::vector<Row> rows = extreme_rows();
   for (std::size_t index = 0; index < rows.size(); ++index) {
     Block activations;
@@ -57,17 +57,17 @@ void expect_exact_products(const Kernels& kernels, const Rounding& rounding) {
       }
     }
     std::array<float, kPanelColumns> found{};
-    kernels.multiply_bytes({&activations, 1, 1, panel, 1, nullptr, found.data(), 0, rounding.weights.lane_steps});
+    kernels.multiply_int8({&activations, 1, 1, panel, 1, nullptr, found.data(), 0, rounding.weights.accumulator_steps});
     ASSERT_EQ(found, expected) << "row " << index;
   }
 }
 
-TEST_P(EveryInstructionSet, ProductsAreExactAtTheLimits) {
-  expect_exact_products(kernels, kernels.fast_rounding);
-  expect_exact_products(kernels, kernels.fine_rounding);
+TEST_P(EveryInstructionSet, Int8MatmulIsExactAtTheQuantizationLimits) {
+  expect_exact_matmuls(kernels, kernels.fast_rounding);
+  expect_exact_matmuls(kernels, kernels.fine_rounding);
 }
 
-TEST_P(EveryInstructionSet, WeighedValuesAreExactAtTheLimits) {
+TEST_P(EveryInstructionSet, WeightedValuesDoNotOverflowAtTheQuantizationLimits) {
   for (const Row& row : extreme_rows()) {
     Row scores;
     float values[kBlockDepth][kPanelColumns];
@@ -76,7 +76,7 @@ TEST_P(EveryInstructionSet, WeighedValuesAreExactAtTheLimits) {
       std::fill_n(values[slot], kPanelColumns, row[slot]);
     }
     Block weights;
-    const float total = kernels.exponentiate_to_bytes(scores.data(), kBlockDepth, 0, &weights);
+    const float total = kernels.exponentiate_to_int8(scores.data(), kBlockDepth, 0, &weights);
     alignas(64) std::uint8_t panel[kPanelBlockBytes + kPanelScaleBytes];
     kernels.quantize_values(&values[0][0], kPanelColumns, panel);
     std::array<float, kPanelColumns> found{};
@@ -93,10 +93,10 @@ TEST_P(EveryInstructionSet, PassesTheSelfCheck) {
 }
 
 // So the accuracy of the one is that of the other, and they can share prepared weights.
-TEST_P(EveryInstructionSet, GivesTheBitsOfThePlainestOfItsFamily) {
+TEST_P(EveryInstructionSet, IsBitIdenticalToTheBaselineOfItsFamily) {
   const std::string_view family = kernels.family;
-  const Kernels& plainest = choose_kernels(family == "x86" ? "avx2" : family);
-  if (&plainest == &kernels) GTEST_SKIP() << "It is the plainest.";
+  const Kernels& baseline = choose_kernels(family == "x86" ? "avx2" : family);
+  if (&baseline == &kernels) GTEST_SKIP() << "This is the baseline instruction set of its family.";
   constexpr int kRows = 77;
   constexpr int kWidth = 640;  // Wide enough for the fast rounding; the narrow layer gets the fine one.
   const auto run_with = [&](const Kernels& set, Precision precision) {
@@ -111,14 +111,14 @@ TEST_P(EveryInstructionSet, GivesTheBitsOfThePlainestOfItsFamily) {
     return std::vector(trial.run());
   };
   for (const Precision precision : {Precision::int8, Precision::float32}) {
-    EXPECT_EQ(run_with(kernels, precision), run_with(plainest, precision));
+    EXPECT_EQ(run_with(kernels, precision), run_with(baseline, precision));
   }
 }
 
 TEST(SelfCheck, CatchesAKernelThatComputesWrongly) {
   Kernels faulty = portable_kernels();
-  faulty.multiply_bytes = [](const ByteProduct& product) {
-    portable_kernels().multiply_bytes(product);
+  faulty.multiply_int8 = [](const Int8Matmul& product) {
+    portable_kernels().multiply_int8(product);
     product.out[3] = 0;
   };
   faulty.gelu = [](float* row, int size) {

@@ -30,7 +30,7 @@ void multiply_plainly(const ProvidedProduct<Factor, Sum>& product) {
 }
 
 constexpr MatrixProvider kFloatProvider = {"floats", "test", "loops", multiply_plainly};
-constexpr MatrixProvider kByteProvider = {"bytes", "test", "loops", nullptr, multiply_plainly};
+constexpr MatrixProvider kInt8Provider = {"bytes", "test", "loops", nullptr, multiply_plainly};
 
 std::vector<DeviceUnderTest> devices_under_test() {
   std::vector<DeviceUnderTest> devices;
@@ -43,7 +43,7 @@ std::vector<DeviceUnderTest> devices_under_test() {
     // The emulated tables have the portable float kernels.
     if (!std::string_view(kernels->name).starts_with("emulated")) add(Precision::float32, "_float32");
   }
-  for (const MatrixProvider* provider : {&kFloatProvider, &kByteProvider}) {
+  for (const MatrixProvider* provider : {&kFloatProvider, &kInt8Provider}) {
     devices.push_back({std::string("emulated_provider_of_") + provider->name,
                        [=](int threads) { return make_cpu_device(cpu::choose_kernels(""), *provider, threads); }});
   }
@@ -52,7 +52,7 @@ std::vector<DeviceUnderTest> devices_under_test() {
     const auto make = [=](int threads) { return make_device({"onednn:cpu", precision, threads}); };
     try {
       make(1);
-      devices.push_back({"onednn_" + std::string(precision_name(precision)), make, /*same_bits=*/false});
+      devices.push_back({"onednn_" + std::string(precision_name(precision)), make, /*is_bit_identical=*/false});
     } catch (const Error&) {
       // Not every CPU has 16-bit floats.
       if (precision == Precision::int8 || precision == Precision::float32) throw;
@@ -68,7 +68,7 @@ std::vector<DeviceUnderTest> devices_under_test() {
   set_environment_variable("FLUISTER_ONNXRUNTIME", FLUISTER_TEST_ONNXRUNTIME "/onnxruntime/capi");
   for (const Precision precision : {Precision::float32, Precision::float16, Precision::int8}) {
     const auto make = [=](int threads) { return make_device({"onnx:cpu", precision, threads}); };
-    devices.push_back({"onnx_" + std::string(precision_name(precision)), make, /*same_bits=*/false});
+    devices.push_back({"onnx_" + std::string(precision_name(precision)), make, /*is_bit_identical=*/false});
   }
 #endif
   return devices;

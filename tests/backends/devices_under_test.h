@@ -24,7 +24,7 @@ std::string test_name(std::string name);
 struct DeviceUnderTest {
   std::string name;
   std::function<std::unique_ptr<Device>(int threads)> make;
-  bool same_bits = true;  // Whatever the threads and the other rows.
+  bool is_bit_identical = true;  // Whatever the threads and the other rows.
 };
 
 void PrintTo(const DeviceUnderTest& device, std::ostream* stream);

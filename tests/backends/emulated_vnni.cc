@@ -18,12 +18,12 @@
 namespace fluister::cpu {
 
 const Kernels& emulated_avx_vnni_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<DotTile<AvxVnniDot>>>("emulated-avx-vnni");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<DotTile<AvxVnniDot>>>("emulated-avx-vnni");
   return kKernels;
 }
 
 const Kernels& emulated_avx512_vnni_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<DotTile<Avx512VnniDot>>>("emulated-avx512-vnni");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<DotTile<Avx512VnniDot>>>("emulated-avx512-vnni");
   return kKernels;
 }
 

@@ -51,7 +51,7 @@ TEST_P(Gpu, SplitWeightsShortSubmissionsAndStagingChangeNoResult) {
   EXPECT_EQ(linear_trial(*make({{"memory", "staged"}}), kProduct).run(), expected);
 }
 
-TEST_P(Gpu, ValuesOfDifferentWidthsTakeTurnsInOneBuffer) {
+TEST_P(Gpu, ActivationsOfDifferentWidthsShareOneBuffer) {
   constexpr int kRows = 1024;
   constexpr int kNarrow = 64;
   constexpr int kWidest = 2048;
@@ -83,7 +83,7 @@ TEST_P(Gpu, AttentionSurvivesShortSubmissions) {
   }
 }
 
-TEST_P(Gpu, StepsWithOtherRowsAndMasksHaveTheSameCommands) {
+TEST_P(Gpu, DecoderStepsWithDifferentRowsAndMasksReuseTheRecordedCommands) {
   const auto device = make();
   Trial trial = self_attention_trial(*device, {10, 139, 2});
   const std::vector<float> expected = trial.run();
@@ -98,7 +98,7 @@ TEST_P(Gpu, StepsWithOtherRowsAndMasksHaveTheSameCommands) {
   EXPECT_EQ(device->counts().recordings, recordings);
 }
 
-TEST_P(Gpu, ARunThatIsCancelledUnderWayLeavesItUsable) {
+TEST_P(Gpu, CancellingARunningProgramLeavesItUsable) {
   const auto device = make({{"speed", "1"}});
   Trial trial = linear_trial(*device, {1000, 256, 256});
   const std::vector<float> expected = trial.run();
@@ -115,7 +115,7 @@ TEST_P(Gpu, ARunThatIsCancelledUnderWayLeavesItUsable) {
   EXPECT_EQ(trial.run(), expected);
 }
 
-TEST_P(Gpu, DamagedKernelsOnDiskAreMadeAgain) {
+TEST_P(Gpu, DamagedCachedKernelsAreCompiledAgain) {
   const TemporaryFolder folder;
   options.cache_folder = folder.path();
   self_check(*make());
@@ -129,7 +129,7 @@ TEST_P(Gpu, DamagedKernelsOnDiskAreMadeAgain) {
   EXPECT_NO_THROW(self_check(*make()));
 }
 
-TEST_P(Gpu, RefusesWhatItDoesNotHave) {
+TEST_P(Gpu, RefusesUnknownOptionsPrecisionsAndGpuNumbers) {
   EXPECT_THAT(
       [&] {
         make({{"products", "quick"}});

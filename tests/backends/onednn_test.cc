@@ -17,7 +17,7 @@ TEST(OneDnn, MultipliesEveryNumberOfRows) {
   }
 }
 
-TEST(OneDnn, TheLargestProductsDoNotSaturate) {
+TEST(OneDnn, Int8MatmulOfTheLargestValuesDoesNotSaturate) {
   // The rotation turns this row into equal values, which all become the largest byte.
   constexpr int kSize = cpu::kRotationSize;
   std::vector<float> row(kSize);

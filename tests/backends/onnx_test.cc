@@ -48,7 +48,7 @@ TEST(Onnx, TheSmallestPartsPassTheRaggedCases) {
   for (const OpCase& one : ragged_cases(Precision::float32)) EXPECT_TRUE(passes(one, *device));
 }
 
-TEST(Onnx, HalvesSurviveValuesWhoseSquaresOverflow) {
+TEST(Onnx, Float16LayerNormHandlesValuesWhoseSquaresOverflow) {
   const auto device = make_device({"onnx:cpu", Precision::float16, 1});
   const auto prepare = [](Device& on) {
     Trial trial = layer_norm_trial(on, 3, 1280);
@@ -58,7 +58,7 @@ TEST(Onnx, HalvesSurviveValuesWhoseSquaresOverflow) {
   EXPECT_TRUE(passes({.prepare = prepare, .judge = evenly_within(rounding_of(*device).value_error())}, *device));
 }
 
-TEST(Onnx, ACalibrationIsKeptAndServesOtherInputs) {
+TEST(Onnx, ACalibrationIsCachedAndWorksForOtherInputs) {
   const TemporaryFolder cache;
   const DeviceOptions options = {.name = "onnx:cpu", .precision = Precision::int8, .cache_folder = cache.path()};
   std::vector<std::string> notes;
@@ -78,7 +78,7 @@ TEST(Onnx, ACalibrationIsKeptAndServesOtherInputs) {
   DeviceOptions without_cache = options;
   without_cache.cache_folder = "";
   prepare(*make_device(without_cache));
-  EXPECT_THAT(notes.back(), testing::HasSubstr("cannot be kept"));
+  EXPECT_THAT(notes.back(), testing::HasSubstr("cannot be saved"));
 }
 
 TEST(Onnx, BadOptionsAreRefused) {

@@ -23,7 +23,7 @@ TEST_P(EveryDevice, MergesRowsLikeTheReferenceIfItCan) {
   EXPECT_EQ(merged_attention_trial(*GetParam().make(1), shape).run(), merged_attention_trial(*device, shape).run());
 }
 
-TEST_P(EveryDevice, LinearWithWeightsThatAreHalves) {
+TEST_P(EveryDevice, LinearWithWeightsThatAreExactInFloat16) {
   const auto prepare = [](Device& target) {
     Sampler sample;
     Values weights = sample.values(50 * 300);
@@ -55,7 +55,7 @@ Trial encoder_blocks_trial(Device& device) {
 TEST_P(EveryDevice, EncoderBlocksDoNotDependOnThreads) {
   const Judge judge = evenly_within(2 * product_error(rounding_of(*device), 128));
   EXPECT_TRUE(passes({.prepare = encoder_blocks_trial, .judge = judge}, *device));
-  if (!GetParam().same_bits) return;
+  if (!GetParam().is_bit_identical) return;
   // Three threads divide the rows, and four the columns.
   const Values expected = encoder_blocks_trial(*device).run();
   for (const int threads : {1, 4}) EXPECT_EQ(encoder_blocks_trial(*GetParam().make(threads)).run(), expected);
@@ -65,11 +65,11 @@ TEST_P(EveryDevice, ARowsAttentionDoesNotDependOnOtherRows) {
   Values together = cross_attention_trial(*device, {.rows = 12, .slots = 1500, .heads = 2}).run();
   const Values alone = cross_attention_trial(*device, {.rows = 2, .slots = 1500, .heads = 2}).run();
   together.resize(alone.size());
-  const double allowed = GetParam().same_bits ? 0 : product_error(Precision::float32, 1500);
+  const double allowed = GetParam().is_bit_identical ? 0 : product_error(Precision::float32, 1500);
   EXPECT_LE(evenly_within(allowed)(alone, together).error, allowed);
 }
 
-TEST_P(EveryDevice, ACacheThatWasReadServesTheNextWindow) {
+TEST_P(EveryDevice, ACacheThatWasReadCanBeReusedForTheNextWindow) {
   const auto prepare = [](Device& target) {
     Trial trial = cross_attention_trial(target, {4, 150, 2, 150});
     trial.run();
@@ -80,7 +80,7 @@ TEST_P(EveryDevice, ACacheThatWasReadServesTheNextWindow) {
   EXPECT_TRUE(passes({.prepare = prepare, .judge = judge}, *device));
 }
 
-TEST_P(EveryDevice, AViewOfPaddingServesLikeThePadding) {
+TEST_P(EveryDevice, AViewOfAPaddingCacheGivesTheSameResults) {
   Trial trial = cross_attention_trial(*device, {7, 37, 2, 150});
   const Values expected = trial.run();
   const auto view = device->view_cache(trial.padding->shape(), trial.padding->image());

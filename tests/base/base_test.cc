@@ -103,7 +103,7 @@ TEST_F(UsableCores, KeepsWithinTheTightestQuota) {
   EXPECT_EQ(usable_cores(all, root.path()), 1);
 }
 
-TEST_F(UsableCores, ReadsTheOlderControlGroups) {
+TEST_F(UsableCores, ReadsVersion1ControlGroups) {
   root.write("proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/docker/mine\n");
   root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
   root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
@@ -131,7 +131,7 @@ TEST(ThreadPlacement, LeavesOutLittleCoresThatAddLittle) {
   EXPECT_TRUE(place_thread(cores, 5, 4).value().allowed.empty());
 }
 
-TEST(ThreadPlacement, KeepsLittleCoresThatAreMuchOfTheChip) {
+TEST(ThreadPlacement, KeepsLittleCoresThatGiveMuchOfTheTotalSpeed) {
   const std::vector<Core> cores = phone({380, 380, 380, 380, 380, 380, 1024, 1024});
   EXPECT_EQ(worthwhile_cores(cores).size(), 8);
   const ThreadPlacement second = place_thread(cores, 8, 1).value();

@@ -100,7 +100,7 @@ TEST_F(Devices, OpsAreTimedSideBySide) {
   EXPECT_THAT(outcome.output,
               AllOf(HasSubstr("| cpu, ms | GMAC/s | cpu:openblas, ms | GMAC/s |"),
                     ContainsRegex(R"(\| conv1d \| 3000 x 768 x 768, stride 2( +\| [0-9]+\.[0-9]+){4} )")));
-  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("8-bit products"), HasSubstr("cblas_sgemm")));
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("int8 matmul"), HasSubstr("cblas_sgemm")));
 }
 
 TEST_F(Devices, EveryOpCanBeTimed) {

@@ -21,7 +21,7 @@ TEST(GraphBuilder, NamesTheOpAndTheShapesThatDoNotFit) {
   EXPECT_THAT([&] { g.attention(attention); }, throws_error(ErrorKind::bad_model, "head size"));
 }
 
-TEST(GraphBuilder, RefusesWhatNeedsTheRowsFromBeforeAMerge) {
+TEST(GraphBuilder, RefusesOpsThatNeedTheRowsFromBeforeAMerge) {
   GraphBuilder g;
   const Value x = g.input({4, 64});
   const Value merged = g.merge_rows({x, 1});

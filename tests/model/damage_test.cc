@@ -70,7 +70,7 @@ class DamageToEachFormat : public Damage, public testing::WithParamInterface<std
   std::mt19937 random{1};
 };
 
-TEST_P(DamageToEachFormat, CutAnywhereIsIncomplete) {
+TEST_P(DamageToEachFormat, ATruncatedFileIsReportedAsIncomplete) {
   // Byte 100,000 is inside a ggml file's vocabulary.
   std::vector<std::size_t> sizes{0, 3, 100'000, whole.size() / 2, whole.size() - 1};
   // Where a ggml file's last tensor begins.
@@ -84,7 +84,7 @@ TEST_P(DamageToEachFormat, CutAnywhereIsIncomplete) {
   }
 }
 
-TEST_P(DamageToEachFormat, ChangedBytesGiveOneLineOrAReadableModel) {
+TEST_P(DamageToEachFormat, ChangedBytesGiveAOneLineErrorOrAReadableModel) {
   constexpr int kTrials = 150;
   int refusals = 0;
   for (int trial = 0; trial < kTrials; ++trial) {
@@ -113,7 +113,7 @@ TEST_P(DamageToEachFormat, ChangedBytesGiveOneLineOrAReadableModel) {
 INSTANTIATE_TEST_SUITE_P(, DamageToEachFormat, testing::Values("ggml", "safetensors", "ctranslate2"),
                          [](const auto& test) { return test.param; });
 
-TEST_F(Damage, OtherFilesAreNamed) {
+TEST_F(Damage, TheErrorSaysWhatANonModelFileIs) {
   for (const auto& [contents, part] : {
            std::pair{"\n<!DOCTYPE html><html>", "is a web page"},
            {"version https://git-lfs.github.com/spec/v1\noid sha256:", "git lfs pull"},
@@ -127,7 +127,7 @@ TEST_F(Damage, OtherFilesAreNamed) {
   EXPECT_THAT([&] { open_whisper_checkpoint(folder / "absent"); }, throws_error(ErrorKind::file, "absent"));
 }
 
-TEST_F(Damage, OtherFoldersAreNamed) {
+TEST_F(Damage, TheErrorSaysWhatANonModelFolderHolds) {
   expect_refused(folder.path(), "has no model.safetensors");
   folder.write("pytorch_model.bin", "");
   expect_refused(folder.path(), "save_pretrained()");
@@ -135,7 +135,7 @@ TEST_F(Damage, OtherFoldersAreNamed) {
   expect_refused(folder.path(), "merge_and_unload()");
 }
 
-TEST_F(Damage, AdapterByItsFileIsNamed) {
+TEST_F(Damage, ALoraAdapterFileIsRecognized) {
   folder.write("adapter_config.json", "{}");
   expect_refused(folder.write("adapter_model.safetensors", bytes_of<std::uint64_t>(2) + "{}"), "merge_and_unload()");
 }
@@ -167,7 +167,7 @@ TEST_F(Damage, GgmlSizesAreChecked) {
                                                         {tensor + 16, "'encoder.conv1.weight'"}}) {
     for (const int value : {0x7fffffff, -1}) expect_bytes_refused(file, offset, bytes_of(value), part);
   }
-  expect_bytes_refused(file, 36, bytes_of(1), "no part of the model");
+  expect_bytes_refused(file, 36, bytes_of(1), "not part of the model");
   expect_bytes_refused(file, 36, bytes_of(3), "lacks tensor 'decoder.blocks.2.");
 }
 

@@ -121,7 +121,7 @@ TEST_F(Formats, UntiedProjectionIsKept) {
   EXPECT_THAT([&] { write_test_model(model, file); }, throws_error(ErrorKind::bad_model, "output projection"));
 }
 
-TEST_F(Formats, TiedProjectionMayBeStoredTooOrInstead) {
+TEST_F(Formats, ATiedProjectionMayBeStoredWithOrInsteadOfTheEmbedding) {
   WhisperCheckpoint stored = model;
   stored.tensors[std::string(kOutputProjection)] = model.tensor(kTokenEmbedding);
   write_hugging_face(stored, folder);
@@ -201,7 +201,7 @@ TEST_F(Formats, WritingNeverReplacesTheSource) {
   expect_opens(folder, "safetensors f16", kHalfError);
 }
 
-TEST_F(Formats, WritingReportsProgressAndIsWholeOrNothing) {
+TEST_F(Formats, WritingReportsProgressAndIsAtomic) {
   const std::vector<float> filters(80 * 201);
   std::vector<double> progress;
   write_ggml(model, filters, file, {.on_progress = [&](double done) { progress.push_back(done); }});

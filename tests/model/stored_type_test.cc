@@ -125,7 +125,7 @@ TEST(StoredType, Q6K) {
       {{0, 0}, {131, 2 * (1 - 32)}, {163, 2 * 2 * (18 - 32)}, {195, 2 * -3 * (35 - 32)}, {227, 2 * 4 * (52 - 32)}});
 }
 
-TEST(StoredType, QuantizingErrsByHalfAStep) {
+TEST(StoredType, QuantizationErrorIsAtMostHalfAStep) {
   std::mt19937 random(1);
   std::normal_distribution<float> normal;
   std::vector<float> values(32);
@@ -145,7 +145,7 @@ TEST(StoredType, QuantizingErrsByHalfAStep) {
 }
 
 // The bounds lie a little above the least error that so many even levels can have on normal values.
-TEST(StoredType, EveryQuantizedTypeKeepsWhatItsBitsAllow) {
+TEST(StoredType, EveryQuantizedTypeIsNearTheBestErrorForItsBits) {
   std::mt19937 random(1);
   std::normal_distribution<float> normal;
   std::vector<float> values(4096);

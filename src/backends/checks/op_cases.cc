@@ -15,12 +15,12 @@ namespace fluister {
 namespace {
 
 // Both products round. The error of the scores is largest where few keys share the weight.
-constexpr double kProductsInAttention = 2.5;
+constexpr double kMatmulsInAttention = 2.5;
 // GELU shrinks the results more than their errors.
 constexpr double kGeluFactor = 1.5;
 
 Judge exactly() {
-  return each_within([](double, double) { return 0; });
+  return each_error_within([](double, double) { return 0; });
 }
 
 // Whisper has channels a hundred times as large as the others. Here the weights ignore them, so the result is small.
@@ -75,7 +75,7 @@ class CaseList {
 
   void linear(ProductShape shape, Epilogue epilogue = Epilogue::bias) {
     Judge judge = evenly_within(product_error(shape.depth) * (epilogue == Epilogue::gelu ? kGeluFactor : 1));
-    if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_where_likely(shape);
+    if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_for_top_logits(shape);
     add(
         "linear", describe(shape, epilogue), [=](Device& on) { return linear_trial(on, shape, epilogue); }, judge);
   }
@@ -118,7 +118,7 @@ class CaseList {
     if (of_cache.products != Precision::float32) of_cache.products = Precision::float16;
     add(
         "store, attention", describe("masked", shape), [=](Device& on) { return self_attention_trial(on, shape); },
-        evenly_within(kProductsInAttention * fluister::product_error(of_cache, kTrialHeadSize + shape.slots)));
+        evenly_within(kMatmulsInAttention * fluister::product_error(of_cache, kTrialHeadSize + shape.slots)));
   }
 
   void attention_scores(AttentionShape shape) {
@@ -144,27 +144,27 @@ class CaseList {
 
   // Far below zero, the rounding of 1 + erf() is multiplied by half the input.
   void gelu(const char* name, const std::vector<float>& inputs) {
-    const bool has_even_steps = !rounding_.keeps_floats() && rounding_.products == Precision::int8;
+    const bool has_uniform_quantization = !rounding_.keeps_floats() && rounding_.products == Precision::int8;
     add(
         "linear", name, [=](Device& on) { return gelu_trial(on, inputs); },
-        each_within([=, error = rounding_.value_error()](double expected, double largest) {
-          return error * (4 + std::abs(has_even_steps ? largest : expected));
+        each_error_within([=, error = rounding_.value_error()](double expected, double largest) {
+          return error * (4 + std::abs(has_uniform_quantization ? largest : expected));
         }));
   }
 
   double product_error(int depth) const { return fluister::product_error(rounding_, depth); }
-  double attention_error(int slots) const { return kProductsInAttention * product_error(kTrialHeadSize + slots); }
+  double attention_error(int slots) const { return kMatmulsInAttention * product_error(kTrialHeadSize + slots); }
 
   std::vector<OpCase> finish() { return std::move(cases_); }
 
  private:
   // The embeddings have a deviation of 0.3 about a mean of 2.
-  Judge exact_where_likely(ProductShape shape) const {
+  Judge exact_for_top_logits(ProductShape shape) const {
     const int depth = shape.depth;
     const double exact = 6 * fluister::product_error(Precision::float32, depth) * 2 * std::sqrt(depth);
     const double rough = std::max(6 * product_error(depth) * 0.3 * std::sqrt(depth), exact);
-    return each_within([=](double expected, double largest) { return expected > largest - 3 ? exact : rough; },
-                       shape.columns);
+    return each_error_within([=](double expected, double largest) { return expected > largest - 3 ? exact : rough; },
+                             shape.columns);
   }
 
   Rounding rounding_;
@@ -216,7 +216,7 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   std::vector<float> bend;
   for (int step = -400; step <= 400; ++step) bend.push_back(static_cast<float>(step) / 40);
   list.gelu("GELU from -10 to 10", bend);
-  list.gelu("GELU at the ends of a half", {-60000, 60000, 1});
+  list.gelu("GELU near the limits of float16", {-60000, 60000, 1});
 
   for (const int rows : {1, 5, 64, 65, 200}) list.attention_among_rows({rows, rows, 1});
   list.attention_among_rows({21, 21, 2, 100});

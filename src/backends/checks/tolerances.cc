@@ -34,7 +34,7 @@ Judge relative_to_all(double allowed, double weight_of_largest) {
 Rounding rounding_of(const Device& device) {
   Rounding rounding = device.info().precision;
   rounding.results = device.result_error();
-  rounding.may_sum_halves = device.may_sum_halves();
+  rounding.may_accumulate_float16 = device.may_accumulate_float16();
   return rounding;
 }
 
@@ -42,7 +42,7 @@ double product_error(Rounding rounding, int depth) {
   const Precision precision = rounding.products;
   // Rounding errors of a sum add up like a random walk.
   if (precision == Precision::float32) return 0x1p-24 * std::sqrt(depth);
-  if (precision == Precision::float16 && rounding.may_sum_halves) return kHalfError * std::sqrt(depth);
+  if (precision == Precision::float16 && rounding.may_accumulate_float16) return kHalfError * std::sqrt(depth);
   // Both factors are rounded, each by at most half a step.
   if (precision == Precision::float16) return std::max(kHalfError, rounding.results);
   if (precision == Precision::bfloat16) return 0x1p-8;
@@ -55,7 +55,7 @@ Judge typically_within(double allowed) { return relative_to_all(allowed, 0); }
 
 Judge evenly_within(double allowed) { return relative_to_all(allowed, 1 / 6.0); }
 
-Judge each_within(std::function<double(double, double)> bound, std::size_t width) {
+Judge each_error_within(std::function<double(double, double)> bound, std::size_t width) {
   return [bound = std::move(bound), width](std::span<const float> expected, std::span<const float> found) {
     const std::size_t row = width == 0 ? expected.size() : width;
     double largest = std::ranges::max(expected.first(row));

@@ -18,7 +18,7 @@ struct Rounding {
 
   Precision products;
   double results = 0;  // As Device::result_error().
-  bool may_sum_halves = false;
+  bool may_accumulate_float16 = false;
 
   bool keeps_floats() const { return results == 0; }
   // The relative error of an op that multiplies no matrices.
@@ -48,6 +48,6 @@ Judge evenly_within(double allowed);
 
 // The result that comes nearest to its own absolute bound, which depends on its expected value and on the largest of
 // its row. Without a width, all results are one row.
-Judge each_within(std::function<double(double expected, double largest)> bound, std::size_t width = 0);
+Judge each_error_within(std::function<double(double expected, double largest)> bound, std::size_t width = 0);
 
 }  // namespace fluister

@@ -1,7 +1,7 @@
 fluister_library(cpu
   SOURCES
-    attention_steps.cc byte_cache.cc byte_matrix.cc ceilings.cc cpu_device.cc float_cache.cc float_matrix.cc
-    frame_spans.cc instruction_sets.cc loader.cc logit_refiner.cc merge_steps.cc product_step.cc provided_matrix.cc
+    attention_steps.cc int8_cache.cc int8_matrix.cc ceilings.cc cpu_device.cc float_cache.cc float_matrix.cc
+    frame_spans.cc instruction_sets.cc loader.cc logit_refiner.cc merge_steps.cc matmul_step.cc provided_matrix.cc
     row_table.cc simple_steps.cc stages.cc thinned_head.cc weights.cc kernels/portable.cc
   PUBLIC fluister_graph)
 
@@ -22,7 +22,7 @@ if(FLUISTER_PROCESSOR STREQUAL x86_64)
   # A static oneDNN has another version, whose inline functions the linker would mix with these.
   target_compile_definitions(fluister_cpu PRIVATE Xbyak=FluisterXbyak)
   set(avx2 -mavx2 -mfma -mf16c)
-  add_kernels(lane_code.cc)
+  add_kernels(int16_sum_jit.cc)
   add_kernels(avx2.cc ${avx2})
   add_kernels(avx512.cc ${avx2})  # Only its generated code is wider.
   add_kernels(avx_vnni.cc ${avx2} -mavxvnni)

@@ -78,13 +78,13 @@ class CacheAttentionStep final : public Step {
     divide(groups, kRowsPerTask, parts_);
     for_each_head(frame, queries_, parts_, [&](const Part& part, int head, Scratch& scratch) {
       const std::size_t slots = source_.role == CacheRole::self ? part.group->masked_slots() : 0;
-      Sight sight = {part.group->visible.subspan(part.members.begin * slots, part.members.size() * slots)};
+      AttentionScope scope = {part.group->visible.subspan(part.members.begin * slots, part.members.size() * slots)};
       if (padding_layer_) {
-        sight.padding = static_cast<const HeadCache*>(frame.run.padding);
-        sight.padding_head = {*padding_layer_, head};
+        scope.padding = static_cast<const HeadCache*>(frame.run.padding);
+        scope.padding_head = {*padding_layer_, head};
       }
       static_cast<const HeadCache*>(part.group->cache(source_.role))
-          ->attend({source_.layer, head}, head_rows(frame, queries_, part, head), part.members.size(), sight,
+          ->attend({source_.layer, head}, head_rows(frame, queries_, part, head), part.members.size(), scope,
                    head_rows(frame, result_, part, head), scratch);
     });
   }

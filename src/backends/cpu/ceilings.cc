@@ -29,8 +29,8 @@ void multiply_tiles(const Workers& workers) {
   alignas(64) float out[kTileRows][kPanels * kPanelColumns];
   for (int tile = 0; tile < kTilesPerTask; ++tile) {
     if (workers.precision == Precision::int8) {
-      workers.kernels.multiply_bytes({kRows, kTileRows, kBlocks, reinterpret_cast<const std::uint8_t*>(kZeros), kPanels,
-                                      nullptr, &out[0][0], kPanels * kPanelColumns});
+      workers.kernels.multiply_int8({kRows, kTileRows, kBlocks, reinterpret_cast<const std::uint8_t*>(kZeros), kPanels,
+                                     nullptr, &out[0][0], kPanels * kPanelColumns});
       continue;
     }
     for (int panel = 0; panel < kPanels; ++panel) {
@@ -56,7 +56,7 @@ double bytes_per_second(Workers& workers) {
   const auto read = [&](int task, int) {
     static constexpr Block kRow[kBlocks] = {};
     float out[kStreamedPanels * kPanelColumns];
-    workers.kernels.multiply_bytes(
+    workers.kernels.multiply_int8(
         {kRow, 1, kBlocks, memory.as<std::uint8_t>() + task * kTaskBytes, kStreamedPanels, nullptr, out, 0});
   };
   return best_rate(workers, kMemoryBytes / kTaskBytes, read) * kTaskBytes;

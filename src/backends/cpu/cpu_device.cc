@@ -89,7 +89,9 @@ class CpuProgram final : public Program {
 
   std::vector<std::string> kernels() const override {
     const auto own = [&](const char* numbers) { return fmt::format("{}, {}", workers_.kernels.name, numbers); };
-    const auto of_cache = [&](CacheRole role) { return own(holds_bytes(role, workers_) ? "8-bit cache" : "floats"); };
+    const auto of_cache = [&](CacheRole role) {
+      return own(is_int8_cache(role, workers_) ? "int8 KV cache" : "floats");
+    };
     const Overloaded kernel = {
         [&](const Conv1d& op) { return weights_->matrix(op.weight).kernel(); },
         [&](const Linear& op) { return weights_->matrix(op.weight).kernel(); },
@@ -156,7 +158,7 @@ class CpuDevice final : public Device {
   // Only the int8 KV cache can store merged rows.
   std::optional<std::string> check(const Graph& graph) const override {
     return find_unsupported_op(graph,
-                               {.head_size = kHeadSize, .has_merge_rows = holds_bytes(CacheRole::cross, workers_)});
+                               {.head_size = kHeadSize, .has_merge_rows = is_int8_cache(CacheRole::cross, workers_)});
   }
 
   std::optional<Ceilings> measure_ceilings() override { return cpu::measure_ceilings(workers_); }
@@ -170,7 +172,7 @@ class CpuDevice final : public Device {
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return make_head_cache(shape, workers_); }
 
   std::unique_ptr<const Cache> view_cache(const CacheShape& shape, std::span<const std::byte> image) override {
-    return view_byte_cache(shape, workers_.kernels, image);
+    return view_int8_cache(shape, workers_.kernels, image);
   }
 
   std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
@@ -197,7 +199,7 @@ std::unique_ptr<Device> make_cpu_device(const cpu::Kernels& kernels, Precision p
 }
 
 std::unique_ptr<Device> make_cpu_device(const cpu::Kernels& kernels, const MatrixProvider& provider, int threads) {
-  const Precision precision = provider.multiply_bytes ? Precision::int8 : Precision::float32;
+  const Precision precision = provider.multiply_int8 ? Precision::int8 : Precision::float32;
   return std::make_unique<cpu::CpuDevice>(kernels, precision, threads, &provider);
 }
 

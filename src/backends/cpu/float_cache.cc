@@ -19,7 +19,7 @@ class FloatCache final : public HeadCache {
   FloatCache(const CacheShape& shape, const Kernels& kernels)
       : HeadCache(shape),
         kernels_(kernels),
-        multiply_(std::is_same_v<Element, Half> ? kernels.multiply_halves : kernels.multiply_floats),
+        multiply_(std::is_same_v<Element, Half> ? kernels.multiply_float16 : kernels.multiply_floats),
         part_size_(static_cast<std::size_t>(round_up(shape.slots, kPanelColumns)) * kHeadSize),
         memory_(head_count() * 2 * part_size_ * sizeof(Element),
                 shape.role == CacheRole::cross ? Pages::large : Pages::small),
@@ -32,7 +32,7 @@ class FloatCache final : public HeadCache {
 
   void store(HeadId id, const HeadRows& stored, Scratch&) override {
     const auto& [keys, values, rows, slots, spans] = stored;
-    if (spans != nullptr) fail(ErrorKind::device, "A cache of floats takes no merged rows.");
+    if (spans != nullptr) fail(ErrorKind::device, "A floating-point KV cache cannot store merged rows.");
     int& extent = extents_[index_of(id)];
     if (slots.empty()) extent = 0;
     for (int row = 0; row < rows; ++row) {
@@ -52,12 +52,13 @@ class FloatCache final : public HeadCache {
     }
   }
 
-  void attend(HeadId id, Rows queries, int rows, const Sight& sight, Rows out, Scratch& scratch) const override {
-    const std::span visible = sight.visible;
+  void attend(HeadId id, Rows queries, int rows, const AttentionScope& scope, Rows out,
+              Scratch& scratch) const override {
+    const std::span visible = scope.visible;
     const int mask_width = static_cast<int>(visible.size()) / rows;
     const int slots = visible.empty() ? extents_[index_of(id)] : std::min(mask_width, extents_[index_of(id)]);
     if (slots == 0) fail(ErrorKind::invalid_argument, "attention: a row sees no stored slot.");
-    const Tail tail = tail_after(slots, sight);
+    const Tail tail = tail_after(slots, scope);
     const int tail_column = round_up(slots, kPanelColumns);
     const int padded = tail_column + round_up(tail.slots, kPanelColumns);
     const Rows scores = {scratch.floats.reserve<float>(kRowsAtOnce * stride_for(padded)), stride_for(padded)};
@@ -102,13 +103,13 @@ class FloatCache final : public HeadCache {
     int replaced = 0;
   };
 
-  static Tail tail_after(int slots, const Sight& sight) {
-    const auto* padding = static_cast<const FloatCache*>(sight.padding);
-    const int end = padding ? padding->extents_[padding->index_of(sight.padding_head)] : 0;
+  static Tail tail_after(int slots, const AttentionScope& scope) {
+    const auto* padding = static_cast<const FloatCache*>(scope.padding);
+    const int end = padding ? padding->extents_[padding->index_of(scope.padding_head)] : 0;
     if (end <= slots) return {};
     const int first = slots - slots % kPanelColumns;
-    return {padding->keys_of(sight.padding_head) + first * kHeadSize,
-            padding->values_of(sight.padding_head) + first * kHeadSize, end - first, slots - first};
+    return {padding->keys_of(scope.padding_head) + first * kHeadSize,
+            padding->values_of(scope.padding_head) + first * kHeadSize, end - first, slots - first};
   }
 
   Element* keys_of(HeadId id) const { return memory_.as<Element>() + index_of(id) * 2 * part_size_; }
@@ -158,7 +159,7 @@ class FloatCache final : public HeadCache {
   }
 
   const Kernels& kernels_;
-  void (*multiply_)(const FloatProduct&);
+  void (*multiply_)(const FloatMatmul&);
   std::size_t part_size_;
   Buffer memory_;
   std::vector<int> extents_;  // For each head, one more than its highest stored slot.
@@ -167,7 +168,7 @@ class FloatCache final : public HeadCache {
 }  // namespace
 
 std::unique_ptr<HeadCache> make_float_cache(const CacheShape& shape, const Workers& workers) {
-  if (workers.precision == Precision::int8 && workers.kernels.multiply_halves != nullptr) {
+  if (workers.precision == Precision::int8 && workers.kernels.multiply_float16 != nullptr) {
     return std::make_unique<FloatCache<Half>>(shape, workers.kernels);
   }
   return std::make_unique<FloatCache<float>>(shape, workers.kernels);

@@ -17,7 +17,7 @@ class FloatMatrix final : public Matrix {
   FloatMatrix(const Affine& weights, Loader& loader)
       : Matrix(*weights.weight),
         instruction_set_(loader.workers.kernels.name),
-        kernel_(std::is_same_v<Element, Half> ? loader.workers.kernels.multiply_halves
+        kernel_(std::is_same_v<Element, Half> ? loader.workers.kernels.multiply_float16
                                               : loader.workers.kernels.multiply_floats),
         bias_(loader.load_vector(weights.bias.get(), panels() * kPanelColumns)),
         panels_(
@@ -29,7 +29,7 @@ class FloatMatrix final : public Matrix {
     std::memcpy(prepared, row, depth() * sizeof(float));
   }
 
-  std::string kernel() const override { return std::string(instruction_set_) + ", float products"; }
+  std::string kernel() const override { return std::string(instruction_set_) + ", float32 matmul"; }
 
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
     // A single tile uses each weight once: it is best served by reading them in order.
@@ -68,7 +68,7 @@ class FloatMatrix final : public Matrix {
   }
 
   const char* instruction_set_;
-  void (*kernel_)(const FloatProduct&);
+  void (*kernel_)(const FloatMatmul&);
   const float* bias_;
   const Element* panels_;
 };
@@ -77,8 +77,9 @@ class FloatMatrix final : public Matrix {
 
 std::unique_ptr<Matrix> pack_floats(const Affine& weights, Loader& loader) {
   // At int8 only one small matrix comes here, and a start from prepared weights should read no tensor.
-  const bool may_halve = loader.workers.precision == Precision::float32 && loader.workers.kernels.multiply_halves;
-  if (may_halve && loader.fits_halves(*weights.weight)) {
+  const bool may_use_float16 =
+      loader.workers.precision == Precision::float32 && loader.workers.kernels.multiply_float16;
+  if (may_use_float16 && loader.fits_float16(*weights.weight)) {
     return std::make_unique<FloatMatrix<Half>>(weights, loader);
   }
   return std::make_unique<FloatMatrix<float>>(weights, loader);

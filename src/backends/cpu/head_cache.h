@@ -26,7 +26,7 @@ struct HeadId {
 class HeadCache;
 
 // What one head attends to, besides or within its own cache.
-struct Sight {
+struct AttentionScope {
   std::span<const std::uint8_t> visible;  // [rows][slots] for a self cache, and empty for a cross cache.
   const HeadCache* padding = nullptr;     // Of the same kind. Its slots count from where the cache's own end.
   HeadId padding_head = {};
@@ -48,7 +48,8 @@ class HeadCache : public Cache {
 
   virtual void store(HeadId id, const HeadRows& rows, Scratch& scratch) = 0;
 
-  virtual void attend(HeadId id, Rows queries, int rows, const Sight& sight, Rows out, Scratch& scratch) const = 0;
+  virtual void attend(HeadId id, Rows queries, int rows, const AttentionScope& scope, Rows out,
+                      Scratch& scratch) const = 0;
 
   // Writes each row's scaled products with each stored frame's key, and returns how many those are.
   virtual int write_scores(HeadId id, Rows queries, int rows, Rows out, Scratch& scratch) const = 0;
@@ -62,16 +63,17 @@ class HeadCache : public Cache {
 std::unique_ptr<HeadCache> make_float_cache(const CacheShape& shape, const Workers& workers);
 
 // A cross cache in 8 bits.
-std::unique_ptr<HeadCache> make_byte_cache(const CacheShape& shape, const Kernels& kernels);
-std::unique_ptr<const HeadCache> view_byte_cache(const CacheShape& shape, const Kernels& kernels,
+std::unique_ptr<HeadCache> make_int8_cache(const CacheShape& shape, const Kernels& kernels);
+std::unique_ptr<const HeadCache> view_int8_cache(const CacheShape& shape, const Kernels& kernels,
                                                  std::span<const std::byte> image);
 
-inline bool holds_bytes(CacheRole role, const Workers& workers) {
+inline bool is_int8_cache(CacheRole role, const Workers& workers) {
   return role == CacheRole::cross && workers.precision == Precision::int8;
 }
 
 inline std::unique_ptr<HeadCache> make_head_cache(const CacheShape& shape, const Workers& workers) {
-  return holds_bytes(shape.role, workers) ? make_byte_cache(shape, workers.kernels) : make_float_cache(shape, workers);
+  return is_int8_cache(shape.role, workers) ? make_int8_cache(shape, workers.kernels)
+                                            : make_float_cache(shape, workers);
 }
 
 }  // namespace fluister::cpu

@@ -33,11 +33,11 @@ void read_panels(const Tensor& tensor, std::span<const float> centre, Workers& w
   });
 }
 
-bool Loader::fits_halves(const Tensor& tensor) const {
+bool Loader::fits_float16(const Tensor& tensor) const {
   std::atomic<bool> fits = true;
   for_each_panel(tensor, [&](int, std::span<float> rows, Scratch& scratch) {
     Half* halves = scratch.floats.reserve<Half>(rows.size());
-    if (!workers.kernels.to_halves(rows.data(), static_cast<int>(rows.size()), halves)) fits = false;
+    if (!workers.kernels.to_float16(rows.data(), static_cast<int>(rows.size()), halves)) fits = false;
   });
   return fits;
 }

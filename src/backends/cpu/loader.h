@@ -31,7 +31,7 @@ struct Loader {
   }
 
   // Whether halves lose nothing, as with most models: they were trained in halves, however they are stored.
-  bool fits_halves(const Tensor& tensor) const;
+  bool fits_float16(const Tensor& tensor) const;
 
   // A vector of `size` values, with zeros where `tensor` is shorter or missing.
   const float* load_vector(const Tensor* tensor, int size);

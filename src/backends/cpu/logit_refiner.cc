@@ -46,7 +46,7 @@ void LogitRefiner::refine(const float* input, float* logits, Scratch& scratch) c
   for (int token = 0; token < tokens_; ++token) logits[token] += common;
   const int width = static_cast<int>(centre_.size());
   for (int i = 0; i < count; ++i)
-    logits[likely[i]] = kernels_.dot_halves(input, table_.halves(likely[i], scratch), width);
+    logits[likely[i]] = kernels_.dot_float16(input, table_.halves(likely[i], scratch), width);
 }
 
 void LogitRefiner::refine_copy(const float* input, const float* rough, float* out, Scratch& scratch) const {

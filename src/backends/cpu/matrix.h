@@ -36,7 +36,7 @@ class Matrix {
 std::unique_ptr<Matrix> pack_floats(const Affine& weights, Loader& loader);
 
 // Rotated and rounded to 8 bits, with a scale for each row. `centre` is first taken from each row, unless empty.
-std::unique_ptr<Matrix> pack_bytes(const Affine& weights, Loader& loader, std::span<const float> centre = {});
+std::unique_ptr<Matrix> pack_int8(const Affine& weights, Loader& loader, std::span<const float> centre = {});
 
 // For the workers' matrix provider, at its precision. `centre` is as above.
 std::unique_ptr<Matrix> pack_for_provider(const Affine& weights, Loader& loader, std::span<const float> centre = {});
@@ -44,7 +44,7 @@ std::unique_ptr<Matrix> pack_for_provider(const Affine& weights, Loader& loader,
 // Rotates `depth` values, padded with zeros to whole rotations. The result lies in `scratch.floats`.
 std::span<const float> rotated(const Kernels& kernels, const float* row, int depth, Scratch& scratch);
 
-// Writes one quantized row as a column of a panel for Kernels::multiply_bytes.
+// Writes one quantized row as a column of a panel for Kernels::multiply_int8.
 void put_column(std::span<const Block> row, std::uint8_t offset, int column, std::uint8_t* panel);
 
 }  // namespace fluister::cpu

@@ -60,9 +60,9 @@ class ProvidedFloats final : public ProvidedMatrix {
 };
 
 // A row of either factor is rotated and rounded to bytes, and its scale follows it.
-class ProvidedBytes final : public ProvidedMatrix {
+class ProvidedInt8 final : public ProvidedMatrix {
  public:
-  ProvidedBytes(const Affine& weights, Loader& loader, std::span<const float> centre)
+  ProvidedInt8(const Affine& weights, Loader& loader, std::span<const float> centre)
       : ProvidedMatrix(weights, loader), kernels_(loader.workers.kernels), size_(round_up(depth(), kRotationSize)) {
     const std::size_t panel_bytes = kPanelColumns * prepared_bytes();
     weights_ = loader.obtain<std::byte>(panels() * panel_bytes, [&](std::byte* to) {
@@ -93,10 +93,10 @@ class ProvidedBytes final : public ProvidedMatrix {
     const int first = panels.begin * kPanelColumns;
     const int end = panels.end * kPanelColumns;
     // The integer sums take the place of the floats that they become.
-    provider.multiply_bytes({reinterpret_cast<const std::int8_t*>(prepared),
-                             reinterpret_cast<const std::int8_t*>(weights_ + first * prepared_bytes()), rows,
-                             end - first, size_, static_cast<int>(prepared_bytes()),
-                             reinterpret_cast<std::int32_t*>(out.data + first), static_cast<int>(out.stride)});
+    provider.multiply_int8({reinterpret_cast<const std::int8_t*>(prepared),
+                            reinterpret_cast<const std::int8_t*>(weights_ + first * prepared_bytes()), rows,
+                            end - first, size_, static_cast<int>(prepared_bytes()),
+                            reinterpret_cast<std::int32_t*>(out.data + first), static_cast<int>(out.stride)});
     for (int row = 0; row < rows; ++row) {
       const float scale = scale_of(prepared, row);
       for (int column = first; column < end; ++column) {
@@ -126,7 +126,7 @@ class ProvidedBytes final : public ProvidedMatrix {
 }  // namespace
 
 std::unique_ptr<Matrix> pack_for_provider(const Affine& weights, Loader& loader, std::span<const float> centre) {
-  if (loader.workers.precision == Precision::int8) return std::make_unique<ProvidedBytes>(weights, loader, centre);
+  if (loader.workers.precision == Precision::int8) return std::make_unique<ProvidedInt8>(weights, loader, centre);
   return std::make_unique<ProvidedFloats>(weights, loader);
 }
 

@@ -28,8 +28,8 @@ PreparedPart load_rows(const Tensor& tensor, Loader& loader) {
 RowTable::RowTable(const Tensor& tensor, Loader& loader)
     : rows_(tensor.rows()),
       width_(tensor.columns()),
-      has_halves_(loader.workers.precision != Precision::float32 || loader.fits_halves(tensor)),
-      part_(has_halves_ ? load_rows<Half>(tensor, loader) : load_rows<float>(tensor, loader)) {}
+      is_float16_(loader.workers.precision != Precision::float32 || loader.fits_float16(tensor)),
+      part_(is_float16_ ? load_rows<Half>(tensor, loader) : load_rows<float>(tensor, loader)) {}
 
 const Half* RowTable::halves(int row, Scratch& scratch) const {
   const std::size_t bytes = width_ * sizeof(Half);
@@ -39,7 +39,7 @@ const Half* RowTable::halves(int row, Scratch& scratch) const {
 }
 
 void RowTable::add_row(int row, float* to, Scratch& scratch) const {
-  if (has_halves_) {
+  if (is_float16_) {
     const Half* values = halves(row, scratch);
     for (int i = 0; i < width_; ++i) to[i] += to_float(values[i]);
   } else {

@@ -18,7 +18,7 @@ class RowTable {
  private:
   int rows_;
   int width_;
-  bool has_halves_;
+  bool is_float16_;
   PreparedPart part_;
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 std::unique_ptr<Matrix> pack(const Affine& weights, Loader& loader, std::span<const float> centre = {}) {
   if (loader.workers.provider) return pack_for_provider(weights, loader, centre);
-  return loader.workers.precision == Precision::int8 ? pack_bytes(weights, loader, centre)
+  return loader.workers.precision == Precision::int8 ? pack_int8(weights, loader, centre)
                                                      : pack_floats(weights, loader);
 }
 

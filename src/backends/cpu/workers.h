@@ -32,7 +32,7 @@ inline void narrow(const Kernels&, std::span<const float> values, float* to) {
   std::copy(values.begin(), values.end(), to);
 }
 inline void narrow(const Kernels& kernels, std::span<const float> values, Half* to) {
-  kernels.to_halves(values.data(), static_cast<int>(values.size()), to);
+  kernels.to_float16(values.data(), static_cast<int>(values.size()), to);
 }
 
 struct Range {

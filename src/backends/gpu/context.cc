@@ -21,7 +21,7 @@ Context::Context(std::unique_ptr<Driver> own_driver, const cpu::Kernels& kernels
 
 std::unique_ptr<Buffer> Context::allocate(std::size_t bytes, Access access) {
   if (const std::size_t limit = driver->abilities().largest_buffer; bytes > limit) {
-    fail(ErrorKind::out_of_memory, "{} allows {} MB in a buffer, and this needs {} MB. Use fewer beams.",
+    fail(ErrorKind::out_of_memory, "{} allows at most {} MB in one buffer, but {} MB are needed. Use fewer beams.",
          driver->info().name, limit / 1'000'000, bytes / 1'000'000);
   }
   std::unique_ptr<Buffer> buffer = driver->allocate(bytes, access);

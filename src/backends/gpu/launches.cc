@@ -93,7 +93,7 @@ class Lister {
     launch_rows(writing(step.result, kRowsKernel), buffers, parameters, live_);
   }
 
-  void add(const ProductStep& step) {
+  void add(const MatmulStep& step) {
     const Kernel& kernel = plan_.products.kernel;
     const Buffer* residual = step.residual ? at(*step.residual) : step.positions;
     const int depth = slot(step.source).blocks;

@@ -186,8 +186,8 @@ class Planner {
     add_rows_step(node_, {op.input, floats(op.input), patches, depth, nullptr, op.stride});
     const Buffer* positions = op.positions ? &weights_.floats({op.positions}) : nullptr;
     const Place result = add_result();
-    add_step(node_, ProductStep{patches, result, &weights_.matrix({op.weight}), true, {}, positions}, {patches});
-    return "patches, and 8-bit weights, " + plan_.products.name;
+    add_step(node_, MatmulStep{patches, result, &weights_.matrix({op.weight}), true, {}, positions}, {patches});
+    return "im2col and int8 matmul, " + plan_.products.name;
   }
 
   // Queries, keys and values are one product.
@@ -206,13 +206,13 @@ class Planner {
   }
 
   std::string add(const Linear& op) {
-    std::string name = "8-bit weights, " + plan_.products.name;
+    std::string name = "int8 matmul, " + plan_.products.name;
     if (state(node_).floats || state(node_).packed) return name;
     if (op.activation == Activation::logits) plan_.input_of_logits = copy_for_host(op.input);
     const std::vector<TensorPointer> merged = weights_to_merge(op);
     const Place source = in_form(form_for_products(), op.input);
-    ProductStep step = {source, add_result(static_cast<int>(merged.size())), &weights_.matrix(merged),
-                        op.activation == Activation::gelu};
+    MatmulStep step = {source, add_result(static_cast<int>(merged.size())), &weights_.matrix(merged),
+                       op.activation == Activation::gelu};
     if (op.residual) step.residual = floats(*op.residual);
     add_step(node_, step, {source, step.residual.value_or(source)});
     return name;
@@ -223,12 +223,12 @@ class Planner {
       if (layer->role == CacheRole::cross) plan_.reads_cross_caches = true;
       const Place queries = floats(op.queries);
       add_step(node_, AttentionStep{queries, add_result(), *layer, op.padding_layer}, {queries});
-      return fmt::format("fused, on {} keys", layer->role == CacheRole::self ? "16-bit" : "8-bit");
+      return fmt::format("fused, on {} keys", layer->role == CacheRole::self ? "float16" : "int8");
     }
     const Place queries = in_form(Form::packed, op.queries);
     const KeyValuePlaces source = together(std::get<KeysAndValues>(op.source));
     add_step(node_, AttentionStep{queries, add_result(), source, op.padding_layer}, {queries, source.keys});
-    return "fused, on 8-bit keys, " + plan_.tuning.attention.name;
+    return "fused, on int8 keys, " + plan_.tuning.attention.name;
   }
 
   std::string add(const Store& op) {
@@ -250,7 +250,7 @@ class Planner {
 
   // The largest slots choose first, so that a small one never makes a buffer of its own where it could fill a gap.
   void share_buffers() {
-    std::vector<std::vector<std::size_t>> tenants;  // Of each buffer.
+    std::vector<std::vector<std::size_t>> slots_of_buffer;  // Of each buffer.
     for (const std::size_t index : largest_first(graph_, plan_.slots)) {
       Slot& slot = plan_.slots[index];
       const auto never_meets = [&](std::size_t other) {
@@ -259,11 +259,12 @@ class Planner {
                 lives_[index].last_step < lives_[other].first_step);
       };
       const auto has_room = [&](const auto& others) { return std::all_of(others.begin(), others.end(), never_meets); };
-      slot.buffer = static_cast<int>(std::find_if(tenants.begin(), tenants.end(), has_room) - tenants.begin());
-      tenants.resize(std::max<std::size_t>(tenants.size(), slot.buffer + 1));
-      tenants[slot.buffer].push_back(index);
+      slot.buffer = static_cast<int>(std::find_if(slots_of_buffer.begin(), slots_of_buffer.end(), has_room) -
+                                     slots_of_buffer.begin());
+      slots_of_buffer.resize(std::max<std::size_t>(slots_of_buffer.size(), slot.buffer + 1));
+      slots_of_buffer[slot.buffer].push_back(index);
     }
-    plan_.buffers = static_cast<int>(tenants.size());
+    plan_.buffers = static_cast<int>(slots_of_buffer.size());
   }
 
   const Graph& graph_;

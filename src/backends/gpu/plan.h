@@ -39,7 +39,7 @@ struct RowsStep {
   bool takes_rows = false;
 };
 
-struct ProductStep {
+struct MatmulStep {
   Place source;
   Place result;
   const Matrix* matrix;
@@ -79,7 +79,7 @@ struct ScoresStep {
 
 struct Step {
   Value node;  // Whose rows it has.
-  std::variant<RowsStep, ProductStep, AttentionStep, StoreStep, ScoresStep> work;
+  std::variant<RowsStep, MatmulStep, AttentionStep, StoreStep, ScoresStep> work;
 };
 
 struct Plan {

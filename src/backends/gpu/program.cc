@@ -81,7 +81,7 @@ class GpuProgram final : public Program {
     memory_.control.reserve(context_, std::max(kMinControlBytes, control_bytes), Access::writes);
     if (plan_.products.kernel.code != Code::library_product) return;
     for (const Step& step : plan_.steps) {
-      const auto* product = std::get_if<ProductStep>(&step.work);
+      const auto* product = std::get_if<MatmulStep>(&step.work);
       if (product == nullptr) continue;
       const int panels = product->matrix->front().panels;
       const std::size_t column = float_row_bytes(plan_.slots[product->source.slot].blocks);

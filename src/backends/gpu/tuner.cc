@@ -30,7 +30,7 @@ constexpr double kSlowSpeed = 2e9;
 constexpr double kSecondsOfSoftwareSubmission = 0.25;
 constexpr int kProducts = 4;
 constexpr int kMaxLayers = 16;
-constexpr double kProductsInSample = 3;
+constexpr double kMatmulsInSample = 3;
 
 struct Size {
   int rows;
@@ -188,7 +188,7 @@ class Tuner {
   // Some drivers compute halves wrongly, and some refuse a kernel that needs many registers.
   double time_if_correct(const Kind& kind, Size size) {
     const auto is_correct = [&](Trial (*prepare)(Device&)) {
-      const Judge judge = evenly_within(kProductsInSample * product_error(Precision::int8, kWidth));
+      const Judge judge = evenly_within(kMatmulsInSample * product_error(Precision::int8, kWidth));
       return prepare == nullptr || OpCase{.prepare = prepare, .judge = judge}.check(device_).acceptable();
     };
     try {
@@ -244,7 +244,7 @@ Findings tune(Device& device, Context& context, const Settings& settings, const 
     if (!(settings.*kind.named).empty() || tuner.choose_fastest(kind)) continue;
     return {tuner.rejected(),
             fmt::format("{} computes wrongly with every variant of {}. Update its driver, or choose another device. If "
-                        "the first of '{}' reset it, name another with --device-option. {}",
+                        "the first variant of '{}' reset the GPU, select another with --device-option. {}",
                         device.info().name, kind.key, tuner.rejected(), tuner.last_failure())};
   }
   if (settings.products.empty()) settle_speed();

@@ -33,7 +33,7 @@ Number number(cl_device_id device, cl_device_info name) {
 }
 
 // oneDNN says only that it has no GPU. The kernel knows whether there is one.
-[[noreturn]] void explain_absence() {
+[[noreturn]] void fail_without_intel_gpu() {
   std::error_code ignored;
   for (fs::directory_iterator entry("/sys/class/drm", ignored), end; entry != end; entry.increment(ignored)) {
     const std::string name = entry->path().filename().string();
@@ -98,8 +98,8 @@ class GpuEngine final : public Engine {
 
 std::unique_ptr<Engine> make_gpu_engine() {
   // The download for Windows links it only at the first call, which would crash without it.
-  if (kOnWindows && SharedLibrary("OpenCL.dll").failure()) explain_absence();
-  if (dnnl::engine::get_count(dnnl::engine::kind::gpu) == 0) explain_absence();
+  if (kOnWindows && SharedLibrary("OpenCL.dll").failure()) fail_without_intel_gpu();
+  if (dnnl::engine::get_count(dnnl::engine::kind::gpu) == 0) fail_without_intel_gpu();
   return std::make_unique<GpuEngine>(dnnl::engine(dnnl::engine::kind::gpu, 0));
 }
 

@@ -40,12 +40,12 @@ Matrix::Matrix(const Affine& weights, const ConvolutionShape& shape, Primitives&
     : primitives_(primitives), shape_(shape), host_(loader.workers), weight_(weights.weight), centre_(centre) {
   const std::span bias(loader.load_vector(weights.bias.get(), shape.columns), shape.columns);
   bias_ = primitives.engine().borrow(std::as_bytes(bias));
-  if (shape.type == Type::u8) load_bytes(loader);
+  if (shape.type == Type::u8) load_int8(loader);
 }
 
 Matrix::Reordered Matrix::plain_weights() const {
   Engine& engine = primitives_.engine();
-  if (shape_.type == Type::u8) return {plain_layout(Type::s8), engine.borrow(plain_bytes_)};
+  if (shape_.type == Type::u8) return {plain_layout(Type::s8), engine.borrow(plain_int8_)};
   const std::size_t panel_size = std::size_t{kPanelColumns} * weight_->columns();
   const std::size_t bytes = divide_up(weight_->rows(), kPanelColumns) * panel_size * sizeof(float);
   Reordered plain = {plain_layout(Type::f32), engine.allocate(bytes, Pages::large)};
@@ -56,7 +56,7 @@ Matrix::Reordered Matrix::plain_weights() const {
   return plain;
 }
 
-void Matrix::load_bytes(cpu::Loader& loader) {
+void Matrix::load_int8(cpu::Loader& loader) {
   const Tensor& weight = *weight_;
   shape_.depth = round_up(shape_.depth, cpu::kRotationSize);
   const std::size_t rows = round_up(weight.rows(), kPanelColumns);
@@ -78,7 +78,7 @@ void Matrix::load_bytes(cpu::Loader& loader) {
   const std::span part = loader.obtain_part(2 * vector_bytes + rows * shape_.depth, fill).bytes;
   column_scales_ = primitives_.engine().borrow(part.first(vector_bytes));
   offset_cancellation_ = primitives_.engine().borrow(part.subspan(vector_bytes, vector_bytes));
-  plain_bytes_ = part.subspan(2 * vector_bytes);
+  plain_int8_ = part.subspan(2 * vector_bytes);
 }
 
 dnnl::memory::desc Matrix::plain_layout(Type type) const {

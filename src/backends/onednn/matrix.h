@@ -34,7 +34,7 @@ class Matrix {
   };
 
   Reordered plain_weights() const;
-  void load_bytes(cpu::Loader& loader);
+  void load_int8(cpu::Loader& loader);
   dnnl::memory::desc plain_layout(Type type) const;
   Reordered reorder(const Reordered& source, const dnnl::memory::desc& layout) const;
   const void* weights_for(const Kernel& kernel) const;
@@ -46,7 +46,7 @@ class Matrix {
   std::span<const float> centre_;
   DeviceMemory bias_;
   // Only at 8 bits.
-  std::span<const std::byte> plain_bytes_;
+  std::span<const std::byte> plain_int8_;
   DeviceMemory offset_cancellation_;
   DeviceMemory column_scales_;
   // Made at the first use, since another device may run their graph. Another number of rows may get another layout.

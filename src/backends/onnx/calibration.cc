@@ -62,7 +62,8 @@ Ranges calibrate(Engine& engine, const Graph& graph, const Preparation& preparat
   }
   if (!ranges.empty()) return ranges;
 
-  preparation.tell(fmt::format("Calibrating {} on built-in speech. Later runs will not need to.", engine.info().name));
+  preparation.tell(
+      fmt::format("Calibrating {} on built-in speech. Later runs will reuse the result.", engine.info().name));
   ranges = measure_ranges(engine, graph, inputs, preparation.cancellation);
   std::string lines;
   for (const auto& [value, range] : ranges) {

@@ -14,7 +14,7 @@ namespace fluister::onnx {
 class DirectMlGpu {
  public:
   virtual ~DirectMlGpu() = default;
-  virtual bool has_halves() const = 0;
+  virtual bool has_float16() const = 0;
   virtual void serve(Ort::SessionOptions& options) const = 0;
 };
 

@@ -27,7 +27,7 @@ float zero_of(Range range) { return std::round(-range.least / step_of(range)); }
 
 }  // namespace
 
-void to_halves(std::span<const float> values, std::span<std::byte> halves) {
+void to_float16(std::span<const float> values, std::span<std::byte> halves) {
   auto* to = reinterpret_cast<Half*>(halves.data());
   for (const float value : values) *to++ = to_half(std::clamp(value, -kLargestHalf, kLargestHalf));
 }
@@ -82,9 +82,9 @@ void Emitter::output(const Term& term, const Dims& dims) { writer_.output(term.n
 
 Term Emitter::constant(std::span<const float> values, const Dims& dims) {
   const std::string name = next_name();
-  if (format_ == Format::halves) {
+  if (format_ == Format::float16) {
     std::vector<std::byte> halves(values.size() * sizeof(Half));
-    to_halves(values, halves);
+    to_float16(values, halves);
     writer_.constant(name, Element::float16, dims, halves);
   } else if (format_ == Format::quantized) {
     const auto [least, most] = std::minmax_element(values.begin(), values.end());

@@ -12,14 +12,14 @@
 namespace fluister::onnx {
 
 enum class Format {
-  floats,
-  halves,
+  float32,
+  float16,
   quantized,  // Weights of 8 bits and values of 16, as pairs of QuantizeLinear and DequantizeLinear.
   measuring,  // Floats, and an output with the least and the most of each value.
 };
 
 // Of inputs, outputs and caches.
-constexpr Element element_of(Format format) { return format == Format::halves ? Element::float16 : Element::float32; }
+constexpr Element element_of(Format format) { return format == Format::float16 ? Element::float16 : Element::float32; }
 
 // It always holds zero.
 struct Range {
@@ -85,6 +85,6 @@ class Emitter {
 };
 
 // Those beyond the largest half become that.
-void to_halves(std::span<const float> values, std::span<std::byte> halves);
+void to_float16(std::span<const float> values, std::span<std::byte> halves);
 
 }  // namespace fluister::onnx

@@ -55,7 +55,7 @@ Engine::Engine(const DeviceRequest& request, const Installation& installation)
     provider_.is_directml ? start_directml(request, installation) : find_hardware(request, installation);
   });
   info_.precision = request.precision.value_or(info_.kind == DeviceKind::cpu ? Precision::float32 : Precision::float16);
-  if (directml_gpu_ && !directml_gpu_->has_halves()) info_.precision = Precision::float32;
+  if (directml_gpu_ && !directml_gpu_->has_float16()) info_.precision = Precision::float32;
   const std::map sorted(options_.begin(), options_.end());
   // A plug-in may not tell its version.
   const std::int64_t installed = stamp_of_file(installation.plugin).time;

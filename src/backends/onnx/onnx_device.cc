@@ -29,7 +29,7 @@ class OnnxDevice final : public Device {
   }
 
   // ONNX Runtime allows DirectML that for every op on halves.
-  bool may_sum_halves() const override {
+  bool may_accumulate_float16() const override {
     return info().precision != Precision::float32 && onnx::find_provider(info().name)->is_directml;
   }
 

@@ -28,7 +28,7 @@ void add_once(std::vector<Value>& values, Value value) {
 }
 
 void connect(const Graph& graph, std::vector<Part>& parts) {
-  const auto maker_of = [&](Value value) -> Part& {
+  const auto producer_of_value = [&](Value value) -> Part& {
     return *std::find_if(parts.begin(), parts.end(),
                          [&](const Part& part) { return static_cast<int>(value) < part.end; });
   };
@@ -37,7 +37,7 @@ void connect(const Graph& graph, std::vector<Part>& parts) {
       for (const Value value : inputs_of(graph.nodes[node].op)) {
         if (static_cast<int>(value) >= part.first) continue;
         add_once(part.inputs, value);
-        add_once(maker_of(value).outputs, value);
+        add_once(producer_of_value(value).outputs, value);
       }
     }
   }

@@ -18,8 +18,8 @@ constexpr std::size_t kLayoutsKept = 2;
 
 // At int8, caches and padding have no calibration.
 Format format_for(Precision precision, bool uses_caches) {
-  if (precision == Precision::float32) return Format::floats;
-  return precision == Precision::int8 && !uses_caches ? Format::quantized : Format::halves;
+  if (precision == Precision::float32) return Format::float32;
+  return precision == Precision::int8 && !uses_caches ? Format::quantized : Format::float16;
 }
 
 std::vector<float> host_rows(const Op& op, int width, const Run& run, const HostValues& values) {
@@ -68,7 +68,7 @@ class OnnxProgram final : public Program {
       });
     }
     if (!engine_.keeps_all())
-      preparation.tell("That cannot be kept for later runs after all. FLUISTER_CACHE names a folder for it.");
+      preparation.tell("The result cannot be saved for later runs. Set FLUISTER_CACHE to a writable folder.");
   }
 
   void run(const Run& run) override {
@@ -93,7 +93,7 @@ class OnnxProgram final : public Program {
   }
 
   std::vector<std::string> kernels() const override {
-    constexpr std::array kFormats = {"floats", "halves", "8-bit weights and 16-bit values"};
+    constexpr std::array kFormats = {"float32", "float16", "int8 weights and 16-bit activations"};
     const char* format = kFormats.at(static_cast<int>(format_for(precision(), plan_.uses_caches)));
     std::vector<std::string> kernels;
     for (const Part& part : plan_.parts) {

@@ -34,7 +34,7 @@ void write_numbers(std::span<const float> numbers, const Port& port, void* to) {
   if (port.element == Element::float32) {
     std::copy(numbers.begin(), numbers.end(), static_cast<float*>(to));
   } else {
-    to_halves(numbers, {static_cast<std::byte*>(to), numbers.size() * sizeof(Half)});
+    to_float16(numbers, {static_cast<std::byte*>(to), numbers.size() * sizeof(Half)});
   }
 }
 

@@ -79,9 +79,9 @@ class Translator {
 
   Matrix operator()(const LayerNorm& op) {
     Term input = term(op.input);
-    if (emit_.format() == Format::halves) input = shrunk(input);
+    if (emit_.format() == Format::float16) input = shrunk(input);
     // ONNX Runtime 1.24 takes the variance from the mean of squares, which loses digits under a large mean.
-    if (emit_.format() == Format::floats) {
+    if (emit_.format() == Format::float32) {
       input = emit_.compute("Sub", {input, emit_.compute("ReduceMean", {input}, {{"axes", Dims{-1}}})});
     }
     return {emit_.compute("LayerNormalization", {input, row_of(*op.gain), row_of(*op.bias)},
@@ -234,7 +234,7 @@ class Translator {
   }
 
   Term finite(const Term& sums) {
-    if (emit_.format() != Format::halves) return sums;
+    if (emit_.format() != Format::float16) return sums;
     const auto bound = [&](float value) { return emit_.constant({&value, 1}, {}); };
     return emit_.compute("Clip", {sums, bound(-kLargestHalf), bound(kLargestHalf)});
   }

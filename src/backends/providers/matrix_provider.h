@@ -26,7 +26,7 @@ struct MatrixProvider {
   const char* library;  // With its version.
   const char* function;
   void (*multiply_floats)(const ProvidedProduct<float, float>& product) = nullptr;  // Adds to `out`.
-  void (*multiply_bytes)(const ProvidedProduct<std::int8_t, std::int32_t>& product) = nullptr;
+  void (*multiply_int8)(const ProvidedProduct<std::int8_t, std::int32_t>& product) = nullptr;
 };
 
 }  // namespace fluister

@@ -9,10 +9,11 @@
 namespace fluister::vulkan {
 namespace {
 
-constexpr const char* kCure = kOnWindows ? "Install the graphics driver of the GPU's maker."
-                                         : "Install the graphics driver (Debian: mesa-vulkan-drivers) and join the "
-                                           "group 'render'; give a container --device "
-                                           "/dev/dri.";
+constexpr const char* kDriverAdvice = kOnWindows
+                                          ? "Install the graphics driver from the GPU's vendor."
+                                          : "Install the graphics driver (Debian: mesa-vulkan-drivers) and join the "
+                                            "group 'render'; give a container --device "
+                                            "/dev/dri.";
 // A buffer of over half of this gets memory of its own, so little is wasted. large-v3 then has under 1,000 allocations,
 // and every driver allows 4,096.
 constexpr vk::DeviceSize kMemoryBlockBytes = 2 << 20;
@@ -22,7 +23,7 @@ vk::raii::Context open_loader() {
     return {};
   } catch (const std::runtime_error&) {
     fail(ErrorKind::device, "There is no Vulkan loader ({}). {}", kOnWindows ? "vulkan-1.dll" : "Debian: libvulkan1",
-         kCure);
+         kDriverAdvice);
   }
 }
 
@@ -40,11 +41,11 @@ std::vector<vk::raii::PhysicalDevice> find_gpus(const vk::raii::Context& loader,
     instance = make_instance(loader);
     gpus = instance.enumeratePhysicalDevices();
   } catch (const vk::IncompatibleDriverError&) {
-    fail(ErrorKind::device, "Vulkan has no driver that loads (VK_LOADER_DEBUG=error says why). {}", kCure);
+    fail(ErrorKind::device, "Vulkan has no driver that loads (VK_LOADER_DEBUG=error says why). {}", kDriverAdvice);
   } catch (const vk::InitializationFailedError&) {
     gpus.clear();  // What the loader says when no driver finds its hardware.
   }
-  if (gpus.empty()) fail(ErrorKind::device, "Vulkan's drivers find no GPU. {}", kCure);
+  if (gpus.empty()) fail(ErrorKind::device, "Vulkan's drivers find no GPU. {}", kDriverAdvice);
   return gpus;
 }
 
@@ -87,7 +88,7 @@ std::uint32_t choose_queue_family(const Gpu& gpu) {
       if ((families[family].queueFlags & considered) == compute) return family;
     }
   }
-  fail(ErrorKind::device, "{} can only draw. Choose another device.", gpu.info.hardware);
+  fail(ErrorKind::device, "{} has no compute queue. Choose another device.", gpu.info.hardware);
 }
 
 // The optional features, each as its extension, so that nothing depends on a version after 1.1.
@@ -242,7 +243,7 @@ void fail_with(vk::Result result, const std::string& device, std::string_view ca
     fail(ErrorKind::out_of_memory, "{} is out of memory. Use a smaller model, or decode on cpu.", device);
   }
   if (result == vk::Result::eErrorDeviceLost) {
-    fail(ErrorKind::device, "{} was lost: its driver has reset it. Update the driver.", device);
+    fail(ErrorKind::device, "{} was lost because its driver reset the GPU. Update the driver.", device);
   }
   fail(ErrorKind::device, "{} failed in {} with {}. Update its driver.", device, call, vk::to_string(result));
 }

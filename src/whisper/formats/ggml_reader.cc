@@ -27,7 +27,7 @@ class GgmlReader {
     bind_tensors(checkpoint, [this](const std::string& name) { return find(name); });
     for (const auto& [name, array] : arrays_) {
       if (!checkpoint.tensors.contains(name)) {
-        fail_damaged(file_->path(), fmt::format("tensor {} is no part of the model in its header", quote(name)));
+        fail_damaged(file_->path(), fmt::format("tensor {} is not part of the model in its header", quote(name)));
       }
     }
     checkpoint.format = fmt::format("ggml {}", find(kTokenEmbedding).type->name);

@@ -72,7 +72,7 @@ class Weights {
       const bool in_model = name.starts_with(prefix_ + "encoder.") || name.starts_with(prefix_ + "decoder.");
       if (in_model && !taken_.contains(name) && !name.ends_with(".k_proj.bias")) {
         fail(ErrorKind::bad_model,
-             "{} has tensor {}, which is no part of the Whisper model in config.json. "
+             "{} has tensor {}, which is not part of the Whisper model in config.json. "
              "Use the model's own config.json, and merge any adapters.",
              array.file->path().string(), quote(name));
       }

@@ -20,11 +20,11 @@ constexpr std::uint64_t kLargestFile = std::uint64_t{32} << 20;
 // as U+0100 and up, in order. This gives the byte of each code point, or -1.
 constexpr auto kByteOfCharacter = [] {
   std::array<std::int16_t, 256 + 68> table{};
-  int next_stand_in = 256;
+  int next_substitute = 256;
   for (std::int16_t byte = 0; byte < 256; ++byte) {
     const bool visible = (byte > 0x20 && byte < 0x7f) || (byte > 0xa0 && byte != 0xad);
     table[byte] = visible ? byte : std::int16_t{-1};
-    if (!visible) table[next_stand_in++] = byte;
+    if (!visible) table[next_substitute++] = byte;
   }
   return table;
 }();

@@ -25,7 +25,7 @@ constexpr const char* kEncoderPadding = "encoder padding";
 constexpr const char* kCrossPadding = "cross padding";
 
 // The padding's keys and values hardly depend on the speech before them, as long as there is some.
-std::vector<float> donor_mel(int mel_bins) {
+std::vector<float> mel_for_frozen_padding(int mel_bins) {
   std::vector<float> samples = built_in_clip(0);
   samples.resize(kSampleRate);
   return mel_of(std::move(samples), mel_bins);
@@ -124,7 +124,8 @@ void Network::freeze_padding(const Cancellation* cancellation) {
   auto cross = device_.make_cache(padding_shape(dimensions_.decoder));
   RowGroup group = {.rows = rows, .cross = encoder.get()};
   device_.compile(graphs_.freeze(), weights_)
-      ->run({.input = padded({.mel = donor_mel(dimensions_.mel_bins), .rows = rows, .pads_with_silence = true}),
+      ->run({.input =
+                 padded({.mel = mel_for_frozen_padding(dimensions_.mel_bins), .rows = rows, .pads_with_silence = true}),
              .groups = {&group, 1},
              .output = features,
              .cancellation = cancellation});

@@ -57,7 +57,7 @@ void WhisperInstance::load(const WhisperCheckpoint& checkpoint, const Approximat
   cache.keep();
   prepared_path_ = cache.path();
   if (wants_frozen_padding && !limits_.has_frozen_padding && (prepared_file_ || prepared_path_.empty())) {
-    say(options.on_note, "{} had no room to compute frozen padding, so it uses full padding.{}", name(),
+    say(options.on_note, "{} did not have enough memory to compute frozen padding, so it uses full padding.{}", name(),
         prepared_file_ ? fmt::format(" Remove {} to try again.", prepared_path_.string()) : "");
   }
 }

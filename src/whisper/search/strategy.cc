@@ -48,7 +48,7 @@ class BeamSearch final : public Strategy {
     int going_on = 0;
     for (const Extension& extension : extensions) {
       if (going_on == beams_ || extension.log_probability < least) break;
-      const auto repeats = [&](const Extension& better) { return end_alike(live, extension, better); };
+      const auto repeats = [&](const Extension& better) { return have_similar_endings(live, extension, better); };
       if (std::any_of(extensions.begin(), kept, repeats)) continue;
       going_on += extension.token != end_of_text_;
       *kept++ = extension;
@@ -64,7 +64,7 @@ class BeamSearch final : public Strategy {
   }
 
   // Such two go on alike, so the worse one would only follow the better one to the end.
-  bool end_alike(std::span<const Hypothesis> live, const Extension& first, const Extension& second) const {
+  bool have_similar_endings(std::span<const Hypothesis> live, const Extension& first, const Extension& second) const {
     const std::vector<Token>& tokens = live[first.parent].tokens;
     const int earlier = pruning_.same_tokens - 1;
     const auto alike = [&](Token a, Token b) {

@@ -4,7 +4,7 @@
 namespace fluister::cpu {
 
 const Kernels& avx512_vnni_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<DotTile<Avx512VnniDot>>>("avx512-vnni");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<DotTile<Avx512VnniDot>>>("avx512-vnni");
   return kKernels;
 }
 

@@ -4,7 +4,7 @@
 namespace fluister::cpu {
 
 const Kernels& avx_vnni_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<DotTile<AvxVnniDot>>>("avx-vnni");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<DotTile<AvxVnniDot>>>("avx-vnni");
   return kKernels;
 }
 

@@ -9,7 +9,7 @@ namespace fluister::cpu {
 namespace {
 
 template <typename Element, int Rows>
-void multiply_float_tile(const FloatProduct& product, std::ptrdiff_t first_row) {
+void multiply_float_tile(const FloatMatmul& product, std::ptrdiff_t first_row) {
   const std::ptrdiff_t row_stride = product.row_stride;
   const std::ptrdiff_t panel_step = product.panel_step;
   const float* rows = product.rows + first_row * row_stride;
@@ -42,7 +42,7 @@ void multiply_float_tile(const FloatProduct& product, std::ptrdiff_t first_row) 
 }
 
 template <typename Element>
-void multiply_panel(const FloatProduct& product) {
+void multiply_panel(const FloatMatmul& product) {
   for (int row = 0; row < product.row_count; row += kFloatTileRows) {
     with_constant<kFloatTileRows>(product.row_count - row,
                                   [&]<int Rows>() { multiply_float_tile<Element, Rows>(product, row); });
@@ -59,7 +59,7 @@ float sum_over(int size, const Term& term) {
   return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-inline bool to_halves(const float* values, int size, Half* out) {
+inline bool to_float16(const float* values, int size, Half* out) {
   Floats error = splat(0);
   for (int i = 0; i < size; i += kLanes) {
     const Floats value = load(values + i);
@@ -69,7 +69,7 @@ inline bool to_halves(const float* values, int size, Half* out) {
   return largest_of(error) == 0;
 }
 
-inline float dot_halves(const float* first, const Half* second, int size) {
+inline float dot_float16(const float* first, const Half* second, int size) {
   return sum_over(size, [&](int i) { return load(first + i) * load(second + i); });
 }
 

@@ -6,16 +6,16 @@
 namespace fluister::cpu {
 namespace {
 
-// `Products` is a Format, as in quantizers.h, that also has kPanels, multiply_bytes() and weigh_values().
+// `Products` is a Format, as in quantizers.h, that also has kPanels, multiply_int8() and weigh_values().
 template <typename Products>
 constexpr Kernels make_kernels(const char* name) {
   return {
       .name = name,
       .family = kFamily,
       .multiply_floats = multiply_panel<float>,
-      .multiply_halves = kFastHalves ? multiply_panel<Half> : nullptr,
-      .to_halves = to_halves,
-      .dot_halves = dot_halves,
+      .multiply_float16 = kHasFastFloat16 ? multiply_panel<Half> : nullptr,
+      .to_float16 = to_float16,
+      .dot_float16 = dot_float16,
       .layer_norm = layer_norm,
       .gelu = gelu,
       .largest = largest,
@@ -27,8 +27,8 @@ constexpr Kernels make_kernels(const char* name) {
       .rotate = rotate,
       .rotate_head = rotate_head,
       .quantize = quantize<Products>,
-      .multiply_bytes = Products::multiply_bytes,
-      .exponentiate_to_bytes = exponentiate_to_bytes<Products>,
+      .multiply_int8 = Products::multiply_int8,
+      .exponentiate_to_int8 = exponentiate_to_int8<Products>,
       .quantize_values = quantize_values<Products>,
       .weigh_values = Products::weigh_values,
   };

@@ -41,9 +41,9 @@ struct Block {
 // How far a row is scaled up before it is rounded.
 struct Limits {
   float value;
-  float pair;       // The absolute sum of either half of a quad.
-  float lane_norm;  // The Euclidean norm of the first halves of a run of quads, and that of the second halves.
-  int lane_steps = kBlockSteps;  // The length of such a run: a block, or half of one.
+  float pair;              // The absolute sum of either half of a quad.
+  float accumulator_norm;  // The Euclidean norm of the first halves of a run of quads, and that of the second halves.
+  int accumulator_steps = kBlockSteps;  // The length of such a run: a block, or half of one.
 };
 
 // The limits of the two factors of a product.
@@ -53,7 +53,7 @@ struct Rounding {
 };
 
 // out = start + rows * panel, for one panel of floats or halves. Each sum runs in order of depth.
-struct FloatProduct {
+struct FloatMatmul {
   const float* rows;
   std::ptrdiff_t row_stride;
   int row_count;
@@ -67,7 +67,7 @@ struct FloatProduct {
 };
 
 // At most kTileRows rows times consecutive panels. Generated code reads this, so every field has 64 bits.
-struct ByteProduct {
+struct Int8Matmul {
   const Block* rows;  // [row_count][blocks]
   std::ptrdiff_t row_count;
   std::ptrdiff_t blocks;
@@ -76,7 +76,7 @@ struct ByteProduct {
   const float* bias;  // Or null.
   float* out;
   std::ptrdiff_t out_stride;
-  std::ptrdiff_t lane_steps = kBlockSteps;  // As in the limits of both factors.
+  std::ptrdiff_t accumulator_steps = kBlockSteps;  // As in the limits of both factors.
   // A hint: fetch memory from this far after `panels` on, so many bytes for each step. By default, what is read next.
   std::ptrdiff_t prefetch_distance = kPrefetchDistance;
   std::ptrdiff_t prefetch_step = 4 * kPanelColumns;
@@ -87,11 +87,11 @@ struct Kernels {
   const char* name;
   const char* family;  // Its members give the same bits, and share prepared weights.
 
-  void (*multiply_floats)(const FloatProduct& product);
-  void (*multiply_halves)(const FloatProduct& product);  // Null where converting halves is slow.
+  void (*multiply_floats)(const FloatMatmul& product);
+  void (*multiply_float16)(const FloatMatmul& product);  // Null where converting halves is slow.
   // Rounds, saturating, and returns whether that lost nothing. `size` is a multiple of kPanelColumns.
-  bool (*to_halves)(const float* values, int size, Half* out);
-  float (*dot_halves)(const float* first, const Half* second, int size);
+  bool (*to_float16)(const float* values, int size, Half* out);
+  float (*dot_float16)(const float* first, const Half* second, int size);
   void (*layer_norm)(const float* row, const float* gain, const float* bias, int size, float* out);
   void (*gelu)(float* row, int size);            // `size` is a multiple of kPanelColumns.
   float (*largest)(const float* row, int size);  // Likewise.
@@ -101,7 +101,7 @@ struct Kernels {
   Rounding fast_rounding;
   Rounding fine_rounding;      // Where it differs, it has about half the squared error and takes a little longer.
   std::uint8_t weight_offset;  // Added to each byte of a panel of weights or keys.
-  int tile_panels;             // How many panels multiply_bytes() takes at once.
+  int tile_panels;             // How many panels multiply_int8() takes at once.
 
   // Multiplies each kRotationSize values, or one head's, by a fixed orthogonal matrix. It spreads Whisper's outliers,
   // and leaves dot products as they were.
@@ -109,14 +109,14 @@ struct Kernels {
   void (*rotate_head)(const float* row, float* out);
   void (*quantize)(const float* row, int size, const Limits& limits, Block* out);
   // Activations times weights or keys. A panel is its blocks, then a scale for each column.
-  void (*multiply_bytes)(const ByteProduct& product);
+  void (*multiply_int8)(const Int8Matmul& product);
 
   // Like exponentiate() with a factor of 1, given the largest. The results go to `out`, and `scores` is scratch.
-  float (*exponentiate_to_bytes)(float* scores, int size, float largest, Block* out);
+  float (*exponentiate_to_int8)(float* scores, int size, float largest, Block* out);
   // Rounds `values`, [kBlockDepth][kPanelColumns] with a stride, to one signed panel block followed by its scales.
   void (*quantize_values)(const float* values, std::ptrdiff_t stride, std::uint8_t* out);
   // Probabilities times panels made of such blocks. It takes no bias.
-  void (*weigh_values)(const ByteProduct& product);
+  void (*weigh_values)(const Int8Matmul& product);
 };
 
 // Each may be called only on a CPU that has its instructions: see instruction_sets.h.

@@ -4,7 +4,7 @@
 namespace fluister::cpu {
 
 const Kernels& neon_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<DotTile<NeonDot>>>("neon");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<DotTile<NeonDot>>>("neon");
   return kKernels;
 }
 

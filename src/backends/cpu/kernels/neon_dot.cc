@@ -4,7 +4,7 @@
 namespace fluister::cpu {
 
 const Kernels& neon_dot_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<DotTile<NeonDot>>>("neon-dot");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<DotTile<NeonDot>>>("neon-dot");
   return kKernels;
 }
 

@@ -2,7 +2,7 @@
 
 #include <arm_neon.h>
 
-#include "backends/cpu/kernels/tiled_products.h"
+#include "backends/cpu/kernels/tiled_matmuls.h"
 
 namespace fluister::cpu {
 namespace {

@@ -94,7 +94,7 @@ struct MatrixTile : NeonDot {
 }  // namespace
 
 const Kernels& neon_i8mm_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<MatrixTile>>("neon-i8mm");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<MatrixTile>>("neon-i8mm");
   return kKernels;
 }
 

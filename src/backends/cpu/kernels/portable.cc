@@ -5,13 +5,13 @@
 #include <type_traits>
 
 #include "backends/cpu/kernels/kernel_table.h"
-#include "backends/cpu/kernels/tiled_products.h"
+#include "backends/cpu/kernels/tiled_matmuls.h"
 
 namespace fluister::cpu {
 namespace {
 
 // Multiplying and adding 16-bit numbers in place is what compilers vectorize best. The lane format makes it exact.
-struct PortableTile : LaneFormat {
+struct PortableTile : Int16SumFormat {
   static constexpr std::uint8_t kWeightOffset = 0;
   static constexpr int kPanels = 1;
   static constexpr int kStepBytes = 4 * kPanelColumns;
@@ -73,7 +73,7 @@ struct PortableTile : LaneFormat {
 }  // namespace
 
 const Kernels& portable_kernels() {
-  static constexpr Kernels kKernels = make_kernels<TiledProducts<PortableTile>>("portable");
+  static constexpr Kernels kKernels = make_kernels<TiledMatmuls<PortableTile>>("portable");
   return kKernels;
 }
 

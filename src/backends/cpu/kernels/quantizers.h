@@ -4,7 +4,7 @@
 
 // The entries of the table that rotate floats and round them to bytes, written once over simd.h.
 //
-// A `Format` is one of byte_formats.h with two more members: kWeightOffset, and start_of(quads, steps).
+// A `Format` is one of int8_formats.h with two more members: kWeightOffset, and start_of(quads, steps).
 // A block is eight vectors, and a quad takes the same lane from four of them. So vectors 0, 1, 4 and 5 make up the
 // first halves of the quads.
 namespace fluister::cpu {
@@ -74,38 +74,38 @@ inline void round_block(const float* values, float factor, Block& block) {
   }
 }
 
-template <typename Format, int LaneSteps>
+template <typename Format, int AccumulatorSteps>
 float scale_within(const float* row, int size, const Limits& limits) {
   Floats values = splat(0);
   Floats pairs = splat(0);
   float squared_norm = 0;
-  for (const float* end = row + size; row != end; row += 4 * LaneSteps) {
+  for (const float* end = row + size; row != end; row += 4 * AccumulatorSteps) {
     Floats squares[2] = {};
-    for (int i = 0; i < 4 * LaneSteps / kLanes; i += 2) {
+    for (int i = 0; i < 4 * AccumulatorSteps / kLanes; i += 2) {
       const Floats first = absolute(load(row + i * kLanes));
       const Floats second = absolute(load(row + (i + 1) * kLanes));
       values = maximum(values, maximum(first, second));
-      if constexpr (Format::kLimitsLanes) {
+      if constexpr (Format::kHasInt16Sums) {
         pairs = maximum(pairs, first + second);
         squares[half_of(i)] = multiply_add(first, first, multiply_add(second, second, squares[half_of(i)]));
       }
     }
-    if constexpr (Format::kLimitsLanes) {
+    if constexpr (Format::kHasInt16Sums) {
       squared_norm = larger(squared_norm, larger(sum_of(squares[0]), sum_of(squares[1])));
     }
   }
   const float scale = largest_of(maximum(values * splat(1 / limits.value), pairs * splat(1 / limits.pair)));
-  return larger(larger(scale, square_root(squared_norm) / limits.lane_norm), kSmallestScale);
+  return larger(larger(scale, square_root(squared_norm) / limits.accumulator_norm), kSmallestScale);
 }
 
-template <typename Format, int LaneSteps>
+template <typename Format, int AccumulatorSteps>
 void quantize_in_runs(const float* row, int size, const Limits& limits, Block* out) {
-  const float scale = scale_within<Format, LaneSteps>(row, size, limits);
+  const float scale = scale_within<Format, AccumulatorSteps>(row, size, limits);
   for (const float* end = row + size; row != end; row += kBlockDepth, ++out) {
     round_block(row, 1 / scale, *out);
     out->start[1] = 0;
-    for (int step = 0; step < kBlockSteps; step += LaneSteps) {
-      out->start[step / LaneSteps] = Format::start_of(&out->quads[0][0] + 4 * step, LaneSteps);
+    for (int step = 0; step < kBlockSteps; step += AccumulatorSteps) {
+      out->start[step / AccumulatorSteps] = Format::start_of(&out->quads[0][0] + 4 * step, AccumulatorSteps);
     }
     out->scale = scale;
   }
@@ -113,12 +113,12 @@ void quantize_in_runs(const float* row, int size, const Limits& limits, Block* o
 
 template <typename Format>
 void quantize(const float* row, int size, const Limits& limits, Block* out) {
-  if (limits.lane_steps == kBlockSteps) return quantize_in_runs<Format, kBlockSteps>(row, size, limits, out);
-  quantize_in_runs<Format, Format::kFine.activations.lane_steps>(row, size, limits, out);
+  if (limits.accumulator_steps == kBlockSteps) return quantize_in_runs<Format, kBlockSteps>(row, size, limits, out);
+  quantize_in_runs<Format, Format::kFine.activations.accumulator_steps>(row, size, limits, out);
 }
 
 template <typename Format>
-float exponentiate_to_bytes(float* scores, int size, float largest_score, Block* out) {
+float exponentiate_to_int8(float* scores, int size, float largest_score, Block* out) {
   const Floats top = splat(largest_score);
   const Floats floor = splat(-40);  // Negligible, and its square is still a normal number.
   const int blocks = size / kBlockDepth;
@@ -131,16 +131,16 @@ float exponentiate_to_bytes(float* scores, int size, float largest_score, Block*
       store(result, values + i * kLanes);
       sum = sum + result;
       Floats& half = extent[half_of(i)];
-      half = Format::kLimitsLanes ? multiply_add(result, result, half) : maximum(result, half);
+      half = Format::kHasInt16Sums ? multiply_add(result, result, half) : maximum(result, half);
     }
-    out[block].scale =
-        Format::kLimitsLanes ? larger(sum_of(extent[0]), sum_of(extent[1])) : largest_of(maximum(extent[0], extent[1]));
+    out[block].scale = Format::kHasInt16Sums ? larger(sum_of(extent[0]), sum_of(extent[1]))
+                                             : largest_of(maximum(extent[0], extent[1]));
   }
   // A loop of its own, so that the roots and divisions of neighbouring blocks overlap.
   for (int block = 0; block < blocks; ++block) {
     float& scale = out[block].scale;
-    scale = Format::kLimitsLanes ? square_root(scale) * (1 / Format::kProbabilities.lane_norm)
-                                 : scale * (1 / Format::kProbabilities.value);
+    scale = Format::kHasInt16Sums ? square_root(scale) * (1 / Format::kProbabilities.accumulator_norm)
+                                  : scale * (1 / Format::kProbabilities.value);
     round_block(scores + block * kBlockDepth, 1 / scale, out[block]);
   }
   return sum_of(sum);
@@ -162,7 +162,7 @@ void quantize_values(const float* values, std::ptrdiff_t stride, std::uint8_t* o
       }
     }
     const Floats by_value = largest_value * splat(1 / Format::kValues.value);
-    const Floats by_norm = square_root(maximum(squares[0], squares[1])) * splat(1 / Format::kValues.lane_norm);
+    const Floats by_norm = square_root(maximum(squares[0], squares[1])) * splat(1 / Format::kValues.accumulator_norm);
     const Floats scale = maximum(maximum(by_value, by_norm), splat(kSmallestScale));
     store(scale, reinterpret_cast<float*>(out + kPanelBlockBytes) + column);
     const Floats factor = splat(1) / scale;

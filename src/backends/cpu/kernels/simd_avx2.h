@@ -10,7 +10,7 @@ namespace {
 
 inline constexpr const char* kFamily = "x86";
 inline constexpr int kFloatTileRows = kTileRows;
-inline constexpr bool kFastHalves = true;
+inline constexpr bool kHasFastFloat16 = true;
 
 struct Floats {
   __m256 raw;

@@ -10,7 +10,7 @@ namespace {
 
 inline constexpr const char* kFamily = "neon";
 inline constexpr int kFloatTileRows = kTileRows;
-inline constexpr bool kFastHalves = true;
+inline constexpr bool kHasFastFloat16 = true;
 
 struct Floats {
   float32x4_t low;

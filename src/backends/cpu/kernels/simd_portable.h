@@ -15,7 +15,7 @@ namespace {
 
 inline constexpr const char* kFamily = "portable";
 inline constexpr int kFloatTileRows = 2;  // Sixteen registers of four floats hold no more.
-inline constexpr bool kFastHalves = false;
+inline constexpr bool kHasFastFloat16 = false;
 
 struct Floats {
   float lane[8];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cpu/kernels/tiled_products.h"
+#include "backends/cpu/kernels/tiled_matmuls.h"
 
 // The tests include SIMDe's stand-ins for these intrinsics instead, so that they run on any CPU.
 #if !defined(SIMDE_ENABLE_NATIVE_ALIASES)
@@ -11,7 +11,7 @@
 namespace fluister::cpu {
 namespace {
 
-struct VnniFormat : LaneFormat {
+struct VnniFormat : Int16SumFormat {
   static constexpr std::uint8_t kWeightOffset = 128;
 
   static std::int32_t start_of(const std::uint8_t* quads, int steps) {
@@ -90,7 +90,7 @@ struct Avx512VnniDot : VnniFormat {
   }
 
 #if defined(__AVX512VNNI__)
-  // TiledProducts::scale() in one vector.
+  // TiledMatmuls::scale() in one vector.
   static void scale_at_once(const std::int32_t* sums, float row_scale, const float* scales, const float* added,
                             float* out) {
     // GCC 12 warns of its own header if there is no mask.

@@ -25,7 +25,7 @@ constexpr GUID kDirectMlDeviceInterface = {
     0x6dbd6437, 0x96fd, 0x423f, {0xa9, 0x8c, 0xae, 0x5e, 0x7c, 0x2a, 0x57, 0x3f}};
 constexpr int kFeatureLevelOfProvider = 0x5000;
 constexpr int kFeatureOfDataTypes = 0;
-constexpr int kDataTypeOfHalves = 2;
+constexpr int kDataTypeFloat16 = 2;
 using CreateDirectMlDevice = HRESULT WINAPI(ID3D12Device*, int flags, int feature_level, const GUID&, void**);
 
 // The start of OrtDmlApi.
@@ -112,11 +112,11 @@ class Direct3dGpu final : public DirectMlGpu {
               "start on the GPU");
   }
 
-  bool has_halves() const override {
+  bool has_float16() const override {
     BOOL answer = FALSE;
-    expect_ok(device_->check_feature(kFeatureOfDataTypes, sizeof kDataTypeOfHalves, &kDataTypeOfHalves, sizeof answer,
-                                     &answer),
-              "describe a GPU");
+    expect_ok(
+        device_->check_feature(kFeatureOfDataTypes, sizeof kDataTypeFloat16, &kDataTypeFloat16, sizeof answer, &answer),
+        "describe a GPU");
     return answer != FALSE;
   }
 
@@ -136,7 +136,7 @@ class Direct3dGpu final : public DirectMlGpu {
 
 std::unique_ptr<DirectMlGpu> open_directml_gpu(const SharedLibrary& directml, int number, DeviceInfo& info) {
   const std::vector<ComPtr<IDXGIAdapter1>> gpus = find_gpus();
-  if (gpus.empty()) fail(ErrorKind::device, "directml finds no GPU. Install the graphics driver of its maker.");
+  if (gpus.empty()) fail(ErrorKind::device, "directml finds no GPU. Install the graphics driver from its vendor.");
   if (number >= std::ssize(gpus)) {
     fail(ErrorKind::device, "There is no directml:{}; the last GPU is directml:{}.", number, gpus.size() - 1);
   }

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "backends/cpu/kernels/byte_formats.h"
+#include "backends/cpu/kernels/int8_formats.h"
 #include "backends/cpu/kernels/simd.h"
 
 // The 8-bit products, written once over a small integer tile.
@@ -23,8 +23,8 @@ struct TileOperands {
 // A `Tile` is a Format with kPanels, the most that it takes at once, and
 //   template <RowKind, int Rows, int Panels> static void sum(const TileOperands&, int32_t (&)[Rows][Panels][16]);
 template <typename Tile>
-struct TiledProducts : Tile {
-  static void multiply_bytes(const ByteProduct& product) {
+struct TiledMatmuls : Tile {
+  static void multiply_int8(const Int8Matmul& product) {
     const std::ptrdiff_t stride = product.blocks * kPanelBlockBytes + kPanelScaleBytes;
     for_each_tile(product, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
       const std::uint8_t* panels = product.panels + first * stride;
@@ -41,7 +41,7 @@ struct TiledProducts : Tile {
     });
   }
 
-  static void weigh_values(const ByteProduct& product) {
+  static void weigh_values(const Int8Matmul& product) {
     constexpr std::ptrdiff_t kBlockBytes = kPanelBlockBytes + kPanelScaleBytes;
     const std::ptrdiff_t stride = product.blocks * kBlockBytes;
     for_each_tile(product, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
@@ -65,7 +65,7 @@ struct TiledProducts : Tile {
   static constexpr float kZeros[kPanelColumns] = {};
 
   template <typename Body>
-  static void for_each_tile(const ByteProduct& product, const Body& body) {
+  static void for_each_tile(const Int8Matmul& product, const Body& body) {
     with_constant<kTileRows>(product.row_count, [&]<int Rows>() {
       std::ptrdiff_t panel = 0;
       for (; panel + Tile::kPanels <= product.panel_count; panel += Tile::kPanels) {
@@ -79,7 +79,8 @@ struct TiledProducts : Tile {
     return reinterpret_cast<const float*>(panel_end - kPanelScaleBytes);
   }
 
-  // One row of a panel. The product is rounded before the sum, as in lane_code.cc: compilers would fuse a plain one.
+  // One row of a panel. The product is rounded before the sum, as in int16_sum_jit.cc: compilers would fuse a plain
+  // one.
   static void scale(const std::int32_t* sums, float row_scale, const float* scales, const float* added, float* out) {
     if constexpr (requires { Tile::scale_at_once; }) {
       Tile::scale_at_once(sums, row_scale, scales, added, out);

@@ -9,9 +9,9 @@ namespace {
 // Rounding moves the results of tiny and base several times as far as those of small.
 constexpr int kWidestFineModel = 512;
 
-class ByteMatrix final : public Matrix {
+class Int8Matrix final : public Matrix {
  public:
-  ByteMatrix(const Affine& weights, Loader& loader, std::span<const float> centre)
+  Int8Matrix(const Affine& weights, Loader& loader, std::span<const float> centre)
       : Matrix(*weights.weight),
         kernels_(loader.workers.kernels),
         // Only logits have a centre, and those that matter are computed again.
@@ -28,7 +28,7 @@ class ByteMatrix final : public Matrix {
     quantize(row, rounding_.activations, reinterpret_cast<Block*>(prepared), scratch);
   }
 
-  std::string kernel() const override { return std::string(kernels_.name) + ", 8-bit products"; }
+  std::string kernel() const override { return std::string(kernels_.name) + ", int8 matmul"; }
 
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
     const int tiles = divide_up(rows, kTileRows);
@@ -39,7 +39,7 @@ class ByteMatrix final : public Matrix {
       const int busy = tiles == 1 || panel == panels.begin ? 1 : 0;
       for (int tile = 0; tile < tiles; ++tile) {
         const Range own = Range{0, rows}.part(tile, tiles);
-        ByteProduct product = {
+        Int8Matmul product = {
             .rows = reinterpret_cast<const Block*>(prepared) + own.begin * blocks_,
             .row_count = own.size(),
             .blocks = blocks_,
@@ -48,10 +48,10 @@ class ByteMatrix final : public Matrix {
             .bias = bias_ ? bias_ + column : nullptr,
             .out = out[own.begin] + column,
             .out_stride = out.stride,
-            .lane_steps = rounding_.activations.lane_steps,
+            .accumulator_steps = rounding_.activations.accumulator_steps,
         };
         if (tile >= busy) fetch_next_panels(tile - busy, tiles - busy, product);
-        kernels_.multiply_bytes(product);
+        kernels_.multiply_int8(product);
       }
     }
   }
@@ -60,7 +60,7 @@ class ByteMatrix final : public Matrix {
   std::size_t panel_bytes() const { return static_cast<std::size_t>(blocks_) * kPanelBlockBytes + kPanelScaleBytes; }
 
   // Each tile fetches its share, so that memory and arithmetic are busy at the same time.
-  void fetch_next_panels(std::ptrdiff_t share, std::ptrdiff_t shares, ByteProduct& product) const {
+  void fetch_next_panels(std::ptrdiff_t share, std::ptrdiff_t shares, Int8Matmul& product) const {
     const auto bytes = static_cast<std::ptrdiff_t>(kernels_.tile_panels * panel_bytes());
     product.prefetch_distance = bytes + bytes * share / shares;
     product.prefetch_step = divide_up(product.prefetch_step, shares);
@@ -89,8 +89,8 @@ class ByteMatrix final : public Matrix {
 
 }  // namespace
 
-std::unique_ptr<Matrix> pack_bytes(const Affine& weights, Loader& loader, std::span<const float> centre) {
-  return std::make_unique<ByteMatrix>(weights, loader, centre);
+std::unique_ptr<Matrix> pack_int8(const Affine& weights, Loader& loader, std::span<const float> centre) {
+  return std::make_unique<Int8Matrix>(weights, loader, centre);
 }
 
 std::span<const float> rotated(const Kernels& kernels, const float* row, int depth, Scratch& scratch) {

@@ -1,4 +1,4 @@
-#include "backends/cpu/kernels/lane_code.h"
+#include "backends/cpu/kernels/int16_sum_jit.h"
 
 #include <xbyak/xbyak.h>
 #include <xbyak/xbyak_util.h>
@@ -27,11 +27,11 @@ constexpr int kKeptVectorBytes = 16;
 
 enum class RowKind { activations, probabilities };
 
-class LaneCode final : Xbyak::CodeGenerator {
+class Int16SumJit final : Xbyak::CodeGenerator {
  public:
-  using Function = void (*)(const ByteProduct*);
+  using Function = void (*)(const Int8Matmul*);
 
-  explicit LaneCode(VectorWidth width)
+  explicit Int16SumJit(VectorWidth width)
       : CodeGenerator(kCodeBytes, Xbyak::DontSetProtectRWE), parts_(width == VectorWidth::ymm ? 2 : 1) {
     L(ones_);
     for (int lane = 0; lane < kStepBytes / 2; ++lane) dw(1);
@@ -74,7 +74,7 @@ class LaneCode final : Xbyak::CodeGenerator {
     }
   }
 
-  Function generate(RowKind kind, int lane_steps) {
+  Function generate(RowKind kind, int accumulator_steps) {
     align(64);
     const auto function = getCurr<Function>();
     Xbyak::util::StackFrame frame(this, 1, 10, kTotalsBytes + kKeptVectors * kKeptVectorBytes);
@@ -87,16 +87,16 @@ class LaneCode final : Xbyak::CodeGenerator {
 
     lea(totals_, ptr[rsp + kStepBytes - 1]);
     and_(totals_, -kStepBytes);
-    imul(row_bytes_, argument(offsetof(ByteProduct, blocks)), sizeof(Block));
-    mov(panel_, argument(offsetof(ByteProduct, panels)));
-    mov(ahead_, argument(offsetof(ByteProduct, prefetch_distance)));
+    imul(row_bytes_, argument(offsetof(Int8Matmul, blocks)), sizeof(Block));
+    mov(panel_, argument(offsetof(Int8Matmul, panels)));
+    mov(ahead_, argument(offsetof(Int8Matmul, prefetch_distance)));
     add(ahead_, panel_);
-    mov(ahead_step_, argument(offsetof(ByteProduct, prefetch_step)));
-    mov(panels_left_, argument(offsetof(ByteProduct, panel_count)));
+    mov(ahead_step_, argument(offsetof(Int8Matmul, prefetch_step)));
+    mov(panels_left_, argument(offsetof(Int8Matmul, panel_count)));
     xor_(column_, column_);
     Label next_panel;
     L(next_panel);
-    generate_panel(kind, lane_steps);
+    generate_panel(kind, accumulator_steps);
     add(column_, kPanelColumns * sizeof(float));
     dec(panels_left_);
     jnz(next_panel, T_NEAR);
@@ -107,25 +107,25 @@ class LaneCode final : Xbyak::CodeGenerator {
 
   Xbyak::Address argument(std::size_t offset) { return qword[arguments_ + offset]; }
 
-  void generate_panel(RowKind kind, int lane_steps) {
+  void generate_panel(RowKind kind, int accumulator_steps) {
     Label next_block;
     Label first_block;
     Label last_block;
-    mov(first_rows_, argument(offsetof(ByteProduct, rows)));
+    mov(first_rows_, argument(offsetof(Int8Matmul, rows)));
     lea(last_rows_, ptr[first_rows_ + row_bytes_ * 2]);
     add(last_rows_, row_bytes_);
-    mov(blocks_left_, argument(offsetof(ByteProduct, blocks)));
+    mov(blocks_left_, argument(offsetof(Int8Matmul, blocks)));
 
     L(next_block);
-    sum_run(kind, 0, lane_steps);
+    sum_run(kind, 0, accumulator_steps);
     if (kind == RowKind::probabilities) scale_sums();
-    cmp(blocks_left_, argument(offsetof(ByteProduct, blocks)));
+    cmp(blocks_left_, argument(offsetof(Int8Matmul, blocks)));
     je(first_block, T_NEAR);
     add_totals(kind);
     L(first_block);
-    if (lane_steps < kBlockSteps) {
+    if (accumulator_steps < kBlockSteps) {
       store_totals();
-      sum_run(kind, 1, lane_steps);
+      sum_run(kind, 1, accumulator_steps);
       add_totals(kind);
     }
     dec(blocks_left_);
@@ -204,7 +204,7 @@ class LaneCode final : Xbyak::CodeGenerator {
 
   void add_bias() {
     Label done;
-    mov(out_, argument(offsetof(ByteProduct, bias)));
+    mov(out_, argument(offsetof(Int8Matmul, bias)));
     test(out_, out_);
     jz(done, T_NEAR);
     for_each_sum([&](int row, int part) {
@@ -215,8 +215,8 @@ class LaneCode final : Xbyak::CodeGenerator {
 
   void store_sums() {
     const Reg64& stride = blocks_left_;  // Free until the next panel.
-    mov(out_, argument(offsetof(ByteProduct, out)));
-    mov(stride, argument(offsetof(ByteProduct, out_stride)));
+    mov(out_, argument(offsetof(Int8Matmul, out)));
+    mov(stride, argument(offsetof(Int8Matmul, out_stride)));
     for_each_sum([&](int row, int part) {
       vmovups(ptr[out_ + column_ + part * vector_bytes()], sum(row, part));
       if (part + 1 == parts_) lea(out_, ptr[out_ + stride * sizeof(float)]);
@@ -231,29 +231,30 @@ class LaneCode final : Xbyak::CodeGenerator {
   const Reg64 ahead_step_ = rax;  // A stack frame never hands it out.
 };
 
-const LaneCode& lane_code(VectorWidth width) {
+const Int16SumJit& int16_sum_jit(VectorWidth width) {
   try {
     if (width == VectorWidth::zmm) {
-      static const LaneCode wide(width);
+      static const Int16SumJit wide(width);
       return wide;
     }
-    static const LaneCode narrow(width);
+    static const Int16SumJit narrow(width);
     return narrow;
   } catch (const Xbyak::Error& error) {
-    fail(ErrorKind::device, "Cannot generate the kernels: {}. The instruction set 'portable' needs none.",
+    fail(ErrorKind::device,
+         "Cannot generate the kernels: {}. Use the instruction set 'portable', which needs no generated code.",
          error.what());
   }
 }
 
 }  // namespace
 
-void multiply_bytes_in_lanes(VectorWidth width, const ByteProduct& product) {
-  const LaneCode& code = lane_code(width);
-  (product.lane_steps == kBlockSteps ? code.multiply : code.multiply_finely)[product.row_count - 1](&product);
+void multiply_with_int16_sums(VectorWidth width, const Int8Matmul& product) {
+  const Int16SumJit& code = int16_sum_jit(width);
+  (product.accumulator_steps == kBlockSteps ? code.multiply : code.multiply_finely)[product.row_count - 1](&product);
 }
 
-void weigh_values_in_lanes(VectorWidth width, const ByteProduct& product) {
-  lane_code(width).weigh[product.row_count - 1](&product);
+void weigh_values_with_int16_sums(VectorWidth width, const Int8Matmul& product) {
+  int16_sum_jit(width).weigh[product.row_count - 1](&product);
 }
 
 }  // namespace fluister::cpu

@@ -49,9 +49,9 @@ struct Product {
 };
 
 // Linear nodes, or a convolution: a product whose rows are patches of three input rows.
-class ProductStep final : public RowStep {
+class MatmulStep final : public RowStep {
  public:
-  ProductStep(Value input, std::vector<Product> products, std::optional<int> convolution_stride)
+  MatmulStep(Value input, std::vector<Product> products, std::optional<int> convolution_stride)
       : RowStep(products.front().result), input_(input), products_(std::move(products)), stride_(convolution_stride) {
     for (const Product& product : products_) panels_ += product.matrix->panels();
   }
@@ -134,7 +134,7 @@ std::unique_ptr<RowStep> make_step(const Conv1d& op, Value result, const Weights
       .gelu = true,
       .positions = op.positions ? &weights.tables().table(op.positions) : nullptr,
   };
-  return std::make_unique<ProductStep>(op.input, std::vector{product}, op.stride);
+  return std::make_unique<MatmulStep>(op.input, std::vector{product}, op.stride);
 }
 
 std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_result, const Weights& weights) {
@@ -148,7 +148,7 @@ std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_resu
         .refiner = weights.tables().refiner(op.weight),
     });
   }
-  return std::make_unique<ProductStep>(ops.front().input, std::move(products), std::nullopt);
+  return std::make_unique<MatmulStep>(ops.front().input, std::move(products), std::nullopt);
 }
 
 }  // namespace fluister::cpu

@@ -13,8 +13,8 @@ inline constexpr float kNoLimit = 1e30f;
 // Half of each quad of a block, 32 products, is summed in one 16-bit lane. By Cauchy-Schwarz the sum is at most the
 // product of the two norms, and rounding adds at most sqrt(32) / 2 to each: 162.83 * 200.83 < 2^15. The limit on pairs
 // keeps vpmaddubsw from saturating on offset weights: after rounding a pair has at most 128, and 128 * 255 < 2^15.
-struct LaneFormat {
-  static constexpr bool kLimitsLanes = true;
+struct Int16SumFormat {
+  static constexpr bool kHasInt16Sums = true;
   static constexpr Rounding kFast = {{127, 127, 160}, {127, kNoLimit, 198}};
   // With 16 products in a lane, the same norms allow larger values.
   static constexpr Rounding kFine = {{127, 127, 160, kBlockSteps / 2}, {127, kNoLimit, 198, kBlockSteps / 2}};
@@ -24,7 +24,7 @@ struct LaneFormat {
 
 // For 32-bit sums of two signed factors, so probabilities have seven bits.
 struct FullRangeFormat {
-  static constexpr bool kLimitsLanes = false;
+  static constexpr bool kHasInt16Sums = false;
   static constexpr Limits kValues = {127, kNoLimit, kNoLimit};
   static constexpr Rounding kFast = {kValues, kValues};
   static constexpr Rounding kFine = kFast;

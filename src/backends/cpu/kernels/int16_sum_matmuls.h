@@ -2,14 +2,14 @@
 
 #include <immintrin.h>
 
-#include "backends/cpu/kernels/byte_formats.h"
-#include "backends/cpu/kernels/lane_code.h"
+#include "backends/cpu/kernels/int16_sum_jit.h"
+#include "backends/cpu/kernels/int8_formats.h"
 
 namespace fluister::cpu {
 namespace {
 
 template <VectorWidth Width>
-struct LaneProducts : LaneFormat {
+struct Int16SumMatmuls : Int16SumFormat {
   static constexpr int kPanels = 1;
   static constexpr std::uint8_t kWeightOffset = 128;
 
@@ -27,8 +27,8 @@ struct LaneProducts : LaneFormat {
     return _mm_cvtsi128_si32(_mm_sub_epi16(_mm_setzero_si128(), one));
   }
 
-  static void multiply_bytes(const ByteProduct& product) { multiply_bytes_in_lanes(Width, product); }
-  static void weigh_values(const ByteProduct& product) { weigh_values_in_lanes(Width, product); }
+  static void multiply_int8(const Int8Matmul& product) { multiply_with_int16_sums(Width, product); }
+  static void weigh_values(const Int8Matmul& product) { weigh_values_with_int16_sums(Width, product); }
 };
 
 }  // namespace

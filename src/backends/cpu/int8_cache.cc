@@ -54,12 +54,12 @@ struct alignas(64) Head {
 
 // A slot weighs as much as all its frames, since scores are powers of two.
 float bias_for(int frames) {
-  static const auto kOfFewFrames = [] {
+  static const auto kSmallCounts = [] {
     std::array<float, 16> biases{};
     for (std::size_t count = 1; count < biases.size(); ++count) biases[count] = std::log2(static_cast<float>(count));
     return biases;
   }();
-  return frames < std::ssize(kOfFewFrames) ? kOfFewFrames[frames] : std::log2(static_cast<float>(frames));
+  return frames < std::ssize(kSmallCounts) ? kSmallCounts[frames] : std::log2(static_cast<float>(frames));
 }
 
 // One row's attention to some slots, before it is divided by the sum. Weights are relative to 2^top.
@@ -92,9 +92,9 @@ HeadVector centre(Rows rows, int count, Rows out) {
 }
 
 // A head takes only the memory that its slots need, so a short window leaves most pages untouched.
-class ByteCache final : public HeadCache {
+class Int8Cache final : public HeadCache {
  public:
-  ByteCache(const CacheShape& shape, const Kernels& kernels)
+  Int8Cache(const CacheShape& shape, const Kernels& kernels)
       : HeadCache(shape),
         kernels_(kernels),
         memory_(head_count() * head_bytes()),
@@ -102,7 +102,7 @@ class ByteCache final : public HeadCache {
     for (std::size_t head = 0; head < head_count(); ++head) new (memory_.as<std::byte>() + head * head_bytes()) Head{};
   }
 
-  ByteCache(const CacheShape& shape, const Kernels& kernels, std::span<const std::byte> image)
+  Int8Cache(const CacheShape& shape, const Kernels& kernels, std::span<const std::byte> image)
       : HeadCache(shape), kernels_(kernels), image_(image) {}
 
   std::span<const std::byte> image() const override { return image_; }
@@ -134,11 +134,12 @@ class ByteCache final : public HeadCache {
     }
   }
 
-  void attend(HeadId id, Rows queries, int rows, const Sight& sight, Rows out, Scratch& scratch) const override {
+  void attend(HeadId id, Rows queries, int rows, const AttentionScope& scope, Rows out,
+              Scratch& scratch) const override {
     const Head& head = head_of(id);
     if (head.slots == 0) fail(ErrorKind::invalid_argument, "attention: a row sees no stored slot.");
-    const auto* padding = static_cast<const ByteCache*>(sight.padding);
-    const Head* tail = padding ? &padding->head_of(sight.padding_head) : nullptr;
+    const auto* padding = static_cast<const Int8Cache*>(scope.padding);
+    const Head* tail = padding ? &padding->head_of(scope.padding_head) : nullptr;
 
     for (int first = 0; first < rows; first += kTileRows) {
       const int count = std::min(kTileRows, rows - first);
@@ -200,7 +201,7 @@ class ByteCache final : public HeadCache {
                      Scratch& scratch) const {
     const std::ptrdiff_t stride = stride_for((head.blocks() - first_block) * kBlockDepth);
     const Rows products = {scratch.floats.reserve<float>(kTileRows * stride), stride};
-    kernels_.multiply_bytes({
+    kernels_.multiply_int8({
         .rows = queries.data(),
         .row_count = std::ssize(queries),
         .blocks = 1,
@@ -232,7 +233,7 @@ class ByteCache final : public HeadCache {
       scores[row][first_slot % kBlockDepth] += cut;
       std::fill(scores[row] + slots, scores[row] + padded, kHidden);
       out[row].top = kernels_.largest(scores[row], padded);
-      out[row].sum = kernels_.exponentiate_to_bytes(scores[row], padded, out[row].top, weights + row * blocks);
+      out[row].sum = kernels_.exponentiate_to_int8(scores[row], padded, out[row].top, weights + row * blocks);
     }
     float weighed[kTileRows][kHeadSize];
     // Whole panels follow each other; their last parts do not.
@@ -268,14 +269,14 @@ class ByteCache final : public HeadCache {
 
 }  // namespace
 
-std::unique_ptr<HeadCache> make_byte_cache(const CacheShape& shape, const Kernels& kernels) {
-  return std::make_unique<ByteCache>(shape, kernels);
+std::unique_ptr<HeadCache> make_int8_cache(const CacheShape& shape, const Kernels& kernels) {
+  return std::make_unique<Int8Cache>(shape, kernels);
 }
 
-std::unique_ptr<const HeadCache> view_byte_cache(const CacheShape& shape, const Kernels& kernels,
+std::unique_ptr<const HeadCache> view_int8_cache(const CacheShape& shape, const Kernels& kernels,
                                                  std::span<const std::byte> image) {
   if (image.size() != Head::bytes_for(shape.slots) * shape.layers * shape.heads) return nullptr;
-  return std::make_unique<ByteCache>(shape, kernels, image);
+  return std::make_unique<Int8Cache>(shape, kernels, image);
 }
 
 }  // namespace fluister::cpu
