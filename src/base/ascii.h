@@ -5,7 +5,7 @@
 
 namespace fluister {
 
-// std::tolower would follow the locale, and a Turkish one has another small I.
+// Unlike std::tolower, this ignores the locale. In a Turkish locale, the lower case of I is not i.
 inline std::string ascii_lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

@@ -13,8 +13,7 @@ namespace {
 constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::uint64_t kComparedBytes = 1 << 20;
 
-// Creating the file reserves its name, so that no other backup is replaced, not even one that another process is
-// making.
+// Creates an empty file with the first free backup name, so that another process cannot take that name.
 std::filesystem::path reserve_backup_name(const std::filesystem::path& path) {
   for (int number = 1;; ++number) {
     std::filesystem::path backup = path_beside(path, "", number == 1 ? ".bak" : fmt::format(".{}.bak", number));
@@ -37,7 +36,8 @@ std::filesystem::path path_beside(const std::filesystem::path& path, std::string
   if (name.size() > room) {
     const std::string hash = fmt::format("-{:016x}", checksum(name));
     std::size_t size = room - hash.size();
-    while (size > 0 && (static_cast<unsigned char>(name[size]) & 0xc0) == 0x80) --size;  // Inside a character.
+    // Do not cut a UTF-8 character.
+    while (size > 0 && (static_cast<unsigned char>(name[size]) & 0xc0) == 0x80) --size;
     name = name.substr(0, size) + hash;
   }
   return path.parent_path() / fmt::format("{}{}{}", prefix, name, suffix);

@@ -8,10 +8,11 @@ namespace fluister {
 
 struct Repetitions {
   int least_runs;
-  double least_seconds;  // Without the first run, which may have to compile.
+  double least_seconds;  // Not counting the first run, which may have to compile kernels.
 };
 
-// Anything else that runs can only slow a run down, so the best one counts.
+// Times `action` repeatedly and returns the shortest time. Other programs can only make a run slower, so the minimum is
+// the best estimate.
 template <typename Action>
 double best_seconds(Repetitions repetitions, const Action& action) {
   double best = std::numeric_limits<double>::infinity();

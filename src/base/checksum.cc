@@ -12,9 +12,9 @@
 namespace fluister {
 namespace {
 
-// A piece that is read from a file stays in the second-level cache.
+// Small enough that a piece that is read from a file stays in the L2 cache.
 constexpr std::uint64_t kPieceBytes = std::uint64_t{256} << 10;
-// Threads that fault on the same large page of a mapping wait for each other.
+// A task covers whole large pages, because threads that fault on the same page of a mapping block each other.
 constexpr int kPiecesPerTask = 32;
 
 }  // namespace

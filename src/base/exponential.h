@@ -7,7 +7,8 @@
 
 namespace fluister {
 
-// e^x for x < 88, to about six digits; at least 2^-100. Loops over it vectorize, and MinGW's std::exp is slow.
+// e^x for x < 88, accurate to about six digits and never less than 2^-100. Loops that call it vectorize, and it avoids
+// MinGW's slow std::exp.
 inline float exponential(float x) {
   const float power = std::max(x * std::numbers::log2e_v<float>, -100.0f);
   const float rounded = power + 0x1.8p23f;  // The nearest integer is now in the lowest bits.

@@ -12,14 +12,14 @@
 
 namespace fluister {
 
-// An open file, pipe or device, which no child process inherits. Failures throw std::system_error.
+// An open file, pipe or device. Child processes do not inherit it. Its functions throw std::system_error.
 class FileHandle {
  public:
   enum class Access {
     read,    // Does not wait for the writer of a named pipe.
     create,  // Fails if the file exists.
-    append,  // Creates it if need be, and follows no link.
-    update,  // Likewise, and reads too.
+    append,  // Creates the file if it is missing. Does not follow a symbolic link.
+    update,  // Like `append`, but also allows reading.
   };
   enum class Kind { regular, folder, terminal, stream };
 
@@ -39,20 +39,20 @@ class FileHandle {
   std::int64_t position() const;
   [[nodiscard]] bool seek(std::int64_t position) const;
 
-  // Both return how many bytes they read, or 0 at the end. Any number of threads may call the second.
+  // Both return the number of bytes read, or 0 at the end of the file. read_at() is thread-safe.
   std::size_t read(std::span<std::byte> bytes, const Cancellation* cancellation) const;
   std::size_t read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
 
   void write(std::span<const std::byte> bytes) const;
   void clear() const;
   void wait_for_disk() const;
-  // Unlike the destructor, it tells of a write that failed late.
+  // Unlike the destructor, this throws if the system reports a delayed write error.
   void close();
 
-  // The exclusive lock that huggingface_hub takes. The system releases it if its holder dies.
+  // Takes the same kind of exclusive lock as huggingface_hub. The system releases it if the process dies.
   bool try_lock() const;
 
-  // For reading. It outlasts the handle.
+  // Maps the file read-only. The mapping stays valid after the handle is closed.
   const void* map(std::size_t bytes) const;
   static void unmap(const void* data, std::size_t bytes);
 
@@ -61,14 +61,16 @@ class FileHandle {
   std::intptr_t native_ = kClosed;
 };
 
-// In the same words on every system, where they have the same causes.
+// Describes an error. Causes that exist on every operating system get the same words everywhere.
 inline std::string cause_of(const std::system_error& error) { return error.code().default_error_condition().message(); }
 
-// Of the file that `path` leads to. One that is missing has values that no file has.
+// Metadata that changes when a file changes. Symbolic links are followed. A missing file has the default values, which
+// no real file has.
 struct FileStamp {
   std::int64_t size = -1;
-  std::int64_t time = -1;  // Of its last change, in the system's own ticks.
-  // These tell a file from one that took its place, or whose `time` was set back. Windows has no `status_time` here.
+  std::int64_t time = -1;  // The modification time, in the system's own ticks.
+  // These detect a file that was replaced, or whose modification time was set back. `status_time` is not set on
+  // Windows.
   std::int64_t status_time = -1;
   std::uint64_t inode = 0;
 };

@@ -73,7 +73,7 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t size_limi
 AtomicFile::AtomicFile(std::filesystem::path path, Options options)
     : path_(std::move(path)), options_(std::move(options)) {
   namespace fs = std::filesystem;
-  // Renaming would pass over what protects the old file.
+  // A rename would ignore the old file's protection, so it is checked here.
   std::error_code ignored;
   const fs::file_status old = fs::status(path_, ignored);
   if (fs::is_character_file(old) || fs::is_block_file(old))
@@ -81,7 +81,7 @@ AtomicFile::AtomicFile(std::filesystem::path path, Options options)
   const bool is_read_only = fs::is_regular_file(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none;
   if (is_read_only && options_.existing == Existing::replace)
     fail(ErrorKind::file, "Cannot write {}: it is read-only.", path_.string());
-  // Not derived from the final name, which may already be as long as a name can be.
+  // The temporary name is not derived from the final name, which may already have the maximum length.
   std::random_device random;
   temporary_ = path_.parent_path() / fmt::format("{}{:08x}{:08x}.tmp", kTemporaryPrefix, random(), random());
   try {
@@ -118,7 +118,7 @@ void AtomicFile::commit_unsynced() try {
   handle_.close();
   if (options_.existing == Existing::back_up) {
     if (have_same_contents(path_, temporary_)) {
-      // It stays, with its owner and permissions. The new time is for programs such as make.
+      // Keep the old file, with its owner and permissions. Update its time for programs such as make.
       std::error_code ignored;
       return std::filesystem::last_write_time(path_, std::filesystem::file_time_type::clock::now(), ignored);
     }

@@ -14,7 +14,8 @@
 
 namespace fluister {
 
-// As std::filesystem::absolute(), which in MinGW's library mistakes a network share for a folder of the current drive.
+// Like std::filesystem::absolute(), except that MinGW's version of that mistakes a network share for a folder on the
+// current drive.
 inline std::filesystem::path whole_path(const std::filesystem::path& path) {
   std::error_code ignored;
   return kOnWindows && path.string().starts_with(R"(\\)") ? path : std::filesystem::absolute(path, ignored);
@@ -23,13 +24,13 @@ inline std::filesystem::path whole_path(const std::filesystem::path& path) {
 // Throws "Cannot VERB PATH" with the cause, if there is an `error`.
 void expect_success(const std::error_code& error, std::string_view verb, const std::filesystem::path& path);
 
-// With its parents. It may be there already.
+// Also creates its parents. An existing folder is not an error.
 void create_folder(const std::filesystem::path& folder);
-// Likewise, where an empty path means that the system names no folder for caches.
+// Like create_folder(). An empty path means that the system has no cache folder, which is an error.
 void create_cache_folder(const std::filesystem::path& folder);
 
-// A regular file that any number of threads read at given offsets.
-// It is not mapped: mapped pages would count as our memory, and a file cut short would raise a signal.
+// A regular file that any number of threads can read at given offsets. It is not memory-mapped, because mapped pages
+// would count as this process's memory, and truncating the file would raise a signal.
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
@@ -47,7 +48,8 @@ class InputFile {
   std::uint64_t size_ = 0;
 };
 
-// A file's bytes in memory, shared with other processes. Only for files that are replaced, never written in place.
+// A read-only memory mapping of a file, shared with other processes. Use it only for files that are replaced by
+// renaming and never written in place.
 class Mapping {
  public:
   explicit Mapping(const InputFile& file);
@@ -62,24 +64,35 @@ class Mapping {
   std::size_t size_;
 };
 
-// A whole file. One of more than `size_limit` bytes is refused.
+// Reads a whole file. Throws if it has more than `size_limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::uint64_t size_limit);
 
-// Writes beside `path` under a temporary name, which commit() renames and the destructor otherwise removes.
+// Writes a file so that readers see either the old contents or all of the new contents.
+//
+// The data goes to a temporary file with a random name in the same folder, because a rename is atomic only within one
+// file system. commit() waits until the data is on disk and then renames the temporary file to `path`. Without a
+// commit, the destructor removes it, so an exception or a cancellation leaves the old file as it was. Only a process
+// that is killed leaves a temporary file behind, which can be recognized by kTemporaryPrefix. No lock is taken: if two
+// writers commit, the last rename wins.
+//
+// A rename would bypass the protection of the old file. So the constructor refuses to replace a device or a read-only
+// file, and gives the new file the old one's permissions. With Existing::back_up, the old file is first renamed to a
+// backup (see backups.h), so `path` is missing for a moment between the two renames.
 class AtomicFile {
  public:
   static constexpr std::string_view kTemporaryPrefix = ".fluister-";
 
-  // What becomes of a file that is at `path` already.
+  // What happens to a file that already exists at `path`.
   enum class Existing {
-    replace,  // A read-only one is refused.
-    back_up,  // As move_to_backup() does, unless it has the same contents as the new one.
+    replace,  // Throws if the file is read-only.
+    back_up,  // Calls move_to_backup(), unless the file has the same contents as the new one.
   };
   struct Options {
     Existing existing = Existing::replace;
-    // The new file has the permissions of the one at `path`, or else the usual ones, but none beyond these.
+    // An upper limit on the new file's permissions. Within it, the file gets those of the old file, or the system's
+    // default if there is no old file.
     std::filesystem::perms max_permissions = std::filesystem::perms::all;
-    std::function<void(std::string_view)> on_warning;  // Told of a backup.
+    std::function<void(std::string_view)> on_warning;  // Called when a backup is made.
   };
 
   explicit AtomicFile(std::filesystem::path path) : AtomicFile(std::move(path), Options()) {}
@@ -91,7 +104,7 @@ class AtomicFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void commit();
-  // Does not wait for the disk, so a power cut can leave the file damaged.
+  // Like commit(), but does not wait for the disk. A power failure can leave the file damaged.
   void commit_unsynced();
 
  private:

@@ -17,7 +17,7 @@ std::optional<std::uint64_t> parse_number(const std::string& text) {
   return std::nullopt;
 }
 
-// Of a file whose lines are a name and a number.
+// Looks up `name` in a file whose lines each have a name and a number.
 std::optional<std::uint64_t> find_number(const fs::path& path, std::string_view name) {
   std::ifstream file(path);
   for (std::string first, rest; file >> first && std::getline(file, rest);) {

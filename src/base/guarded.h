@@ -6,7 +6,7 @@
 
 namespace fluister {
 
-// Calls `function` for the public API, where running out of memory is an Error like any other.
+// Calls `function` and turns std::bad_alloc into an Error. The entry points of the public API use it.
 template <typename Function>
 decltype(auto) guarded(const Function& function) {
   try {

@@ -11,7 +11,7 @@ enum class Half : std::uint16_t {};
 
 inline constexpr float kLargestHalf = 65504.0f;
 
-// Exact, and without branches, so that loops over it vectorize.
+// The conversion is exact. It has no branches, so that loops over it vectorize.
 inline float to_float(Half half) {
   const auto bits = static_cast<std::uint32_t>(half);
   const std::uint32_t magnitude = (bits & 0x7fffu) << 13;
@@ -25,7 +25,7 @@ inline float to_float(Half half) {
 inline Half to_half(float value) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const std::uint32_t magnitude = bits & 0x7fffffffu;
-  // Floats near 0.5 are spaced like subnormal halves, so the addition does the rounding.
+  // Floats near 0.5 have the same spacing as subnormal float16 values, so the addition does the rounding.
   const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) + 0.5f) - 0x3f000000u;
   const std::uint32_t normal = std::min((magnitude - 0x38000000u + 0xfffu + (magnitude >> 13 & 1u)) >> 13, 0x7c00u);
   const std::uint32_t number = magnitude < 0x38800000u ? subnormal : normal;

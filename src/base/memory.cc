@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kLargestChunk = std::size_t{128} << 20;
-// A multiple of the small pages of every system.
+// A multiple of the small page size of every supported system.
 constexpr std::size_t kPageMultiple = std::size_t{64} << 10;
 
 void advise_whole_pages(const Buffer& buffer, PageAdvice advice) {
@@ -28,7 +28,7 @@ Buffer::Buffer(std::size_t bytes, Pages pages) : size_(bytes) {
   if (!data_) {
     fail(ErrorKind::out_of_memory, "Out of memory: {} MB more were needed. Use a smaller model.", (bytes >> 20) + 1);
   }
-  // Some systems give large pages unasked, which would fill a buffer that is hardly used.
+  // Some systems use large pages by default, which would commit all of a sparsely used buffer.
   if (bytes >= kLargePage) advise_whole_pages(*this, large ? PageAdvice::large : PageAdvice::small);
 }
 

@@ -19,7 +19,8 @@ constexpr Integer round_up(Integer value, Integer multiple) {
 
 inline constexpr std::size_t kLargePage = std::size_t{2} << 20;
 
-// Large pages save page faults and TLB misses, but take memory 2 MB at a time: they suit buffers that are filled.
+// Large (huge) pages save page faults and TLB misses, but commit memory 2 MB at a time. Use them for buffers that will
+// be filled completely.
 enum class Pages { small, large };
 
 // Uninitialized memory, aligned to a cache line. Pages that are never touched cost nothing.
@@ -35,14 +36,15 @@ class Buffer {
     return static_cast<Element*>(data_.get());
   }
 
-  // Room for `count` elements. The contents are lost if the buffer has to grow.
+  // Makes room for `count` elements. The contents are lost if the buffer has to grow.
   template <typename Element>
   Element* reserve(std::size_t count) {
     if (count * sizeof(Element) > size_) *this = Buffer(std::max(count * sizeof(Element), 2 * size_));
     return as<Element>();
   }
 
-  // The contents are lost, and the system may take the pages back: Linux at once, and Windows when it needs them.
+  // Discards the contents and lets the system reclaim the pages. Linux does that at once, and Windows when it needs the
+  // memory.
   void discard();
 
  private:
@@ -53,14 +55,14 @@ class Buffer {
   std::size_t size_ = 0;
 };
 
-// Packs many allocations that live equally long into large pages.
+// A bump allocator that packs many allocations with the same lifetime into large pages.
 class Arena {
  public:
   std::byte* allocate(std::size_t bytes);
 
  private:
   std::vector<Buffer> chunks_;
-  std::size_t used_ = 0;  // Of the last chunk.
+  std::size_t used_ = 0;  // Bytes used in the last chunk.
   std::size_t total_ = 0;
 };
 

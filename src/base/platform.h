@@ -1,6 +1,7 @@
 #pragma once
 
-// What compilers spell differently. It defines no function, so the units of the kernels may include it.
+// Macros for what compilers spell differently. This header defines no function, so the kernels' translation units may
+// include it.
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define FLUISTER_X86_64
@@ -8,7 +9,7 @@
 #define FLUISTER_ARM64
 #endif
 
-// Of a module's entry point.
+// Marks the entry point of a loadable module.
 #if defined(_WIN32)
 #define FLUISTER_EXPORT __declspec(dllexport)
 #else

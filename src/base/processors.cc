@@ -17,12 +17,13 @@ namespace fs = std::filesystem;
 
 constexpr double kNoQuota = std::numeric_limits<double>::infinity();
 
-// Phones rate their little cores at 15 to 40% of the fastest, and their middle ones at about half or more.
+// A core below this fraction of the fastest core's speed is "little". Phones rate their little cores at 15 to 40%, and
+// their middle cores at about 50% or more.
 constexpr double kSpeedOfLittleCores = 0.45;
-// What little cores must add to all the others.
+// The little cores are used only if together they add this fraction to the speed of the other cores.
 constexpr double kMinGain = 0.5;
 
-// `text` is a quota and a period. Where there is no quota, the first is "max" or -1.
+// `text` holds a quota and a period. The quota is "max" or -1 if there is no limit.
 double parse_quota(const std::string& text) {
   double quota = 0;
   double period = 0;
@@ -55,7 +56,7 @@ std::vector<Core> cores_of(std::span<const int> processors, const fs::path& root
     const std::string siblings = first_line(folder / "topology/thread_siblings_list");
     const auto [place, is_new] = places.emplace(siblings.empty() ? name : siblings, cores.size());
     if (is_new) {
-      int capacity = 0;  // Of 1024.
+      int capacity = 0;  // On a scale up to 1024.
       std::istringstream(first_line(folder / "cpu_capacity")) >> capacity;
       cores.push_back({.speed = capacity > 0 ? capacity / 1024.0 : 1});
     }
@@ -66,7 +67,7 @@ std::vector<Core> cores_of(std::span<const int> processors, const fs::path& root
 
 int usable_cores(std::span<const int> processors, const fs::path& root) {
   const auto count = static_cast<double>(worthwhile_cores(cores_of(processors, root)).size());
-  // Rounded down: a thread that is throttled in mid-task stalls the others.
+  // The quota is rounded down, because a thread that is throttled in the middle of a task stalls the others.
   return std::max(1, static_cast<int>(std::min(count, std::floor(cpu_quota(root)))));
 }
 
@@ -95,7 +96,8 @@ std::optional<ThreadPlacement> place_thread(const std::vector<Core>& cores, int 
   ThreadPlacement placement = {used[static_cast<std::size_t>(thread) % used.size()]};
   std::erase_if(used, [&](const Core& core) { return core.group != placement.preferred.group; });
   if (used.size() == cores.size()) return placement;
-  // All of them and not one, so that two programs do not fight over a core while others idle.
+  // Allow all of these cores instead of pinning to one, so that two programs do not compete for a core while others are
+  // idle.
   for (const Core& core : used) {
     placement.allowed.insert(placement.allowed.end(), core.processors.begin(), core.processors.end());
   }

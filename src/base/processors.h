@@ -7,38 +7,42 @@
 
 namespace fluister {
 
-// A physical one.
+// A physical core.
 struct Core {
-  std::vector<int> processors;  // Its logical ones, numbered within the group.
-  int group = 0;                // Windows has one for each 64 logical processors.
-  double speed = 1;             // Only the ratios mean something.
+  std::vector<int> processors;  // Its logical processors, numbered within the group.
+  int group = 0;                // Windows has one processor group for each 64 logical processors.
+  double speed = 1;             // Relative to the other cores.
 };
 
-// Those that this process may run on. Empty if the system does not tell.
+// The cores that this process may run on. Empty if the system does not report them.
 std::vector<Core> allowed_cores();
 
-// How many of those are worth a thread: at most the container's CPU quota, and at least 1.
+// How many of the allowed cores are worth a thread. The result is at least 1, and otherwise at most the container's CPU
+// quota.
 int usable_cores();
 
-// Both for the logical `processors`, with Linux's /proc and /sys found under `root`.
+// Linux's versions of the two functions above, for the given logical `processors`. /proc and /sys are looked up under
+// `root`.
 std::vector<Core> cores_of(std::span<const int> processors, const std::filesystem::path& root);
 int usable_cores(std::span<const int> processors, const std::filesystem::path& root);
 
-// Fastest first, without the little cores that would add less than the others lose in waiting for their last task.
+// Sorts the cores fastest first. Leaves out the little cores if they would add less speed than the fast cores lose by
+// waiting for the last task on a little core.
 std::vector<Core> worthwhile_cores(std::vector<Core> cores);
 
 struct ThreadPlacement {
   Core preferred;
-  std::vector<int> allowed;  // Logical processors of its group. Empty: any.
+  std::vector<int> allowed;  // The logical processors of its group that the thread may use. Empty means any.
 };
 
-// For thread number `thread` of `threads`. None where the cores are alike, so that the system knows best.
+// Chooses where thread number `thread` of `threads` should run. Returns nothing if all cores are equal, because the
+// system's scheduler then does best.
 std::optional<ThreadPlacement> place_thread(const std::vector<Core>& cores, int threads, int thread);
 
-// Only advice: a thread that the system will not move still works.
+// This is only a hint. If the system refuses, the thread runs where it is.
 void move_this_thread(const ThreadPlacement& placement);
 
-// Of a 64-bit Arm processor, which does not tell programs itself.
+// The features of a 64-bit Arm processor. A program has to ask the operating system for them.
 struct ArmFeatures {
   bool dot_products = false;
   bool int8_matmul = false;

@@ -7,7 +7,8 @@
 
 namespace fluister {
 
-// Keeps the order of items with equal keys. GCC 12's std::stable_sort calls a function that Clang finds deprecated.
+// A stable sort by `key`. It avoids std::stable_sort, which in GCC 12's library calls a function that Clang reports as
+// deprecated.
 template <typename Item, typename Key>
 void sort_stably(std::vector<Item>& items, Key key) {
   std::list<Item> sorted(std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));

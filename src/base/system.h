@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-// Small things that each operating system does in its own way. Text is UTF-8.
+// Small functions that each operating system implements differently. All text is UTF-8.
 namespace fluister {
 
 #if defined(_WIN32)
@@ -33,18 +33,18 @@ void set_environment_variable(const char* name, const std::string& value);
 // Hides a file whose name starts with a dot, on a system where that dot is not enough. A failure is ignored.
 void hide_dot_file(const std::filesystem::path& path);
 
-// Of the kernel.
+// The version of the operating system's kernel.
 std::string system_release();
 
 // Files and folders that change when a driver is installed.
 std::vector<std::string> driver_lists();
-// Which GPUs there are, and whether this user may use them. It wakes none. Empty on Windows.
+// A string that identifies the GPUs and whether this user may use them. It does not wake any GPU. Empty on Windows.
 std::string gpu_census();
 
 // The file or folder that changes when any library is installed.
 std::string library_list();
 
-// The program or shared library that holds this code. Empty if the system does not tell.
+// The path of the program or shared library that contains this code. Empty if the system does not report it.
 std::filesystem::path own_file();
 
 // Null if there is no memory.
@@ -53,19 +53,19 @@ void free_aligned(void* data);
 
 // After `discard`, the contents are undefined.
 enum class PageAdvice { large, small, discard };
-// For whole pages. The system may ignore it.
+// Gives the system a hint about a range of whole pages. The system may ignore it.
 void advise(std::span<std::byte> pages, PageAdvice advice);
 
-// A shared library, which stays loaded.
+// A shared library that is loaded at run time and never unloaded.
 class SharedLibrary {
  public:
-  // A bare name is left to the system to find.
+  // A name without a folder is looked up in the system's search path.
   explicit SharedLibrary(const std::filesystem::path& file);
 
-  // Why it did not load, if it did not. It then has no symbols.
+  // The reason why the library could not be loaded, if any. find() then returns null.
   const std::optional<std::string>& failure() const { return failure_; }
 
-  // Null if there is none of that name.
+  // Returns null if there is no such symbol.
   void* find(const char* symbol) const;
 
  private:
@@ -73,7 +73,7 @@ class SharedLibrary {
   std::optional<std::string> failure_;
 };
 
-// The files of all that this process has loaded.
+// The paths of all shared libraries that this process has loaded.
 std::set<std::string> loaded_libraries();
 
 }  // namespace fluister

@@ -18,7 +18,7 @@ namespace {
 // Long enough to bridge the host's work between two decoder steps.
 constexpr auto kTimeBeforeSleep = std::chrono::milliseconds(2);
 
-// Spins briefly, then offers the CPU to any thread that needs it. Returns whether `condition` came true.
+// Spins briefly, and then yields the CPU to any thread that needs it. Returns whether `condition` became true.
 template <typename Condition>
 bool spin(const Condition& condition) {
   for (int round = 0; round < 256; ++round) {

@@ -10,16 +10,30 @@
 
 namespace fluister {
 
-// Runs loops whose tasks may be as short as microseconds. One thread at a time calls it, and works along.
+// A pool for parallel loops whose tasks may take only microseconds, such as the layers of a decoder step. Only one
+// thread at a time may call for_each(), and that thread runs tasks too, as thread 0.
 //
-// Tasks are claimed, not assigned, and the caller waits for claimed ones only. So a slow core takes fewer of them,
-// and a worker that has no CPU holds nobody up.
+// Claiming. Tasks are not assigned to threads. The caller publishes a loop by setting `unclaimed_` to the number of
+// tasks, and each thread claims one task at a time by decrementing it. A slow core therefore takes fewer tasks. The
+// caller waits until `unfinished_` reaches zero, not until every worker has checked in, so a worker that is asleep or
+// has no CPU delays nobody. A thread reads `loop_` only while it holds a claim. The caller cannot return and start
+// another loop during that time, so `loop_` needs no lock.
+//
+// Waiting. Waking a sleeping thread takes longer than a short loop, so an idle worker first spins for 2 ms. It yields
+// between rounds of spinning in case another thread needs its core. After that it sleeps on `wake_`. A worker
+// increments `sleepers_` before its last check of `unclaimed_`, and the caller sets `unclaimed_` before it reads
+// `sleepers_`. So at least one of them sees the other's write, and no wake-up is lost. The caller takes `mutex_` only
+// if a worker is asleep.
+//
+// Errors. The first task that throws stores its exception. The remaining tasks are still claimed and counted, but not
+// run, and the caller then rethrows the exception.
 class ThreadPool {
  public:
-  // Lends a library's threads: calls `work(thread)` on up to `threads` of them, and waits for those.
+  // Borrows the threads of a library such as OpenMP. It calls `work(thread)` on up to `threads` of them, and waits for
+  // those calls.
   using Team = std::function<void(int threads, const std::function<void(int)>& work)>;
 
-  // With a `team`, it starts no threads of its own.
+  // If `team` is given, the pool starts no threads of its own.
   explicit ThreadPool(int threads, Team team = nullptr);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -54,7 +68,7 @@ class ThreadPool {
   int size_;
   Team team_;
   alignas(64) std::atomic<int> unclaimed_ = 0;
-  Loop loop_;  // Read only while holding a claim, which keeps it from changing.
+  Loop loop_;  // A thread reads this only while it holds a claim.
   alignas(64) std::atomic<int> unfinished_ = 0;
   alignas(64) std::atomic<int> sleepers_ = 0;
   std::atomic<bool> failed_ = false;

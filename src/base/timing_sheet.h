@@ -30,7 +30,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// Adds up the time and the work of each stage, and the retries. Thread-safe.
+// Accumulates the time and the work of each stage, and counts retries. Thread-safe.
 class TimingSheet {
  public:
   TimingSheet();

@@ -17,15 +17,15 @@
 
 namespace fluister {
 
-// The tensors of some graphs, as one device wants them.
+// The weights of a set of graphs, packed in the form that one device needs.
 class DeviceWeights {
  public:
   virtual ~DeviceWeights() = default;
 };
 
-// For a device that must compile or calibrate a model's graph.
+// The arguments of Program::prepare(), for a device that must compile or calibrate a graph before it can run it.
 struct Preparation {
-  // Inputs like those that it will get, each with all rows. Only an encoder has them.
+  // Returns typical inputs for calibration, each with the graph's full number of rows. Set only for an encoder.
   std::function<std::vector<std::vector<float>>()> examples;
   std::function<void(std::string_view)> on_note;
   const Cancellation* cancellation = nullptr;
@@ -39,15 +39,17 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  // Does now what would make the first run slow, and keeps the result for later starts.
+  // Does the slow work of a first run now, such as compiling, and saves the result on disk for later starts.
   virtual void prepare(const Preparation&) {}
 
-  // Blocks until the output is there. It notices a cancellation within about 50 ms, or where another maker's library
-  // has the whole graph, between its parts. The program stays usable.
-  // It starts with count_live_rows(), which also checks `run`.
+  // Runs the graph and blocks until the output is written. An implementation starts with count_live_rows(), which also
+  // validates `run`.
+  //
+  // A cancellation takes effect within about 50 ms. If a vendor's library runs the whole graph, it takes effect between
+  // the graph's parts. The program stays usable afterwards.
   virtual void run(const Run& run) = 0;
 
-  // For each node, the code that computes it, in words for people.
+  // For each node, a human-readable description of the kernel that computes it.
   virtual std::vector<std::string> kernels() const = 0;
 };
 
@@ -63,62 +65,72 @@ std::optional<std::string> find_unsupported_op(const Graph& graph, const OpSuppo
 // The body of a visitor's case for an op that the device's check() rejects. No loaded graph reaches it.
 [[noreturn]] void refuse(const Op& op);
 
-// Bytes for each value.
+// How many bytes a device uses for each weight or cached value. They are used to estimate memory and bandwidth.
 struct ValueSizes {
-  double weight;       // As a run reads it.
-  double held_weight;  // With all its copies.
-  double cross;        // A key or value in such a cache.
+  double weight;       // A weight, as a run reads it.
+  double held_weight;  // A weight in memory, including all its copies.
+  double cross;        // A key or value of cross-attention, as a run reads it.
   double held_cross;
   double self;
 };
 
-// Those of the cpu device. Bytes in its cache come with scales, and in whole blocks.
+// The sizes on the cpu device. Its int8 KV cache takes a tenth more for scales and for padding to whole blocks.
 constexpr ValueSizes usual_value_sizes(Precision precision) {
   return precision == Precision::int8 ? ValueSizes{1, 1, 1, 1.1, 2} : ValueSizes{4, 4, 4, 4, 4};
 }
 
-// A device and all that it makes are used by one thread at a time. It must outlive its programs and caches.
+// A device compiles graphs into programs, and owns the memory layout and the precision of everything that they use.
+//
+// Only one thread at a time may use a device and the objects that it made. A device must outlive its programs and
+// caches.
 class Device {
  public:
   virtual ~Device() = default;
   virtual const DeviceInfo& info() const = 0;
 
-  // The host's work between runs goes here too, so that no second pool competes for the cores.
+  // The device's host threads. Callers run their own work between runs on this pool too, so that a second pool does not
+  // compete for the cores.
   virtual ThreadPool& threads() = 0;
 
   virtual ValueSizes value_sizes() const { return usual_value_sizes(info().precision); }
 
-  // The relative error of each op's result, if those have 16 bits too and not only the factors of products. Or zero.
+  // The relative error of each op's result, if the device stores results in 16 bits. Zero if it rounds only the
+  // operands of matmuls.
   virtual double result_error() const { return 0; }
-  // Whether even the running sums of its products may have 16 bits.
+  // Whether the device's matmuls may accumulate in float16.
   virtual bool may_accumulate_float16() const { return false; }
 
   // Names the first op of `graph`, or form of an op, that this device lacks: for example "merge_rows" or "attention
   // with a head size of 128". Returns nothing if the device can run the graph.
   virtual std::optional<std::string> check(const Graph& graph) const = 0;
 
-  // Since it was made.
+  // The GPU work that this device has done since it was created.
   virtual GpuCounts counts() const { return {}; }
 
   virtual std::optional<Ceilings> measure_ceilings() { return std::nullopt; }
 
-  // Devices share prepared parts and cache images if this is the same. Empty if they are not worth keeping.
+  // Names the layout of this device's packed weights and cache images. Devices with the same format can share those.
+  // Empty if they are not worth saving.
   virtual std::string prepared_format() const { return {}; }
 
   virtual std::unique_ptr<Cache> make_cache(const CacheShape& shape) = 0;
 
-  // A cache that reads an earlier one's image(), which must outlive it. Null if that does not fit `shape`.
+  // Returns a read-only cache over the image() of an earlier cache, or null if the image does not fit `shape`. The
+  // image must outlive the result.
   virtual std::unique_ptr<const Cache> view_cache(const CacheShape&, std::span<const std::byte>) { return nullptr; }
 
-  // Reads, converts and packs every tensor of `graphs`, once. What `prepared` has from an earlier load of the same
-  // graphs is used in place, and must outlive the result. What it lacks is added, and lasts as long as the result.
+  // Reads, converts and packs every tensor of `graphs`, each only once. Throws if a graph fails check().
+  //
+  // Parts that `prepared` already has from an earlier load of the same graphs are used in place, and must outlive the
+  // result. Missing parts are added to `prepared`, and are valid as long as the result lives.
   std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
                                             const Cancellation* cancellation);
 
-  // Plans memory. `graph` is one of those that this device made `weights` from.
+  // Plans the graph's memory and returns a program that runs it. `weights` must come from a call of load() on this
+  // device that included `graph`.
   virtual std::unique_ptr<Program> compile(const Graph& graph, std::shared_ptr<const DeviceWeights> weights) = 0;
 
-  // For a graph that shares no weights with another.
+  // A shortcut for a graph that shares no weights with another graph.
   std::unique_ptr<Program> load_and_compile(const Graph& graph) {
     PreparedParts unused;
     return compile(graph, load({&graph, 1}, unused, nullptr));

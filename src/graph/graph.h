@@ -9,7 +9,7 @@
 namespace fluister {
 
 struct Shape {
-  int rows = 0;  // A capacity: each run says how many are live.
+  int rows = 0;  // A capacity. The rows that a run really uses are its "live" rows.
   int width = 0;
 
   bool operator==(const Shape&) const = default;
@@ -20,14 +20,14 @@ struct Node {
   Shape shape;
 };
 
-// Nodes in the order in which they run. The first takes the run's rows or tokens; the last gives its output.
+// The nodes, in execution order. The first node takes the run's input rows or tokens, and the last gives its output.
 struct Graph {
   std::vector<Node> nodes;
 
   const Node& operator[](Value value) const { return nodes.at(static_cast<std::size_t>(value)); }
 };
 
-// The values that `op` reads. The first is the one that its rows follow.
+// The values that `op` reads. The op's number of rows is derived from the first of them.
 std::vector<Value> inputs_of(const Op& op);
 
 // Such as "layer_norm".
@@ -48,7 +48,7 @@ struct ConvolutionOptions {
   TensorPointer positions;
 };
 
-// Checks every shape as it is added, so devices need not.
+// Builds a graph. It validates the shapes of each node, so devices do not have to.
 class GraphBuilder {
  public:
   Value input(Shape shape);

@@ -9,7 +9,8 @@ namespace fluister {
 
 struct PlannedBuffer {
   Shape shape;
-  // No later stage reads its values, so a device that runs a stage a few rows at a time needs only those rows.
+  // Whether no later stage reads the buffer. A device that runs a stage a few rows at a time then needs room for only
+  // those rows.
   bool transient = false;
 
   bool operator==(const PlannedBuffer&) const = default;
@@ -20,7 +21,8 @@ struct MemoryPlan {
   std::vector<int> buffer_of_node;
 };
 
-// Lets values of one shape share a buffer when no stage needs both. `stage_of_node` never decreases.
+// Assigns a buffer to each node. Values of the same shape share a buffer if no stage needs both of them.
+// `stage_of_node` must be non-decreasing.
 MemoryPlan plan_memory(const Graph& graph, std::span<const int> stage_of_node);
 
 }  // namespace fluister

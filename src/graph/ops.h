@@ -7,17 +7,18 @@
 #include "graph/constants.h"
 #include "graph/tensor.h"
 
-// The ops that Whisper is written in. Every value is a matrix of floats, a row for each frame or token; its layout and
-// precision belong to the device. The reference device defines what each op computes.
+// The ops that models are written in. Every value is a matrix of floats with one row for each frame or token, but each
+// device chooses its own layout and precision for it. The reference device defines what each op computes.
 namespace fluister {
 
 // The result of the node with this index.
 enum class Value : int {};
 
-// The rows that a run is given.
+// The input rows of the run.
 struct Input {};
 
-// Three taps with a row of zeros at each end, then bias, GELU and, if there is a table, the row's position.
+// A convolution with a kernel size of 3 and one row of zero padding at each end. It is followed by the bias, GELU and,
+// if `positions` is set, the addition of each row's positional embedding.
 struct Conv1d {
   Value input;
   TensorPointer weight;
@@ -26,7 +27,7 @@ struct Conv1d {
   TensorPointer positions;
 };
 
-// For each of the run's tokens, its row plus that of its position.
+// For each token of the run, the token's embedding plus its positional embedding.
 struct Embed {
   TensorPointer tokens;
   TensorPointer positions;
@@ -41,7 +42,7 @@ struct LayerNorm {
 enum class Activation {
   none,
   gelu,
-  logits,  // Like `none`, but tells a device that rounds that each row's largest results matter most.
+  logits,  // Like `none`, but tells a quantizing device that each row's largest results need the most precision.
 };
 
 // activation(input * weight^T + bias) + residual. The bias may be missing.
@@ -54,8 +55,8 @@ struct Linear {
 };
 
 enum class CacheRole {
-  self,   // A pool of slots that are stored a few at a time, and seen through a mask.
-  cross,  // Stored all at once, and seen whole.
+  self,   // Self-attention: a pool of slots that are written a few at a time. A mask says which ones each row sees.
+  cross,  // Cross-attention: all slots are written at once, and every row sees all of them.
 };
 
 struct CacheLayer {
@@ -68,54 +69,59 @@ struct KeysAndValues {
   Value values;
 };
 
-// Heads of kHeadSize. Rows attend to all rows of two values, or each group of rows to its own cache.
+// Multi-head scaled dot-product attention. If `source` is a pair of values, every query attends to all their rows. If
+// it is a cache layer, each group of rows attends to its own KV cache.
 struct Attention {
   Value queries;
   std::variant<KeysAndValues, CacheLayer> source;
-  // If the run has padding: the layer of it whose later slots follow the last of `source`. Not for a self cache.
+  // The layer of Run::padding to use, if the run has frozen padding. If `source` has n keys, the queries also attend to
+  // the padding's slots from n on. Not allowed with a self-attention cache.
   std::optional<int> padding_layer;
   int head_size = kDefaultHeadSize;
 };
 
-// Writes each group's rows into its cache. It has no result.
+// Writes the keys and values of each group of rows into that group's KV cache. It has no result.
 struct Store {
   KeysAndValues source;
   CacheLayer target;
   int head_size = kDefaultHeadSize;
 };
 
-// The rows that the run asks for.
+// Gathers the rows that Run::taken lists.
 struct TakeRows {
   Value input;
 };
 
-// Query-key products, times 1 / sqrt(kHeadSize), of some heads with each group's cross cache. A row of the result is
-// [heads][slots]. Past the stored slots it holds finite numbers without meaning.
+// The attention scores (before the softmax) of selected heads with each group's cross-attention cache: the dot products
+// of queries and keys, times 1 / sqrt(head_size). A row of the result is [heads][slots]. Scores past the stored slots
+// are finite but meaningless.
 struct AttentionScores {
   struct Head {
-    Value queries;  // Of all heads of its layer.
+    Value queries;  // The queries of all heads of the layer.
     int layer;
     int index;
   };
   std::vector<Head> heads;
-  int slots;  // Of each cache.
+  int slots;  // The capacity of each cache.
   int head_size = kDefaultHeadSize;
 };
 
-// Gives neighbours that are alike their mean, so that a device can compute them as one row from here on.
+// Replaces similar neighbouring rows by their mean, so that a device can compute them as one row from here on. The
+// number of rows does not change.
 //
-// Equal neighbours are one span. Pairs of spans are joined, the cheapest first and each span once. Joining spans of a
-// and b rows costs a * b / (a + b) times the mean square of their difference. That is taken after a norm without gain
-// or bias, and in units of each channel's deviation over every kSampleStep-th span.
+// A span is a run of equal rows. Neighbouring spans are joined in pairs, the cheapest pair first, and each span is
+// joined at most once. Joining spans of a and b rows costs a * b / (a + b) times the mean squared difference of their
+// rows. That difference is measured after a layer norm without gain or bias, in units of each channel's standard
+// deviation. The deviation is estimated from every kSampleStep-th span.
 //
-// Later nodes may read no earlier value, and must treat equal rows alike. Only the reference device has it, and one
-// that merges_rows().
+// Later nodes must not read a value from before this op, and must give equal results for equal rows. Not every device
+// has this op: see has_merge_rows().
 struct MergeRows {
   static constexpr int kSampleStep = 8;
   static constexpr float kMinVariance = 1e-6f;
 
   Value input;
-  float highest_cost = 0;  // With 0 it only tells that the input has spans.
+  float highest_cost = 0;  // With 0 nothing is joined, and the op only tells the device to look for spans in its input.
 };
 
 using Op =

@@ -11,12 +11,14 @@
 
 namespace fluister {
 
-// Bytes that were slow to make, and can be kept for the next start. They are aligned to a cache line.
+// A block of data that was slow to compute, such as a packed weight matrix, and can be saved for the next start. It is
+// aligned to a cache line.
 struct PreparedPart {
   std::span<const std::byte> bytes;
-  // Large, and read a few bytes here and there. Through a mapping, that would soon make all of it resident.
+  // Whether the part should be read from the file instead of through a memory mapping. Sparse reads of a large mapped
+  // part would soon make all of it resident.
   bool scattered = false;
-  // Where a scattered part is better read from, once it is in a file.
+  // The file and offset to read a scattered part from. Null until the part has been loaded from a file.
   const InputFile* file = nullptr;
   std::uint64_t offset = 0;
 };

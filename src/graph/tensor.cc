@@ -31,10 +31,10 @@ std::vector<float> Tensor::read_all() const {
 }
 
 void Tensor::read_rows_checked(int first_row, std::span<float> values) const {
-  // Trained weights stay far below this; products of larger ones could overflow.
+  // Trained weights are far smaller than this, and larger ones could overflow a matmul.
   constexpr float kLargestWeight = kLargestHalf;
   read_rows(first_row, values);
-  int misses = 0;  // Without an early exit, so that the loop vectorizes.
+  int misses = 0;  // The loop has no early exit, so that it vectorizes.
   for (const float value : values) misses |= std::fabs(value) <= kLargestWeight ? 0 : 1;
   if (misses != 0) {
     fail(ErrorKind::bad_model,

@@ -8,8 +8,8 @@
 
 namespace fluister {
 
-// A matrix of weights, wherever and however it is stored. Devices see only its values, and pack them their own way.
-// A vector is one row. A convolution's weight is [output][input * 3], the three taps innermost.
+// A read-only matrix of weights, independent of its file format. Devices see only its values as floats, and pack them
+// in their own way. A vector has one row. A convolution's weight is [output][input * 3], with the three taps innermost.
 class Tensor {
  public:
   Tensor(std::string name, int rows, int columns) : name_(std::move(name)), rows_(rows), columns_(columns) {}
@@ -19,12 +19,12 @@ class Tensor {
   int rows() const { return rows_; }
   int columns() const { return columns_; }
 
-  // Fills `values`, a whole number of rows. Many threads may call this at once.
+  // Reads a whole number of rows into `values`. Thread-safe.
   virtual void read_rows(int first_row, std::span<float> values) const = 0;
 
   std::vector<float> read_all() const;
 
-  // Like those, but they throw at a value that no trained model has.
+  // Like read_rows() and read_all(), but these throw at a value that no trained model has, such as NaN.
   void read_rows_checked(int first_row, std::span<float> values) const;
   std::vector<float> read_all_checked() const;
 
@@ -36,7 +36,7 @@ class Tensor {
 
 using TensorPointer = std::shared_ptr<const Tensor>;
 
-// A tensor that holds its `values`, row after row.
+// A tensor in memory. `values` is row-major.
 TensorPointer make_tensor(std::string name, int rows, int columns, std::vector<float> values);
 
 }  // namespace fluister

@@ -33,7 +33,7 @@ std::vector<Core> allowed_cores() { return cores_of(allowed_processors(), "/"); 
 
 int usable_cores() { return usable_cores(allowed_processors(), "/"); }
 
-// Linux has no preferred core, and itself moves busy threads to the fast ones.
+// Linux has no notion of a preferred core, and moves busy threads to fast cores by itself.
 void move_this_thread(const ThreadPlacement& placement) {
   if (placement.allowed.empty()) return;
   cpu_set_t allowed;
@@ -49,7 +49,7 @@ ArmFeatures arm_features() {
 
 FreeMemory free_memory() { return free_memory("/"); }
 
-// The kernel's name for a mapped file is absolute and has no links, however the program or library was found.
+// The kernel lists mapped files by absolute paths without symbolic links, however the program or library was found.
 std::filesystem::path own_file() {
   const auto address = reinterpret_cast<std::uintptr_t>(&own_file);
   std::ifstream mappings("/proc/self/maps");

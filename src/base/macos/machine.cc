@@ -12,7 +12,7 @@
 namespace fluister {
 namespace {
 
-// 0 if there is none of that name.
+// Returns 0 if there is no such sysctl.
 int system_number(const char* name) {
   int number = 0;
   std::size_t size = sizeof number;
@@ -21,12 +21,12 @@ int system_number(const char* name) {
 
 }  // namespace
 
-// macOS lets no program choose its cores.
+// macOS does not let a program choose its cores.
 std::vector<Core> allowed_cores() { return {}; }
 
 void move_this_thread(const ThreadPlacement& /*placement*/) {}
 
-// Apple's efficiency cores add little.
+// Counts only the performance cores, because Apple's efficiency cores add little.
 int usable_cores() {
   const int fastest = system_number("hw.perflevel0.physicalcpu");
   return std::max(1, fastest > 0 ? fastest : system_number("hw.physicalcpu"));
@@ -36,7 +36,7 @@ ArmFeatures arm_features() {
   return {system_number("hw.optional.arm.FEAT_DotProd") != 0, system_number("hw.optional.arm.FEAT_I8MM") != 0};
 }
 
-// It compresses memory and grows its swap on demand, so no number tells what is left.
+// macOS compresses memory and grows its swap on demand, so it has no meaningful figure for free memory.
 FreeMemory free_memory() { return {}; }
 
 std::filesystem::path own_file() {

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int kMillisecondsBetweenCancellationChecks = 50;
 
-// Repeats a call that a signal interrupts.
+// Retries `call` if a signal interrupts it, and throws for any other error.
 template <typename Call>
 auto checked(const Call& call) {
   while (true) {

@@ -38,7 +38,7 @@ std::size_t read_from(HANDLE file, std::span<std::byte> bytes) {
 
 FileHandle::FileHandle(const std::filesystem::path& path, Access access) {
   const DWORD rights = access == Access::update ? GENERIC_READ | GENERIC_WRITE : GENERIC_WRITE;
-  // Without backup semantics, a folder would be refused as if it were forbidden.
+  // Without backup semantics, opening a folder would fail with "access denied".
   OwnedHandle file = access == Access::read ? open_file(path, GENERIC_READ, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS)
                      : access == Access::create ? open_file(path, rights, CREATE_NEW, 0)
                                                 : open_file(path, rights, OPEN_ALWAYS, FILE_FLAG_OPEN_REPARSE_POINT);
@@ -89,7 +89,7 @@ std::size_t FileHandle::read(std::span<std::byte> bytes, const Cancellation* can
   throw_if_cancelled(cancellation);
   const auto read_now = [&] { return read_from(handle(native_), bytes); };
   if (cancellation == nullptr || GetFileType(handle(native_)) == FILE_TYPE_DISK) return read_now();
-  // A pipe cannot be waited for, but another thread can end a read of it.
+  // Windows cannot wait for a pipe with a timeout, but one thread can cancel another thread's read.
   std::future<std::size_t> count = std::async(std::launch::async, read_now);
   while (count.wait_for(kTimeBetweenCancellationChecks) != std::future_status::ready) {
     if (cancellation->requested()) CancelIoEx(handle(native_), nullptr);
@@ -99,7 +99,8 @@ std::size_t FileHandle::read(std::span<std::byte> bytes, const Cancellation* can
 }
 
 std::size_t FileHandle::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
-  // Windows queues the reads of a handle anyway. An OVERLAPPED offset would cost Wine a call to its server for each.
+  // Windows serializes the reads of one handle anyway. Reading at an OVERLAPPED offset would make Wine call its server
+  // each time.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   if (!seek(static_cast<std::int64_t>(offset))) throw_last_error();
@@ -121,7 +122,7 @@ void FileHandle::wait_for_disk() const { expect_done(FlushFileBuffers(handle(nat
 
 void FileHandle::close() { expect_done(CloseHandle(handle(std::exchange(native_, kClosed)))); }
 
-// Python's filelock takes the first byte.
+// Locks the first byte, as Python's filelock does.
 bool FileHandle::try_lock() const {
   if (LockFile(handle(native_), 0, 0, 1, 0) != FALSE) return true;
   if (GetLastError() != ERROR_LOCK_VIOLATION) throw_last_error();
@@ -137,7 +138,7 @@ const void* FileHandle::map(std::size_t bytes) const {
 
 void FileHandle::unmap(const void* data, std::size_t /*bytes*/) { UnmapViewOfFile(data); }
 
-// MinGW's std::filesystem has whole seconds only, and may describe a link instead of its target.
+// This avoids MinGW's std::filesystem, which has only whole seconds and may describe a link instead of its target.
 FileStamp stamp_of_file(const std::filesystem::path& path) try {
   BY_HANDLE_FILE_INFORMATION facts{};
   expect_done(GetFileInformationByHandle(open_file(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS).get(), &facts));

@@ -17,7 +17,7 @@ inline void expect_done(BOOL succeeded) {
   if (succeeded == FALSE) throw_last_error();
 }
 
-// Functions differ in which of the two they return when they fail.
+// Windows functions report failure with either null or INVALID_HANDLE_VALUE.
 inline OwnedHandle own(HANDLE handle) {
   if (handle == nullptr || handle == INVALID_HANDLE_VALUE) throw_last_error();
   return {handle, CloseHandle};

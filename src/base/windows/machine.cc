@@ -10,10 +10,11 @@ namespace fluister {
 namespace {
 
 constexpr int kProcessorsInGroup = 64;
-// Windows only ranks its cores. This is about what Intel's efficient ones do, and keeps them all in use.
+// Windows ranks its cores but gives no speeds. This value is about right for Intel's efficiency cores, and is high
+// enough to keep them all in use.
 constexpr double kSpeedOfSlowestClass = 0.6;
 
-// None unless the user has narrowed it, as `start /affinity` does. It then holds for one group.
+// The process's affinity, if the user has restricted it, as `start /affinity` does. It applies to one group.
 std::optional<GROUP_AFFINITY> chosen_processors() {
   GROUP_AFFINITY chosen{};
   DWORD_PTR mask = 0;
@@ -44,7 +45,8 @@ std::vector<Core> allowed_cores() {
     offset += record.Size;
     GROUP_AFFINITY own = record.Processor.GroupMask[0];
     if (chosen) own.Mask &= chosen->Group == own.Group ? chosen->Mask : 0;
-    // EfficiencyClass, which MinGW does not name, follows the flags. It is higher for faster cores.
+    // EfficiencyClass is the byte after the flags, but MinGW's headers have no name for it. It is higher for faster
+    // cores.
     const int rank = reinterpret_cast<const BYTE*>(&record.Processor)[1];
     Core core = {.group = own.Group, .speed = 1 - (1 - kSpeedOfSlowestClass) / (1 + rank)};
     for (int processor = 0; processor < kProcessorsInGroup; ++processor) {
@@ -74,7 +76,7 @@ ArmFeatures arm_features() {
 FreeMemory free_memory() {
   MEMORYSTATUSEX status = {.dwLength = sizeof status};
   if (GlobalMemoryStatusEx(&status) == FALSE) return {};
-  // The second is all that may still be allocated, in memory or the page file.
+  // ullAvailPageFile is all that can still be committed, in memory or in the page file.
   const std::uint64_t system = std::min(status.ullAvailPhys, status.ullAvailPageFile);
   return {.system = system, .swap = status.ullAvailPageFile - system};
 }

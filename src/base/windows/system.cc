@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 #include <windows.h>
-// It needs windows.h first.
+// This header needs windows.h to be included first.
 #include <psapi.h>
 
 #include <algorithm>
@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Of a path, and of a variable.
+// The maximum length of a path and of an environment variable.
 constexpr DWORD kLongestText = 32'768;
 
 fs::path file_of(HMODULE module) {
@@ -35,7 +35,7 @@ std::string environment_variable(const char* name) {
   return fs::path(value).string();
 }
 
-// This sets it both for the system and for the C library, which keeps a copy.
+// _wputenv_s sets the variable both for the system and for the C library, which keeps its own copy.
 void set_environment_variable(const char* name, const std::string& value) {
   _wputenv_s(fs::path(name).c_str(), fs::path(value).c_str());
 }
@@ -45,7 +45,7 @@ void hide_dot_file(const fs::path& path) {
   if (attributes != INVALID_FILE_ATTRIBUTES) SetFileAttributesW(path.c_str(), attributes | FILE_ATTRIBUTE_HIDDEN);
 }
 
-// GetVersionEx tells no more than the program's manifest knows.
+// This reads the registry, because GetVersionEx reports at most the version that the program's manifest names.
 std::string system_release() {
   constexpr const char* kKey = R"(SOFTWARE\Microsoft\Windows NT\CurrentVersion)";
   char build[32] = {};
@@ -82,11 +82,11 @@ void advise(std::span<std::byte> pages, PageAdvice advice) {
 }
 
 SharedLibrary::SharedLibrary(const fs::path& file) {
-  // Never from the working folder. What it needs may lie beside it.
+  // Never search the working folder. The library's dependencies may be in its own folder.
   const bool is_bare = !file.has_parent_path();
   const DWORD places = LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (is_bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR);
   const fs::path name = is_bare ? file : whole_path(file).make_preferred();
-  // Or a damaged one would open a dialog.
+  // Without this, a damaged library would open an error dialog.
   DWORD mode = 0;
   SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
   handle_ = LoadLibraryExW(name.c_str(), nullptr, places);

@@ -1,5 +1,6 @@
-// Microsoft's library reads narrow paths in the C runtime's code page, and a DLL cannot ask for UTF-8 in a manifest.
-// A static runtime's locale is this DLL's own; a shared one's is the host's, and is left alone.
+// Microsoft's standard library reads narrow paths in the C runtime's code page, and a DLL cannot ask for UTF-8 in a
+// manifest. So this sets the locale to UTF-8. That is safe with a static runtime, whose locale belongs to this DLL. A
+// shared runtime's locale belongs to the host program, and is left alone.
 
 #include <clocale>
 
