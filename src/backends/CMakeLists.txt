@@ -17,7 +17,7 @@ if(NOT FLUISTER_DEVICES_ONLY)
   target_include_directories(fluister_kept_files SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 endif()
 
-# Where other makers' code lies.
+# Finds the modules and libraries of other vendors.
 fluister_library(foreign
   SOURCES modules.cc onnx/installation.cc onnx/providers.cc
   PUBLIC fluister_base)

@@ -8,7 +8,7 @@
 
 namespace fluister {
 
-// "vulkan:1" as "vulkan" and 1. Any other name is whole.
+// Splits "vulkan:1" into "vulkan" and 1. A name without a number is returned unchanged, with 0.
 inline std::pair<std::string_view, int> split_number(std::string_view name) {
   const std::size_t colon = name.find(':');
   int number = 0;

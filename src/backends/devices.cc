@@ -121,7 +121,7 @@ constexpr auto kBackends = std::to_array<Backend>({
     {"onednn:gpu", make_in_module<kOneDnn>, {.is_foreign = true, .starts_slowly = true}, &kOneDnn},
     {kVulkan, make_vulkan, kGpuApi},
     {kOpenCl, make_opencl, kGpuApi},
-    // Stays last: the names of ONNX Runtime's providers are listed before it.
+    // This row must stay last, because device_names() lists ONNX Runtime's providers before it.
     {"reference", [](const DeviceOptions&) { return make_reference_device(); }},
 });
 
@@ -151,7 +151,8 @@ Backend backend_of(std::string_view name) {
        fmt::join(device_names(), ", "));
 }
 
-// Empty for a GPU API that is built in. None if it is our own device, or its module is missing.
+// The file that a foreign device needs, or an empty path if it needs none. Returns nothing if the device is not foreign
+// or its module is missing.
 std::optional<std::filesystem::path> foreign_file_of(const Backend& backend) {
   if (!backend.traits.is_foreign) return std::nullopt;
   if (backend.module == nullptr) return std::filesystem::path();

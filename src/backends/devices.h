@@ -10,38 +10,40 @@
 
 namespace fluister {
 
-// It is always there, and takes over from any other.
+// fluister's own CPU device. It is always available, and is the fallback for every other device.
 inline constexpr std::string_view kOwnDevice = "cpu";
 inline constexpr std::string_view kVulkan = "vulkan";
 inline constexpr std::string_view kOpenCl = "opencl";
 
-// A device that runs another maker's library or driver.
+// A device that runs another vendor's library or driver.
 struct ForeignDevice {
   std::string name;
-  std::filesystem::path file;  // Its module or provider, if it needs one.
+  std::filesystem::path file;  // Its module or ONNX Runtime provider, if it needs one.
 };
 
-// Those that need no file or whose files are there, with only the first GPU of each kind. It loads none.
+// Lists the foreign devices that are installed or need no file, without loading any. For an API with numbered GPUs,
+// only the first GPU is listed.
 std::vector<ForeignDevice> foreign_devices();
 bool is_foreign_device(std::string_view name);
 
-// Whether its GPUs have numbers. Throws for an unknown name.
+// Whether the back end has numbered GPUs, as in "vulkan:1". Throws for an unknown name.
 bool is_gpu_api(std::string_view name);
 
-// Whether it may compile or tune kernels before its first answer.
+// Whether the device may compile or tune kernels when it is opened.
 bool starts_slowly(std::string_view name);
 
-// "vulkan:1" after "vulkan".
+// The name of the next GPU of the same API: for example, "vulkan:1" for "vulkan".
 std::string next_gpu_name(std::string_view name);
 
-// Throws for what no device could accept.
+// Throws if the options are invalid, as far as that can be told without opening the device.
 void validate(const DeviceOptions& options);
 int thread_count(const DeviceOptions& options);
 
-// The device that `options` name, unchecked. Throws rather than use another, or another precision.
+// Makes the device that `options` names, without a self-check. Throws instead of falling back to another device or
+// precision.
 std::unique_ptr<Device> make_device(const DeviceOptions& options);
 
-// Like that, once it has passed its self-check.
+// Like make_device(), but also runs the device's self-check.
 std::unique_ptr<Device> open_device(const DeviceOptions& options);
 
 }  // namespace fluister

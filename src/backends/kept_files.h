@@ -6,15 +6,16 @@
 
 namespace fluister {
 
-// What a device was slow to make, such as compiled kernels. Losing a file costs only time.
+// A disk cache for what a device is slow to make, such as compiled kernels. Losing a file costs only time.
 class KeptFiles {
  public:
-  // They lie under `kind`, apart from those of any other `maker`. With an empty `cache_folder`, nothing is kept.
+  // The files go in the subfolder `kind`. `maker` describes the hardware and software that produce them, and each
+  // `maker` gets its own folder. If `cache_folder` is empty, nothing is saved.
   KeptFiles(const std::filesystem::path& cache_folder, std::string_view kind, std::string_view maker);
 
   static std::string hash_of(std::string_view bytes);
 
-  // Empty if it is missing or damaged: drivers may crash on a damaged one.
+  // Returns an empty string if the file is missing or fails its checksum. Drivers may crash on damaged data.
   std::string find(std::string_view name) const;
   // False if it cannot be written.
   bool keep(std::string_view name, std::string_view contents) const;

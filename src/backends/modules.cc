@@ -8,10 +8,11 @@
 namespace fluister {
 
 std::filesystem::path program_folder() {
-  // Without /proc no module is found, which must not keep our own devices from running.
+  // Without /proc no module can be found, but the built-in devices must still work.
   const std::filesystem::path file = own_file();
   if (file.empty()) return "/proc/self/exe";
-  // As cmake/install.cmake lays them out: whisper.cpp's stand-ins lie below it, and libfluister above.
+  // cmake/install.cmake puts the drop-in replacements for whisper.cpp below the program's folder, and libfluister above
+  // it.
   const std::filesystem::path folder = file.parent_path();
   if (folder.filename() == "whisper-cpp") return folder.parent_path();
   std::error_code ignored;

@@ -5,23 +5,24 @@
 
 namespace fluister {
 
-// Other makers' code lies in files of their own, so that the program starts without it.
+// A loadable module. Code that links another vendor's library is in a module, so that the program starts without that
+// library.
 struct Module {
   std::string_view name;
-  std::string_view library;        // For people.
-  std::string_view build_package;  // Debian's.
+  std::string_view library;        // The library's name, for messages.
+  std::string_view build_package;  // The Debian packages that are needed to build it.
 };
 
-// Where the program `fluister` was installed with this code.
+// The folder of the `fluister` program that was installed together with this code.
 std::filesystem::path program_folder();
 
-// FLUISTER_MODULES, or else the program's own.
+// The folder that FLUISTER_MODULES names, or else program_folder().
 std::filesystem::path module_folder();
 
-// fluister-NAME.so or .dll in that.
+// The path of fluister-NAME.so or fluister-NAME.dll in module_folder().
 std::filesystem::path module_file(const Module& module);
 
-// Loads that for good, and finds `symbol` in it. Its errors give the cause and the cure.
+// Loads the module permanently and returns the address of `symbol`. Its errors give the cause and the fix.
 void* load_symbol(const Module& module, const char* symbol);
 
 [[noreturn]] void fail_of_another_release(const Module& module);

@@ -7,11 +7,11 @@
 namespace fluister {
 namespace {
 
-// Random neighbours cost about 1, so some are joined and some are not.
+// Joining two random neighbours costs about 1, so some are joined and some are not.
 constexpr float kHighestCost = 1.1f;
 constexpr int kLongestRun = 9;
 
-// Runs of one equal row, of two, and so on up to `kLongestRun`, again and again.
+// Returns runs of equal rows, whose lengths cycle from 1 to `kLongestRun`.
 std::vector<float> rows_in_runs(Sampler& sample, int rows, int width) {
   std::vector<float> values;
   for (int run = 0; std::ssize(values) < rows * width; ++run) {

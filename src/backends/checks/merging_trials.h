@@ -2,15 +2,16 @@
 
 #include "backends/checks/op_trials.h"
 
-// For a device that merges_rows(). The padding is thinned, of rows that lose nothing by it.
+// Trials for a device that supports merge_rows. Their padding is in a thinned cache. It consists of runs of equal rows,
+// so that thinning loses nothing.
 namespace fluister {
 
-// Two merges, so that the second meets spans of unequal size.
+// Two merges in a row, so that the second one sees spans of different sizes.
 Trial merge_trial(Device& device, int rows, int width);
-// Those, and then attention among the rows.
+// The same two merges, followed by self-attention over the merged rows.
 Trial merged_attention_trial(Device& device, AttentionShape shape);
 
-// These store keys that come in runs of equal ones.
+// These two store keys that come in runs of equal rows.
 Trial merged_cross_attention_trial(Device& device, AttentionShape shape);
 Trial merged_scores_trial(Device& device, AttentionShape shape);
 

@@ -14,7 +14,7 @@
 namespace fluister {
 namespace {
 
-// Those of whisper-small.
+// The dimensions of whisper-small.
 constexpr int kHeads = 12;
 constexpr int kSmallWidth = kHeads * kTrialHeadSize;
 constexpr int kFrames = 1500;

@@ -8,7 +8,7 @@
 
 namespace fluister {
 
-// As benchmark_ops() describes.
+// Implements benchmark_ops() of the public API.
 std::vector<OpTiming> time_ops(Device& device, std::string_view op, const Cancellation* cancellation);
 
 }  // namespace fluister

@@ -14,16 +14,18 @@
 namespace fluister {
 namespace {
 
-// Both products round. The error of the scores is largest where few keys share the weight.
+// Both matmuls of attention add rounding error. The error of the scores matters most when a few keys get most of the
+// weight.
 constexpr double kMatmulsInAttention = 2.5;
-// GELU shrinks the results more than their errors.
+// GELU shrinks the results more than it shrinks their errors, so the relative error grows.
 constexpr double kGeluFactor = 1.5;
 
 Judge exactly() {
   return each_error_within([](double, double) { return 0; });
 }
 
-// Whisper has channels a hundred times as large as the others. Here the weights ignore them, so the result is small.
+// Whisper has outlier channels that are a hundred times as large as the others. Here the weights ignore the outlier, so
+// the result is small and its quantization error shows.
 Trial outlier_trial(Device& device) {
   constexpr int kDepth = 768;
   Sampler sample;
@@ -36,7 +38,7 @@ Trial outlier_trial(Device& device) {
 
 Trial zeros_trial(Device& device) { return linear_trial(device, std::vector<float>(128), Sampler().affine(20, 128)); }
 
-// The bias passes through a product of zeros unchanged, at any precision.
+// Tests GELU alone. The input is zero, so the bias reaches GELU unchanged at any precision.
 Trial gelu_trial(Device& device, std::vector<float> bias) {
   const int size = static_cast<int>(bias.size());
   const Affine weights = {Sampler().tensor(size, 4), make_tensor("bias", 1, size, std::move(bias))};
@@ -51,7 +53,7 @@ Trial two_windows_trial(Device& device) {
   return trial;
 }
 
-// Scores reach 240, where an exponential would overflow.
+// The scores reach 240, where a softmax would overflow unless it subtracts the maximum.
 Trial dominant_key_trial(Device& device) {
   constexpr int kSlots = 130;
   const std::vector<float> window = Sampler().values(kSlots * kTrialHeadSize);
@@ -64,7 +66,7 @@ Trial dominant_key_trial(Device& device) {
   return trial;
 }
 
-// Gives each kind of trial its name and its tolerance.
+// Builds a list of cases, and gives each kind of trial its name and its tolerance.
 class CaseList {
  public:
   explicit CaseList(Rounding rounding) : rounding_(rounding) {}
@@ -128,7 +130,7 @@ class CaseList {
   }
 
   void block() {
-    // Three full tiles and a ragged one; two heads. Six products feed each result.
+    // The shape has three full tiles, a partial tile, and two heads. Each result depends on six matmuls.
     constexpr Shape kShape = {21, 2 * kTrialHeadSize};
     add(
         "attention, linear", "a block, 21 rows", [=](Device& on) { return block_trial(on, kShape); },
@@ -142,7 +144,8 @@ class CaseList {
         evenly_within(attention_error(shape.padded_slots)));
   }
 
-  // Far below zero, the rounding of 1 + erf() is multiplied by half the input.
+  // The constant term is for very negative inputs, where the rounding error of 1 + erf() is multiplied by half the
+  // input.
   void gelu(const char* name, const std::vector<float>& inputs) {
     const bool has_uniform_quantization = !rounding_.keeps_floats() && rounding_.products == Precision::int8;
     add(
@@ -158,7 +161,8 @@ class CaseList {
   std::vector<OpCase> finish() { return std::move(cases_); }
 
  private:
-  // The embeddings have a deviation of 0.3 about a mean of 2.
+  // Logits within 3 of the row's maximum must have float32 accuracy. The sampled embeddings have a mean of 2 and a
+  // standard deviation of 0.3.
   Judge exact_for_top_logits(ProductShape shape) const {
     const int depth = shape.depth;
     const double exact = 6 * fluister::product_error(Precision::float32, depth) * 2 * std::sqrt(depth);
@@ -187,8 +191,8 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   list.embed(4, 37, 64);
   for (const int width : {64, 384, 1280}) list.layer_norm(7, width);
 
-  // Each height of a tile; one block and several; part of a panel and more than four; the rounding of narrow models
-  // and that of wide ones; rows divided into slices.
+  // These shapes cover each tile height, one block and several, less than one panel and more than four, the
+  // quantization of narrow and of wide models, and rows that are divided into slices.
   for (const ProductShape shape : {ProductShape{1, 64, 97},
                                    {2, 80, 83},
                                    {3, 128, 33},
@@ -209,10 +213,11 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
         [=](Device& on) { return two_layers_trial(on, rows); },
         evenly_within(2 * kGeluFactor * list.product_error(200)));
   }
-  // Spread over 128 values the outlier adds 8.8 to each, and so makes the steps that much larger.
+  // The rotation spreads the outlier over 128 values and adds 8.8 to each. The quantization steps grow by that factor.
   list.add("linear", "outliers", outlier_trial, evenly_within(list.product_error(768) * 100 / std::sqrt(2 * 128.0)));
   list.add("linear", "zeros", zeros_trial, evenly_within(rounding.results));
-  // Apart, because with even steps the ends would allow anything between them.
+  // These are two cases, because with uniform quantization the tolerance of the large inputs would hide any error in
+  // the small ones.
   std::vector<float> bend;
   for (int step = -400; step <= 400; ++step) bend.push_back(static_cast<float>(step) / 40);
   list.gelu("GELU from -10 to 10", bend);
@@ -224,7 +229,7 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   list.add("store, attention", "cross, two windows", two_windows_trial, evenly_within(list.attention_error(67)));
   list.add("store, attention", "cross, one dominant key", dominant_key_trial,
            evenly_within(list.product_error(kTrialHeadSize)));
-  // More than one pass of rows and of slots.
+  // This needs more than one pass over the rows and over the slots.
   list.self_attention({29, 139, 2});
   list.add("store, attention", "masked and cross, six windows", six_windows_trial,
            evenly_within(2 * list.attention_error(kTrialHeadSize)));
@@ -246,7 +251,7 @@ std::vector<OpCase> merging_cases(const Device& device) {
         "merge_rows", fmt::format("{} x 128, twice", rows), [=](Device& on) { return merge_trial(on, rows, 128); },
         evenly_within(kFloatError));
   }
-  // The padding starts within a slot, and at the edge of one.
+  // With 41 rows the padding starts inside a thinned slot, and with 180 at the boundary of one.
   for (const int rows : {41, 180}) {
     list.merged_attention({rows, rows, 2, 300});
     const AttentionShape cross = {7, rows, 2, 300};
@@ -264,7 +269,7 @@ std::vector<OpCase> merging_cases(const Device& device) {
 std::vector<OpCase> self_check_cases(const Device& device) {
   CaseList list(rounding_of(device));
   list.block();
-  // Short clips alone use padding, so a fault in it would pass for poor hearing.
+  // Only short clips use frozen padding, so a fault in it would otherwise look like poor recognition.
   constexpr AttentionShape kPadded = {21, 21, 2, 100};
   has_merge_rows(device) ? list.merged_attention(kPadded) : list.attention_among_rows(kPadded);
   return list.finish();

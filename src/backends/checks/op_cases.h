@@ -7,7 +7,7 @@
 #include "backends/checks/tolerances.h"
 #include "backends/checks/trial.h"
 
-// What `fluister verify` and the tests hold every device to.
+// One test case of an op. `fluister verify` and the unit tests run the same cases on every device.
 namespace fluister {
 
 struct OpCase {
@@ -16,23 +16,23 @@ struct OpCase {
   std::function<Trial(Device&)> prepare;
   Judge judge;
 
-  // Runs it on `device` and on the reference device.
+  // Runs the case on `device` and on the reference device, and compares the results.
   Deviation check(Device& device, const Cancellation* cancellation = nullptr) const;
 };
 
-// Small shapes that end in the middle of tiles, blocks and vectors, and extreme values.
+// Cases with extreme values, and with small shapes that end in the middle of a tile, block or vector.
 std::vector<OpCase> ragged_cases(Rounding rounding);
 
-// The widths and lengths of real models, with few rows. The reference device takes seconds for them.
+// Cases with the widths and lengths of real models, but few rows. The reference device takes seconds for them.
 std::vector<OpCase> real_cases(Rounding rounding);
 
-// None unless it merges_rows().
+// Empty if the device does not support merge_rows.
 std::vector<OpCase> merging_cases(const Device& device);
 
-// The few that each start runs.
+// The few cases that run whenever a device is opened.
 std::vector<OpCase> self_check_cases(const Device& device);
 
-// One of each kind, for a self-test: a GPU may take a second to compile each.
+// One case for each kind of op, for a quick device test. A GPU may take a second to compile each kernel.
 std::vector<OpCase> short_encoder_cases(Rounding rounding);
 std::vector<OpCase> short_decoder_cases(Rounding rounding);
 

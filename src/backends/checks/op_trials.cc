@@ -21,14 +21,14 @@ Trial with_input(Trial trial, std::vector<float> input) {
   return trial;
 }
 
-// Like real embeddings: halves, with a large common part.
+// Like real embeddings, these are exact in float16 and have a large common mean.
 TensorPointer sample_embedding(Sampler& sample, int tokens, int width) {
   std::vector<float> values = sample.values(tokens * width, 0.3f);
   for (float& value : values) value = to_float(to_half(value + 2));
   return make_tensor("embedding", tokens, width, std::move(values));
 }
 
-// Its mean differs from the window's, which a device that centres keys must make up for.
+// The padding's mean differs from the window's. A device that subtracts the mean from its keys must correct for that.
 std::unique_ptr<Cache> sample_padding(Device& device, Sampler& sample, const AttentionShape& shape) {
   if (shape.padded_slots == 0) return nullptr;
   const int width = shape.heads * kTrialHeadSize;
@@ -114,7 +114,7 @@ Trial store_trial(Device& device, Cache& cache, std::vector<float> rows, std::ve
   const auto constant = [&](float value) { return make_tensor("constant", 1, width, std::vector(width, value)); };
   GraphBuilder g;
   const Value keys = g.input({count, width});
-  // Values must differ from keys, yet be free of rounding: a norm's gain and bias do that.
+  // The values must differ from the keys without going through a quantized op, so they come from a layer norm.
   g.store({{keys, g.layer_norm(keys, {constant(-0.5f), constant(0.05f)})}, {cache.shape().role, kTrialLayer}});
   Trial trial = with_input({device, g.finish(), 0}, std::move(rows));
   trial.slots = std::move(slots);
@@ -147,7 +147,7 @@ Trial cross_attention_trial(Device& device, AttentionShape shape) {
   const int capacity = std::max(shape.slots, shape.padded_slots);
   Sampler sample;
   auto cache = make_trial_cache(device, CacheRole::cross, shape.heads, capacity);
-  store_trial(device, *cache, sample.values(capacity * width)).run();  // Must be forgotten.
+  store_trial(device, *cache, sample.values(capacity * width)).run();  // The next store must replace these.
   store_trial(device, *cache, sample.values(shape.slots * width)).run();
   auto padding = sample_padding(device, sample, shape);
   Trial trial = cache_attention_trial(device, CacheRole::cross, shape.heads, sample.values(shape.rows * width));
@@ -166,7 +166,7 @@ Trial self_attention_trial(Device& device, AttentionShape shape, float hidden) {
 
   std::vector<std::int32_t> slots(shape.slots);
   std::iota(slots.rbegin(), slots.rend(), 0);
-  store_trial(device, cache, sample.values(3 * width), {2, 0, 1}).run();  // Written over, as a dropped beam's are.
+  store_trial(device, cache, sample.values(3 * width), {2, 0, 1}).run();  // Overwritten, like a dropped beam's slots.
   std::vector<float> stored = sample.values(shape.slots * width);
   for (std::size_t i = 0; i < stored.size(); ++i) stored[i] *= hidden_from_all(slots[i / width]) ? hidden : 1;
   store_trial(device, cache, std::move(stored), std::move(slots)).run();
@@ -188,7 +188,7 @@ Trial attention_scores_trial(Device& device, AttentionShape shape) {
   g.attention_scores(
       {{{x, kTrialLayer, shape.heads - 1}, {g.layer_norm(x, sample.norm(width)), kTrialLayer, 0}}, shape.slots});
   Trial trial = with_input({device, g.finish(), shape.rows}, sample.values(shape.rows * width));
-  // Keys that are far from centred.
+  // These keys have a mean that is far from zero.
   trial.caches.push_back(sample_padding(device, sample, {.heads = shape.heads, .padded_slots = shape.slots}));
   trial.groups = {{.rows = shape.rows, .cross = trial.caches.front().get()}};
   return trial;

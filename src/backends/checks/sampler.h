@@ -8,7 +8,7 @@
 
 namespace fluister {
 
-// Seeded operands: every sampler gives the same sequence, on every system.
+// Generates seeded operands. Every Sampler gives the same sequence on every system.
 class Sampler {
  public:
   // Uniform, with a mean of zero.
@@ -23,7 +23,7 @@ class Sampler {
     return make_tensor("random", rows, columns, values(rows * columns, deviation));
   }
 
-  // Weights that keep the size of their input.
+  // A linear layer whose output has about the same variance as its input.
   Affine affine(int outputs, int inputs) {
     return {tensor(outputs, inputs, 1 / std::sqrt(static_cast<float>(inputs))), tensor(1, outputs, 0.3f)};
   }

@@ -43,11 +43,12 @@ double product_error(Rounding rounding, int depth) {
   // Rounding errors of a sum add up like a random walk.
   if (precision == Precision::float32) return 0x1p-24 * std::sqrt(depth);
   if (precision == Precision::float16 && rounding.may_accumulate_float16) return kHalfError * std::sqrt(depth);
-  // Both factors are rounded, each by at most half a step.
+  // Both operands are rounded, each by at most half a unit in the last place.
   if (precision == Precision::float16) return std::max(kHalfError, rounding.results);
   if (precision == Precision::bfloat16) return 0x1p-8;
-  // A lane of 32 values may have a norm of 160, and the largest lane is within 1.5 times the typical one. So a row's
-  // values have a deviation of at least 18.8 steps, and rounding adds 1 / sqrt(12) of a step to both factors.
+  // The 32 values of a 16-bit accumulator may have a norm of 160 (see int8_formats.h), and the largest such norm in a
+  // row is within 1.5 times the typical one. So a row's values have a standard deviation of at least 18.8 quantization
+  // steps. Rounding adds an error of 1 / sqrt(12) of a step to both operands.
   return std::sqrt(2 / 12.0) / 18.8;
 }
 

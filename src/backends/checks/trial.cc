@@ -6,7 +6,7 @@ namespace fluister {
 
 Trial::Trial(Device& device, const Graph& graph, int rows)
     : program(device.load_and_compile(graph)),
-      // A result that is never written must not pass for a right one.
+      // The output starts as NaN, so that a result that is never written cannot pass.
       output(static_cast<std::size_t>(rows) * graph.nodes.back().shape.width, std::numeric_limits<float>::quiet_NaN()) {
 }
 

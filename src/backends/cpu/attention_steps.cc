@@ -7,13 +7,13 @@
 namespace fluister::cpu {
 namespace {
 
-// Long enough to repay fetching a head's keys and values, short enough to keep many threads busy.
+// Enough rows to amortize loading a head's keys and values, but few enough to keep many threads busy.
 constexpr int kRowsPerTask = 32 * kTileRows;
 
-// A task is one head of one of these.
+// Some rows of one group. A task computes one head of one part.
 struct Part {
   const RowGroup* group;
-  int first_row;  // Of the group.
+  int first_row;  // The index of the group's first row in the run.
   Range members;
 };
 
@@ -97,7 +97,8 @@ class CacheAttentionStep final : public Step {
   std::vector<Part> parts_;
 };
 
-// Attention among the rows themselves, as a store into a cache and attention to it.
+// Self-attention without a cache, as in the encoder. It stores the keys and values in a working cache and then attends
+// to that.
 class ValueAttentionStep final : public Step {
  public:
   ValueAttentionStep(const Attention& op, Value result, std::shared_ptr<HeadCache> cache)

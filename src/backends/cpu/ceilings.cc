@@ -15,13 +15,13 @@ constexpr int kTimedTasksPerThread = 8;
 constexpr std::size_t kMemoryBytes = std::size_t{192} << 20;
 constexpr int kStreamedPanels = 128;
 
-// Tasks a second.
+// Returns the best rate, in tasks per second.
 template <typename Task>
 double best_rate(Workers& workers, int tasks, const Task& task) {
   return tasks / best_seconds({kTries, 0}, [&] { workers.pool.for_each(tasks, task); });
 }
 
-// Zeros take as long as any other numbers.
+// The operands are zeros, which take as long as any other numbers.
 void multiply_tiles(const Workers& workers) {
   constexpr int kBlocks = kDepth / kBlockDepth;
   alignas(64) static constexpr float kZeros[kDepth * kPanelColumns * kPanels] = {};
@@ -49,7 +49,7 @@ double multiply_adds_per_second(Workers& workers) {
 double bytes_per_second(Workers& workers) {
   const Buffer memory(kMemoryBytes, Pages::large);
   std::memset(memory.as<char>(), 0, memory.size());
-  // One row, so that the product waits for memory as a decoder step does.
+  // With one row the matmul is limited by memory bandwidth, as a decoder step is.
   constexpr int kBlocks = 16;
   constexpr std::size_t kStreamedPanelBytes = kBlocks * kPanelBlockBytes + kPanelScaleBytes;
   constexpr std::size_t kTaskBytes = kStreamedPanels * kStreamedPanelBytes;

@@ -5,7 +5,8 @@
 
 namespace fluister::cpu {
 
-// Times the product's tile on data in the first-level cache, and a pass over more memory than any cache holds.
+// Measures peak arithmetic, with a matmul tile on data in the L1 cache, and peak bandwidth, with a pass over more
+// memory than any cache holds.
 Ceilings measure_ceilings(Workers& workers);
 
 }  // namespace fluister::cpu

@@ -14,23 +14,25 @@ namespace fluister {
 namespace cpu {
 namespace {
 
-// Raise it with any change to how weights, keys or values are rotated, rounded, packed or ordered.
+// Increase this whenever the rotation, quantization, packing or order of weights, keys or values changes. It makes
+// older files of packed weights invalid.
 constexpr int kLayoutVersion = 2;
 
-// A slice goes through a whole stage on one thread. Its values should stay in that core's cache, and it should be
-// long enough to repay reading all of the stage's weights.
+// The limits on the size of a slice, which one thread takes through a whole stage. Its activations should fit in that
+// core's cache, but it needs enough rows to amortize reading the stage's weights.
 constexpr int kMaxSliceTiles = 8;
 constexpr int kMinSliceTiles = 4;
-// A library packs the weights again for each slice.
+// A matrix provider packs the weights again for each slice, so its slices are larger.
 constexpr int kMaxProvidedSliceTiles = 64;
 
-// Values with this many rows are an audio window's, which fills them.
+// A buffer with this many rows is for the frames of an audio window, which fill it.
 constexpr int kRowsForLargePages = 1024;
 
-// No value outlasts a run, and programs take turns. So they can use the same memory.
+// Buffers that all programs of a device share. That is safe because programs run one at a time, and no activation
+// outlives a run.
 class SharedBuffers {
  public:
-  // One of this size that is not among those `taken`.
+  // Returns a buffer of this size that is not in `taken`.
   std::shared_ptr<Buffer> get(std::size_t bytes, Pages pages, std::span<const std::shared_ptr<Buffer>> taken) {
     std::erase_if(buffers_, [](const auto& buffer) { return buffer.expired(); });
     for (const auto& known : buffers_) {
@@ -55,7 +57,7 @@ class CpuProgram final : public Program {
 
     const MemoryPlan plan = plan_memory(graph_, staged.stage_of_node);
     for (const auto& [shape, transient] : plan.buffers) {
-      // Each thread has a place for a slice in a transient buffer, and slices are rounded up to tiles.
+      // A transient buffer has room for one slice for each thread, and slices are rounded up to whole tiles.
       const std::size_t rows = shape.rows + (transient ? (workers_.pool.size() + 1) * kTileRows : 0);
       const bool filled = !transient && shape.rows >= kRowsForLargePages;
       buffers_.push_back(

@@ -8,10 +8,11 @@
 
 namespace fluister {
 
-// Our own kernels and threads. Results do not depend on the number of threads.
+// Makes the cpu device, which uses fluister's own kernels and thread pool. Its results do not depend on the number of
+// threads. stages.h explains how it runs a graph, and kernels/int8_formats.h how it quantizes.
 std::unique_ptr<Device> make_cpu_device(const cpu::Kernels& kernels, Precision precision, int threads);
 
-// Like that, but `provider` multiplies the weights, at its own precision.
+// Makes a cpu device in which `provider` does the matmuls with weights. The provider determines the precision.
 std::unique_ptr<Device> make_cpu_device(const cpu::Kernels& kernels, const MatrixProvider& provider, int threads);
 
 }  // namespace fluister

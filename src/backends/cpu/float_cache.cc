@@ -12,7 +12,8 @@ constexpr int kRowsAtOnce = 4 * kTileRows;
 constexpr int kSlotsAtOnce = 128;
 constexpr float kZeros[kPanelColumns] = {};
 
-// For each head: keys as panels, [slots / kPanelColumns][kHeadSize][kPanelColumns]; values as [slots][kHeadSize].
+// A KV cache in float32 or float16. For each head, the keys are stored as panels, [slots /
+// kPanelColumns][kHeadSize][kPanelColumns], and the values as [slots][kHeadSize].
 template <typename Element>
 class FloatCache final : public HeadCache {
  public:
@@ -38,7 +39,7 @@ class FloatCache final : public HeadCache {
     for (int row = 0; row < rows; ++row) {
       const int slot = slots.empty() ? row : slots[row];
       if (slot >= extent) {
-        // Hidden slots are still multiplied, by zero, so they must hold numbers.
+        // Masked slots are still multiplied, by a weight of zero, so they must not hold NaN or infinity.
         const std::size_t cleared = round_up(extent, kPanelColumns) * kHeadSize;
         const std::size_t needed = round_up(slot + 1, kPanelColumns) * kHeadSize;
         for (Element* part : {keys_of(id), values_of(id)}) std::fill(part + cleared, part + needed, Element{});
@@ -95,7 +96,8 @@ class FloatCache final : public HeadCache {
   }
 
  private:
-  // The slots of the padding from a panel's start on, of which the first few are replaced by the cache's own.
+  // The padding's slots, starting at a panel boundary. The first `replaced` of them overlap the cache's own slots and
+  // are masked.
   struct Tail {
     const Element* keys = nullptr;
     const Element* values = nullptr;

@@ -8,7 +8,7 @@
 namespace fluister::cpu {
 namespace {
 
-// This much of a panel stays in the first-level cache while the rows pass by.
+// This much depth of a panel stays in the L1 cache while all rows are multiplied by it.
 constexpr int kDepthChunk = 256;
 
 template <typename Element>
@@ -32,7 +32,7 @@ class FloatMatrix final : public Matrix {
   std::string kernel() const override { return std::string(instruction_set_) + ", float32 matmul"; }
 
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
-    // A single tile uses each weight once: it is best served by reading them in order.
+    // A single tile uses each weight only once, so it is fastest to read the weights sequentially.
     const int chunk = rows <= kTileRows ? depth() : kDepthChunk;
     for (int panel = panels.begin; panel < panels.end; ++panel) {
       const int column = panel * kPanelColumns;
@@ -76,7 +76,8 @@ class FloatMatrix final : public Matrix {
 }  // namespace
 
 std::unique_ptr<Matrix> pack_floats(const Affine& weights, Loader& loader) {
-  // At int8 only one small matrix comes here, and a start from prepared weights should read no tensor.
+  // At int8, only the first convolution's small matrix gets here. It stays in float32, because the check for float16
+  // reads the tensor, and a start from packed weights should read none.
   const bool may_use_float16 =
       loader.workers.precision == Precision::float32 && loader.workers.kernels.multiply_float16;
   if (may_use_float16 && loader.fits_float16(*weights.weight)) {

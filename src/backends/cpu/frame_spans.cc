@@ -24,7 +24,7 @@ void FrameSpans::join_closest_pairs(std::span<const float> distances, float high
   for (int row = 0; row + 1 < rows(); ++row) {
     const auto first = static_cast<float>(frames_of(row).size());
     const auto second = static_cast<float>(frames_of(row + 1).size());
-    // A damaged model gives NaN, which has no order.
+    // A damaged model gives NaN, which cannot be sorted.
     const float distance = std::isnan(distances[row]) ? std::numeric_limits<float>::infinity() : distances[row];
     const float cost = distance * first * second / (first + second);
     if (cost <= highest_cost) costs_.emplace_back(cost, row);
@@ -54,7 +54,7 @@ void FrameSpans::apply_joins() {
 void FrameSpans::average(int row, Rows earlier, std::span<float> out) const {
   const int first = first_earlier_row_[row];
   std::copy_n(earlier[first], out.size(), out.begin());
-  // As a running mean, which leaves equal rows exactly as they are.
+  // A running mean leaves equal rows exactly as they are.
   for (int other = first + 1; other < first_earlier_row_[row + 1]; ++other) {
     const int end = earlier_starts_[other + 1];
     const float share = static_cast<float>(end - earlier_starts_[other]) / static_cast<float>(end - starts_[row]);
@@ -64,7 +64,7 @@ void FrameSpans::average(int row, Rows earlier, std::span<float> out) const {
 }
 
 float squared_distance(const float* first, const float* second, int size) {
-  // Chains of their own let the compiler use vectors, and keep the order of the sum.
+  // Independent partial sums let the compiler vectorize the loop without reordering the additions.
   constexpr int kChains = 32;
   float sums[kChains] = {};
   for (int start = 0; start < size; start += kChains) {

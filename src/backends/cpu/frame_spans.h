@@ -8,10 +8,10 @@
 
 namespace fluister::cpu {
 
-// Which consecutive frames each row stands for, while neighbours are being joined.
+// Tracks which consecutive frames each row represents, while neighbouring rows are being merged.
 class FrameSpans {
  public:
-  // A row for each frame.
+  // Starts again with one row for each frame.
   void reset(int frames);
 
   int rows() const { return static_cast<int>(starts_.size()) - 1; }
@@ -20,19 +20,19 @@ class FrameSpans {
   Range frames_of(int row) const { return {starts_[row], starts_[row + 1]}; }
 
   void join_equal_rows(Rows values, int width);
-  // The cheapest pairs first, as MergeRows says, until either limit is reached. `distances` are squared, from each row
-  // but the last to the next.
+  // Joins the cheapest pairs first, as MergeRows specifies, until either limit is reached. `distances` has the squared
+  // distance from each row but the last to the next row.
   void join_closest_pairs(std::span<const float> distances, float highest_cost, int most_pairs);
 
-  // Fills `out` with the mean over the frames of `row`. `earlier` has the rows from before the last join.
+  // Fills `out` with the mean over the frames of `row`. `earlier` holds the rows as they were before the last join.
   void average(int row, Rows earlier, std::span<float> out) const;
 
  private:
   void apply_joins();
 
-  std::vector<int> starts_;  // The first frame of each row, and then their end.
+  std::vector<int> starts_;  // The first frame of each row, followed by the total number of frames.
   std::vector<int> earlier_starts_;
-  std::vector<int> first_earlier_row_;  // Of each row, and then their end.
+  std::vector<int> first_earlier_row_;  // For each row, its first row before the last join; then their total.
   std::vector<char> joins_next_;
   std::vector<std::pair<float, int>> costs_;
 };

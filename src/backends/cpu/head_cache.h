@@ -11,11 +11,11 @@
 
 namespace fluister::cpu {
 
-// The score of a slot that a row does not see.
+// The score of a masked slot.
 inline constexpr float kHidden = -std::numeric_limits<float>::infinity();
 
 inline constexpr float kScoreScale = 0.125f;  // 1 / sqrt(kHeadSize)
-// Turns a query-key product into a power of two.
+// Turns the dot product of a query and a key into a base-2 exponent for the softmax.
 inline constexpr float kScoreFactor = kScoreScale * std::numbers::log2e_v<float>;
 
 struct HeadId {
@@ -25,23 +25,24 @@ struct HeadId {
 
 class HeadCache;
 
-// What one head attends to, besides or within its own cache.
+// Which slots one head attends to: a mask over its own cache, and the frozen padding that follows it.
 struct AttentionScope {
-  std::span<const std::uint8_t> visible;  // [rows][slots] for a self cache, and empty for a cross cache.
-  const HeadCache* padding = nullptr;     // Of the same kind. Its slots count from where the cache's own end.
+  std::span<const std::uint8_t> visible;  // [rows][slots] for self-attention, and empty for cross-attention.
+  // A cache of the same class. Its slots are used from the index at which the cache's own slots end.
+  const HeadCache* padding = nullptr;
   HeadId padding_head = {};
 };
 
-// What is stored in one head. `keys` and `values` start at its columns.
+// The rows to store in one head. `keys` and `values` point to that head's first column.
 struct HeadRows {
   Rows keys;
   Rows values;
   int count;
-  std::span<const std::int32_t> slots;  // Empty for a cross cache, which forgets what it held.
-  const FrameSpans* spans = nullptr;    // If the rows are merged. Only for a cache of bytes.
+  std::span<const std::int32_t> slots;  // Empty for a cross-attention cache, whose contents are replaced.
+  const FrameSpans* spans = nullptr;    // Set if the rows are merged. Only the int8 cache supports that.
 };
 
-// Keys and values, laid out for attention head by head. Different heads may be stored at the same time.
+// A KV cache whose layout suits attention one head at a time. Threads may store different heads at the same time.
 class HeadCache : public Cache {
  public:
   using Cache::Cache;
@@ -51,7 +52,7 @@ class HeadCache : public Cache {
   virtual void attend(HeadId id, Rows queries, int rows, const AttentionScope& scope, Rows out,
                       Scratch& scratch) const = 0;
 
-  // Writes each row's scaled products with each stored frame's key, and returns how many those are.
+  // Writes each row's scaled dot product with the key of each stored frame. Returns the number of those frames.
   virtual int write_scores(HeadId id, Rows queries, int rows, Rows out, Scratch& scratch) const = 0;
 
  protected:
@@ -59,10 +60,10 @@ class HeadCache : public Cache {
   std::size_t index_of(HeadId id) const { return static_cast<std::size_t>(id.layer) * shape().heads + id.head; }
 };
 
-// At int8 precision it holds halves, where the CPU converts them quickly.
+// At int8 precision this cache holds float16, if the CPU converts that quickly. Otherwise it holds float32.
 std::unique_ptr<HeadCache> make_float_cache(const CacheShape& shape, const Workers& workers);
 
-// A cross cache in 8 bits.
+// Only for cross-attention.
 std::unique_ptr<HeadCache> make_int8_cache(const CacheShape& shape, const Kernels& kernels);
 std::unique_ptr<const HeadCache> view_int8_cache(const CacheShape& shape, const Kernels& kernels,
                                                  std::span<const std::byte> image);

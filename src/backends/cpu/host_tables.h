@@ -8,7 +8,8 @@
 
 namespace fluister::cpu {
 
-// The weights that the host reads, whatever the device: tokens are looked up and logits refined there.
+// The weights that stay on the host even if the device is a GPU. The host uses them to look up embeddings and to refine
+// logits.
 class HostTables {
  public:
   const RowTable& add(const TensorPointer& tensor, Loader& loader) {
@@ -26,7 +27,7 @@ class HostTables {
 
   const RowTable& table(const TensorPointer& tensor) const { return tables_.at(tensor); }
 
-  // Null unless the matrix gives rounded logits.
+  // Null unless `weight` is the matrix of a quantized logits layer.
   const LogitRefiner* refiner(const TensorPointer& weight) const {
     const auto found = refiners_.find(weight);
     return found == refiners_.end() ? nullptr : &found->second;

@@ -17,7 +17,7 @@ namespace fluister::cpu {
 
 std::vector<InstructionSet> instruction_sets() {
   using Xbyak::util::Cpu;
-  static const Cpu cpu;  // It also checks that the system saves the wide registers.
+  static const Cpu cpu;  // Xbyak also checks that the operating system saves the wide registers.
   const bool avx2 = cpu.has(Cpu::tAVX2) && cpu.has(Cpu::tFMA) && cpu.has(Cpu::tF16C);
   return {
       {"avx512-vnni", avx2 && cpu.has(Cpu::tAVX512F) && cpu.has(Cpu::tAVX512_VNNI), avx512_vnni_kernels},

@@ -10,14 +10,15 @@ namespace fluister::cpu {
 
 struct InstructionSet {
   std::string_view name;
-  bool usable;                  // On this CPU and system.
-  const Kernels& (*kernels)();  // Must not be called otherwise.
+  bool usable;                  // Whether this CPU and operating system support it.
+  const Kernels& (*kernels)();  // May be called only if `usable` is true.
 };
 
-// Those that this build has, the fastest first.
+// The instruction sets of this build, fastest first.
 std::vector<InstructionSet> instruction_sets();
 
-// The named one, or the fastest for an empty name. Throws rather than fall back.
+// Returns the kernels of the named instruction set, or of the fastest usable one if `name` is empty. Throws if the
+// named set is not usable, instead of falling back.
 const Kernels& choose_kernels(std::string_view name);
 
 std::string processor_name();

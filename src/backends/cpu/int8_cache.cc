@@ -16,9 +16,12 @@ constexpr int kHeadPanels = kHeadSize / kPanelColumns;
 
 using HeadVector = std::array<float, kHeadSize>;
 
-// Keys and values lose their means before they are rounded, and attention adds those back.
-// This is followed by the keys as panels of one block; then by the values as kHeadPanels panels of blocks with scales.
-// If there are more frames than slots, two numbers for each slot come last: what is added to its scores, and its end.
+// The header of one head's data. The mean key and mean value are subtracted before quantization, and attention adds
+// them back.
+//
+// The header is followed by the keys, as panels of one block each, and then by the values, as kHeadPanels panels of
+// blocks with scales. If frames were merged, so that there are fewer slots than frames, two arrays with one number for
+// each slot come last: the bias of its scores, and the end of its range of frames.
 struct alignas(64) Head {
   HeadVector mean_key;
   HeadVector mean_value;
@@ -52,7 +55,7 @@ struct alignas(64) Head {
   }
 };
 
-// A slot weighs as much as all its frames, since scores are powers of two.
+// The bias that gives a merged slot the weight of all its frames. Scores are base-2 exponents, so it is log2.
 float bias_for(int frames) {
   static const auto kSmallCounts = [] {
     std::array<float, 16> biases{};
@@ -62,7 +65,8 @@ float bias_for(int frames) {
   return frames < std::ssize(kSmallCounts) ? kSmallCounts[frames] : std::log2(static_cast<float>(frames));
 }
 
-// One row's attention to some slots, before it is divided by the sum. Weights are relative to 2^top.
+// One row's attention to a subset of the slots, before division by the softmax's sum. The weights are relative to
+// 2^top.
 struct Partial {
   float top;
   float sum;
@@ -78,7 +82,7 @@ struct Partial {
   }
 };
 
-// Copies one head's part of `rows` to `out`, less their mean, which it returns.
+// Copies one head's columns of `rows` to `out` and subtracts their mean. Returns the mean.
 HeadVector centre(Rows rows, int count, Rows out) {
   HeadVector mean{};
   for (int row = 0; row < count; ++row) {
@@ -91,7 +95,8 @@ HeadVector centre(Rows rows, int count, Rows out) {
   return mean;
 }
 
-// A head takes only the memory that its slots need, so a short window leaves most pages untouched.
+// A cross-attention cache in int8. Each head touches only the memory that its stored slots need, so a short window
+// leaves most pages untouched.
 class Int8Cache final : public HeadCache {
  public:
   Int8Cache(const CacheShape& shape, const Kernels& kernels)
@@ -196,7 +201,7 @@ class Int8Cache final : public HeadCache {
     std::fill(biases + head.slots, biases + head.blocks() * kBlockDepth, 0.0f);
   }
 
-  // The result has room for whole blocks.
+  // Returns the dot products of the queries with the keys from `first_block` on. Its rows are padded to whole blocks.
   Rows multiply_keys(int first_block, const Head& head, std::span<const Block> queries, const float* biases,
                      Scratch& scratch) const {
     const std::ptrdiff_t stride = stride_for((head.blocks() - first_block) * kBlockDepth);
@@ -218,7 +223,7 @@ class Int8Cache final : public HeadCache {
                    Scratch& scratch) const {
     const float* biases = head.is_merged() ? head.at<float>(head.biases_at()) : nullptr;
     const int first_slot = first_frame == 0 ? 0 : head.slot_of(first_frame);
-    // Of the first slot, only the frames from `first_frame` on count.
+    // The first slot may be a merged one, of which only the frames from `first_frame` on count.
     const float cut =
         biases && first_frame > 0 ? bias_for(head.end_of(first_slot) - first_frame) - biases[first_slot] : 0;
     const int count = static_cast<int>(queries.size());
@@ -236,7 +241,7 @@ class Int8Cache final : public HeadCache {
       out[row].sum = kernels_.exponentiate_to_int8(scores[row], padded, out[row].top, weights + row * blocks);
     }
     float weighed[kTileRows][kHeadSize];
-    // Whole panels follow each other; their last parts do not.
+    // One call can do all panels only if they are used from their first block, because only then are they contiguous.
     const int panels_at_once = first_block == 0 ? kHeadPanels : 1;
     for (int panel = 0; panel < kHeadPanels; panel += panels_at_once) {
       kernels_.weigh_values({
@@ -263,7 +268,7 @@ class Int8Cache final : public HeadCache {
   }
 
   const Kernels& kernels_;
-  Buffer memory_;  // Empty in a view.
+  Buffer memory_;  // Empty if this cache is a view of an image.
   std::span<const std::byte> image_;
 };
 

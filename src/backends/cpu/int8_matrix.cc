@@ -6,7 +6,8 @@
 namespace fluister::cpu {
 namespace {
 
-// Rounding moves the results of tiny and base several times as far as those of small.
+// Matrices up to this width use the finer quantization. Quantization changes the results of tiny and base several times
+// as much as those of small.
 constexpr int kWidestFineModel = 512;
 
 class Int8Matrix final : public Matrix {
@@ -14,7 +15,7 @@ class Int8Matrix final : public Matrix {
   Int8Matrix(const Affine& weights, Loader& loader, std::span<const float> centre)
       : Matrix(*weights.weight),
         kernels_(loader.workers.kernels),
-        // Only logits have a centre, and those that matter are computed again.
+        // Only the logits layer has a centre. It needs no fine rounding, because its top results are recomputed.
         rounding_(std::min(depth(), columns()) <= kWidestFineModel && centre.empty() ? kernels_.fine_rounding
                                                                                      : kernels_.fast_rounding),
         blocks_(round_up(depth(), kRotationSize) / kBlockDepth),
@@ -32,10 +33,10 @@ class Int8Matrix final : public Matrix {
 
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
     const int tiles = divide_up(rows, kTileRows);
-    // All tiles of rows pass over a few panels, which stay in the first-level cache, before the next are read.
+    // All tiles of rows are multiplied by a few panels, which stay in the L1 cache, before the next panels are read.
     for (int panel = panels.begin; panel < panels.end; panel += kernels_.tile_panels) {
       const int column = panel * kPanelColumns;
-      // The first tile of the first panels must fetch those themselves.
+      // The first tile of the first panels is busy loading those, so it does not prefetch the next ones.
       const int busy = tiles == 1 || panel == panels.begin ? 1 : 0;
       for (int tile = 0; tile < tiles; ++tile) {
         const Range own = Range{0, rows}.part(tile, tiles);
@@ -59,7 +60,7 @@ class Int8Matrix final : public Matrix {
  private:
   std::size_t panel_bytes() const { return static_cast<std::size_t>(blocks_) * kPanelBlockBytes + kPanelScaleBytes; }
 
-  // Each tile fetches its share, so that memory and arithmetic are busy at the same time.
+  // Each tile prefetches a share of the next panels, so that memory access overlaps with arithmetic.
   void fetch_next_panels(std::ptrdiff_t share, std::ptrdiff_t shares, Int8Matmul& product) const {
     const auto bytes = static_cast<std::ptrdiff_t>(kernels_.tile_panels * panel_bytes());
     product.prefetch_distance = bytes + bytes * share / shares;
@@ -105,7 +106,7 @@ std::span<const float> rotated(const Kernels& kernels, const float* row, int dep
 }
 
 void put_column(std::span<const Block> row, std::uint8_t offset, int column, std::uint8_t* panel) {
-  // The offset is 0 or 128, and adding either to a byte flips just those bits.
+  // The offset is 0 or 128, and adding either to a byte is the same as XOR.
   const std::uint32_t flips = offset * 0x01010101u;
   std::uint8_t* to = panel + 4 * column;
   for (const Block& block : row) {

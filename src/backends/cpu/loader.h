@@ -10,11 +10,12 @@
 
 namespace fluister::cpu {
 
-// `rows` is [kPanelColumns][tensor.columns()], with zeros past the tensor's last row. It may be changed.
+// `rows` is [kPanelColumns][tensor.columns()], padded with zeros past the tensor's last row. The visitor may modify it.
 using PanelVisitor = std::function<void(int panel, std::span<float> rows, Scratch& scratch)>;
 
-// Reads on all threads, a panel at a time, so that no whole tensor is ever held as floats. `centre`, unless empty, is
-// taken from each row. It refuses values that are not finite, which rounding would turn into plausible ones.
+// Reads a tensor one panel at a time on all threads, so that the whole tensor is never in memory as floats. If `centre`
+// is not empty, it is subtracted from each row. Throws at a value that is not finite, because quantization would turn
+// that into a plausible one.
 void read_panels(const Tensor& tensor, std::span<const float> centre, Workers& workers,
                  const Cancellation* cancellation, const PanelVisitor& visit);
 
@@ -30,13 +31,15 @@ struct Loader {
     read_panels(tensor, centre, workers, cancellation, visit);
   }
 
-  // Whether halves lose nothing, as with most models: they were trained in halves, however they are stored.
+  // Whether every value is exact in float16. That holds for most models, which were trained in float16 whatever type
+  // their files use.
   bool fits_float16(const Tensor& tensor) const;
 
-  // A vector of `size` values, with zeros where `tensor` is shorter or missing.
+  // Loads a vector of `size` values, padded with zeros if `tensor` is shorter or null.
   const float* load_vector(const Tensor* tensor, int size);
 
-  // The next part of the weights: as prepared earlier, or else made now by `fill`. Parts are known by their order.
+  // Returns the next part of the packed weights. It comes from `prepared` if it is there, and is otherwise computed by
+  // `fill`. Parts are identified by the order of these calls.
   PreparedPart& obtain_part(std::size_t bytes, const std::function<void(std::byte*)>& fill);
 
   template <typename Element, typename Fill>

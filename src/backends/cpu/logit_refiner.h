@@ -6,20 +6,21 @@
 
 namespace fluister::cpu {
 
-// Makes 8-bit logits nearly exact where it matters, at a small part of an exact product's cost.
+// Makes the top logits of an int8 matmul nearly exact, at a small fraction of the cost of an exact matmul.
 //
-// The embeddings share a large common part, which would use up the bits. So the product is made without it, and it is
-// added here. Then the likely tokens are computed again from halves.
+// The token embeddings share a large mean vector, which would use up most of the int8 range. So the matrix is quantized
+// without that mean, and its contribution is added back here. Then the logits of the most likely tokens are recomputed
+// from float16 embeddings.
 class LogitRefiner {
  public:
   LogitRefiner(const RowTable& table, const Tensor& tensor, Loader& loader);
 
-  // What to take from each row of the 8-bit matrix.
+  // The mean embedding, which must be subtracted from each row of the matrix before quantization.
   std::span<const float> centre() const { return centre_; }
 
-  // `logits` is that matrix times `input`, with room for whole panels.
+  // `logits` holds the product of that matrix and `input`, and must have room for whole panels.
   void refine(const float* input, float* logits, Scratch& scratch) const;
-  // Likewise, for `rough` logits without that room. `out` may be the same.
+  // Like refine(), for `rough` logits without that extra room. `out` may be the same as `rough`.
   void refine_copy(const float* input, const float* rough, float* out, Scratch& scratch) const;
 
  private:

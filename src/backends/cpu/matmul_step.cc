@@ -8,7 +8,7 @@
 namespace fluister::cpu {
 namespace {
 
-// More tasks than threads let a fast core take over from a slow one; each costs a restart of the prefetcher.
+// With more tasks than threads, a fast core can take over work from a slow one. But each task restarts the prefetcher.
 constexpr int kTasksPerThread = 2;
 
 struct Product {
@@ -19,7 +19,7 @@ struct Product {
   const RowTable* positions = nullptr;
   const LogitRefiner* refiner = nullptr;
 
-  // The part of the op that works column by column.
+  // Does the part of the op that treats each column separately: the matmul, GELU and the residual.
   void compute(const Frame& frame, const Slice& slice, const std::byte* prepared, Range panels) const {
     const Rows out = frame.part(result, slice);
     matrix->multiply(prepared, slice.rows.size(), panels, out);
@@ -35,7 +35,7 @@ struct Product {
     }
   }
 
-  // The part that needs whole rows.
+  // finish() does the part that needs whole rows: adding positional embeddings and refining logits.
   bool needs_finish() const { return positions != nullptr || refiner != nullptr; }
 
   void finish(const Frame& frame, const Slice& slice, Value input) const {
@@ -48,7 +48,8 @@ struct Product {
   }
 };
 
-// Linear nodes, or a convolution: a product whose rows are patches of three input rows.
+// Linear nodes that share an input, or a convolution. A convolution is a matmul whose rows are patches of three input
+// rows (im2col).
 class MatmulStep final : public RowStep {
  public:
   MatmulStep(Value input, std::vector<Product> products, std::optional<int> convolution_stride)
@@ -65,7 +66,7 @@ class MatmulStep final : public RowStep {
     }
   }
 
-  // With few rows the time goes into reading weights, so the threads divide those.
+  // This is used for few rows. The time then goes into reading the weights, so the threads divide the columns.
   void run(const Frame& frame) override {
     Workers& workers = frame.workers;
     const int rows = frame.rows_of(result());
@@ -109,7 +110,7 @@ class MatmulStep final : public RowStep {
     return values;
   }
 
-  // `panels` counts through all products.
+  // `panels` is a range in the concatenated panels of all the matrices.
   void compute(const Frame& frame, const Slice& slice, const std::byte* prepared, Range panels) const {
     for (const Product& product : products_) {
       const int count = product.matrix->panels();

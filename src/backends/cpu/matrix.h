@@ -8,8 +8,8 @@
 
 namespace fluister::cpu {
 
-// A weight and its bias, packed in panels of kPanelColumns outputs.
-// With our own kernels each result depends on its own row only, so neither threads nor other rows can change it.
+// A weight matrix and its bias, packed in panels of kPanelColumns outputs. With fluister's own kernels each result
+// depends only on its own input row, so the number of threads and the rest of the batch cannot change it.
 class Matrix {
  public:
   explicit Matrix(const Tensor& weight) : depth_(weight.columns()), columns_(weight.rows()) {}
@@ -19,13 +19,14 @@ class Matrix {
   int columns() const { return columns_; }
   int panels() const { return divide_up(columns_, kPanelColumns); }
 
-  // An input row in the form that multiply() reads. Matrices of one kind and shape can share it.
+  // prepare() converts an input row to the form that multiply() reads, which takes prepared_bytes(). Matrices of the
+  // same class and shape can share a prepared row.
   virtual std::size_t prepared_bytes() const = 0;
   virtual void prepare(const float* row, std::byte* prepared, Scratch& scratch) const = 0;
 
   virtual std::string kernel() const = 0;
 
-  // Writes whole panels, at their own columns of `out`.
+  // Computes whole panels, and writes each at its own columns of `out`.
   virtual void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const = 0;
 
  private:
@@ -35,13 +36,14 @@ class Matrix {
 
 std::unique_ptr<Matrix> pack_floats(const Affine& weights, Loader& loader);
 
-// Rotated and rounded to 8 bits, with a scale for each row. `centre` is first taken from each row, unless empty.
+// Rotates the weights and quantizes them to int8, with one scale for each row. If `centre` is not empty, it is first
+// subtracted from each row.
 std::unique_ptr<Matrix> pack_int8(const Affine& weights, Loader& loader, std::span<const float> centre = {});
 
-// For the workers' matrix provider, at its precision. `centre` is as above.
+// Packs the weights for the workers' matrix provider, at its precision. `centre` is as for pack_int8().
 std::unique_ptr<Matrix> pack_for_provider(const Affine& weights, Loader& loader, std::span<const float> centre = {});
 
-// Rotates `depth` values, padded with zeros to whole rotations. The result lies in `scratch.floats`.
+// Pads `depth` values with zeros to a multiple of kRotationSize, and rotates them. The result is in `scratch.floats`.
 std::span<const float> rotated(const Kernels& kernels, const float* row, int depth, Scratch& scratch);
 
 // Writes one quantized row as a column of a panel for Kernels::multiply_int8.

@@ -7,7 +7,7 @@
 namespace fluister::cpu {
 namespace {
 
-// Decides which rows become one. From here on a run has only the distinct rows.
+// Decides which rows to merge. All later steps of the run compute only the distinct rows.
 class JoinStep final : public Step {
  public:
   JoinStep(const MergeRows& op, Value result) : op_(op), result_(result) {}
@@ -26,7 +26,8 @@ class JoinStep final : public Step {
   }
 
  private:
-  // With these a norm gives rows whose squared distance is the mean square in units of each channel's deviation.
+  // Finds the layer norm gains for which the squared distance between two normalized rows is their mean squared
+  // difference, in units of each channel's standard deviation.
   void find_gains(const Frame& frame) {
     const int width = frame.width_of(op_.input);
     gains_.assign(width, 1);

@@ -8,7 +8,7 @@
 namespace fluister::cpu {
 namespace {
 
-// Weights as plain rows, for a library that packs them itself.
+// Weights that are stored as plain rows, for a library that packs them itself.
 class ProvidedMatrix : public Matrix {
  public:
   ProvidedMatrix(const Affine& weights, Loader& loader)
@@ -51,7 +51,8 @@ class ProvidedFloats final : public ProvidedMatrix {
   }
 
  private:
-  // These do not repay packing the weights, which a BLAS skips for small products.
+  // So few rows do not amortize packing the weights. They go one panel at a time, because a BLAS skips packing for
+  // small matmuls.
   static constexpr int kFewRows = 20;
 
   std::size_t panel_size() const { return static_cast<std::size_t>(depth()) * kPanelColumns; }
@@ -59,7 +60,7 @@ class ProvidedFloats final : public ProvidedMatrix {
   const float* weights_;
 };
 
-// A row of either factor is rotated and rounded to bytes, and its scale follows it.
+// Each row of both operands is rotated, quantized to int8, and followed in memory by its scale.
 class ProvidedInt8 final : public ProvidedMatrix {
  public:
   ProvidedInt8(const Affine& weights, Loader& loader, std::span<const float> centre)
@@ -92,7 +93,7 @@ class ProvidedInt8 final : public ProvidedMatrix {
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
     const int first = panels.begin * kPanelColumns;
     const int end = panels.end * kPanelColumns;
-    // The integer sums take the place of the floats that they become.
+    // The int32 sums are written to `out`, and then converted to floats in place.
     provider.multiply_int8({reinterpret_cast<const std::int8_t*>(prepared),
                             reinterpret_cast<const std::int8_t*>(weights_ + first * prepared_bytes()), rows,
                             end - first, size_, static_cast<int>(prepared_bytes()),

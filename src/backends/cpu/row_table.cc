@@ -7,7 +7,8 @@
 namespace fluister::cpu {
 namespace {
 
-// Reading a row from the file takes a microsecond more, which the steps of a model this large do not feel.
+// Tables of this size are read from the file instead of mapped. That takes a microsecond more for each row, which is
+// negligible in the decoder step of so large a model.
 constexpr std::size_t kMinScatteredBytes = std::size_t{64} << 20;
 
 template <typename Element>
@@ -49,7 +50,7 @@ void RowTable::add_row(int row, float* to, Scratch& scratch) const {
 }
 
 void RowTable::find_mean_row(float* mean, Scratch& scratch) const {
-  // Any vector near the mean serves, so a sample will do.
+  // Any vector near the mean will do, so a sample of the rows is enough.
   const int step = divide_up(rows_, 2048);
   std::fill_n(mean, width_, 0.0f);
   for (int row = 0; row < rows_; row += step) add_row(row, mean, scratch);

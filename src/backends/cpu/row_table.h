@@ -4,7 +4,8 @@
 
 namespace fluister::cpu {
 
-// A tensor whose single rows are looked up: embeddings and positions. Below float32 it holds halves.
+// A tensor whose rows are looked up one at a time: token or positional embeddings. At a precision below float32 it
+// holds float16.
 class RowTable {
  public:
   RowTable(const Tensor& tensor, Loader& loader);
@@ -12,7 +13,7 @@ class RowTable {
   void add_row(int row, float* to, Scratch& scratch) const;
   void find_mean_row(float* mean, Scratch& scratch) const;
 
-  // Only below float32. It lasts until `scratch.rows` is used again.
+  // Only for a precision below float32. The result is valid until `scratch.rows` is used again.
   const Half* halves(int row, Scratch& scratch) const;
 
  private:

@@ -6,7 +6,7 @@
 namespace fluister::cpu {
 namespace {
 
-// Adds the step of the next node, which it visits, and maybe of some after it.
+// A visitor that adds the step for the next node. One step may also cover some of the nodes after it.
 class StageBuilder {
  public:
   StageBuilder(const Graph& graph, const Weights& weights, const Workers& workers)
@@ -27,7 +27,7 @@ class StageBuilder {
     std::vector<Linear> siblings = {first};
     for (std::size_t node = origins_.size() + 1; node < graph_.nodes.size(); ++node) {
       const auto* sibling = std::get_if<Linear>(&graph_.nodes[node].op);
-      // A residual could be the result of another sibling.
+      // A node with a residual cannot join, because the residual could be the result of another sibling.
       if (sibling == nullptr || sibling->input != first.input || sibling->residual) break;
       if (sibling->weight->rows() != first.weight->rows()) break;
       siblings.push_back(*sibling);
@@ -83,8 +83,8 @@ class StageBuilder {
   const Weights& weights_;
   const Workers& workers_;
   StagedGraph result_;
-  std::vector<Value> origins_;        // For each node so far, the one that made its rows what they are.
-  std::optional<Value> open_origin_;  // That of the last stage, if more row steps may join it.
+  std::vector<Value> origins_;        // For each node so far, the node that defined its set of rows.
+  std::optional<Value> open_origin_;  // The origin of the last stage, if more row steps may join that stage.
   std::map<std::pair<int, int>, std::shared_ptr<HeadCache>> working_caches_;
 };
 

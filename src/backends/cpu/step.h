@@ -12,27 +12,27 @@
 
 namespace fluister::cpu {
 
-// Some rows of a stage, and the thread that computes them.
+// A range of rows of a stage, and the thread that computes them.
 struct Slice {
   Range rows;
   int thread;
-  int transient_row;  // Where they lie in transient buffers.
+  int transient_row;  // The row at which this slice starts in transient buffers.
 };
 
-// Where a node's value lives.
+// Where a node's value is stored.
 struct Place {
   Rows rows;
   int width;
   bool transient;
 };
 
-// One run of a program, as its steps see it.
+// The state of one run of a program, which is passed to each step.
 struct Frame {
   const Run& run;
   Workers& workers;
   std::span<const Place> places;
-  std::span<int> live_rows;  // After a merge, only the distinct ones.
-  FrameSpans& spans;         // What those stand for.
+  std::span<int> live_rows;  // For each node. After a merge, this counts only the distinct rows.
+  FrameSpans& spans;         // The frames that each distinct row represents.
 
   int rows_of(Value value) const { return live_rows[static_cast<std::size_t>(value)]; }
   int width_of(Value value) const { return places[static_cast<std::size_t>(value)].width; }
@@ -44,7 +44,7 @@ struct Frame {
   }
 };
 
-// The work of one node, or of a few that share it.
+// Computes one node, or a few nodes that share work.
 class Step {
  public:
   virtual ~Step() = default;
@@ -53,7 +53,7 @@ class Step {
   virtual void run(const Frame& frame) = 0;
 };
 
-// A step that can also compute any few rows by themselves.
+// A step that can also compute any range of rows independently.
 class RowStep : public Step {
  public:
   explicit RowStep(Value result) : result_(result) {}
@@ -66,7 +66,8 @@ class RowStep : public Step {
   Value result_;
 };
 
-// Calls `body(slice)` for parts of `rows`, on as many threads as pay off for light work.
+// Calls `body(slice)` for parts of `rows`. It is meant for light work, so it uses at most one thread for each tile of
+// rows.
 template <typename Body>
 void for_each_slice(Workers& workers, int rows, const Body& body) {
   const int parts = std::min(workers.pool.size(), divide_up(rows, kTileRows));
@@ -86,10 +87,11 @@ std::unique_ptr<RowStep> make_step(const LayerNorm& op, Value result, const Weig
 std::unique_ptr<RowStep> make_step(const TakeRows& op, Value result, const Weights& weights);
 std::unique_ptr<RowStep> make_step(const Conv1d& op, Value result, const Weights& weights);
 
-// Consecutive nodes that read one input, which is then prepared once. Their results start at `first_result`.
+// One step for consecutive linear nodes with the same input, which is then quantized only once. Their results start at
+// `first_result`.
 std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_result, const Weights& weights);
 
-// `working_cache` takes the keys and values when they come from values; otherwise it is null.
+// `working_cache` holds the keys and values if the op's source is a pair of values. Otherwise it is null.
 std::unique_ptr<Step> make_step(const Attention& op, Value result, std::shared_ptr<HeadCache> working_cache);
 std::unique_ptr<Step> make_step(const Store& op);
 std::unique_ptr<Step> make_step(const AttentionScores& op, Value result);

@@ -7,7 +7,8 @@ namespace fluister::cpu {
 namespace {
 
 constexpr int kKeyAndValue = 2 * kHeadSize;
-// In many small rounds, so that a flat stretch can shrink to one row before anything else is touched.
+// Each round joins one pair for every so many rows. With many small rounds, a uniform range can shrink to one row
+// before any other range is touched.
 constexpr int kRowsForEachPair = 8;
 
 }  // namespace

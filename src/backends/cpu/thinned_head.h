@@ -6,13 +6,13 @@
 
 namespace fluister::cpu {
 
-// One head's keys and values in fewer rows. Neighbours with alike keys become one; evenly sized groups would lose the
-// few frames that take most of the attention.
+// Reduces one head's keys and values to fewer rows, by averaging neighbours with similar keys. Averaging groups of
+// equal size would lose the few frames that get most of the attention.
 class ThinnedHead {
  public:
   ThinnedHead(const HeadRows& rows, int most_rows);
 
-  // They last as long as this.
+  // The result is valid as long as this object lives.
   HeadRows rows();
 
  private:

@@ -36,7 +36,7 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
 void Weights::add(const Conv1d& op, Loader& loader) {
   if (matrices_.contains(op.weight)) return;
   if (op.positions) tables_.add(op.positions, loader);
-  // The first convolution is little work, and the mel that it reads has more detail than 8 bits keep.
+  // The first convolution stays in float32. It is little work, and the mel spectrogram has more detail than int8 keeps.
   const bool floats = loader.workers.precision == Precision::int8 && op.stride == 1;
   matrices_[op.weight] = floats ? pack_floats({op.weight, op.bias}, loader) : pack({op.weight, op.bias}, loader);
 }

@@ -10,7 +10,7 @@
 
 namespace fluister::cpu {
 
-// Every tensor of some graphs in the form that its op wants, found by the tensor.
+// The packed form of every tensor of a set of graphs, looked up by tensor.
 class Weights final : public DeviceWeights {
  public:
   Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts& prepared, const Cancellation* cancellation);

@@ -24,10 +24,11 @@ struct Rows {
   Rows from_column(int column) const { return {data + column, stride}; }
 };
 
-// Rows are a cache line longer than whole panels need, so that those of a tile do not compete for one cache set.
+// A row is one cache line longer than its panels need, so that the rows of a tile do not compete for the same cache
+// set.
 constexpr std::ptrdiff_t stride_for(int width) { return round_up(width, kPanelColumns) + kPanelColumns; }
 
-// Copies `values`, a multiple of kPanelColumns, to where they are stored as floats or halves.
+// Copies `values` to float32 or float16 storage. Their number must be a multiple of kPanelColumns.
 inline void narrow(const Kernels&, std::span<const float> values, float* to) {
   std::copy(values.begin(), values.end(), to);
 }
@@ -41,29 +42,29 @@ struct Range {
 
   int size() const { return end - begin; }
 
-  // Part `index` of `parts` that are as equal as can be.
+  // Divides the range into `parts` nearly equal parts, and returns the one with this `index`.
   Range part(int index, int parts) const {
     const auto border = [&](std::ptrdiff_t at) { return begin + static_cast<int>(size() * at / parts); };
     return {border(index), border(index + 1)};
   }
 };
 
-// One thread's working memory. It grows to the largest need, so a steady run allocates nothing.
+// One thread's working memory. It grows to the largest size needed, so later runs allocate nothing.
 struct alignas(64) Scratch {
-  Buffer rows;      // Of a step: patches, weights being read.
-  Buffer prepared;  // Of a step: the rows of a product.
-  Buffer floats;    // Of a matrix or cache, during one call.
-  Buffer blocks;    // Likewise.
+  Buffer rows;      // For a step: convolution patches, or weights that are being read.
+  Buffer prepared;  // For a step: the prepared rows of a matmul.
+  Buffer floats;    // For a matrix or a cache, during one call.
+  Buffer blocks;    // Like `floats`.
 };
 
-// What all parts of one cpu device compute with.
+// The kernels, threads and scratch memory that all parts of one cpu device share.
 struct Workers {
   Workers(const Kernels& table, Precision format, int threads, const MatrixProvider* library,
           ThreadPool::Team team = nullptr)
       : kernels(table), provider(library), precision(format), pool(threads, std::move(team)), scratch(threads) {}
 
   const Kernels& kernels;
-  const MatrixProvider* provider;  // Or null.
+  const MatrixProvider* provider;  // May be null.
   Precision precision;
   ThreadPool pool;
   std::vector<Scratch> scratch;

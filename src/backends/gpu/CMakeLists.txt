@@ -3,7 +3,7 @@ fluister_library(gpu
           tuner.cc variants.cc weights.cc
   PUBLIC fluister_cpu fluister_kept_files
   PRIVATE fluister_checks)
-# Only packing weights is hot, and the rest compiles faster so.
+# Only packing the weights needs speed. The rest uses -O1, which compiles faster.
 fluister_target_flags(fluister_gpu -O1)
 fluister_source_flags(weights.cc -O3 -fno-trapping-math)
 

@@ -9,8 +9,8 @@
 
 namespace fluister::gpu {
 
-// A buffer for each layer, with a row for each slot: all heads' keys, and then their values. A cross cache has packed
-// rows, and a self cache halves.
+// A KV cache with one buffer for each layer and one row for each slot. A row has the keys of all heads, followed by
+// their values. The rows are packed int8 for cross-attention, and float16 for self-attention.
 class KeyValueCache final : public Cache {
  public:
   KeyValueCache(const CacheShape& shape, Context& context) : Cache(shape), context_(context), layers_(shape.layers) {}
@@ -20,12 +20,12 @@ class KeyValueCache final : public Cache {
 
   static KeyValueCache& of(Cache* cache) { return static_cast<KeyValueCache&>(*cache); }
 
-  // It gets its memory when it is first used.
+  // A layer's buffer is allocated at its first use.
   const Buffer& layer(int index) const;
 
   std::span<const std::byte> image() const override;
 
-  int stored = 0;  // Slots of a cross cache.
+  int stored = 0;  // The number of stored slots of a cross-attention cache.
 
  private:
   std::size_t layer_bytes() const;

@@ -16,7 +16,7 @@ void GrowingBuffer::reserve(Context& context, std::size_t bytes, Access access) 
 Context::Context(std::unique_ptr<Driver> own_driver, const cpu::Kernels& kernels, int threads)
     : driver(std::move(own_driver)),
       host(kernels, Precision::int8, threads, nullptr),
-      // A library gets them as floats.
+      // A matmul library needs the weights as float32.
       largest_matrix(driver->abilities().largest_buffer / (driver->abilities().library ? sizeof(float) : 1)) {}
 
 std::unique_ptr<Buffer> Context::allocate(std::size_t bytes, Access access) {

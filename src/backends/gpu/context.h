@@ -22,7 +22,7 @@ constexpr std::size_t float_row_bytes(int blocks) { return sizeof(float) * BLOCK
 
 struct Context;
 
-// A buffer that grows when it must, and then loses its contents.
+// A buffer that grows on demand. Its contents are lost when it grows.
 class GrowingBuffer {
  public:
   void reserve(Context& context, std::size_t bytes, Access access);
@@ -33,20 +33,21 @@ class GrowingBuffer {
   std::size_t size_ = 0;
 };
 
-// What all parts of one GPU device work with.
+// The state that all parts of one GPU device share.
 struct Context {
   Context(std::unique_ptr<Driver> own_driver, const cpu::Kernels& kernels, int threads);
 
-  // Throws for more than the GPU can have in one buffer.
+  // Throws if `bytes` is more than the GPU allows in one buffer.
   std::unique_ptr<Buffer> allocate(std::size_t bytes, Access access);
   std::unique_ptr<Buffer> upload(std::span<const std::byte> bytes);
 
   std::unique_ptr<Driver> driver;
   cpu::Workers host;
-  Tuning tuning;               // For the programs that are compiled from now on.
-  std::size_t largest_matrix;  // Bytes. More weights are split.
+  Tuning tuning;               // Applies to the programs that are compiled from now on.
+  std::size_t largest_matrix;  // In bytes. A larger weight matrix is split over several buffers.
   GpuCounts counts;
-  // Nothing in them outlasts a run, so all programs share them: the largest of each is the first.
+  // The buffers for activations. Nothing in them outlives a run, so all programs share them. For each kind of access, a
+  // program's largest buffer has number 0.
   std::map<std::pair<Access, int>, GrowingBuffer> scratch;
 };
 

@@ -7,7 +7,8 @@
 
 namespace fluister::gpu {
 
-// What kernels read of a run besides its rows, laid out as in kernels/interface.h.
+// The contents of the control buffer, which tells kernels about a run's windows, masks, slots and taken rows.
+// kernels/interface.h gives its layout.
 struct Control {
   void describe(const Run& run);
 

@@ -14,10 +14,10 @@
 #include "fluister/cancellation.h"
 #include "fluister/device_options.h"
 
-// All that differs between Vulkan and OpenCL: memory, and running a list of kernels.
+// The interface to Vulkan or OpenCL. The two differ only in how they manage memory and run a list of kernels.
 namespace fluister::gpu {
 
-// The code in kernels/. CMakeLists.txt says which files each is made of.
+// Identifies a kernel's source code in kernels/. CMakeLists.txt says which files make up each one.
 enum class Code {
   rows,
   tiles_plain,
@@ -34,8 +34,8 @@ enum class Code {
   scores,
   unpack_weights,
   given_sums,
-  // The driver's own: [rows][depth] floats times unpacked weights, for 64 rows a workgroup. Its buffers and parameters
-  // are a product's.
+  // A matmul by the driver's own library: [rows][depth] floats times unpacked weights. One workgroup stands for 64
+  // rows. It has the same buffers and parameters as the other matmul kernels.
   library_product,
 };
 
@@ -43,23 +43,24 @@ struct Kernel {
   Code code;
   int threads = 64;
   int own_rows = 1;
-  bool packs = false;  // Its results.
+  bool packs = false;  // Whether it writes its results as packed int8 instead of float32.
 
   auto operator<=>(const Kernel&) const = default;
 };
 
-// How the host uses a buffer. A GPU with memory of its own keeps the first two there.
+// How the host accesses a buffer. A discrete GPU keeps buffers with `none` or `rarely` in its own memory.
 enum class Access { none, rarely, writes, reads };
 
 class Buffer {
  public:
   virtual ~Buffer() = default;
-  // The functions get the buffer's own memory wherever the host can reach it. No run is ever under way.
+  // The callbacks get the buffer's own memory if the host can map it, and otherwise a staging copy. These functions are
+  // never called during a run.
   virtual void write(std::size_t bytes, const std::function<void(std::byte*)>& fill) = 0;
   virtual void read(std::size_t bytes, const std::function<void(const std::byte*)>& take) const = 0;
 };
 
-// A dispatch. It sees the results of all before it.
+// One dispatch of a kernel. It sees the results of all earlier launches.
 struct Launch {
   static constexpr int kMaxBuffers = 8;
 
@@ -67,8 +68,8 @@ struct Launch {
   std::array<const Buffer*, kMaxBuffers> buffers{};  // One for each of the kernel's bindings, and then nulls.
   bool starts_submission = false;
 
-  // What follows may change from run to run at no cost.
-  std::array<int, 3> groups{};  // May be none.
+  // The remaining fields can change between runs without Vulkan having to record its commands again.
+  std::array<int, 3> groups{};  // The number of workgroups, which may be zero.
   std::array<std::int32_t, 16> parameters{};
   std::size_t parameter_bytes = 0;
 };
@@ -80,7 +81,7 @@ struct Abilities {
   bool dot = false;  // Packed integer dot products.
   bool fast_dot = false;
   bool half = false;
-  int matrix_threads = 0;  // Four subgroups, if there are cooperative matrices.
+  int matrix_threads = 0;  // The threads in four subgroups, or 0 if there are no cooperative matrices.
   bool library = false;
 };
 
@@ -88,15 +89,15 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
-  // Fills in what it knows of the hardware.
+  // The driver fills in only the fields that describe the hardware.
   virtual const DeviceInfo& info() const = 0;
   virtual const Abilities& abilities() const = 0;
 
-  // It must outlive the result.
+  // The driver must outlive the buffer.
   virtual std::unique_ptr<Buffer> allocate(std::size_t bytes, Access access) = 0;
   virtual std::uint64_t memory_in_use() const = 0;
 
-  // Blocks until all are done. It notices a cancellation between submissions.
+  // Runs the launches and blocks until all are done. Checks for cancellation between submissions.
   virtual void run(std::span<const Launch> launches, const Cancellation* cancellation) = 0;
   // How often a run's commands had to be recorded.
   virtual std::int64_t recordings() const { return 0; }

@@ -10,7 +10,8 @@
 namespace fluister::gpu {
 namespace {
 
-// Raise it with any change to how weights, keys or values are rounded or ordered.
+// Increase this whenever the quantization or order of weights, keys or values changes. It makes older files of packed
+// weights invalid.
 constexpr int kLayoutVersion = 2;
 
 class GpuDevice final : public Device {
@@ -36,7 +37,8 @@ class GpuDevice final : public Device {
     return {.weight = 1, .held_weight = 1.07, .cross = 1, .held_cross = 1.1, .self = 2};
   }
 
-  // All GPUs pack weights alike, but each rounds the frozen padding in its own way, and a faulty one would spoil it.
+  // The format includes the hardware. All GPUs pack weights in the same way, but each rounds the frozen padding
+  // differently, and a faulty GPU would spoil it for the others.
   std::string prepared_format() const override {
     return fmt::format("{}-{}-{}", split_number(info_.name).first, KeptFiles::hash_of(info_.hardware), kLayoutVersion);
   }
@@ -66,7 +68,8 @@ class GpuDevice final : public Device {
  private:
   Context context_;
   DeviceInfo info_;
-  std::string failure_;  // Told at its first use, so that it counts as faulty and not as absent.
+  // Why tuning failed. It is thrown at the first compile(), so that the device counts as faulty instead of absent.
+  std::string failure_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace fluister::gpu {
 
-// Opens the GPU that `request` asks for. It refuses a software driver unless the request allows one.
+// Opens the GPU that `request` asks for. Throws for a software driver, unless the request allows one.
 using DriverMaker = std::unique_ptr<Driver> (*)(const DeviceRequest& request, const Settings& settings);
 
 std::unique_ptr<Device> make_gpu_device(const DeviceRequest& request, DriverMaker make_driver);
@@ -19,8 +19,8 @@ struct Candidate {
   bool shares_memory;
 };
 
-// Which of them `request` means: they are numbered from the likely fastest on, so software comes last.
-// It fills in what `info` says of that.
+// Returns the index of the candidate that `request` names, and describes it in `info`. GPUs are numbered by their
+// likely speed: discrete, then integrated, then software.
 std::size_t choose_gpu(const DeviceRequest& request, std::span<const Candidate> candidates, DeviceInfo& info);
 
 }  // namespace fluister::gpu

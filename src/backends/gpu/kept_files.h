@@ -5,7 +5,8 @@
 
 namespace fluister::gpu {
 
-// Compiled kernels and tunings, for one release of our kernels on one GPU and driver.
+// The disk cache for compiled kernels and tuning results. It is specific to the kernels' source, the GPU and the
+// driver.
 KeptFiles kept_files_of(const std::filesystem::path& cache_folder, const DeviceInfo& device);
 
 }  // namespace fluister::gpu

@@ -9,7 +9,7 @@
 namespace fluister::gpu {
 namespace {
 
-// The time of other work, in multiply-adds of a large product.
+// The costs of other kinds of work, relative to one multiply-add of a large matmul.
 constexpr double kCostOfFewRows = 3;
 constexpr double kCostOfAttention = 2;
 constexpr double kCostOfMovingValue = 32;
@@ -20,12 +20,12 @@ constexpr Kernel kGivenSumsKernel = {Code::given_sums, 64, 4};
 
 using Buffers = decltype(Launch::buffers);
 
-// Each row of workgroups has a kernel's tile of rows.
+// The size of a dispatch. Each row of workgroups covers tile_rows() of the `rows`.
 struct Extent {
   int columns;
   int rows;
   int rounded_rows;
-  double cost;  // Of the rounded rows.
+  double cost;  // In multiply-adds, for the rounded number of rows.
   int windows = 1;
 };
 
@@ -122,7 +122,8 @@ class Lister {
     }
   }
 
-  // Calls `add_dispatch(first window, extent)` for each few windows, with their caches at the end of `buffers`.
+  // Calls `add_dispatch(first window, extent)` for each group of WINDOWS_IN_DISPATCH windows, after putting their
+  // buffers in `caches`.
   template <typename Add>
   void for_windows(CacheLayer layer, std::span<const Buffer*, WINDOWS_IN_DISPATCH> caches, Extent extent,
                    const Add& add_dispatch) {
@@ -233,9 +234,9 @@ class Lister {
   const Control& control_;
   const Workspace& memory_;
   std::vector<Launch>& launches_;
-  int live_ = 0;  // Rows of the step.
+  int live_ = 0;  // The rows of the current step.
   int rounded_ = 0;
-  double cost_so_far_ = 0;  // Of the submission.
+  double cost_so_far_ = 0;  // The cost of the current submission.
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace fluister::gpu {
 namespace {
 
 constexpr int kMaxRowsOfStep = 16;
-// With fewer, unpacking the weights would take longer than the product.
+// With fewer rows, unpacking the weights for the library would take longer than the matmul.
 constexpr int kMinRowsForLibrary = 128;
 
 std::size_t index_of(Value value) { return static_cast<std::size_t>(value); }
@@ -37,7 +37,8 @@ Variant products_for(const Graph& graph, const Context& context) {
   return context.tuning.products;
 }
 
-// A kernel packs its results if all readers want that. Otherwise it writes floats, and a step of their own packs them.
+// Makes a plan. A kernel writes packed int8 results if every reader wants that form. Otherwise it writes float32, and a
+// separate step packs the results for the readers that need it.
 class Planner {
  public:
   Planner(const Graph& graph, const Weights& weights, const Context& context)
@@ -62,7 +63,7 @@ class Planner {
   struct ValueState {
     bool is_read_as_floats = false;
     bool is_read_by_host = false;
-    bool is_read_whole = false;  // By a kernel that cannot take a part of a row.
+    bool is_read_whole = false;  // Whether a reader needs the value in its own slot, not side by side with others.
     std::optional<Place> floats;
     std::optional<Place> packed;
   };
@@ -93,7 +94,7 @@ class Planner {
     return {static_cast<int>(plan_.slots.size()) - 1};
   }
 
-  // For the results of `count` nodes, side by side. Call it when the step that writes them is next.
+  // Adds a slot for the results of `count` nodes, side by side. Call it just before adding the step that writes them.
   Place add_result(int count = 1) {
     keep_floats_unless_merged(count);
     const std::span own = std::span(values_).subspan(index_of(node_), count);
@@ -127,7 +128,8 @@ class Planner {
     return *packed;
   }
 
-  // No kernel is to read what may lie across the bus.
+  // Makes a separate copy for the host. Memory that the host reads may be across the bus, so kernels should not read
+  // from it.
   Place copy_for_host(Value value) {
     const Place copy = add_slot(Form::floats, blocks_of(value), value, Access::reads);
     add_rows_step(value, {value, floats(value), copy, blocks_of(value)});
@@ -147,7 +149,8 @@ class Planner {
     return places;
   }
 
-  // Keys and values that no one product makes must be floats, to be packed side by side.
+  // Attention needs its keys and values packed side by side. If no single matmul makes both, they must be written as
+  // float32 and packed later.
   void keep_floats_unless_merged(int count) {
     const std::size_t first = index_of(node_);
     const auto is_own = [&](Value value) { return index_of(value) >= first && index_of(value) < first + count; };
@@ -190,7 +193,7 @@ class Planner {
     return "im2col and int8 matmul, " + plan_.products.name;
   }
 
-  // Queries, keys and values are one product.
+  // Finds the consecutive linear nodes that can be fused into one matmul, such as the query, key and value projections.
   std::vector<TensorPointer> weights_to_merge(const Linear& first) {
     std::vector<TensorPointer> weights;
     for (std::size_t index = index_of(node_); index < graph_.nodes.size(); ++index) {
@@ -248,9 +251,10 @@ class Planner {
     return "a thread for each score";
   }
 
-  // The largest slots choose first, so that a small one never makes a buffer of its own where it could fill a gap.
+  // Assigns buffers to the largest slots first, so that a small slot never gets a new buffer when it could reuse a
+  // larger one.
   void share_buffers() {
-    std::vector<std::vector<std::size_t>> slots_of_buffer;  // Of each buffer.
+    std::vector<std::vector<std::size_t>> slots_of_buffer;  // The slots that share each buffer.
     for (const std::size_t index : largest_first(graph_, plan_.slots)) {
       Slot& slot = plan_.slots[index];
       const auto never_meets = [&](std::size_t other) {
@@ -270,7 +274,7 @@ class Planner {
   const Graph& graph_;
   const Weights& weights_;
   std::vector<ValueState> values_;
-  std::vector<Life> lives_;  // Of the slots.
+  std::vector<Life> lives_;  // The lifetime of each slot.
   Value node_{};
   Plan plan_;
 };

@@ -7,23 +7,23 @@
 
 #include "backends/gpu/weights.h"
 
-// A graph as the steps that a GPU takes, and the buffers between them.
+// Translates a graph into the steps that a GPU runs, and assigns the buffers between them.
 namespace fluister::gpu {
 
 enum class Form { floats, packed };
 
-// Rows in a buffer.
+// Storage for the rows of an intermediate value. It is unrelated to the slots of a KV cache.
 struct Slot {
   Form form;
   int blocks;
   Value rows_like;
   Access access = Access::none;
-  int buffer = 0;  // Slots that are not needed at the same time share one.
+  int buffer = 0;  // Slots whose lifetimes do not overlap share a buffer.
 
   std::size_t row_bytes() const { return form == Form::packed ? packed_row_bytes(blocks) : float_row_bytes(blocks); }
 };
 
-// Some blocks of a slot's rows.
+// The columns of a slot from a given block on.
 struct Place {
   int slot;
   int first_block = 0;
@@ -48,7 +48,7 @@ struct MatmulStep {
   const Buffer* positions = nullptr;
 };
 
-// They lie in one slot.
+// The keys and the values are in the same slot.
 struct KeyValuePlaces {
   Place keys;
   Place values;
@@ -78,22 +78,23 @@ struct ScoresStep {
 };
 
 struct Step {
-  Value node;  // Whose rows it has.
+  Value node;  // The node that determines the step's number of rows.
   std::variant<RowsStep, MatmulStep, AttentionStep, StoreStep, ScoresStep> work;
 };
 
 struct Plan {
   Tuning tuning;
-  // It follows from the graph, never from a run's rows, so that a row's result does not depend on its company.
+  // The matmul variant. It is chosen from the graph and never from a run's number of rows, so that a row's result does
+  // not depend on the rest of the batch.
   Variant products;
 
   std::vector<Step> steps;
-  std::vector<Slot> slots;  // The host fills the first.
-  int buffers = 0;          // Numbered from the largest.
+  std::vector<Slot> slots;  // The host writes the input to the first slot.
+  int buffers = 0;          // The number of buffers. The largest has index 0.
   bool reads_cross_caches = false;
   std::optional<Place> output;
-  std::optional<Place> input_of_logits;  // If the last node makes logits.
-  std::vector<std::string> kernels;      // As Program::kernels().
+  std::optional<Place> input_of_logits;  // Set if the last node computes logits.
+  std::vector<std::string> kernels;      // The result of Program::kernels().
 };
 
 Plan make_plan(const Graph& graph, const Weights& weights, const Context& context);

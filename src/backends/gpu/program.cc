@@ -11,7 +11,7 @@
 namespace fluister::gpu {
 namespace {
 
-// Four windows of five beams have the commands of one.
+// With this minimum, steps with up to four windows of five beams have the same number of rounded rows.
 constexpr unsigned kMinRoundedRows = 32;
 constexpr std::size_t kMinControlBytes = 1 << 15;
 
@@ -106,7 +106,7 @@ class GpuProgram final : public Program {
     const Node& first = graph_.nodes.front();
     const auto* embed = std::get_if<Embed>(&first.op);
     const std::size_t stride = float_row_bytes(plan_.slots.front().blocks);
-    // A GPU's memory may be very slow to read back, so a row is complete before it goes there.
+    // GPU memory can be very slow for the host to read, so each row is completed in host memory and then copied.
     row_.assign(stride / sizeof(float), 0);
     write(buffer_of({0}), rows_.live.front() * stride, [&](std::byte* to) {
       for (int row = 0; row < rows_.live.front(); ++row, to += stride) {
@@ -120,7 +120,7 @@ class GpuProgram final : public Program {
     });
   }
 
-  // Calls `take(rows, stride)` with those of the last node's rows that `place` has.
+  // Calls `take(rows, stride)` with the rows at `place`, which has as many as the last node.
   template <typename Take>
   void read(Place place, const Take& take) {
     const int blocks = plan_.slots[place.slot].blocks;

@@ -7,19 +7,19 @@
 
 namespace fluister::gpu {
 
-// DeviceOptions::settings, as docs/gpus.md lists them.
+// The parsed form of DeviceOptions::settings. docs/gpus.md lists the keys.
 struct Settings {
   // Throws for an unknown key or a bad number.
   explicit Settings(const std::map<std::string, std::string>& given);
 
-  // The names of variants. Empty: the fastest.
+  // The names of kernel variants. If one is empty, the tuner chooses the fastest.
   std::string products;
   std::string attention;
   std::string steps;
 
   std::optional<double> multiply_adds_per_second;
   std::optional<std::size_t> largest_matrix;
-  bool stages_copies = false;  // As a GPU with memory of its own needs.
+  bool stages_copies = false;  // Copy through staging buffers, as a discrete GPU must.
 };
 
 }  // namespace fluister::gpu

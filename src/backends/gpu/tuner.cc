@@ -21,12 +21,12 @@ constexpr int kWidth = kHeads * kHeadSize;
 constexpr int kMinRows = 128;
 constexpr int kMaxRows = 1536;
 constexpr int kWindows = 2;
-// Long enough for the GPU's clock to matter more than the submission does.
+// Long enough that the GPU's speed matters more than the overhead of a submission.
 constexpr double kSecondsOfRun = 0.01;
 constexpr Repetitions kTiming = {.least_runs = 2, .least_seconds = 0.05};
-// The first guess only has to keep a slow GPU's submissions short.
+// The initial guess of the speed. It only has to keep a slow GPU's submissions short.
 constexpr double kSlowSpeed = 2e9;
-// Software holds up no screen, and is never reset.
+// A software driver does not block the display and is never reset, so its submissions can be longer.
 constexpr double kSecondsOfSoftwareSubmission = 0.25;
 constexpr int kProducts = 4;
 constexpr int kMaxLayers = 16;
@@ -39,7 +39,7 @@ struct Size {
   double work() const { return static_cast<double>(rows) * layers * kProducts * kWidth * kWidth; }
 };
 
-// Its results go to the host as a single row, so that only the kernels are timed.
+// Ends the graph by taking a single row, so that the timing measures the kernels and not the copy to the host.
 Trial one_row_of(Device& device, GraphBuilder& g, Value result, int rows) {
   g.take_rows(result);
   Trial trial(device, g.finish(), 1);
@@ -97,7 +97,8 @@ struct Kind {
   std::string Settings::*named;
   std::vector<Variant> (*variants)(const Abilities&);
   Trial (*workload)(Device&, Size);
-  std::array<Trial (*)(Device&), 2> samples;  // Small and ragged. Together they use each of its kernels.
+  // Small correctness checks with irregular shapes. Together they use every kernel of this kind.
+  std::array<Trial (*)(Device&), 2> samples;
 };
 
 constexpr std::array<Kind, 3> kKinds = {{
@@ -148,7 +149,7 @@ class Tuner {
                        tuning_.multiply_adds_per_second, rejected_);
   }
 
-  // Again while the size grows, since a fast GPU is idle at the first.
+  // Measures repeatedly while the workload grows, because a small workload leaves a fast GPU mostly idle.
   void measure_speed() {
     for (double earlier = 0; size_for_timing().work() > 2 * earlier;) {
       const Size size = size_for_timing();
@@ -157,7 +158,7 @@ class Tuner {
     }
   }
 
-  // False if none computes correctly.
+  // Returns false if no variant computes correctly.
   bool choose_fastest(const Kind& kind) {
     const Size size = size_for_timing();
     Variant& choice = tuning_.*kind.choice;
@@ -185,7 +186,8 @@ class Tuner {
             static_cast<int>(std::clamp<double>(rows / kMaxRows, 1, kMaxLayers))};
   }
 
-  // Some drivers compute halves wrongly, and some refuse a kernel that needs many registers.
+  // Returns infinity for a variant that fails. Some drivers compute float16 wrongly, and some reject a kernel that
+  // needs many registers.
   double time_if_correct(const Kind& kind, Size size) {
     const auto is_correct = [&](Trial (*prepare)(Device&)) {
       const Judge judge = evenly_within(kMatmulsInSample * product_error(Precision::int8, kWidth));

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kSharedBytesOfMatrices = 28 << 10;
 
-// Weights and peaks, and queries as floats.
+// The shared memory holds the attention weights, their maxima, and the queries as floats.
 std::size_t shared_bytes_of_attention(const Kernel& kernel) {
   return (20 * kernel.threads + kernel.threads / 4) * kernel.own_rows + 4 * BLOCK * tile_rows(kernel);
 }
@@ -25,7 +25,7 @@ class VariantList {
     variants_.push_back({std::move(name), kernel, !uses_dot || gpu_.fast_dot});
   }
 
-  // Named by the rows of a workgroup and of a thread.
+  // The name has the number of rows of a workgroup and of a thread, as in "dot-16x4".
   void add_tiles(const char* kind, const Kernel& kernel, std::size_t shared_bytes = 0) {
     add(fmt::format("{}-{}x{}", kind, tile_rows(kernel), kernel.own_rows), kernel, shared_bytes);
   }
@@ -69,7 +69,7 @@ std::vector<Variant> product_variants(const Abilities& gpu) {
   add_sizes("plain", Code::tiles_plain);
   add_sizes("dot", Code::tiles_dot);
   if (gpu.half) add_sizes("half", Code::tiles_half);
-  // Rows that all threads read together cost some GPUs next to nothing.
+  // On some GPUs, rows that all threads read at the same time cost almost nothing.
   list.add("plain-columns", {Code::columns_plain, 64, 16});
   list.add("dot-columns", {Code::columns_dot, 64, 16});
   if (gpu.matrix_threads > 0) list.add("matrices", {Code::matrices, gpu.matrix_threads}, kSharedBytesOfMatrices);

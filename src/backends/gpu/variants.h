@@ -5,36 +5,37 @@
 
 #include "backends/gpu/driver.h"
 
-// The ways in which a GPU can do each kind of work. Which is fastest only a timing tells.
+// The variants of the kernels for each kind of work. Only a measurement can tell which is fastest: see tuner.h.
 namespace fluister::gpu {
 
-// A window's beams, which share each read of its keys and values.
+// The rows of a workgroup in a decoder step: the beams of one window, which share each read of its keys and values.
 inline constexpr int kRowsOfStep = 5;
 
 struct Variant {
   std::string name;
   Kernel kernel;
-  bool is_promising = true;  // If not, it is used only when it is named.
+  bool is_promising = true;  // If false, the tuner skips it, and it is used only when a setting names it.
 
   bool takes_packed_rows() const { return kernel.code != Code::columns_plain && kernel.code != Code::library_product; }
 };
 
-// Those that a GPU can run. The first of each needs the least of it.
+// The variants that a GPU can run. The first of each list has the lowest requirements.
 std::vector<Variant> product_variants(const Abilities& gpu);
 std::vector<Variant> attention_variants(const Abilities& gpu);
-// The products of a decoder step. Its attention has as many threads.
+// The variants for the matmuls of a decoder step. The step's attention uses the same number of threads.
 std::vector<Variant> step_variants(const Abilities& gpu);
 
 struct Tuning {
   Variant products;
   Variant attention;
   Variant steps;
-  double multiply_adds_per_second = 0;  // Of products.
-  // The screen waits for one, drivers reset a GPU that is busy for 2 s, and a cancellation waits for two.
+  double multiply_adds_per_second = 0;  // The measured speed of large matmuls.
+  // The target duration of a submission. The display may have to wait for one submission, and a cancellation for two.
+  // Drivers reset a GPU that is busy for 2 s.
   double seconds_of_submission = 0.04;
 };
 
-// The rows that a workgroup has.
+// The number of rows that one workgroup computes.
 int tile_rows(const Kernel& kernel);
 
 }  // namespace fluister::gpu

@@ -13,7 +13,7 @@ constexpr std::size_t kQuadBytes = 16;
 
 std::size_t panel_bytes(const Tensor& weight) { return sizeof(float) * PANEL_WORDS(blocks_in(weight.columns())); }
 
-// Rounds the depth of one column, which is a row of its tensor, into a panel of zeros.
+// Quantizes one output column, which is a row of the weight tensor, into a zero-initialized panel.
 void pack_column(std::span<const float> values, int column, std::byte* panel) {
   const std::size_t position = column % 4 * 16 + column / 4;
   for (std::size_t first = 0; first < values.size(); first += BLOCK, panel += sizeof(float) * PANEL_BLOCK_WORDS) {
@@ -24,7 +24,7 @@ void pack_column(std::span<const float> values, int column, std::byte* panel) {
 
     std::array<std::int8_t, BLOCK> bytes{};
     const float steps = 127 / peak;
-    // Truncation is what a baseline CPU can vectorize.
+    // This rounds by truncating a positive number, because baseline instruction sets can vectorize that.
     std::transform(block.begin(), block.end(), bytes.begin(),
                    [=](float value) { return static_cast<int>(value * steps + 128.5f) - 128; });
     for (std::size_t quad = 0; quad < BLOCK / kQuadBytes; ++quad) {
@@ -82,7 +82,7 @@ void Weights::add_panels(const Affine& weights, cpu::Loader& loader, std::span<c
       }
     });
   });
-  // It is read once, and through a mapping it would then stay in memory beside its copy.
+  // The part is read only once. If it were mapped, it would stay resident in addition to the GPU's copy.
   part.scattered = true;
   packed_[weights.weight] = part;
 }
@@ -112,7 +112,7 @@ std::unique_ptr<Buffer> Weights::upload(const std::vector<TensorPointer>& tensor
                                         std::size_t count) const {
   std::unique_ptr<Buffer> buffer = context_.allocate(count, Access::rarely);
   buffer->write(count, [&](std::byte* to) {
-    std::size_t start = 0;  // Of this tensor.
+    std::size_t start = 0;  // The offset of the current tensor.
     for (const TensorPointer& tensor : tensors) {
       const PreparedPart& part = packed_.at(tensor);
       const std::size_t begin = std::max(first, start);

@@ -20,23 +20,23 @@ struct MatrixPart {
 
 using Matrix = std::vector<MatrixPart>;
 
-// Every tensor is packed on the host. It goes to the GPU when a program first asks for it, so that a GPU that only
-// encodes holds only the encoder. Embeddings stay with the host, which looks up tokens and refines logits.
+// Every tensor is packed on the host, and is uploaded when a program first needs it. So a GPU that only encodes holds
+// only the encoder's weights. The embeddings stay on the host, which looks up tokens and refines logits.
 class Weights final : public DeviceWeights {
  public:
   Weights(std::span<const Graph> graphs, Context& context, PreparedParts& prepared, const Cancellation* cancellation);
 
   const cpu::HostTables& tables() const { return tables_; }
 
-  // The columns of all, side by side.
+  // One matrix with the output columns of all `weights` side by side.
   const Matrix& matrix(const std::vector<TensorPointer>& weights) const;
-  // The rows of all, one after another, as floats.
+  // One buffer with the rows of all `tensors` in order, as float32.
   const Buffer& floats(const std::vector<TensorPointer>& tensors) const;
 
  private:
   void add_panels(const Affine& weights, cpu::Loader& loader, std::span<const float> centre = {});
   void add_floats(const TensorPointer& tensor, cpu::Loader& loader);
-  // `count` bytes from `first` on, of the tensors' packed forms put together.
+  // Uploads `count` bytes, starting at `first`, of the concatenated packed tensors.
   std::unique_ptr<Buffer> upload(const std::vector<TensorPointer>& tensors, std::size_t first, std::size_t count) const;
   std::size_t bytes_of(const std::vector<TensorPointer>& tensors) const;
 

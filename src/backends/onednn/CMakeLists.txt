@@ -21,7 +21,7 @@ fluister_module(onednn
           primitives.cc products.cc program.cc weights.cc
   LIBRARIES fluister_cpu DNNL::dnnl OpenMP::OpenMP_CXX)
 target_compile_definitions(fluister_onednn PRIVATE CL_TARGET_OPENCL_VERSION=220)
-# Only these two are hot, and the rest compiles faster so.
+# Only the two files below need speed. The rest uses -O1, which compiles faster.
 fluister_target_flags(fluister_onednn -O1)
 fluister_source_flags(matrix.cc -O3 -fno-trapping-math)
 fluister_source_flags(primitives.cc -O3 -fno-trapping-math)

@@ -9,7 +9,8 @@ namespace {
 
 constexpr float kHidden = -1e30f;
 
-// A step of a beam search waits for the keys to come from memory, which they do faster in the kernel's own order.
+// This range of rows is a step of a beam search. Such a step is limited by reading the keys, which is faster in the
+// kernel's preferred layout.
 constexpr int kMinRowsOfStep = 2;
 constexpr int kMaxRowsOfStep = 8;
 
@@ -65,7 +66,7 @@ void Attender::attend(const Attention& op, CacheLayer source, std::span<const Ro
   const float* scaled = scale(queries, groups, width);
   const auto* padding = static_cast<const KeyValueCache*>(op.padding_layer ? run.padding : nullptr);
   const float* mask = source.role == CacheRole::self ? uploaded_masks_ : nullptr;
-  // In order, since a group's spare rows are the first of the next.
+  // The groups must be computed in order, because a group's spare rows overwrite the first rows of the next group.
   for (const RowGroup& group : groups) {
     auto& cache = static_cast<KeyValueCache&>(*group.cache(source.role));
     const int slots = mask ? slots_read(group) : cache.extend(source.layer, padding, op.padding_layer.value_or(0));
@@ -87,7 +88,7 @@ void Attender::write_scores(const AttentionScores::Head& head, const Run& run, c
   const float* scaled = scale(queries, run.groups, width) + head.index * kHeadSize;
   for (const RowGroup& group : run.groups) {
     auto& cache = static_cast<KeyValueCache&>(*group.cross);
-    // With the padding, windows of every length use the same primitives.
+    // Including the padding lets windows of every length use the same primitives.
     const int slots = cache.extend(head.layer, static_cast<const KeyValueCache*>(run.padding), head.layer);
     const int height = engine_.rounded_rows(group.rows);
     const Stack scores = Stack::dense(scores_.reserve<float>(height * slots), {1, height, slots});
@@ -140,7 +141,7 @@ void Attender::attend(const Operands& operands, int rows, const Cancellation* ca
       score(operands, part(operands.queries), transposed(some_heads(operands.keys, head, count)), weights);
       if (operands.mask) primitives_.add(scores, count, height * slots, operands.mask + first * slots);
       primitives_.softmax(scores, count * height, slots);
-      // Version 2.6 has its faster kernel for a dense result only.
+      // oneDNN 2.6 uses its faster kernel only for a dense result.
       const Stack result = Stack::dense(weighed, {count, height, kHeadSize});
       primitives_.multiply(weights, some_heads(operands.values, head, count), result);
       primitives_.copy(result, part(operands.out));

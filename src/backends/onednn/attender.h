@@ -11,15 +11,15 @@ class Attender {
  public:
   explicit Attender(Primitives& primitives);
 
-  // Before a run's first attention to self caches.
+  // Call this before a run's first self-attention.
   void upload_masks(std::span<const RowGroup> groups);
 
-  // `queries` and `out` have spare rows, and the groups divide their live ones. Only `run.padding` and
-  // `run.cancellation` are used.
+  // `queries` and `out` must have spare rows after the live ones, which `groups` divides. Of `run`, only `padding` and
+  // `cancellation` are used.
   void attend(const Attention& op, CacheLayer source, std::span<const RowGroup> groups, const Run& run,
               const float* queries, float* out);
 
-  // One head's columns of the op attention_scores. The rows of `out`, on the host, are `out_width` apart.
+  // Writes one head's columns of the op attention_scores. `out` is in host memory, with a row stride of `out_width`.
   void write_scores(const AttentionScores::Head& head, const Run& run, const float* queries, float* out, int out_width);
 
  private:
@@ -27,9 +27,9 @@ class Attender {
     const float* queries;
     Stack keys;
     Stack values;
-    const float* mask;  // [rows][slots], to add to the scores; or null.
+    const float* mask;  // [rows][slots], added to the scores. May be null.
     float* out;
-    KeyValueCache* cross;  // Whose keys may be reordered; or null.
+    KeyValueCache* cross;  // The cache whose keys may be reordered. May be null.
     int layer;
   };
 

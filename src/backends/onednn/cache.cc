@@ -52,13 +52,13 @@ std::span<const std::byte> KeyValueCache::image() const {
   return bytes;
 }
 
-// Each layer has two: keys, then values.
+// Each layer has two halves: its keys, then its values.
 float* KeyValueCache::half(int index) const {
   return floats_of(memory_) + static_cast<std::size_t>(index) * capacity_ * width();
 }
 
-// A self cache has a row for each slot, which is cheap to store. A cross cache is stored once and read many times, so
-// it has each head apart.
+// A self-attention cache has one row for each slot, which is cheap to write. A cross-attention cache is written once
+// and read many times, so each head is contiguous.
 Stack KeyValueCache::keys(int layer, int first_slot, int slots) const {
   Stack::Three strides = values(layer, 0, slots).strides;
   if (shape().role == CacheRole::cross && primitives_.engine().traits().transposes_keys)
@@ -94,7 +94,7 @@ void KeyValueCache::store(int layer, const float* keys, const float* values, int
   }
 }
 
-// A hidden slot is still multiplied, by a probability of zero.
+// A masked slot is still multiplied, by a probability of zero, so it must not hold NaN.
 void KeyValueCache::initialize(int slots) {
   const int more = round_up(slots, kSlotStep) - initialized_slots_;
   if (more <= 0) return;
@@ -104,7 +104,7 @@ void KeyValueCache::initialize(int slots) {
   initialized_slots_ += more;
 }
 
-// Copied rather than attended to in place, so that windows of every length use the same primitives.
+// The padding is copied instead of attended to in place, so that windows of every length use the same primitives.
 int KeyValueCache::extend(int layer, const KeyValueCache* padding, int padding_layer) {
   Layer& own = layers_[layer];
   if (own.slots == 0) fail(ErrorKind::invalid_argument, "attention: a row sees no stored slot.");

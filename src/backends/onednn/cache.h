@@ -11,10 +11,11 @@
 
 namespace fluister::onednn {
 
-// Floats in device memory. keys() and values() are [heads][slots][kHeadSize], whatever their order in memory.
+// A KV cache of float32 in device memory. keys() and values() are [heads][slots][kHeadSize], with strides that depend
+// on the cache's role.
 class KeyValueCache final : public Cache {
  public:
-  // A self cache is read in multiples of this, so that few primitives serve a growing text.
+  // A self-attention cache is read in multiples of this many slots, so that a growing text needs only a few primitives.
   static constexpr int kSlotStep = 64;
 
   KeyValueCache(const CacheShape& shape, Primitives& primitives);
@@ -23,15 +24,18 @@ class KeyValueCache final : public Cache {
                                              std::span<const std::byte> image);
   std::span<const std::byte> image() const override;
 
-  // `keys` and `values` are rows of all heads. A cross cache takes no `slots`, and forgets what the layer had.
+  // `keys` and `values` are rows with all heads. A cross-attention cache ignores `slots`, and replaces the layer's
+  // contents.
   void store(int layer, const float* keys, const float* values, int rows, std::span<const std::int32_t> slots);
 
-  // Makes the first `slots` of a self cache hold numbers, stored or not.
+  // Makes sure that the first `slots` of a self-attention cache hold finite numbers, even if they were never stored.
   void initialize(int slots);
-  // Puts the later slots of `padding`, if any, behind those of a cross cache. Returns how many there are in all.
+  // Copies the later slots of `padding`, if it is not null, after the slots of a cross-attention cache. Returns the
+  // total number of slots.
   int extend(int layer, const KeyValueCache* padding, int padding_layer);
 
-  // `keys`, which are this cross layer's, in `layout`. Null if they are so already, or are kept in another.
+  // Returns a copy of `keys`, which must be this layer's cross-attention keys, in `layout`. Returns null if they
+  // already have that layout, or if the saved copy has a different one.
   const void* reordered_keys(int layer, const Stack& keys, const dnnl::memory::desc& layout);
 
   Stack keys(int layer, int first_slot, int slots) const;
@@ -40,8 +44,8 @@ class KeyValueCache final : public Cache {
  private:
   struct Layer {
     int slots = 0;
-    std::uint64_t contents = 0;  // Differs after every store, in any cache.
-    std::uint64_t padding = 0;   // The contents of the padding that follows the slots.
+    std::uint64_t contents = 0;  // An id that is unique to each store in any cache.
+    std::uint64_t padding = 0;   // The `contents` id of the padding that follows the slots.
 
     bool operator==(const Layer&) const = default;
   };

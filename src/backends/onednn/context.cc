@@ -5,7 +5,8 @@
 namespace fluister::onednn {
 namespace {
 
-// oneDNN accepts nearly anything, with reference kernels that are very slow and may sum in 16 bits.
+// oneDNN accepts nearly any precision, but may fall back to reference kernels that are very slow and may accumulate in
+// 16 bits.
 bool has_real_kernels(Engine& engine, Precision precision) {
   try {
     const ConvolutionShape shape = {input_type(precision), 64, 384, 384};

@@ -11,11 +11,11 @@
 
 namespace fluister::onednn {
 
-// All that the programs of one device share.
+// The state that all programs of one device share.
 struct Context {
   explicit Context(const DeviceRequest& request);
 
-  // Whatever makes or runs a primitive goes through this.
+  // Runs `action` on the library thread. All code that creates or runs a primitive must go through this.
   void call_library(const std::function<void()>& action);
 
   LibraryThread thread;

@@ -13,7 +13,7 @@
 namespace fluister::onednn {
 namespace {
 
-// Scores for so many rows and Whisper's 1500 slots stay in a core's second-level cache.
+// The scores of this many rows with Whisper's 1500 slots fit in a core's L2 cache.
 constexpr int kAttentionRowsPerThread = 96;
 
 // Such as "avx512_core".
@@ -76,7 +76,7 @@ void Engine::clear(void* address, std::size_t bytes) {
 }
 
 int Engine::spare_rows(int capacity) const {
-  // Never five rows: for those, version 2.6's convolution computes wrongly on AVX-512, at 8 and at 16 bits.
+  // Never round to five rows. For five rows, the int8 and 16-bit convolutions of oneDNN 2.6 are wrong on AVX-512.
   const int least = capacity < 5 ? 1 : 2;
   return std::max(least, static_cast<int>(std::bit_floor(static_cast<unsigned>(capacity))) / traits_.sizes_per_octave);
 }

@@ -12,7 +12,8 @@
 
 namespace fluister::onednn {
 
-// An address in it may be moved by an offset and given to a primitive, but the host reads it through a Mapped only.
+// Device memory. An address in it may be offset and passed to a primitive, but the host may access it only through a
+// Mapped.
 using DeviceMemory = std::shared_ptr<std::byte>;
 
 struct EngineTraits {
@@ -20,19 +21,23 @@ struct EngineTraits {
   std::string driver;
   std::string features;
   Precision preferred_precision;
-  // A primitive is made for one number of rows, so those are rounded up. More sizes waste less, and compile longer.
+  // A primitive is made for a fixed number of rows, so row counts are rounded up to this many sizes for each power of
+  // two. More sizes waste less work but take longer to compile.
   int sizes_per_octave;
-  // Attention takes so many rows at a time, and as many heads as keep its scores within so many values.
+  // Attention processes `attention_rows` rows at a time, and as many heads as keep the number of scores within
+  // `attention_scores`.
   int attention_rows;
   int attention_scores;
-  // Faster on the CPU. A GPU needs addresses aligned to 64 bytes, and version 2.6's transposes there ignore strides.
+  // Whether cross-attention keys are stored transposed, which is faster on the CPU. A GPU needs addresses that are
+  // aligned to 64 bytes, and the GPU transposes of oneDNN 2.6 ignore strides.
   bool transposes_keys;
   // As in DeviceInfo.
   bool shares_memory = true;
   std::uint64_t memory = 0;
 };
 
-// Where primitives run, one after the other. The CPU and a GPU differ in nothing but their memory.
+// A oneDNN engine and its stream, on which primitives run in order. The CPU and GPU engines differ only in their
+// memory.
 class Engine {
  public:
   Engine(const Engine&) = delete;
@@ -41,13 +46,13 @@ class Engine {
 
   const dnnl::engine& handle() const { return engine_; }
   dnnl::stream& stream() { return stream_; }
-  // For all primitives so far. Throws if one of them failed, or a copy to the device.
+  // Waits for all primitives so far. Throws if one of them, or a copy to the device, failed.
   void wait();
   const EngineTraits& traits() const { return traits_; }
 
-  // Uninitialized. It must not outlive the engine.
+  // The memory is uninitialized, and must not outlive the engine.
   virtual DeviceMemory allocate(std::size_t bytes, Pages pages) = 0;
-  // Read-only. `bytes` must outlive the result, which may be those very bytes.
+  // Returns read-only device memory with these bytes. It may point to `bytes` itself, which must outlive it.
   virtual DeviceMemory borrow(std::span<const std::byte> bytes) = 0;
   virtual dnnl::memory view(const dnnl::memory::desc& layout, const void* address) = 0;
 
@@ -56,7 +61,8 @@ class Engine {
   void download(const void* from, std::span<std::byte> bytes);
   void clear(void* address, std::size_t bytes);
 
-  // The rows that a primitive for `rows` computes, and a bound on how many more that is for `capacity` or fewer.
+  // rounded_rows() is the number of rows that a primitive for `rows` computes. spare_rows() is an upper bound on the
+  // extra rows, for any number of rows up to `capacity`.
   int rounded_rows(int rows) const;
   int spare_rows(int capacity) const;
 
@@ -66,7 +72,7 @@ class Engine {
  private:
   friend class Mapped;
 
-  dnnl_status_t unmapping_ = dnnl_success;  // The first failure, which a destructor could not throw.
+  dnnl_status_t unmapping_ = dnnl_success;  // The first failure of ~Mapped(), which cannot throw. wait() reports it.
   dnnl::engine engine_;
   dnnl::stream stream_;
   EngineTraits traits_;
@@ -74,10 +80,10 @@ class Engine {
 
 std::unique_ptr<Engine> make_cpu_engine(const std::string& processor, int threads);
 
-// Its errors say what is missing and how to get it.
+// Throws an error that says what is missing and how to install it.
 std::unique_ptr<Engine> make_gpu_engine();
 
-// Gives oneDNN's errors our type, and the name of the device.
+// Calls `action`, and turns oneDNN's exceptions into an Error that names the device.
 void translate_errors(const std::string& device, const std::function<void()>& action);
 
 // Lets the host read and write device memory, once all primitives so far have run.
@@ -96,11 +102,11 @@ class Mapped {
  private:
   Engine& engine_;
   dnnl::memory memory_;
-  dnnl_memory_t handle_;  // Asking for it may throw.
+  dnnl_memory_t handle_;  // Saved in advance, because asking for it may throw.
   void* host_;
 };
 
-// Working memory that grows to the largest need, and then loses its contents.
+// Working memory that grows on demand. Its contents are lost when it grows.
 class DeviceScratch {
  public:
   explicit DeviceScratch(Engine& engine) : engine_(engine) {}

@@ -32,7 +32,7 @@ Number number(cl_device_id device, cl_device_info name) {
   return value;
 }
 
-// oneDNN says only that it has no GPU. The kernel knows whether there is one.
+// oneDNN reports only that it has no GPU. This asks the operating system whether there is one, to give a better error.
 [[noreturn]] void fail_without_intel_gpu() {
   std::error_code ignored;
   for (fs::directory_iterator entry("/sys/class/drm", ignored), end; entry != end; entry.increment(ignored)) {
@@ -63,7 +63,7 @@ EngineTraits traits_of(cl_device_id device) {
   return {.hardware = property(device, CL_DEVICE_NAME),
           .driver = property(device, CL_DRIVER_VERSION),
           .features = property(device, CL_DEVICE_VERSION),
-          .preferred_precision = Precision::float16,  // oneDNN's 8-bit kernels need Xe or later.
+          .preferred_precision = Precision::float16,  // oneDNN's int8 kernels need Xe or later.
           .sizes_per_octave = 2,
           .attention_rows = 1536,
           .attention_scores = 4 * 1536 * 1536,
@@ -72,7 +72,7 @@ EngineTraits traits_of(cl_device_id device) {
           .memory = number<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)};
 }
 
-// Unified shared memory, because an OpenCL buffer cannot be given to a primitive at an offset.
+// This uses unified shared memory, because an OpenCL buffer cannot be passed to a primitive at an offset.
 class GpuEngine final : public Engine {
  public:
   explicit GpuEngine(const dnnl::engine& engine) : Engine(engine, traits_of(dnnl::ocl_interop::get_device(engine))) {}
@@ -81,7 +81,7 @@ class GpuEngine final : public Engine {
     const dnnl::memory::desc layout({static_cast<dnnl::memory::dim>(bytes)}, dnnl::memory::data_type::u8,
                                     dnnl::memory::format_tag::a);
     const dnnl::memory owner = dnnl::ocl_interop::make_memory(layout, handle(), dnnl::ocl_interop::memory_kind::usm);
-    // Freeing does not wait for the primitives that still use it.
+    // Freeing memory does not wait for the primitives that still use it, so the deleter does.
     return {static_cast<std::byte*>(owner.get_data_handle()),
             [queue = stream(), owner](std::byte*) { dnnl_stream_wait(queue.get()); }};
   }
@@ -97,7 +97,7 @@ class GpuEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_gpu_engine() {
-  // The download for Windows links it only at the first call, which would crash without it.
+  // The Windows release delay-loads OpenCL.dll, and the first call would crash if it is missing.
   if (kOnWindows && SharedLibrary("OpenCL.dll").failure()) fail_without_intel_gpu();
   if (dnnl::engine::get_count(dnnl::engine::kind::gpu) == 0) fail_without_intel_gpu();
   return std::make_unique<GpuEngine>(dnnl::engine(dnnl::engine::kind::gpu, 0));

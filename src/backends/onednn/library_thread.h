@@ -8,8 +8,12 @@
 
 namespace fluister::onednn {
 
-// The one thread from which a device uses OpenMP. Each thread that does gets a team of its own, and once the teams
-// outnumber the cores, GNU's runtime sleeps and wakes between any two primitives.
+// The only thread from which a device uses OpenMP.
+//
+// Every thread that enters an OpenMP region gets its own team of threads. Once those teams have more threads than there
+// are cores, GNU's runtime stops spinning, and sleeps and wakes between any two primitives. So callers hand their work
+// to this one thread and wait for it. There is room for one pending task, which is enough because only one thread at a
+// time uses a device.
 class LibraryThread {
  public:
   explicit LibraryThread(int team_size);
@@ -17,10 +21,10 @@ class LibraryThread {
   LibraryThread& operator=(const LibraryThread&) = delete;
   ~LibraryThread();
 
-  // Waits for `action`, and throws what that throws. It may be called from an action too.
+  // Runs `action` on the library thread, waits for it, and rethrows its exception. An action may itself call this.
   void run(const std::function<void()>& action);
 
-  // A ThreadPool::Team, so that no second pool competes for the cores.
+  // Implements ThreadPool::Team with OpenMP's threads, so that a second pool does not compete for the cores.
   void run_on_team(int threads, const std::function<void(int)>& work);
 
  private:

@@ -11,7 +11,8 @@ namespace {
 
 using cpu::kPanelColumns;
 
-// Without VNNI, oneDNN adds two products of bytes in 16 bits, saturating. Its manual's cure is weights of 7 bits.
+// Without VNNI, oneDNN adds two int8 products in 16 bits, with saturation. Its manual recommends 7-bit weights to avoid
+// that.
 constexpr float kLargestWeight = 63;
 
 struct RoundedRow {
@@ -25,7 +26,7 @@ RoundedRow round_row(std::span<const float> values, std::int8_t* out) {
   const float factor = kLargestWeight / largest;
   int sum = 0;
   for (const float value : values) {
-    // Truncating a positive number vectorizes, where rounding does not.
+    // This rounds by truncating a positive number, because that vectorizes.
     const int rounded = static_cast<int>(value * factor + 64.5f) - 64;
     *out++ = static_cast<std::int8_t>(rounded);
     sum += rounded;

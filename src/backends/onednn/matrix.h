@@ -9,20 +9,20 @@
 
 namespace fluister::onednn {
 
-// The weight and the bias of a convolution. A linear layer is one with a single tap: unlike oneDNN's matmul, that has
-// kernels with reordered weights in every version and for every instruction set.
+// The weight and bias of a convolution. A linear layer is a convolution with one tap, because oneDNN's convolution,
+// unlike its matmul, has kernels with reordered weights in every version and for every instruction set.
 class Matrix {
  public:
-  // `shape` is that of the most rows. `centre`, unless empty, is first taken from each row of weights,
-  // and must outlive this.
+  // `shape` is for the largest number of rows. If `centre` is not empty, it is first subtracted from each row of
+  // weights, and must outlive this object.
   Matrix(const Affine& weights, const ConvolutionShape& shape, Primitives& primitives, cpu::Loader& loader,
          std::span<const float> centre = {});
 
-  // At 8 bits, the depth is padded to whole rotations.
+  // At int8, the depth is padded to a multiple of kRotationSize.
   const ConvolutionShape& shape() const { return shape_; }
   const char* kernel_name() const { return primitives_.convolution(shape_).name(); }
 
-  // At 8 bits the result is whole sums, without scales, bias or activation.
+  // At int8 the result is the integer sums, without scales, bias or activation.
   void multiply(const void* input, int rows, float* out) const;
   const float* column_scales() const { return floats_of(column_scales_); }
   const float* bias() const { return floats_of(bias_); }
@@ -45,11 +45,12 @@ class Matrix {
   TensorPointer weight_;
   std::span<const float> centre_;
   DeviceMemory bias_;
-  // Only at 8 bits.
+  // These three are used only at int8.
   std::span<const std::byte> plain_int8_;
   DeviceMemory offset_cancellation_;
   DeviceMemory column_scales_;
-  // Made at the first use, since another device may run their graph. Another number of rows may get another layout.
+  // The weights are reordered at their first use, because another device may be the one that runs their graph.
+  // Different numbers of rows may need different layouts.
   mutable std::vector<Reordered> reordered_;
 };
 

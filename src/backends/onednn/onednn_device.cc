@@ -6,7 +6,8 @@
 namespace fluister::onednn {
 namespace {
 
-// Raise it with any change to how weights, keys or values are rotated, rounded or ordered.
+// Increase this whenever the rotation, quantization or order of weights, keys or values changes. It makes older files
+// of packed weights invalid.
 constexpr int kLayoutVersion = 2;
 
 class OneDnnDevice final : public Device {
@@ -18,7 +19,7 @@ class OneDnnDevice final : public Device {
 
   ValueSizes value_sizes() const override {
     const Precision precision = info().precision;
-    // 8-bit weights and cross keys are held both plain and reordered.
+    // int8 weights and cross-attention keys are held twice: plain and reordered.
     const double weight = precision == Precision::float32 ? 4 : 2;
     return {.weight = precision == Precision::int8 ? 1 : weight,
             .held_weight = weight,

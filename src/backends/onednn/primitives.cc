@@ -25,15 +25,16 @@ int extent_of(const Stack& stack) {
 
 Layout flat(int count, Type type = Type::f32) { return {{count}, type, Order::a}; }
 
-// oneDNN's fast kernels repeat an operand of a "channel", which is always the second dimension. Here that is a column.
+// oneDNN's fast kernels broadcast an operand by "channel", which is always the second dimension. In this layout a
+// channel is a column.
 Layout by_column(int rows, int width) { return {{rows, width}, Type::f32, Order::ab}; }
 
-// And here a row.
+// In this layout a channel is a row.
 Layout by_row(int rows, int width) { return {{1, rows, width}, Type::f32, Order::abc}; }
 
 dnnl::primitive_attr attributes(const dnnl::post_ops& post_ops = {}) {
   dnnl::primitive_attr result;
-  // With the library's own scratchpad, a primitive crashes on any thread but the one that made it.
+  // With the library's own scratchpad, a primitive crashes on any thread except the one that created it.
   result.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   result.set_post_ops(post_ops);
   return result;
@@ -144,7 +145,8 @@ void Primitives::copy(const Stack& from, const Stack& to) {
     if (from.strides != to.strides || from.size[0] * from.size[1] * from.size[2] == extent_of(from)) {
       return describe_reorder(engine, layout_of(from), layout_of(to));
     }
-    // Version 3.7 copies between equal layouts as if they had no gaps. So they get a dimension of one that differs.
+    // oneDNN 3.7 copies between equal layouts as if they had no gaps. So both get an extra dimension of size one, with
+    // different strides.
     const auto disguised = [&](int stride) {
       return Layout({1, from.size[0], from.size[1], from.size[2]}, Type::f32,
                     Dimensions{stride, from.strides[0], from.strides[1], from.strides[2]});
@@ -220,7 +222,7 @@ void Primitives::quantize(const float* rows, int count, int width, float* scratc
   }).run({{DNNL_ARG_SRC_0, rows}, {DNNL_ARG_SRC_1, scales}, {DNNL_ARG_DST, bytes}});
 }
 
-// As post-ops, these scales are slower than passes of their own: for some shapes a thousand times.
+// These scales are separate passes. As post-ops they are slower, for some shapes by a factor of a thousand.
 void Primitives::scale(float* sums, int count, int width, const float* row_scales, const float* column_scales) {
   const auto pass = [&](Kind kind, auto layout, Shape factors, const float* scales) {
     cached({kind, count, width}, [&](const dnnl::engine& engine) {

@@ -16,7 +16,7 @@ using Type = dnnl::memory::data_type;
 // The only head size that this device's attention and KV caches have.
 inline constexpr int kHeadSize = 64;
 
-// A stack of matrices of floats in device memory.
+// A strided batch of float32 matrices in device memory.
 struct Stack {
   using Three = std::array<int, 3>;
 
@@ -30,8 +30,8 @@ struct Stack {
 dnnl::memory::desc layout_of(const Stack& stack);
 
 struct ConvolutionShape {
-  Type type;  // Of the input.
-  int rows;   // Likewise.
+  Type type;  // The type of the input.
+  int rows;   // The rows of the input.
   int depth;
   int columns;
   int taps = 1;
@@ -61,38 +61,39 @@ class Kernel {
   Engine& engine_;
   DeviceScratch& scratchpad_;
   std::size_t scratchpad_bytes_;
-  dnnl::primitive primitive_;  // Compiled by the first run.
+  dnnl::primitive primitive_;  // Compiled at the first run.
   std::unordered_map<int, dnnl::memory> memory_;
 };
 
-// What the ops are made of. Each primitive is made once for its shape, and addresses are in device memory.
-// Unless they come as a Stack, operands are dense rows.
+// The oneDNN primitives that the ops are made of. Each is created once for its shape and then cached. All addresses are
+// in device memory. Operands are dense rows, unless they are given as a Stack.
 class Primitives {
  public:
   explicit Primitives(Engine& engine) : engine_(engine), scratchpad_(engine) {}
 
   Engine& engine() { return engine_; }
 
-  // It takes a bias.
+  // The primitive takes a bias.
   Kernel& convolution(const ConvolutionShape& shape);
-  // For what is done once and used often. It is not kept.
+  // Converts between layouts. It is meant for one-time conversions, so its primitive is not cached.
   void reorder(const dnnl::memory::desc& from_layout, const void* from, const dnnl::memory::desc& to_layout, void* to);
 
   void multiply(const Stack& first, const Stack& second, const Stack& product);
-  // Like that, for a second factor in the layout that the kernel chooses.
+  // Returns a matmul like that of multiply(), whose second operand is in the layout that the kernel prefers.
   Kernel& multiplication(const Stack& first, const Stack& product);
   void copy(const Stack& from, const Stack& to);
-  // For any number of rows: it goes by powers of two, so that few primitives serve all.
+  // Like copy(), for any number of rows. It copies in powers of two, so that a few primitives are enough.
   void copy_rows(Stack from, Stack to);
   void narrow(const float* values, int count, Type type, void* out);
 
   void normalize(const float* rows, int count, int width, const float* gain, const float* bias, float* out);
   void softmax(float* rows, int count, int width);
   void scale_for_scores(const float* queries, int count, float* out);
-  // Adds the same `size` values to each of `count` runs of them. Then comes GELU, and then the residual, if any.
+  // Adds the `size` values of `added` to each of `count` consecutive runs. Then applies GELU and adds the residual, if
+  // those are requested.
   void add(float* runs, int count, int size, const float* added, bool gelu = false, const float* residual = nullptr);
 
-  // A row is about `scale * (byte - kByteOffset)`. `scratch` is as large as the rows.
+  // quantize() represents a value as `scale * (byte - kByteOffset)`. Its `scratch` must be as large as the rows.
   static constexpr int kByteOffset = 128;
   void quantize(const float* rows, int count, int width, float* scratch, float* scales, std::uint8_t* bytes);
   void scale(float* sums, int count, int width, const float* row_scales, const float* column_scales);
@@ -114,7 +115,7 @@ class Primitives {
     kScaleRows,
     kScaleColumns
   };
-  using Key = std::array<int, 14>;  // The kind, and all else that a primitive depends on.
+  using Key = std::array<int, 14>;  // The Kind, followed by every parameter of the primitive.
 
   template <typename Describe>
   Kernel& cached(const Key& key, const Describe& make_description);

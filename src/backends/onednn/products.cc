@@ -9,7 +9,7 @@ namespace {
 
 using cpu::kRotationSize;
 
-// The matrix of the host's rotation, which the weights have been through.
+// The rotation that the host applied to the weights, as a matrix.
 std::vector<float> rotation_matrix(const cpu::Kernels& kernels) {
   std::vector<float> matrix(std::size_t{kRotationSize} * kRotationSize);
   for (int row = 0; row < kRotationSize; ++row) {

@@ -10,12 +10,13 @@ class Products {
  public:
   Products(Primitives& primitives, cpu::Workers& host);
 
-  // Brings rows into the form that multiply() reads, until the next call. Matrices of one depth can share that.
+  // Converts rows to the form that multiply() reads. The result is valid until the next call, and matrices of the same
+  // depth can share it.
   void prepare(const float* rows, Shape shape);
   // `residual` may be null.
   void multiply(const Matrix& matrix, Activation activation, const float* residual, float* out);
 
-  // `logits` are `count` rows of `tokens`, made from as many of the prepared rows.
+  // Refines `logits`, which is [count][tokens] and was computed from the first `count` prepared rows.
   void refine(const cpu::LogitRefiner& refiner, int count, int tokens, float* logits);
 
  private:

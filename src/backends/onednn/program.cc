@@ -12,10 +12,11 @@
 namespace fluister::onednn {
 namespace {
 
-// A GPU is given work ahead, which cannot be cancelled. With this many rows, waiting for each node costs little.
+// Work that is queued on a GPU cannot be cancelled. From this many rows on, waiting after each node costs little and
+// keeps cancellation prompt.
 constexpr int kRowsWorthWaitingFor = 128;
 
-// Rows beyond the live ones hold anything. No op lets them reach a live row.
+// Rows after the live ones may hold any value. No op lets them affect a live row.
 class OneDnnProgram final : public Program {
  public:
   OneDnnProgram(Graph graph, std::shared_ptr<const Weights> weights, Context& context)
@@ -89,7 +90,7 @@ class OneDnnProgram final : public Program {
 
   void compute(const Conv1d& op, Value result) {
     const int rows = rounded_rows(op.input);
-    // The last live row's tap reads the first spare one.
+    // The last live row's convolution reads the first spare row, which must be zero.
     if (rows > live_rows(op.input)) {
       engine_.clear(at(op.input) + live_rows(op.input) * width(op.input), width(op.input) * sizeof(float));
     }
@@ -151,7 +152,7 @@ class OneDnnProgram final : public Program {
   }
 
   void compute(const AttentionScores& op, Value result) {
-    // Put together on the host, since a head's columns lack the alignment that a GPU needs.
+    // The result is assembled on the host, because a head's columns do not have the alignment that a GPU needs.
     std::vector<float> scores(static_cast<std::size_t>(live_rows(result)) * width(result));
     float* out = scores.data();
     for (const AttentionScores::Head& head : op.heads) {
@@ -167,12 +168,12 @@ class OneDnnProgram final : public Program {
   Engine& engine_;
   std::vector<DeviceMemory> buffers_;
   std::vector<float*> places_;
-  std::optional<KeyValueCache> working_cache_;  // For attention among the rows themselves.
+  std::optional<KeyValueCache> working_cache_;  // For attention without a cache, as in the encoder.
 
-  // Of the current run.
+  // The state of the current run.
   const Run* run_ = nullptr;
   std::vector<int> live_rows_;
-  std::optional<Value> prepared_;  // What the last linear layer read.
+  std::optional<Value> prepared_;  // The input of the last linear layer.
   bool has_masks_ = false;
 };
 

@@ -2,10 +2,10 @@
 
 #include <dnnl.hpp>
 
-// All that differs between oneDNN 2 and 3, of what is used here.
+// Wrappers for the parts of oneDNN's API that differ between versions 2 and 3.
 namespace fluister::onednn {
 
-// `arguments` are those of version 3, between the engine and the attributes.
+// `arguments` are those that version 3 takes between the engine and the attributes.
 template <typename Primitive, typename... Arguments>
 dnnl::primitive_desc describe(const dnnl::engine& engine, const dnnl::primitive_attr& attributes,
                               const Arguments&... arguments) {

@@ -54,7 +54,7 @@ void Weights::add_floats(const TensorPointer& tensor, const cpu::Loader& loader)
   });
 }
 
-// The convolutions are a fiftieth of the encoder's work, so they stay in floats.
+// The convolutions are 2% of the encoder's work, so they stay in float32.
 void Weights::add(const Conv1d& op, Shape input, cpu::Loader& loader) {
   if (op.positions) add_floats(op.positions, loader);
   const ConvolutionShape shape = {Type::f32,        primitives_.engine().rounded_rows(input.rows),

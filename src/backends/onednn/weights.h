@@ -12,14 +12,14 @@ namespace fluister::onednn {
 // The type that a linear layer's input has at `precision`.
 Type input_type(Precision precision);
 
-// Embeddings stay with the host, which looks up tokens and refines logits. All else is in device memory.
+// The embeddings stay on the host, which looks up tokens and refines logits. All other weights are in device memory.
 class Weights final : public DeviceWeights {
  public:
   Weights(std::span<const Graph> graphs, Primitives& primitives, cpu::Workers& host, PreparedParts& prepared,
           const Cancellation* cancellation);
 
   const Matrix& matrix(const TensorPointer& weight) const { return matrices_.at(weight); }
-  // A table of positions has spare rows.
+  // A table of positional embeddings is followed by spare rows.
   const float* floats(const TensorPointer& tensor) const { return floats_of(floats_.at(tensor)); }
   const cpu::HostTables& tables() const { return tables_; }
 

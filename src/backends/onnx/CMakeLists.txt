@@ -1,4 +1,4 @@
-# Only headers: the runtime is opened at run time. scripts/setup.sh may have made the place in the hints.
+# Only the headers are needed, because the runtime is loaded at run time. scripts/setup.sh may have put them in build/.
 find_path(ONNXRUNTIME_HEADERS onnxruntime_ep_device_ep_metadata_keys.h
           HINTS ${PROJECT_SOURCE_DIR}/build/onnxruntime-headers/include
           PATH_SUFFIXES onnxruntime onnxruntime/core/session NO_CMAKE_FIND_ROOT_PATH)
@@ -26,7 +26,7 @@ if(WIN32)
 endif()
 target_include_directories(fluister_onnx SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS} ${PROTOZERO_HEADERS})
 target_compile_definitions(fluister_onnx PRIVATE ORT_API_MANUAL_INIT)
-# Only converting weights is hot, and the rest compiles faster so.
+# Only converting the weights needs speed. The rest uses -O1, which compiles faster.
 fluister_target_flags(fluister_onnx -O1)
 fluister_source_flags(emitter.cc -O3 -fno-math-errno -fno-trapping-math)
 target_link_libraries(fluister_backends PRIVATE fluister_onnx)

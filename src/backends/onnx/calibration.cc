@@ -10,7 +10,7 @@
 namespace fluister::onnx {
 namespace {
 
-// Raise it with any change to which values a graph has, or to their names.
+// Increase this whenever the values of a translated graph or their names change.
 constexpr int kRangesVersion = 2;
 
 std::string hash_of_floats(const std::vector<float>& values) {
@@ -24,7 +24,7 @@ Ranges measure_ranges(Engine& engine, const Graph& graph, const std::vector<std:
   std::vector<HostValues> examples(inputs.size(), HostValues(graph.nodes.size()));
   for (std::size_t index = 0; index < inputs.size(); ++index) examples[index].front() = inputs[index];
   Ranges ranges;
-  // In the smallest parts, so that few weights and scores are in memory at once.
+  // Use the smallest possible parts, so that few weights and scores are in memory at once.
   const Plan plan = make_plan(graph, 0);
   for (const Part& part : plan.parts) {
     if (part.is_on_host) continue;
@@ -52,7 +52,7 @@ Ranges calibrate(Engine& engine, const Graph& graph, const Preparation& preparat
   }
   const std::string file = KeptFiles::hash_of(contents) + ".ranges";
 
-  // Bits, since they must come back exactly, in any locale.
+  // The floats are saved as their bit patterns, so that they are read back exactly in any locale.
   Ranges ranges;
   std::istringstream kept(engine.find_kept(file));
   kept.imbue(std::locale::classic());

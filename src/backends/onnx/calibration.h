@@ -7,11 +7,11 @@
 
 namespace fluister::onnx {
 
-// The range of each value of `graph`, which uses no cache, when the CPU runs it on `inputs` in floats.
+// Runs `graph` on `inputs` on the CPU in float32, and returns the range of each value. The graph must not use a cache.
 Ranges measure_ranges(Engine& engine, const Graph& graph, const std::vector<std::vector<float>>& inputs,
                       const Cancellation* cancellation);
 
-// Like that for the examples of `preparation`, and kept on disk.
+// Like measure_ranges(), for the examples of `preparation`. The result is cached on disk.
 Ranges calibrate(Engine& engine, const Graph& graph, const Preparation& preparation);
 
 }  // namespace fluister::onnx

@@ -9,8 +9,8 @@
 
 namespace fluister::onnx {
 
-// A GPU's one device and queue of commands. Left to itself each session would make its own, and could then not be given
-// the caches that another has stored.
+// The Direct3D device and command queue that all sessions on a GPU share. By default each session would create its own,
+// and could then not use the KV caches that another session has stored.
 class DirectMlGpu {
  public:
   virtual ~DirectMlGpu() = default;
@@ -18,7 +18,7 @@ class DirectMlGpu {
   virtual void serve(Ort::SessionOptions& options) const = 0;
 };
 
-// Only on Windows. GPUs are numbered from the fastest. It describes the one that it opens in `info`.
+// Opens a GPU and describes it in `info`. GPUs are numbered from the fastest. Only on Windows.
 std::unique_ptr<DirectMlGpu> open_directml_gpu(const SharedLibrary& directml, int number, DeviceInfo& info);
 
 }  // namespace fluister::onnx

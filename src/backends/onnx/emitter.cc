@@ -9,14 +9,15 @@
 namespace fluister::onnx {
 namespace {
 
-// Other speech goes beyond what the built-in clips reach. This costs one of 16 bits.
+// Calibrated ranges are widened by this factor, because other speech exceeds the range of the built-in clips. It costs
+// one of the 16 bits.
 constexpr float kHeadroom = 2;
 constexpr float kValueSteps = 65535;
 constexpr float kWeightSteps = 127;
 // No scale may be zero.
 constexpr float kMinSpan = 1e-6f;
 
-// Qualcomm's GELU goes wrong in a range that a half cannot hold.
+// The widening stops at the limit of float16, because Qualcomm's GELU is wrong for a larger range.
 Range with_headroom(Range range) {
   const auto widen = [](float end) { return std::max(end, std::min(kHeadroom * end, kLargestHalf)); };
   return {-widen(-range.least), widen(range.most)};

@@ -14,14 +14,14 @@ namespace fluister::onnx {
 enum class Format {
   float32,
   float16,
-  quantized,  // Weights of 8 bits and values of 16, as pairs of QuantizeLinear and DequantizeLinear.
-  measuring,  // Floats, and an output with the least and the most of each value.
+  quantized,  // int8 weights and 16-bit activations, as pairs of QuantizeLinear and DequantizeLinear.
+  measuring,  // float32, with an extra output for the minimum and maximum of each value.
 };
 
-// Of inputs, outputs and caches.
+// The element type of inputs, outputs and caches.
 constexpr Element element_of(Format format) { return format == Format::float16 ? Element::float16 : Element::float32; }
 
-// It always holds zero.
+// The range of a value, which always includes zero.
 struct Range {
   float least = 0;
   float most = 0;
@@ -32,18 +32,18 @@ using Ranges = std::map<std::string, Range>;
 // A tensor of the model that is being written.
 struct Term {
   std::string name;
-  Range range;  // Only if it is quantized.
+  Range range;  // Set only if the tensor is quantized.
 };
 
-// Writes arithmetic in one format, so that its caller need not know which.
+// Writes ONNX nodes in a given number format, so that the caller does not depend on the format.
 class Emitter {
  public:
-  // `ranges` are what a measuring emitter found for the same calls.
+  // `ranges` must come from an emitter with Format::measuring that was given the same calls.
   Emitter(Format format, const Ranges& ranges) : format_(format), ranges_(ranges) {}
 
   Format format() const { return format_; }
 
-  // Names start anew from `prefix`, so that they do not depend on where a graph is cut.
+  // Restarts the numbering of names under `prefix`, so that names do not depend on where a graph is cut into parts.
   void begin(std::string prefix);
 
   Term input(const std::string& name, const Dims& dims);
@@ -53,16 +53,16 @@ class Emitter {
   Term constant(std::span<const float> values, const Dims& dims);
   Term scalar(float value) { return constant({&value, 1}, {1}); }
   Term integers(const Dims& values);
-  // The first of `dims` is its rows, each of which gets a scale of its own.
+  // The first of `dims` is the number of rows. When quantized, each row gets its own scale.
   Term weights(const Tensor& tensor, const Dims& dims);
 
-  // A node whose results are new values. With `known`, their range is that and is not measured.
+  // Writes a node. If `known` is given, it is the range of the result, which is then not measured.
   Term compute(std::string_view type, const std::vector<Term>& inputs, const Attributes& attributes = {},
                std::optional<Range> known = std::nullopt);
   Term reshape(const Term& term, const Dims& dims);
   Term transpose(const Term& term, const Dims& order);
 
-  // The names of measured values, and of the outputs that hold their least and most.
+  // The names of the measured values. extremes_of() names the output with a value's minimum and maximum.
   const std::vector<std::string>& measured() const { return measured_; }
   static std::string extremes_of(const std::string& name) { return name + "_extremes"; }
 
@@ -72,7 +72,7 @@ class Emitter {
   std::string next_name() { return prefix_ + std::to_string(count_++); }
   template <typename Number>
   void write_constant(const std::string& name, Element element, const Dims& dims, const std::vector<Number>& values);
-  // The names of the scale and the zero point.
+  // Writes the scale and the zero point for `range`, and returns their names.
   std::vector<std::string> write_steps(const std::string& name, Range range);
   Term settle(const std::string& name, std::optional<Range> known);
 
@@ -84,7 +84,7 @@ class Emitter {
   std::vector<std::string> measured_;
 };
 
-// Those beyond the largest half become that.
+// Values beyond the range of float16 saturate.
 void to_float16(std::span<const float> values, std::span<std::byte> halves);
 
 }  // namespace fluister::onnx

@@ -13,7 +13,7 @@
 namespace fluister::onnx {
 namespace {
 
-// With one more block of the widest model, a part still fits protobuf's 2 GB.
+// A part of this size plus one more block of the widest model still fits protobuf's limit of 2 GB.
 constexpr std::size_t kMaxBytesInPart = 1'500'000'000;
 
 std::vector<OrtHardwareDeviceType> types_for(Hardware hardware) {
@@ -57,7 +57,7 @@ Engine::Engine(const DeviceRequest& request, const Installation& installation)
   info_.precision = request.precision.value_or(info_.kind == DeviceKind::cpu ? Precision::float32 : Precision::float16);
   if (directml_gpu_ && !directml_gpu_->has_float16()) info_.precision = Precision::float32;
   const std::map sorted(options_.begin(), options_.end());
-  // A plug-in may not tell its version.
+  // A plug-in may not report its version, so the time of its file is part of the cache key.
   const std::int64_t installed = stamp_of_file(installation.plugin).time;
   kept_files_.emplace(
       request.cache_folder, "compiled",
@@ -96,7 +96,7 @@ void Engine::start_directml(const DeviceRequest& request, const Installation& in
   if (const auto& failure = directml.failure()) fail(ErrorKind::device, "Cannot load {}. Install it again.", *failure);
   info_.library += " with DirectML";
   if (provider_.hardware == Hardware::npu) {
-    // The provider finds that one, through a library that it cannot do without.
+    // The provider finds the NPU by itself, and needs dxcore.dll for that.
     if (SharedLibrary("dxcore.dll").failure()) fail(ErrorKind::device, "{} needs Windows 11.", request.name);
     session_options();
     info_.kind = DeviceKind::npu;
@@ -121,10 +121,10 @@ void Engine::find_hardware(const DeviceRequest& request, const Installation& ins
     }
   };
   for (const OrtHardwareDeviceType type : types_for(provider_.hardware)) take_first(type);
-  // Where it finds no NPU, Qualcomm's provider offers the CPU, and simulates the chip that it is told.
+  // If Qualcomm's provider finds no NPU, it offers the CPU and simulates the chip that soc_model names.
   const bool simulates = !hardware_ && provider_.hardware == Hardware::npu && options_.contains("soc_model");
   if (simulates) take_first(OrtHardwareDeviceType_CPU);
-  // The runtime's list lacks the GPUs of WSL and Jetson, which CUDA itself finds.
+  // The runtime does not list the GPUs of WSL and Jetson, but CUDA itself finds them.
   if (!hardware_ && provider_.device == kCudaDevice) return expect_built_in();
   if (!hardware_) {
     fail(ErrorKind::device, "{} finds no hardware for {} here. Check that it is there, and install its driver.", name,
@@ -143,7 +143,7 @@ void Engine::find_hardware(const DeviceRequest& request, const Installation& ins
   } else if (chip.Type() != OrtHardwareDeviceType_CPU) {
     info_.kind = chip.Type() == OrtHardwareDeviceType_NPU ? DeviceKind::npu : DeviceKind::gpu;
     info_.shares_memory = value_in(chip.Metadata(), "Discrete") != "1";
-    // An NPU may have no number of its own, but it is part of the processor.
+    // An NPU may have no device id of its own. It is part of the processor, whose name then identifies it.
     info_.hardware =
         fmt::format("{} {:04x}:{:04x} beside {}", chip.Vendor(), chip.VendorId(), chip.DeviceId(), request.processor);
   }
@@ -153,13 +153,13 @@ Ort::SessionOptions Engine::cpu_options() const {
   Ort::SessionOptions options;
   options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_ERROR);
   options.SetIntraOpNumThreads(info_.threads);
-  // Each session has threads of its own, which must leave the cores to the next.
+  // Each session has its own threads, which must stop spinning so that the next session gets the cores.
   options.AddConfigEntry("session.force_spinning_stop", "1");
-  // Its fused integer products round otherwise, and saturate without VNNI.
+  // The runtime's fused integer matmuls round differently, and saturate on CPUs without VNNI.
   options.AddConfigEntry("session.disable_quant_qdq", "1");
-  // The next level gains only for convolutions, and in 1.32 crashes on a store of halves.
+  // The next optimization level helps only convolutions, and in version 1.32 it crashes on a float16 store.
   options.SetGraphOptimizationLevel(ORT_ENABLE_EXTENDED);
-  // Or each part would keep the most memory that it ever needed.
+  // With the arena, each part would hold on to its peak memory.
   options.DisableCpuMemArena();
   return options;
 }
@@ -170,7 +170,7 @@ Ort::SessionOptions Engine::session_options() {
   options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_ERROR);
   options.SetIntraOpNumThreads(1);
   options.AddConfigEntry("session.disable_cpu_ep_fallback", "1");
-  // It plans memory by offsets, and DirectML's buffers have no addresses.
+  // Memory patterns are planned by offsets, but DirectML's buffers have no addresses.
   if (provider_.is_directml) options.DisableMemPattern();
   if (directml_gpu_) {
     directml_gpu_->serve(options);
@@ -218,7 +218,7 @@ Ort::Session Engine::open_and_keep(const std::string& model, const std::function
     try {
       return open(kept);
     } catch (const Error& error) {
-      // A new driver may refuse it without having told its version.
+      // A new driver may reject the cached model even though the cache key has not changed. Then compile it again.
       if (error.kind() != ErrorKind::device) throw;
     }
   }

@@ -15,7 +15,7 @@
 
 namespace fluister::onnx {
 
-// One provider on one piece of hardware. It turns ONNX models into sessions.
+// One execution provider on one piece of hardware. It turns ONNX models into sessions.
 class Engine {
  public:
   Engine(const DeviceRequest& request, const Installation& installation);
@@ -28,9 +28,10 @@ class Engine {
   bool keeps_all() const { return keeps_all_; }
 
   Ort::Session open(const std::string& model);
-  // Like that, through a compiled form on disk if the provider has one. `on_compile` is called before a slow start.
+  // Like open(), but caches the compiled model on disk if the provider supports that. `on_compile` is called before a
+  // slow compilation.
   Ort::Session open_and_keep(const std::string& model, const std::function<void()>& on_compile);
-  // On ONNX Runtime's CPU provider, whatever the device.
+  // Opens the model with ONNX Runtime's CPU provider, whatever the device.
   Ort::Session open_on_cpu(const std::string& model);
 
   template <typename Action>
@@ -50,7 +51,7 @@ class Engine {
   const Provider& provider_;
   Runtime& runtime_;
   DeviceInfo info_;
-  std::optional<Ort::ConstEpDevice> hardware_;  // None if the runtime itself has the provider.
+  std::optional<Ort::ConstEpDevice> hardware_;  // Not set if the provider is built into the runtime.
   std::unique_ptr<DirectMlGpu> directml_gpu_;
   std::unordered_map<std::string, std::string> options_;
   std::size_t bytes_in_part_ = 400'000'000;

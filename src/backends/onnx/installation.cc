@@ -18,7 +18,7 @@ using Paths = std::vector<fs::path>;
 
 constexpr const char* kRuntimeVariable = "FLUISTER_ONNXRUNTIME";
 constexpr const char* kPluginsVariable = "FLUISTER_ONNX_PLUGINS";
-// On macOS the version and .dylib follow.
+// On macOS the name continues with the version and .dylib.
 constexpr std::string_view kRuntimeFile = kOnWindows ? "onnxruntime.dll" : "libonnxruntime.";
 
 Paths paths_in(const char* name) {
@@ -30,7 +30,7 @@ Paths paths_in(const char* name) {
   return paths;
 }
 
-// In order of name, so that each start finds the same.
+// The entries are sorted by name, so that every start finds the same one.
 Paths entries_of(const fs::path& folder, std::string_view prefix) {
   Paths paths;
   std::error_code ignored;
@@ -46,14 +46,14 @@ fs::path own_packages() {
   return cache.empty() ? module_folder() : cache / "onnx";
 }
 
-// Ours, then those of each Python whose programs are on the PATH.
+// The folders to search for pip packages: fluister's own, and then those of each Python on the PATH.
 Paths package_folders() {
   Paths folders = {module_folder(), own_packages()};
   for (const fs::path& programs : paths_in("PATH")) {
-    // Code is not loaded from wherever the user happens to be.
+    // Never load code from a folder that is relative to the working folder.
     if (programs.is_relative()) continue;
     if (kOnWindows) {
-      // The second is for the folder Scripts.
+      // The second path is for a PATH entry that is Python's Scripts folder.
       folders.insert(folders.end(), {programs / "Lib/site-packages", programs / "../Lib/site-packages"});
       continue;
     }
@@ -64,7 +64,8 @@ Paths package_folders() {
   return folders;
 }
 
-// A version may follow `name`. If the user gave places, no other is tried.
+// Finds a file whose name starts with `name`, since a version may follow. If the user gave `places`, only those are
+// searched.
 fs::path find_library(Paths places, std::string_view package, std::string_view name) {
   if (places.empty()) {
     places.push_back(module_folder());
@@ -98,7 +99,7 @@ Installation find_installation(std::string_view device) {
   std::error_code ignored;
   if (named && fs::is_regular_file(*named, ignored)) found.plugin = whole_path(*named);
   if (provider.is_directml) {
-    // Windows has an older one of its own.
+    // Use the runtime's own DirectML.dll, because the one in Windows is older.
     found.plugin = find_library({found.runtime.parent_path()}, "", provider.plugin_file);
   } else if (!provider.plugin_file.empty()) {
     found.plugin = find_library(paths_in(kPluginsVariable), provider.plugin_folder, provider.plugin_file);

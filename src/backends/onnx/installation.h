@@ -5,17 +5,17 @@
 
 namespace fluister::onnx {
 
-// The libraries of a device. One that was not found, or is not needed, is empty.
+// The libraries that a device needs. A path is empty if that library was not found or is not needed.
 struct Installation {
   std::filesystem::path runtime;
   std::filesystem::path plugin;
   bool is_complete = false;
 };
 
-// It loads nothing.
+// Looks for the files without loading them.
 Installation find_installation(std::string_view device);
 
-// Names what is missing, and the command that installs it.
+// Throws an error that names what is missing and the command that installs it.
 [[noreturn]] void fail_of_missing(std::string_view device, const Installation& installation);
 
 }  // namespace fluister::onnx

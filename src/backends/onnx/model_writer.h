@@ -22,7 +22,7 @@ struct Attribute {
 
 using Attributes = std::vector<Attribute>;
 
-// Writes a ModelProto of opset 17. A type of node that starts with "ms:" is one of ONNX Runtime's own.
+// Writes a ModelProto with opset 17. A node type with the prefix "ms:" is one of ONNX Runtime's contrib ops.
 class ModelWriter {
  public:
   ModelWriter();

@@ -7,9 +7,9 @@
 namespace fluister {
 namespace {
 
-// The input, the weights, the bias and the result are each rounded.
+// The input, the weights, the bias and the result are each rounded to float16.
 constexpr double kHalfResultError = 0x1p-10;
-// NPUs look GELU up in a table. Qualcomm's is off by up to 0.005.
+// NPUs compute GELU with a lookup table. Qualcomm's has an error of up to 0.005.
 constexpr double kNpuResultError = 0.005;
 
 class OnnxDevice final : public Device {
@@ -24,11 +24,11 @@ class OnnxDevice final : public Device {
     if (info().precision == Precision::float32) return 0;
     const onnx::Provider& provider = *onnx::find_provider(info().name);
     if (provider.hardware == onnx::Hardware::npu) return kNpuResultError;
-    // Direct3D cuts a float off where others round it.
+    // Direct3D truncates to float16 where other APIs round, which doubles the error.
     return provider.is_directml ? 2 * kHalfResultError : kHalfResultError;
   }
 
-  // ONNX Runtime allows DirectML that for every op on halves.
+  // ONNX Runtime lets DirectML accumulate in float16 for every op with float16 operands.
   bool may_accumulate_float16() const override {
     return info().precision != Precision::float32 && onnx::find_provider(info().name)->is_directml;
   }
@@ -46,7 +46,7 @@ class OnnxDevice final : public Device {
     return std::make_unique<onnx::KeyValueCache>(shape);
   }
 
-  // Each session reads its own, so those of graphs that never run here are never read.
+  // Each session reads its own weights, so the weights of graphs that never run on this device are never read.
   std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph>, PreparedParts&,
                                                     const Cancellation*) override {
     return nullptr;

@@ -13,10 +13,11 @@
 namespace fluister::onnx {
 namespace {
 
-// Each holds the weights. Searches of up to five hypotheses share one layout, and a wider one has another.
+// The number of compiled layouts to keep for each part. Each holds a copy of the weights. Searches with up to five
+// hypotheses share one layout, and a wider search needs another.
 constexpr std::size_t kLayoutsKept = 2;
 
-// At int8, caches and padding have no calibration.
+// At int8, graphs that use caches or padding run in float16, because those are not calibrated.
 Format format_for(Precision precision, bool uses_caches) {
   if (precision == Precision::float32) return Format::float32;
   return precision == Precision::int8 && !uses_caches ? Format::quantized : Format::float16;
@@ -56,7 +57,7 @@ class OnnxProgram final : public Program {
 
   void prepare(const Preparation& preparation) override {
     keeps_compiled_ = true;
-    // The sizes of caches are known only at a run.
+    // A graph with caches cannot be compiled yet, because their sizes are known only when it runs.
     if (plan_.uses_caches || !preparation.examples) return;
     const Format format = format_for(precision(), false);
     if (format == Format::quantized && ranges_.empty()) ranges_ = calibrate(engine_, graph_, preparation);
@@ -152,8 +153,8 @@ class OnnxProgram final : public Program {
   Graph graph_;
   Engine& engine_;
   Plan plan_;
-  std::vector<std::list<Compiled>> sessions_;  // For each part, the last used first.
-  bool keeps_compiled_ = false;                // Not for the many small graphs of checks.
+  std::vector<std::list<Compiled>> sessions_;  // For each part, most recently used first.
+  bool keeps_compiled_ = false;  // Set by prepare(), so that the many small graphs of the checks are not saved.
   Ranges ranges_;
   std::vector<int> live_rows_;
 };

@@ -30,7 +30,7 @@ constexpr Provider intel(std::string_view device, Hardware hardware) {
       .plugin_folder = "onnxruntime_ep_openvino",
       .plugin_file =
           kOnWindows ? "onnxruntime_providers_openvino_plugin.dll" : "libonnxruntime_providers_openvino_plugin.so",
-      // Or it would compute with the shortest floats that the hardware has.
+      // By default, OpenVINO would compute at the lowest precision that the hardware has.
       .options = R"(load_config={"CPU":{"EXECUTION_MODE_HINT":"ACCURACY"},"GPU":{"EXECUTION_MODE_HINT":"ACCURACY"}})",
       .compiles = true};
 }
@@ -50,12 +50,12 @@ constexpr Provider microsoft(std::string_view device, Hardware hardware, std::st
 constexpr std::array kProviders = {
     microsoft(kDirectMlDevice, Hardware::gpu, ""),
     microsoft("directml:npu", Hardware::npu, "device_filter=npu"),
-    // Left to itself, it would have the CPU provider quantize its inputs.
+    // By default, this provider would have the CPU provider quantize its inputs.
     qualcomm("qnn", Hardware::npu, "backend_type=htp enable_htp_fp16_precision=1 offload_graph_io_quantization=0"),
     qualcomm("qnn:gpu", Hardware::gpu, "backend_type=gpu"),
     intel("openvino", Hardware::gpu_or_cpu),
     intel("openvino:npu", Hardware::npu),
-    // TF32 has the precision of halves.
+    // TF32 is turned off because it has only the precision of float16.
     Provider{.device = kCudaDevice,
              .name = "CUDAExecutionProvider",
              .hardware = Hardware::gpu,

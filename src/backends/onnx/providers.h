@@ -14,15 +14,15 @@ enum class Hardware { cpu, gpu, npu, gpu_or_cpu, any };
 
 struct Provider {
   std::string_view device;
-  std::string_view name;  // ONNX Runtime's.
+  std::string_view name;  // ONNX Runtime's name for the provider.
   Hardware hardware;
-  std::string_view packages;       // For pip.
-  std::string_view plugin_folder;  // In those packages. Empty if the runtime itself has the provider.
+  std::string_view packages;       // The pip packages that supply it.
+  std::string_view plugin_folder;  // Within those packages. Empty if the provider is built into the runtime.
   std::string_view plugin_file;
-  std::string_view options;        // KEY=VALUE, with spaces between.
-  bool compiles = false;           // Into something that it can load again.
-  bool is_directml = false;        // Its file is no plug-in, but a library that the runtime calls.
-  bool lacks_int8 = false;         // It has no kernels for steps of 16 bits.
+  std::string_view options;        // Default options: KEY=VALUE, separated by spaces.
+  bool compiles = false;           // Whether it can save a compiled model and load it again.
+  bool is_directml = false;        // Its file is not a plug-in, but a library that the runtime calls.
+  bool lacks_int8 = false;         // It has no kernels for activations that are quantized to 16 bits.
   bool has_numbered_gpus = false;  // A number after the device's name, as in "directml:1", selects a GPU.
 };
 
@@ -32,7 +32,8 @@ inline constexpr std::string_view kCudaDevice = "cuda";
 
 std::span<const Provider> providers();
 
-// "onnx:" and a path with a slash is the plug-in in that file, of which nothing else is known.
+// Returns null if `device` is not a provider. The name "onnx:PATH", where the path has a slash, means the plug-in in
+// that file.
 const Provider* find_provider(std::string_view device);
 std::optional<std::string> plugin_path_in(std::string_view device);
 

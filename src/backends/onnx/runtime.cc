@@ -10,9 +10,9 @@
 namespace fluister::onnx {
 namespace {
 
-// Sets the table that the C++ interface calls through, and returns the version.
+// Loads the library, initializes the C++ API's function table, and returns the library's version.
 std::string load_runtime(const std::filesystem::path& file) {
-  // The switch in its interface comes too late for the first report.
+  // DisableTelemetryEvents() would come too late to stop the first report.
   set_environment_variable("ORT_DISABLE_TELEMETRY", "1");
   const SharedLibrary library(file);
   void* entry = library.find("OrtGetApiBase");
@@ -23,7 +23,7 @@ std::string load_runtime(const std::filesystem::path& file) {
   }
   const OrtApiBase& base = *reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
   std::string version = base.GetVersionString();
-  // Asked for an interface that it lacks, it would print.
+  // Check the version first, because the runtime prints a message when it is asked for an API version that it lacks.
   const bool is_too_old = version.starts_with("1.") && std::strtol(version.c_str() + 2, nullptr, 10) < ORT_API_VERSION;
   const OrtApi* api = is_too_old ? nullptr : base.GetApi(ORT_API_VERSION);
   if (api == nullptr) {
@@ -37,7 +37,7 @@ std::string load_runtime(const std::filesystem::path& file) {
 }  // namespace
 
 Runtime& Runtime::open(const std::filesystem::path& file) {
-  // Never destroyed: at exit, its plug-ins may be gone before it.
+  // The runtime is never destroyed, because at exit its plug-ins may be unloaded before it.
   static Runtime& runtime = *new Runtime(load_runtime(file));
   return runtime;
 }
@@ -64,7 +64,7 @@ Error Runtime::error_of(std::string_view device, const char* doing, const Ort::E
   const std::string logged = take_logged_error();
   if (!logged.empty() && logged.find(reason) == std::string::npos) reason += " It logged: " + logged;
   std::replace(reason.begin(), reason.end(), '\n', ' ');
-  // It has no code of its own for this.
+  // ONNX Runtime has no error code for running out of memory.
   const bool lacks_memory =
       reason.find("bad_alloc") != std::string::npos || reason.find("Failed to allocate memory") != std::string::npos;
   return {lacks_memory ? ErrorKind::out_of_memory : ErrorKind::device,

@@ -12,7 +12,7 @@
 
 namespace fluister::onnx {
 
-// ONNX Runtime, of which a process has one. It stays loaded.
+// The process's one instance of ONNX Runtime. It is never unloaded.
 class Runtime {
  public:
   // Only the first call that succeeds loads `file`.
@@ -21,7 +21,7 @@ class Runtime {
   const std::string& version() const { return version_; }
   Ort::Env& environment() { return environment_; }
 
-  // What the plug-in in `file` found to run on.
+  // Registers the plug-in in `file`, and returns the devices that it found.
   std::vector<Ort::ConstEpDevice> devices_of_plugin(const std::filesystem::path& file, std::string_view name);
 
   // Calls `action`, and turns ONNX Runtime's exceptions into ours: "`device` cannot `doing`: ...".
@@ -42,7 +42,8 @@ class Runtime {
 
   std::string version_;
   std::mutex log_mutex_;
-  std::string logged_error_;  // The first, which has the cause where the exception has only the effect.
+  // The first error that was logged. It often has the cause, while the exception has only the effect.
+  std::string logged_error_;
   Ort::Env environment_{nullptr};
   std::mutex plugins_mutex_;
   std::map<std::filesystem::path, std::vector<Ort::ConstEpDevice>> plugins_;

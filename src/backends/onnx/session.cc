@@ -22,7 +22,8 @@ Ort::Value zeros_for(const Port& port) {
   return tensor;
 }
 
-// The padding's slots follow, of which those past the `stored` ones count.
+// The mask covers the cache's own slots, followed by the padding's. Of the padding, only the slots from index `stored`
+// on are visible.
 void fill_slot_mask(std::span<bool> mask, int stored, const Cache* padding, int own_slots) {
   std::fill_n(mask.begin(), stored, true);
   if (std::ssize(mask) == own_slots) return;
@@ -71,7 +72,7 @@ Ort::Value make_input(const Port& port, const Run& run, const Pass& pass, const 
   return tensor;
 }
 
-// Null if it is no tensor of a cache, or one that was never stored.
+// Returns null if the port is not a cache tensor, or if that tensor was never stored.
 const Ort::Value* stored_tensor(const Port& port, const Run& run, const Pass& pass) {
   const Ort::Value* tensor = nullptr;
   if (port.kind == PortKind::self || port.kind == PortKind::cross) tensor = &cache_of(port, pass).tensors[port.index];
@@ -130,7 +131,7 @@ void Session::bind_and_run(const Run& run, const Pass& pass, HostValues& values,
   for (const Port& port : outputs_) {
     Ort::Value& tensor = *result++;
     if (port.kind == PortKind::value) {
-      // A convolution may give fewer rows, and a pass may have spare ones.
+      // A strided convolution gives fewer rows than the pass has, and a short pass leaves spare rows.
       append_rows(port, tensor, std::min<std::size_t>(port.dims.front(), pass.rows), values[port.index]);
     } else if (port.kind == PortKind::extremes) {
       Range& range = ranges[port.measured];

@@ -9,24 +9,24 @@
 
 namespace fluister::onnx {
 
-// Each layer's keys and values, wherever the session that stored them put them.
+// Each layer's keys and values. They stay in whatever memory the session that stored them chose.
 class KeyValueCache final : public Cache {
  public:
   explicit KeyValueCache(const CacheShape& shape);
 
-  std::vector<Ort::Value> tensors;  // As Port::index counts them. Null until it is stored.
-  int stored_slots = 0;             // Of a cross cache.
+  std::vector<Ort::Value> tensors;  // Indexed by Port::index. A tensor is null until it is stored.
+  int stored_slots = 0;             // Only for a cross-attention cache.
 };
 
-// The results of a graph's nodes on the host, [rows][width]. Those that stay inside a part are empty.
+// The results of a graph's nodes in host memory, each [rows][width]. Values that are used only inside a part are empty.
 using HostValues = std::vector<std::vector<float>>;
 
-// Some rows of a run, all of one group.
+// The rows that one execution of a session computes. They all belong to one group.
 struct Pass {
   int first_row = 0;
   int rows = 0;
   const RowGroup* group = nullptr;
-  int first_member = 0;  // Within the group.
+  int first_member = 0;  // The index of the first row within the group.
 };
 
 // A part of a graph, compiled for one layout.
@@ -34,7 +34,7 @@ class Session {
  public:
   Session(Engine& engine, Ort::Session session, Translation translation);
 
-  // Appends its outputs to `values`, and widens `ranges` if it measures them.
+  // Appends the part's outputs to `values`. If the session measures ranges, it also widens `ranges`.
   void run(const Run& run, const Pass& pass, HostValues& values, Ranges& ranges);
 
  private:

@@ -15,9 +15,10 @@ namespace {
 
 using Kind = Port::Kind;
 
-// Far below any score, and within a half.
+// The score of a masked slot. It is far below any real score, and fits in float16.
 constexpr float kHiddenScore = -30000;
-// The squares of 1280 values up to this fit a half, and a norm's epsilon is still nothing beside them.
+// Rows are scaled down to this magnitude before a norm. The squares of 1280 such values fit in float16, and the norm's
+// epsilon is still negligible.
 constexpr float kLargestBeforeNorm = 8;
 
 struct Matrix {
@@ -25,7 +26,7 @@ struct Matrix {
   int rows;
 };
 
-// Writes the node that it visits.
+// A visitor that writes the ONNX nodes for each op.
 class Translator {
  public:
   Translator(const Graph& graph, const Layout& layout, Format format, const Ranges& ranges)
@@ -61,7 +62,7 @@ class Translator {
 
   Matrix operator()(const MergeRows& op) { refuse(op); }
 
-  // With a height of one, since some providers have only convolutions of images.
+  // This is a 2D convolution with a height of one, because some providers have no 1D convolution.
   Matrix operator()(const Conv1d& op) {
     const int depth = graph_[op.input].shape.width;
     const int count = divide_up(rows(op.input), op.stride);
@@ -80,7 +81,8 @@ class Translator {
   Matrix operator()(const LayerNorm& op) {
     Term input = term(op.input);
     if (emit_.format() == Format::float16) input = shrunk(input);
-    // ONNX Runtime 1.24 takes the variance from the mean of squares, which loses digits under a large mean.
+    // ONNX Runtime 1.24 computes the variance from the mean of squares, which loses precision if the mean is large. So
+    // the mean is subtracted first.
     if (emit_.format() == Format::float32) {
       input = emit_.compute("Sub", {input, emit_.compute("ReduceMean", {input}, {{"axes", Dims{-1}}})});
     }
@@ -119,7 +121,7 @@ class Translator {
       source = {join_slots(source[0], padding[0]), join_slots(source[1], padding[1])};
     }
     Term scores = scores_of(op.queries, source[0]);
-    // Not a sum, since a hidden slot may hold anything.
+    // The mask selects instead of adding, because a masked slot may hold NaN.
     if (mask) scores = emit_.compute("Where", {*mask, scores, emit_.scalar(kHiddenScore)});
     const Term shares = emit_.compute("Softmax", {scores}, {{"axis", -1}}, Range{0, 65535.0f / 65536});
     const Term mixed = emit_.compute("MatMul", {shares, source[1]});
@@ -133,7 +135,8 @@ class Translator {
     for (const Value value : {op.source.keys, op.source.values}) {
       Term stored = by_head(value);
       if (kind == Kind::self) {
-        // Few providers have a Scatter, and Qualcomm's Gather picks wrong rows here.
+        // The scatter is written as a MatMul and a Where. Few providers have Scatter, and Qualcomm's Gather picks the
+        // wrong rows here.
         const Term sources = side_input(Kind::slot_sources, 0, element(), {layout_.self_slots, rows(value)});
         const Term is_stored = side_input(Kind::stored_mask, 0, Element::boolean, {layout_.self_slots, 1});
         const Term spread = emit_.compute("MatMul", {sources, stored});
@@ -205,7 +208,7 @@ class Translator {
 
   Term by_head(Value value) { return split_heads(term(value), value); }
 
-  // The queries are scaled first, so that no product leaves the range of a half.
+  // The queries are scaled first, so that no dot product overflows float16.
   Term scores_of(Value queries, const Term& keys) {
     const Term scaled = emit_.compute("Mul", {term(queries), emit_.scalar(1 / std::sqrt(float{kHeadSize}))});
     return emit_.compute("MatMul", {split_heads(scaled, queries), emit_.transpose(keys, {0, 2, 1})});
@@ -213,7 +216,8 @@ class Translator {
 
   Term row_of(const Tensor& tensor) { return emit_.constant(tensor.read_all_checked(), {tensor.columns()}); }
 
-  // A quantized product would want its bias in steps of the sum, which a small input makes too fine for 32 bits.
+  // A quantized matmul needs its bias in the scale of its int32 sums. With a small input that scale is so fine that the
+  // bias would overflow, so the bias is added separately.
   bool adds_bias_later() const { return emit_.format() == Format::quantized || emit_.format() == Format::measuring; }
 
   std::vector<Term> operands(const Term& input, const Tensor& weights, const Dims& dims, const TensorPointer& bias) {
@@ -226,7 +230,8 @@ class Translator {
     return bias && adds_bias_later() ? emit_.compute("Add", {sums, row_of(*bias)}) : sums;
   }
 
-  // Whisper's residuals reach thousands, whose squares overflow a half. A norm hardly notices a row's scale.
+  // Scales large rows down. Whisper's residuals reach thousands, whose squares overflow float16, and a norm's result
+  // hardly depends on the row's scale.
   Term shrunk(const Term& input) {
     const Term largest = emit_.compute("ReduceMax", {emit_.compute("Abs", {input})}, {{"axes", Dims{-1}}});
     const Term excess = emit_.compute("Mul", {largest, emit_.scalar(1 / kLargestBeforeNorm)});
@@ -242,9 +247,9 @@ class Translator {
   const Graph& graph_;
   Layout layout_;
   Emitter emit_;
-  int width_ = 0;  // Of the node that is being written.
+  int width_ = 0;  // The width of the node that is being written.
   std::map<Value, Matrix> values_;
-  std::map<std::pair<Kind, int>, Term> side_inputs_;  // A cache as the last store left it.
+  std::map<std::pair<Kind, int>, Term> side_inputs_;  // For a cache tensor, this is its value after the latest store.
   Translation result_;
 };
 

@@ -12,7 +12,7 @@ namespace fluister::onnx {
 // The only head size that attention is translated for.
 inline constexpr int kHeadSize = 64;
 
-// What fixes the shapes of a part. A cache that a run lacks has no slots.
+// The sizes that determine a part's static shapes. A cache that the run does not have counts as zero slots.
 struct Layout {
   int rows = 0;
   int self_slots = 0;
@@ -26,15 +26,15 @@ struct Layout {
 struct Port {
   enum class Kind {
     value,         // [rows][width] of the node `index`
-    self,          // [heads][slots][kHeadSize]: the keys of layer `index` / 2, or if that is odd its values
-    cross,         // Likewise
-    padding,       // Likewise
+    self,          // [heads][slots][kHeadSize]: the keys of layer `index` / 2 if `index` is even, or else its values
+    cross,         // Like `self`, for the cross-attention cache
+    padding,       // Like `self`, for the frozen padding
     self_mask,     // [rows][slots]: what each row sees
     cross_mask,    // [1][slots, then those of the padding]
     rows_mask,     // [1][rows, then the slots of the padding]
-    stored_mask,   // [slots][1]: those of `self` that a store writes
-    slot_sources,  // [slots][rows]: one where it writes that row, and else zero
-    extremes,      // [2]: the least and the most of the value `measured`
+    stored_mask,   // [slots][1]: the slots of `self` that a store writes
+    slot_sources,  // [slots][rows]: 1 where a store writes that row to that slot, and 0 elsewhere
+    extremes,      // [2]: the minimum and maximum of the value named `measured`
   };
 
   Kind kind;

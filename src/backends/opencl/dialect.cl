@@ -1,4 +1,4 @@
-// The words of gpu/kernels, in OpenCL C 1.2. The host defines kThreads, kOwnRows and kPacks.
+// The OpenCL C 1.2 definitions of the macros that gpu/kernels uses. The host defines kThreads, kOwnRows and kPacks.
 
 typedef float2 vec2;
 typedef float4 vec4;

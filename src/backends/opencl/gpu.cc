@@ -23,7 +23,7 @@ Value property(cl_device_id device, cl_device_info name) {
   }
 }
 
-// A platform without devices answers with an error.
+// An error gives an empty list, because a platform without devices returns an error.
 template <typename Handle, typename Query>
 std::vector<Handle> list_from(const Query& get) {
   cl_uint count = 0;
@@ -63,7 +63,7 @@ Gpu::Gpu(const DeviceRequest& request) {
   std::transform(devices.begin(), devices.end(), candidates.begin(), candidate_of);
   device = devices[gpu::choose_gpu(request, candidates, info)];
 
-  // "OpenCL 1.2", and then the maker's words.
+  // The version is "OpenCL 1.2" or similar, followed by vendor-specific text.
   std::string version = property<std::string>(device, CL_DEVICE_VERSION);
   version = version.substr(0, version.find(' ', std::string_view("OpenCL ").size()));
   abilities = {.most_threads = static_cast<int>(property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),

@@ -5,11 +5,11 @@
 
 namespace fluister::opencl {
 
-// One OpenCL device, with a queue that keeps its order.
+// One OpenCL device, with an in-order queue.
 struct Gpu {
   explicit Gpu(const DeviceRequest& request);
 
-  // Throws unless `status` is that of success.
+  // Throws unless `status` is CL_SUCCESS.
   void check(cl_int status, const char* call) const;
 
   const Library& cl = library();
@@ -20,7 +20,7 @@ struct Gpu {
   Owned<cl_command_queue> queue;
 };
 
-// The text that `get(size, value, size_needed)`, one of OpenCL's queries, gives.
+// Returns the string from an OpenCL query of the form `get(size, value, size_needed)`.
 template <typename Query>
 std::string text_from(const Query& get) {
   std::size_t size = 0;

@@ -15,7 +15,8 @@ namespace {
 // A driver may start nothing until it is flushed.
 constexpr int kLaunchesInFlush = 32;
 
-// Intel's driver keeps a copy of a card's buffer on the host for as long as it lives, once that has been mapped.
+// Once a buffer of a discrete GPU has been mapped, Intel's driver keeps a host copy of it until it is freed. Writing by
+// copying avoids that.
 enum class Writing { by_mapping, by_copying };
 
 class Buffer final : public gpu::Buffer {
@@ -24,7 +25,7 @@ class Buffer final : public gpu::Buffer {
       : gpu_(gpu), bytes_(bytes), writing_(writing), in_use_(in_use) {
     cl_int status = CL_SUCCESS;
     memory_.reset(gpu.cl.clCreateBuffer(gpu.context.get(), flags, bytes, nullptr, &status));
-    // Rusticl gives the first for a lack of memory.
+    // Rusticl returns CL_OUT_OF_RESOURCES when it is out of memory.
     gpu.check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status, "clCreateBuffer");
     in_use_ += bytes;
   }
@@ -82,7 +83,7 @@ class Driver final : public gpu::Driver {
 
   ~Driver() override {
     cl_.clFinish(gpu_.queue.get());
-    // Its programs would keep the context alive, and be found again for another with the same address.
+    // CLBlast's cached programs would keep the context alive, and be reused for a later context at the same address.
     if (has_used_clblast_) cl_.CLBlastClearCache();
   }
 
@@ -90,7 +91,7 @@ class Driver final : public gpu::Driver {
   const gpu::Abilities& abilities() const override { return gpu_.abilities; }
   std::uint64_t memory_in_use() const override { return memory_in_use_; }
 
-  // On Intel's, Qualcomm's and Arm's drivers, mapping such memory copies nothing.
+  // With the drivers of Intel, Qualcomm and Arm, mapping CL_MEM_ALLOC_HOST_PTR memory copies nothing.
   std::unique_ptr<gpu::Buffer> allocate(std::size_t bytes, gpu::Access access) override {
     const cl_mem_flags place = maps_memory_ && access != gpu::Access::none ? CL_MEM_ALLOC_HOST_PTR : 0;
     const Writing writing = !maps_memory_ && access == gpu::Access::rarely ? Writing::by_copying : Writing::by_mapping;
@@ -101,7 +102,7 @@ class Driver final : public gpu::Driver {
     Owned<cl_event> earlier;
     for (const gpu::Launch& launch : launches) {
       if (launch.starts_submission && &launch != launches.data()) {
-        // One submission waits while another runs, so that the GPU is never idle.
+        // One submission is queued while another runs, so that the GPU is never idle.
         if (const Owned<cl_event> running = std::exchange(earlier, submit())) wait_for(running.get());
         throw_if_cancelled(cancellation);
       }

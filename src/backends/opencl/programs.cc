@@ -6,7 +6,7 @@
 
 namespace fluister::opencl {
 
-// Its source, from CMakeLists.txt.
+// Returns a kernel's source code. CMakeLists.txt generates this function.
 std::span<const std::uint8_t> code_of(gpu::Code code);
 
 cl_kernel Programs::of(const gpu::Kernel& kernel) {
@@ -25,7 +25,7 @@ cl_kernel Programs::of(const gpu::Kernel& kernel) {
   return made.get();
 }
 
-// Null if the driver does not take it.
+// Returns null if the driver rejects the binary.
 Owned<cl_program> Programs::load(const std::string& binary) const {
   if (binary.empty()) return nullptr;
   const std::size_t size = binary.size();
@@ -47,7 +47,7 @@ Owned<cl_program> Programs::compile(const gpu::Kernel& kernel) const {
   const std::string options = fmt::format("-cl-std=CL1.2 -cl-mad-enable -w -DkThreads={} -DkOwnRows={} -DkPacks={:d}",
                                           kernel.threads, kernel.own_rows, kernel.packs);
   status = gpu_.cl.clBuildProgram(program.get(), 1, &gpu_.device, options.c_str(), nullptr, nullptr);
-  // Some drivers call a failure a lack of memory.
+  // This does not use check(), because some drivers report a compile error as a lack of memory.
   if (status != CL_SUCCESS) {
     std::string log = text_from([&](auto... query) {
       return gpu_.cl.clGetProgramBuildInfo(program.get(), gpu_.device, CL_PROGRAM_BUILD_LOG, query...);

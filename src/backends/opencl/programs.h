@@ -7,7 +7,7 @@
 
 namespace fluister::opencl {
 
-// The kernels, compiled when they are first needed, or read from an earlier run's files.
+// The kernels. Each is compiled at its first use, or loaded from the disk cache.
 class Programs {
  public:
   Programs(const Gpu& gpu, KeptFiles files) : gpu_(gpu), files_(std::move(files)) {}

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
-// What a module gives the cpu device: another maker's matrix product.
+// The interface of a module that gives the cpu device a matmul from another vendor's library.
 #include "base/platform.h"
 
 namespace fluister {
 
-// rows * weights^T, where both are rows of `depth` values that lie `stride` apart.
+// rows * weights^T. Both operands consist of rows of `depth` values, with a row stride of `stride`.
 template <typename Factor, typename Sum>
 struct ProvidedProduct {
   const Factor* rows;
@@ -20,10 +20,11 @@ struct ProvidedProduct {
   int out_stride;
 };
 
-// It has one of the two products. Our threads call that at the same time, so it must start none of its own.
+// A provider sets one of the two multiply functions. The cpu device calls it from several threads at once, so it must
+// not start threads of its own.
 struct MatrixProvider {
-  const char* name;     // As in the device's: "cpu:NAME".
-  const char* library;  // With its version.
+  const char* name;     // The NAME in the device name "cpu:NAME".
+  const char* library;  // The library's name and version.
   const char* function;
   void (*multiply_floats)(const ProvidedProduct<float, float>& product) = nullptr;  // Adds to `out`.
   void (*multiply_int8)(const ProvidedProduct<std::int8_t, std::int32_t>& product) = nullptr;
@@ -31,5 +32,6 @@ struct MatrixProvider {
 
 }  // namespace fluister
 
-// A module's one export. Raise its number with any change to this file, so that an old module is refused.
+// The only symbol that a module exports. Increase its number whenever this interface changes, so that an old module is
+// rejected.
 extern "C" FLUISTER_EXPORT const fluister::MatrixProvider* fluister_matrix_provider_1();

@@ -13,9 +13,10 @@ ruy::Matrix<Scalar> view(Data* data, int rows, int columns, ruy::Order order, in
   return matrix;
 }
 
-// ruy's fast paths take a row-major left factor, and the others column-major. So it computes the transpose.
+// ruy's fast paths need a row-major left operand, and a column-major right operand and result. So this computes the
+// transposed product.
 void multiply(const fluister::ProvidedProduct<std::int8_t, std::int32_t>& product) {
-  thread_local ruy::Context context;  // Has one thread unless told otherwise.
+  thread_local ruy::Context context;  // A context uses one thread by default.
   const auto [rows, weights, row_count, column_count, depth, stride, out, out_stride] = product;
   auto sums = view<std::int32_t>(out, column_count, row_count, ruy::Order::kColMajor, out_stride);
   ruy::Mul(view<std::int8_t>(weights, column_count, depth, ruy::Order::kRowMajor, stride),

@@ -44,7 +44,7 @@ void extend(Rows& rows, const Rows& padding) {
   while (rows.size() < padding.size()) rows.push_back(padding[rows.size()]);
 }
 
-// An empty `visible` hides nothing.
+// If `visible` is empty, no slot is masked.
 Row attend(const Row& query, const Rows& keys, const Rows& values, std::span<const std::uint8_t> visible,
            std::size_t head_size) {
   std::vector<std::size_t> slots;
@@ -71,7 +71,7 @@ Row attend(const Row& query, const Rows& keys, const Rows& values, std::span<con
   return result;
 }
 
-// Computes the node that it visits.
+// A visitor that computes one node.
 struct Evaluator {
   const Run& run;
   const std::vector<Rows>& results;

@@ -36,7 +36,7 @@ double variance_of(const std::vector<Span>& spans, std::size_t channel) {
   return std::max<double>(squares / count - std::pow(sum / count, 2), MergeRows::kMinVariance);
 }
 
-// Of joining each span with the next.
+// The cost of joining each span with the next.
 std::vector<double> costs_of(const std::vector<Span>& spans) {
   const std::size_t width = spans.front().normed.size();
   std::vector<double> costs(spans.size() - 1);

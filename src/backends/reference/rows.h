@@ -10,7 +10,7 @@ using Rows = std::vector<Row>;
 // A layer norm without gain or bias.
 Row normalized(Row row);
 
-// As MergeRows says.
+// Computes the op MergeRows.
 Rows merged(Rows rows, float highest_cost);
 
 }  // namespace fluister::reference

@@ -1,4 +1,5 @@
-# Only headers and the shader compiler: the loader is opened at run time. scripts/setup.sh may have made the last place.
+# Only the headers and the shader compiler are needed, because the Vulkan loader is opened at run time.
+# scripts/setup.sh may have put them in build/vulkan-sdk.
 set(sdks $ENV{VULKAN_SDK} ${PROJECT_SOURCE_DIR}/build/vulkan-sdk)
 find_path(VULKAN_HEADERS vulkan/vulkan_raii.hpp HINTS ${sdks} PATH_SUFFIXES include NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
 find_path(VULKAN_ALLOCATOR_HEADER vk_mem_alloc.h HINTS ${sdks} PATH_SUFFIXES include include/vma vma NO_CACHE

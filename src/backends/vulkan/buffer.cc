@@ -18,7 +18,7 @@ Buffer::Buffer(const Gpu& gpu, std::size_t bytes, vk::BufferUsageFlags usage, Vm
   const VmaAllocationCreateInfo wishes = {
       .flags = host_access == 0 ? 0 : host_access | VMA_ALLOCATION_CREATE_MAPPED_BIT,
       .usage = VMA_MEMORY_USAGE_AUTO,
-      // Or else a card that is full would silently work over the bus.
+      // Without this flag, a discrete GPU that is full would silently use host memory over the bus.
       .requiredFlags =
           host_access == 0 && !gpu.info.shares_memory ? VkMemoryPropertyFlags{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT} : 0};
   VmaAllocationInfo allocated{};

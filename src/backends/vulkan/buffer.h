@@ -4,10 +4,10 @@
 
 namespace fluister::vulkan {
 
-// Where the host cannot reach it, writes and reads go through a second buffer.
+// A Vulkan buffer. If the host cannot map it, writes and reads go through a staging buffer.
 class Buffer final : public gpu::Buffer {
  public:
-  // `host_access` is Vulkan Memory Allocator's flag for that, or none.
+  // `host_access` is one of Vulkan Memory Allocator's HOST_ACCESS flags, or 0.
   Buffer(const Gpu& gpu, std::size_t bytes, vk::BufferUsageFlags usage, VmaAllocationCreateFlags host_access);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -17,7 +17,7 @@ class Buffer final : public gpu::Buffer {
   void read(std::size_t bytes, const std::function<void(const std::byte*)>& take) const override;
 
   vk::Buffer handle() const { return buffer_; }
-  // Unlike a handle or an address, no other buffer will ever have it.
+  // A unique id. Unlike a handle or an address, it is never reused.
   std::uint64_t serial_number() const { return serial_number_; }
 
  private:

@@ -1,4 +1,4 @@
-// The words of gpu/kernels, in GLSL.
+// The GLSL definitions of the macros that gpu/kernels uses.
 
 #extension GL_EXT_control_flow_attributes : require
 #if defined(HALF) || defined(MATRICES)
@@ -10,7 +10,7 @@
 #extension GL_KHR_shader_subgroup_basic : require
 #endif
 #if defined(DOT)
-// OpSDot on packed bytes. Only the newest compilers have a name for it.
+// OpSDot on packed int8 values. Only the newest compilers have a built-in function for it.
 #extension GL_EXT_spirv_intrinsics : require
 spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019], id = 4450)
 int signed_dot(uint a, uint b, spirv_literal int format);

@@ -14,8 +14,8 @@ constexpr const char* kDriverAdvice = kOnWindows
                                           : "Install the graphics driver (Debian: mesa-vulkan-drivers) and join the "
                                             "group 'render'; give a container --device "
                                             "/dev/dri.";
-// A buffer of over half of this gets memory of its own, so little is wasted. large-v3 then has under 1,000 allocations,
-// and every driver allows 4,096.
+// A buffer larger than half of this size gets its own allocation, so little memory is wasted. large-v3 then needs fewer
+// than 1,000 allocations, and every driver allows 4,096.
 constexpr vk::DeviceSize kMemoryBlockBytes = 2 << 20;
 
 vk::raii::Context open_loader() {
@@ -43,7 +43,7 @@ std::vector<vk::raii::PhysicalDevice> find_gpus(const vk::raii::Context& loader,
   } catch (const vk::IncompatibleDriverError&) {
     fail(ErrorKind::device, "Vulkan has no driver that loads (VK_LOADER_DEBUG=error says why). {}", kDriverAdvice);
   } catch (const vk::InitializationFailedError&) {
-    gpus.clear();  // What the loader says when no driver finds its hardware.
+    gpus.clear();  // The loader gives this error when no driver finds its hardware.
   }
   if (gpus.empty()) fail(ErrorKind::device, "Vulkan's drivers find no GPU. {}", kDriverAdvice);
   return gpus;
@@ -56,8 +56,8 @@ gpu::Candidate candidate_of(const vk::raii::PhysicalDevice& physical) {
           is_software || properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu};
 }
 
-// An integrated GPU works as well in the heaps that it does not call its own. A card's small heap is a window on its
-// large one, of which the desktop has taken some.
+// An integrated GPU can use all heaps equally well, so they are added up. For a discrete GPU only the largest
+// device-local heap counts, because the small one is a window onto it. Its budget leaves out what the desktop uses.
 std::uint64_t memory_of(const vk::raii::PhysicalDevice& physical, bool shares_memory) {
   const auto is_budget = [](const vk::ExtensionProperties& one) {
     return std::string_view(one.extensionName.data()) == VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
@@ -79,7 +79,7 @@ std::uint64_t memory_of(const vk::raii::PhysicalDevice& physical, bool shares_me
   return bytes;
 }
 
-// One that draws nothing, if there is one, so that the desktop does not wait behind us.
+// Prefers a compute-only queue, so that the desktop's drawing does not wait behind our work.
 std::uint32_t choose_queue_family(const Gpu& gpu) {
   const std::vector<vk::QueueFamilyProperties> families = gpu.physical.getQueueFamilyProperties();
   const vk::QueueFlags compute = vk::QueueFlagBits::eCompute;
@@ -91,7 +91,7 @@ std::uint32_t choose_queue_family(const Gpu& gpu) {
   fail(ErrorKind::device, "{} has no compute queue. Choose another device.", gpu.info.hardware);
 }
 
-// The optional features, each as its extension, so that nothing depends on a version after 1.1.
+// Finds and enables the optional features. Each is requested as an extension, so that Vulkan 1.1 is enough.
 class Features {
  public:
   Features(Gpu& gpu, const gpu::Settings& settings) : gpu_(gpu), physical_(gpu.physical) {
@@ -103,9 +103,10 @@ class Features {
     abilities.dot = query(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME, dot_).shaderIntegerDotProduct != 0;
     abilities.fast_dot = abilities.dot && properties<vk::PhysicalDeviceShaderIntegerDotProductProperties>()
                                                   .integerDotProduct4x8BitPackedSignedAccelerated != 0;
-    // Some drivers crash when they are only asked, so naming another variant must get past that.
+    // Some drivers crash on the query for cooperative matrices. So the query is skipped if the user names another
+    // variant.
     if (abilities.half && (settings.products.empty() || settings.products == "matrices")) find_matrices();
-    matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // It would need bounds checks to be on.
+    matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // This would require robust buffer access to be enabled.
 
     gpu.info.driver = fmt::format("{:#x}", physical_.getProperties().driverVersion);
     if (offered_.contains(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
@@ -127,7 +128,7 @@ class Features {
     return physical_.getProperties2<vk::PhysicalDeviceProperties2, Properties>().template get<Properties>();
   }
 
-  // Also enables the extension and its features, if it is offered.
+  // Queries a feature struct. If the extension is offered, this also enables it and its features.
   template <typename Feature>
   Feature& query(const char* extension, Feature& feature) {
     if (!offered_.contains(extension)) return feature;
@@ -147,7 +148,7 @@ class Features {
     const auto sizes = properties<vk::PhysicalDeviceSubgroupSizeControlProperties>();
     if (subgroups_.subgroupSizeControl == 0 || !(sizes.requiredSubgroupSizeStages & vk::ShaderStageFlagBits::eCompute))
       return;
-    // Lavapipe offers 8 x 8 at any width of its vectors, but builds them of that width and then crashes.
+    // Lavapipe advertises 8 x 8 matrices for every vector width, but builds them with that width and then crashes.
     if (gpu_.info.kind == DeviceKind::software_gpu && sizes.minSubgroupSize != 8) return;
     const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16 || size == 32; };
     constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
@@ -159,7 +160,7 @@ class Features {
         continue;
       }
       gpu_.matrix_shape = shape;
-      // Intel's matrix units need the smallest size, and AMD's take either.
+      // Intel's matrix units need the smallest subgroup size, and AMD's accept either size.
       gpu_.abilities.matrix_threads = static_cast<int>(kSubgroupsOfMatrices * sizes.minSubgroupSize);
       return;
     }
@@ -233,7 +234,7 @@ vk::raii::CommandBuffer Gpu::begin_commands() const {
   return commands;
 }
 
-// The system resets a GPU that hangs, which ends the wait with an error.
+// The wait needs no timeout: the system resets a GPU that hangs, which ends the wait with an error.
 void Gpu::wait_for(const vk::raii::Fence& fence) const {
   while (device.waitForFences(*fence, VK_TRUE, UINT64_MAX) == vk::Result::eTimeout) continue;
 }

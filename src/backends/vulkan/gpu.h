@@ -26,7 +26,7 @@ struct Gpu {
   MatrixShape matrix_shape{};
   vk::DeviceSize uniform_alignment = 0;
 
-  // Each needs those before it.
+  // Each of these depends on the ones before it, so their order matters.
   vk::raii::Context loader;
   vk::raii::Instance instance = nullptr;
   vk::raii::PhysicalDevice physical = nullptr;

@@ -6,7 +6,7 @@
 
 namespace fluister::vulkan {
 
-// Its SPIR-V, from CMakeLists.txt.
+// Returns a kernel's SPIR-V. CMakeLists.txt generates this function.
 std::span<const std::uint32_t> code_of(gpu::Code code);
 
 namespace {
@@ -32,7 +32,7 @@ Pipelines::Pipelines(const Gpu& gpu, KeptFiles files)
       layout_(gpu.device.createPipelineLayout({{}, *set_layout_})) {
   const std::string kept = files_.find(kFileName);
   kept_bytes_ = kept.size();
-  // Some Android drivers refuse a pointer to no bytes.
+  // Some Android drivers reject a non-null pointer with a size of zero.
   cache_ = gpu.device.createPipelineCache({{}, kept.size(), kept.empty() ? nullptr : kept.data()});
 }
 
@@ -40,7 +40,7 @@ vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
   if (const auto found = pipelines_.find(kernel); found != pipelines_.end()) return *found->second;
   const auto threads = static_cast<std::uint32_t>(kernel.threads);
   const auto [rows, columns, depth] = gpu_.matrix_shape;
-  // By their ids in dialect.glsl and product_matrices.glsl.
+  // The specialization constants, in the order of their ids in dialect.glsl and product_matrices.glsl.
   const std::array<std::uint32_t, 7> constants = {
       threads, static_cast<std::uint32_t>(kernel.own_rows), kernel.packs ? 1U : 0U, rows, columns, depth, threads};
   std::array<vk::SpecializationMapEntry, constants.size()> entries;
@@ -59,7 +59,7 @@ vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
   try {
     return *pipelines_.emplace(kernel, gpu_.device.createComputePipeline(cache_, {{}, stage, *layout_})).first->second;
   } catch (const vk::SystemError& error) {
-    // Some drivers call that a lack of memory.
+    // This does not use fail_with(), because some drivers report a compile error as a lack of memory.
     fail(ErrorKind::device, "{} cannot compile a kernel ({}). Update its driver.", gpu_.info.name, error.what());
   }
 }

@@ -10,7 +10,7 @@ namespace fluister::vulkan {
 // The binding after the storage buffers.
 inline constexpr std::uint32_t kParametersBinding = gpu::Launch::kMaxBuffers;
 
-// The kernels, compiled when they are first needed. They all have one layout.
+// The compute pipelines, each compiled at its first use. They all share one layout.
 class Pipelines {
  public:
   Pipelines(const Gpu& gpu, KeptFiles files);

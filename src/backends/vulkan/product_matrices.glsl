@@ -1,5 +1,5 @@
-// For many packed rows, on cooperative matrices. Both factors are scaled into halves, and summed in floats.
-// Each of four subgroups has 32 x 32 of the tile.
+// A matmul for many packed rows, with cooperative matrices. Both operands are dequantized to float16, and the sums are
+// float32. Each of four subgroups computes 32 x 32 of the tile.
 
 layout(constant_id = 3) const int kM = 16;
 layout(constant_id = 4) const int kN = 16;
@@ -7,7 +7,8 @@ layout(constant_id = 5) const int kK = 16;
 
 CONSTANT(kTileRows, 64)
 CONSTANT(kResults, kTileRows / kTeams)
-// 32 halves of depth, and 8 more so that rows fall in different banks. Some drivers count it wrongly in wider types.
+// A row has 32 float16 values, plus 8 of padding so that rows fall in different banks. The arrays are float16 because
+// some drivers miscompute the stride for wider types.
 CONSTANT(kStride, 40)
 SHARED(float16_t, row_halves, kTileRows * kStride)
 SHARED(float16_t, column_halves, BLOCK * kStride)

@@ -11,7 +11,7 @@ namespace {
 using Stage = vk::PipelineStageFlagBits;
 using Flag = vk::AccessFlagBits;
 
-// A launch's parameters, and then its numbers of workgroups.
+// The arguments of a launch are its parameters, followed by its numbers of workgroups.
 constexpr std::size_t kGroupsAt = sizeof(gpu::Launch::parameters);
 constexpr std::size_t kArgumentBytes = kGroupsAt + sizeof(vk::DispatchIndirectCommand);
 static_assert(sizeof(gpu::Launch::groups) == sizeof(vk::DispatchIndirectCommand));
@@ -52,7 +52,7 @@ Recording::Recording(const Gpu& gpu, Pipelines& pipelines, std::span<const gpu::
                  VMA_ALLOCATION_CREATE_HOST_ACCESS_SEQUENTIAL_WRITE_BIT),
       descriptors_(make_pool(gpu, launches.size())),
       fences_{gpu.device.createFence({}), gpu.device.createFence({})} {
-  // They go with their pool.
+  // The descriptor sets are freed with their pool.
   const std::vector layouts(launches.size(), pipelines.set_layout());
   const std::vector<vk::DescriptorSet> sets =
       (*gpu.device).allocateDescriptorSets({*descriptors_, layouts}, *gpu.device.getDispatcher());
@@ -71,7 +71,7 @@ Recording::Recording(const Gpu& gpu, Pipelines& pipelines, std::span<const gpu::
   for (const vk::raii::CommandBuffer& commands : submissions_) commands.end();
 }
 
-// Some drivers read every binding of a layout, so those that the kernel lacks get a buffer too.
+// Some drivers read every binding of a layout, so bindings that the kernel does not use also get a buffer.
 void Recording::bind(vk::DescriptorSet set, const gpu::Launch& launch, std::size_t index) const {
   std::array<vk::DescriptorBufferInfo, gpu::Launch::kMaxBuffers> buffers;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
@@ -96,7 +96,7 @@ void Recording::run(std::span<const gpu::Launch> launches, const Cancellation* c
   try {
     submit(cancellation);
   } catch (...) {
-    // The caller may now free what is still in use.
+    // Wait for the GPU, because the caller may now free buffers that are still in use.
     static_cast<void>(gpu_.device.getDispatcher()->vkDeviceWaitIdle(*gpu_.device));
     throw;
   }

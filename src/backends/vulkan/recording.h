@@ -7,8 +7,8 @@
 
 namespace fluister::vulkan {
 
-// The command buffers of a list of launches. Parameters and numbers of workgroups are read from a buffer, so it serves
-// every list that has the same signature.
+// The recorded command buffers for a list of launches. The kernels' parameters and numbers of workgroups are read from
+// a buffer, so a recording can be reused for every list with the same signature.
 class Recording {
  public:
   using Signature = std::vector<std::uint64_t>;
@@ -23,11 +23,11 @@ class Recording {
   void submit(const Cancellation* cancellation) const;
 
   const Gpu& gpu_;
-  std::size_t stride_;  // Of `arguments_`.
+  std::size_t stride_;  // The bytes for each launch in `arguments_`.
   Buffer arguments_;
   vk::raii::DescriptorPool descriptors_;
   std::vector<vk::raii::CommandBuffer> submissions_;
-  // One submission waits while another runs, so that the GPU is never idle.
+  // One submission is queued while another runs, so that the GPU is never idle.
   std::array<vk::raii::Fence, 2> fences_;
 };
 

@@ -9,7 +9,7 @@ namespace fluister {
 namespace vulkan {
 namespace {
 
-// Each graph has one for each size of run, and the decoder for each set of windows too.
+// Each graph needs a recording for each rounded size of run. The decoder also needs one for each set of windows.
 constexpr std::size_t kMaxRecordings = 32;
 
 class Driver final : public gpu::Driver {
@@ -29,7 +29,7 @@ class Driver final : public gpu::Driver {
     if (access == gpu::Access::writes || (maps_memory_ && access == gpu::Access::rarely)) {
       host_access = VMA_ALLOCATION_CREATE_HOST_ACCESS_SEQUENTIAL_WRITE_BIT;
     } else if (access == gpu::Access::reads) {
-      // A card writes them over the bus, which spares every step a copy and a second wait.
+      // A discrete GPU writes these results directly to host memory, which saves each step a copy and a second wait.
       host_access = VMA_ALLOCATION_CREATE_HOST_ACCESS_RANDOM_BIT;
     }
     return std::make_unique<Buffer>(gpu_, bytes, Usage::eStorageBuffer | Usage::eTransferSrc | Usage::eTransferDst,
@@ -71,7 +71,7 @@ class Driver final : public gpu::Driver {
   Gpu gpu_;
   bool maps_memory_;
   Pipelines pipelines_;
-  std::list<Entry> recordings_;  // The last used first.
+  std::list<Entry> recordings_;  // Most recently used first.
   std::int64_t recordings_made_ = 0;
 };
 

@@ -4,7 +4,7 @@
 #include "base/half.h"
 #include "graph/constants.h"
 
-// The float32 entries of the table, written once over simd.h.
+// The float32 kernels, written once for all instruction sets in terms of simd.h.
 namespace fluister::cpu {
 namespace {
 
@@ -49,7 +49,7 @@ void multiply_panel(const FloatMatmul& product) {
   }
 }
 
-// Sums `term(i)` over the vectors of a row, in four chains so that the additions overlap.
+// Sums `term(i)` over the vectors of a row. Four independent accumulators hide the latency of the additions.
 template <typename Term>
 float sum_over(int size, const Term& term) {
   Floats sums[4] = {};
@@ -82,7 +82,8 @@ inline void layer_norm(const float* row, const float* gain, const float* bias, i
   }
 }
 
-// GELU(x) = max(x, 0) - |x| Q(|x|), where Q is the normal tail. Its logarithm is smooth: this fit is within 1.2e-7.
+// GELU(x) = max(x, 0) - |x| Q(|x|), where Q is the tail of the normal distribution. log2(Q) is smooth, so a polynomial
+// fits it well: the error is within 1.2e-7.
 inline void gelu(float* row, int size) {
   for (int i = 0; i < size; i += kLanes) {
     const Floats x = load(row + i);
@@ -105,7 +106,7 @@ inline float largest(const float* row, int size) {
 
 inline float exponentiate(float* scores, int size, float factor) {
   const Floats top = splat(largest(scores, size));
-  // Smaller results become exactly zero: hidden slots must not leak, and subnormal numbers are slow.
+  // Results below 2^-64 become exactly zero, because masked slots must get no weight and subnormal numbers are slow.
   const Floats floor = splat(-64);
   Floats sum = splat(0);
   for (int i = 0; i < size; i += kLanes) {

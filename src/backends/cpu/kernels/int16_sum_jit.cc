@@ -20,7 +20,7 @@ using Xbyak::Xmm;
 constexpr int kStepBytes = 4 * kPanelColumns;
 constexpr std::size_t kCodeBytes = 96 * 1024;
 constexpr int kTotalsBytes = (kTileRows + 1) * kStepBytes;
-// On Windows a caller keeps values in xmm6 to xmm15.
+// In the Windows calling convention, xmm6 to xmm15 are callee-saved.
 constexpr int kFirstKeptVector = 6;
 constexpr int kKeptVectors = kOnWindows ? 10 : 0;
 constexpr int kKeptVectorBytes = 16;
@@ -55,7 +55,7 @@ class Int16SumJit final : Xbyak::CodeGenerator {
   Xmm columns(int part) const { return vector(12 + part); }
   Xmm broadcast() const { return vector(14); }
 
-  // Totals over blocks have no registers left, and live on the stack.
+  // No registers are left for the totals across blocks, so those are on the stack.
   Xbyak::Address total(int row, int part) { return ptr[totals_ + row * kStepBytes + part * vector_bytes()]; }
 
   void load_columns(const RegExp& from) {
@@ -154,7 +154,7 @@ class Int16SumJit final : Xbyak::CodeGenerator {
     for_each_sum([&](int row, int part) { vmovaps(total(row, part), sum(row, part)); });
   }
 
-  // Leaves the 32-bit sums of one run of a block's steps, and moves past it in the panel.
+  // Emits one run of a block's steps. It leaves 32-bit sums in the registers, and advances the panel pointer.
   void sum_run(RowKind kind, int run, int steps) {
     if (kind == RowKind::activations) {
       const std::size_t start = offsetof(Block, start) + run * sizeof(std::int32_t);
@@ -177,7 +177,7 @@ class Int16SumJit final : Xbyak::CodeGenerator {
     for_each_sum([&](int row, int part) { vpmaddwd(sum(row, part), sum(row, part), ones); });
   }
 
-  // The unsigned factor of vpmaddubsw comes first.
+  // The first source operand of vpmaddubsw is the unsigned one.
   void add_products(RowKind kind, int step, int row, int part) {
     const Xmm sums = sum(row, part);
     const Xmm quad = broadcast();
@@ -188,7 +188,7 @@ class Int16SumJit final : Xbyak::CodeGenerator {
     vpaddw(sums, sums, scratch);
   }
 
-  // Turns the sums into floats, and moves past the columns' scales in the panel.
+  // Converts the sums to scaled floats, and advances the panel pointer past the columns' scales.
   void scale_sums() {
     load_columns(panel_);
     prefetcht0(ptr[ahead_]);
@@ -214,7 +214,7 @@ class Int16SumJit final : Xbyak::CodeGenerator {
   }
 
   void store_sums() {
-    const Reg64& stride = blocks_left_;  // Free until the next panel.
+    const Reg64& stride = blocks_left_;  // This register is free until the next panel.
     mov(out_, argument(offsetof(Int8Matmul, out)));
     mov(stride, argument(offsetof(Int8Matmul, out_stride)));
     for_each_sum([&](int row, int part) {
@@ -228,7 +228,7 @@ class Int16SumJit final : Xbyak::CodeGenerator {
   Label ones_;
   Reg64 arguments_, first_rows_, last_rows_, row_bytes_, panel_, blocks_left_, column_, panels_left_, totals_, out_;
   Reg64 ahead_;
-  const Reg64 ahead_step_ = rax;  // A stack frame never hands it out.
+  const Reg64 ahead_step_ = rax;  // Xbyak's StackFrame never allocates this register.
 };
 
 const Int16SumJit& int16_sum_jit(VectorWidth width) {

@@ -2,10 +2,11 @@
 
 #include "backends/cpu/kernels/kernels.h"
 
-// The 8-bit products of x86 CPUs without VNNI, in the lane format of int8_formats.h. Both widths give the same bits.
+// The int8 matmuls for x86 CPUs without VNNI, which use 16-bit accumulators as int8_formats.h describes. Both vector
+// widths give bit-identical results.
 //
-// On AVX2 the tile needs all 16 registers, and compilers spill it when it is written with intrinsics. So its code is
-// generated at the first call, which throws if the system forbids that.
+// On AVX2 a tile needs all 16 registers, and compilers spill it to memory when it is written with intrinsics. So the
+// code is generated with Xbyak at the first call. That call throws if the system forbids generated code.
 namespace fluister::cpu {
 
 enum class VectorWidth { ymm, zmm };

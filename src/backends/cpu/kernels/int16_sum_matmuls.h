@@ -13,7 +13,8 @@ struct Int16SumMatmuls : Int16SumFormat {
   static constexpr int kPanels = 1;
   static constexpr std::uint8_t kWeightOffset = 128;
 
-  // For each of the two lanes, -128 times the sum of its values. That cancels the offset modulo 2^16.
+  // The initial value of both 16-bit accumulators: -128 times the sum of the activations that each one covers. That
+  // cancels the weights' offset modulo 2^16.
   static std::int32_t start_of(const std::uint8_t* quads, int steps) {
     const __m256i offset = _mm256_set1_epi8(static_cast<char>(kWeightOffset));
     __m256i eight = _mm256_setzero_si256();

@@ -6,7 +6,8 @@
 namespace fluister::cpu {
 namespace {
 
-// `Products` is a Format, as in quantizers.h, that also has kPanels, multiply_int8() and weigh_values().
+// Builds the table of one instruction set. `Products` is a Format (see quantizers.h) that also has kPanels,
+// multiply_int8() and weigh_values().
 template <typename Products>
 constexpr Kernels make_kernels(const char* name) {
   return {

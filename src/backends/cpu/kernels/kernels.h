@@ -3,22 +3,28 @@
 #include <cstddef>
 #include <cstdint>
 
-// The table of functions that one instruction set provides, and the layouts that they share.
+// The table of kernels that each instruction set provides, and the data layouts that all of them share.
 //
-// Each instruction set has a translation unit of its own, compiled with its flags. Such a unit must not instantiate
-// an inline function that has external linkage, std::max included: the linker might keep that copy for every CPU.
+// A matmul is computed in tiles. A weight matrix is packed in panels of kPanelColumns output columns, and a tile is up
+// to kTileRows input rows times one or a few panels.
+//
+// Each instruction set has its own translation unit, which is compiled with that set's flags. Such a unit must not
+// instantiate an inline function with external linkage, not even std::max. The linker keeps only one copy of such a
+// function, and might keep the one with instructions that other CPUs lack.
 namespace fluister {
 enum class Half : std::uint16_t;
 }  // namespace fluister
 
 namespace fluister::cpu {
 
-// Why 6 x 16: on AVX2 twelve accumulators, two weight vectors and two temporaries fill the 16 registers.
+// A tile is 6 x 16 because on AVX2 its twelve accumulators, two weight vectors and two temporaries fill the 16
+// registers.
 inline constexpr int kTileRows = 6;
 inline constexpr int kPanelColumns = 16;
 
-// 8-bit products go through their depth in blocks, and through a block in steps of four values: a quad.
-// Step s holds the values 32 * (s / 8) + s % 8 + {0, 8, 16, 24}, an order that vector code makes without shuffles.
+// An int8 matmul divides its inner dimension (depth) into blocks, and a block into steps of four values, called a quad.
+// Step s holds the values at 32 * (s / 8) + s % 8 + {0, 8, 16, 24}, because vector code can produce that order without
+// shuffles.
 inline constexpr int kBlockDepth = 64;
 inline constexpr int kBlockSteps = kBlockDepth / 4;
 inline constexpr int kPanelBlockBytes = kBlockDepth * kPanelColumns;  // [kBlockSteps][kPanelColumns][4]
@@ -28,31 +34,34 @@ inline constexpr int kRotationSize = 128;
 // The only head size that the attention kernels have: one head of a query or key is one block.
 inline constexpr int kHeadSize = kBlockDepth;
 
-// Decoding reads each weight once, and the CPU's own prefetcher falls behind while it also computes.
+// Decoding reads each weight only once, and the hardware prefetcher falls behind while the CPU also computes. So the
+// kernels prefetch this many bytes ahead.
 inline constexpr int kPrefetchDistance = 4096;
 
 // One block of one row of activations (signed) or probabilities (unsigned).
 struct Block {
   std::uint8_t quads[kBlockSteps][4];
-  std::int32_t start[2];  // What the kernel begins each run of steps with, to cancel the weights' offset.
-  float scale;            // For activations it is the same along the row.
+  std::int32_t start[2];  // The initial accumulator of each run of steps, which cancels the weights' offset.
+  float scale;            // For activations, all blocks of a row have the same scale.
 };
 
-// How far a row is scaled up before it is rounded.
+// Upper limits on a quantized row. They determine its scale: see int8_formats.h.
 struct Limits {
   float value;
-  float pair;              // The absolute sum of either half of a quad.
-  float accumulator_norm;  // The Euclidean norm of the first halves of a run of quads, and that of the second halves.
-  int accumulator_steps = kBlockSteps;  // The length of such a run: a block, or half of one.
+  float pair;  // On the sum of the magnitudes of the first two values of a quad, and of the last two.
+  // On the Euclidean norm of the values that share a 16-bit accumulator: the first two values of each quad in a run of
+  // steps, or the last two.
+  float accumulator_norm;
+  int accumulator_steps = kBlockSteps;  // The number of steps in such a run: a whole block or half of one.
 };
 
-// The limits of the two factors of a product.
+// The limits for the two operands of a matmul.
 struct Rounding {
   Limits activations;
   Limits weights;
 };
 
-// out = start + rows * panel, for one panel of floats or halves. Each sum runs in order of depth.
+// out = start + rows * panel, for one panel of float32 or float16 weights. Each sum is accumulated in order of depth.
 struct FloatMatmul {
   const float* rows;
   std::ptrdiff_t row_stride;
@@ -66,18 +75,20 @@ struct FloatMatmul {
   std::ptrdiff_t out_stride;
 };
 
-// At most kTileRows rows times consecutive panels. Generated code reads this, so every field has 64 bits.
+// An int8 matmul of at most kTileRows rows with consecutive panels. Generated code reads this struct, so every field
+// has 64 bits.
 struct Int8Matmul {
   const Block* rows;  // [row_count][blocks]
   std::ptrdiff_t row_count;
   std::ptrdiff_t blocks;
   const std::uint8_t* panels;
   std::ptrdiff_t panel_count;
-  const float* bias;  // Or null.
+  const float* bias;  // May be null.
   float* out;
   std::ptrdiff_t out_stride;
-  std::ptrdiff_t accumulator_steps = kBlockSteps;  // As in the limits of both factors.
-  // A hint: fetch memory from this far after `panels` on, so many bytes for each step. By default, what is read next.
+  std::ptrdiff_t accumulator_steps = kBlockSteps;  // Must match the Limits of both operands.
+  // A hint: start prefetching this many bytes after `panels`, and advance by `prefetch_step` bytes for each step. The
+  // defaults prefetch what this matmul reads next.
   std::ptrdiff_t prefetch_distance = kPrefetchDistance;
   std::ptrdiff_t prefetch_step = 4 * kPanelColumns;
 };
@@ -85,37 +96,41 @@ struct Int8Matmul {
 // Sizes are multiples of kBlockDepth, unless a comment says otherwise.
 struct Kernels {
   const char* name;
-  const char* family;  // Its members give the same bits, and share prepared weights.
+  const char* family;  // The instruction sets of one family give bit-identical results, and share packed weights.
 
   void (*multiply_floats)(const FloatMatmul& product);
-  void (*multiply_float16)(const FloatMatmul& product);  // Null where converting halves is slow.
-  // Rounds, saturating, and returns whether that lost nothing. `size` is a multiple of kPanelColumns.
+  void (*multiply_float16)(const FloatMatmul& product);  // Null if converting float16 is slow.
+  // Converts with saturation, and returns whether the conversion was exact. `size` is a multiple of kPanelColumns.
   bool (*to_float16)(const float* values, int size, Half* out);
   float (*dot_float16)(const float* first, const Half* second, int size);
   void (*layer_norm)(const float* row, const float* gain, const float* bias, int size, float* out);
   void (*gelu)(float* row, int size);            // `size` is a multiple of kPanelColumns.
-  float (*largest)(const float* row, int size);  // Likewise.
-  // Replaces each score by 2^((score - largest) * factor), and returns their sum. Likewise.
+  float (*largest)(const float* row, int size);  // `size` is a multiple of kPanelColumns.
+  // Replaces each score by 2^((score - largest) * factor), and returns their sum. `size` is a multiple of
+  // kPanelColumns.
   float (*exponentiate)(float* scores, int size, float factor);
 
   Rounding fast_rounding;
-  Rounding fine_rounding;      // Where it differs, it has about half the squared error and takes a little longer.
+  // If it differs from `fast_rounding`, it has about half the squared error and is a little slower.
+  Rounding fine_rounding;
   std::uint8_t weight_offset;  // Added to each byte of a panel of weights or keys.
-  int tile_panels;             // How many panels multiply_int8() takes at once.
+  int tile_panels;             // How many panels multiply_int8() processes in one tile.
 
-  // Multiplies each kRotationSize values, or one head's, by a fixed orthogonal matrix. It spreads Whisper's outliers,
-  // and leaves dot products as they were.
+  // These multiply each group of kRotationSize values, or the values of one head, by a fixed orthogonal matrix. That
+  // spreads Whisper's outliers and preserves dot products.
   void (*rotate)(const float* row, int size, float* out);
   void (*rotate_head)(const float* row, float* out);
   void (*quantize)(const float* row, int size, const Limits& limits, Block* out);
-  // Activations times weights or keys. A panel is its blocks, then a scale for each column.
+  // Multiplies activations by weights or keys. A panel consists of its blocks, followed by one scale for each column.
   void (*multiply_int8)(const Int8Matmul& product);
 
-  // Like exponentiate() with a factor of 1, given the largest. The results go to `out`, and `scores` is scratch.
+  // Like exponentiate() with a factor of 1, but the caller supplies the largest score. The quantized results go to
+  // `out`, and `scores` is overwritten.
   float (*exponentiate_to_int8)(float* scores, int size, float largest, Block* out);
-  // Rounds `values`, [kBlockDepth][kPanelColumns] with a stride, to one signed panel block followed by its scales.
+  // Quantizes `values`, [kBlockDepth][kPanelColumns] with a row stride, to one signed panel block followed by its
+  // scales.
   void (*quantize_values)(const float* values, std::ptrdiff_t stride, std::uint8_t* out);
-  // Probabilities times panels made of such blocks. It takes no bias.
+  // Multiplies attention probabilities by panels of blocks from quantize_values(). It ignores the bias.
   void (*weigh_values)(const Int8Matmul& product);
 };
 

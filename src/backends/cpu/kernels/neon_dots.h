@@ -7,7 +7,7 @@
 namespace fluister::cpu {
 namespace {
 
-// Both factors are signed, so weights need no offset.
+// Both operands are signed, so the weights need no offset.
 struct NeonDot : FullRangeFormat {
   static constexpr std::uint8_t kWeightOffset = 0;
   static constexpr int kPanels = 1;
@@ -38,7 +38,7 @@ struct NeonDot : FullRangeFormat {
 #if defined(__ARM_FEATURE_DOTPROD)
       sums.val[i] = vdotq_s32(sums.val[i], step.val[i], row);
 #else
-      // A pair of products fits 16 bits, since no factor is -128.
+      // The sum of two products fits in 16 bits, because no operand is -128.
       const int16x8_t low = vmull_s8(vget_low_s8(step.val[i]), vget_low_s8(row));
       sums.val[i] = vpadalq_s16(sums.val[i], vpaddq_s16(low, vmull_high_s8(step.val[i], row)));
 #endif

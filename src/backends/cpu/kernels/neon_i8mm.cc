@@ -6,9 +6,9 @@
 namespace fluister::cpu {
 namespace {
 
-// smmla multiplies two rows by two columns, two steps deep: twice the work of sdot, and it gives the same sums.
-// But a panel keeps its steps apart, so they are zipped first. Two steps then take 8 vector instructions and 9 for each
-// pair of rows, where NeonDot takes 10 for each row.
+// A tile for the smmla instruction, which multiplies two rows by two columns over two steps. That is twice the work of
+// sdot, with the same sums. A panel stores its steps separately, so they are interleaved first. Two steps then take 8
+// vector instructions plus 9 for each pair of rows, whereas NeonDot takes 10 for each row.
 struct MatrixTile : NeonDot {
   template <RowKind Kind, int Rows, int Panels>
   static void sum(const TileOperands& operands, std::int32_t (&out)[Rows][Panels][kPanelColumns]) {
@@ -22,7 +22,8 @@ struct MatrixTile : NeonDot {
  private:
   static constexpr int kStepBytes = 4 * kPanelColumns;
 
-  // Two rows by four columns. Each half has two columns of the upper row, then the same two of the lower.
+  // The sums of two rows by four columns. Each vector has two columns of the upper row, then the same two of the lower
+  // row.
   struct Patch {
     int32x4_t left;
     int32x4_t right;
@@ -35,7 +36,7 @@ struct MatrixTile : NeonDot {
     Patch sums[kPairs][kPatches] = {};
     const std::uint8_t* panel = operands.panels;
     for (const Block* block = operands.rows; block != operands.rows + operands.blocks; ++block) {
-#pragma GCC unroll 1  // Unrolled, it runs out of registers.
+#pragma GCC unroll 1  // Unrolling this loop would run out of registers.
       for (int step = 0; step < kBlockSteps; step += 2, panel += 2 * kStepBytes) {
         int8x16_t pairs[kPairs];
         FLUISTER_UNROLL
@@ -71,7 +72,7 @@ struct MatrixTile : NeonDot {
         sum.left = vmmlaq_s32(sum.left, pairs[pair], left);
         sum.right = vmmlaq_s32(sum.right, pairs[pair], right);
       }
-      // Six rows leave no registers for the next patch's columns, which compilers would otherwise load early.
+      // With six rows no registers are left for the next patch's columns, so keep the compiler from loading them early.
       if constexpr (Pairs > 2) std::atomic_signal_fence(std::memory_order_seq_cst);
     }
   }

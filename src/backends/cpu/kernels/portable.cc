@@ -10,7 +10,8 @@
 namespace fluister::cpu {
 namespace {
 
-// Multiplying and adding 16-bit numbers in place is what compilers vectorize best. The lane format makes it exact.
+// Compilers vectorize 16-bit multiply-adds best, so this tile uses 16-bit accumulators. The limits of Int16SumFormat
+// keep those exact.
 struct PortableTile : Int16SumFormat {
   static constexpr std::uint8_t kWeightOffset = 0;
   static constexpr int kPanels = 1;
@@ -36,7 +37,7 @@ struct PortableTile : Int16SumFormat {
   template <RowKind Kind>
   static void add_block(const Block& block, const std::int16_t* weights, std::int32_t* sums) {
     using Byte = std::conditional_t<Kind == RowKind::activations, std::int8_t, std::uint8_t>;
-    // Each quad twice, so that it fills a vector of 128 bits.
+    // Each quad is stored twice, so that it fills a 128-bit vector.
     std::uint32_t quads[kBlockSteps];
     std::memcpy(quads, block.quads, sizeof quads);
     std::uint32_t doubled[2 * kBlockSteps];
@@ -44,7 +45,7 @@ struct PortableTile : Int16SumFormat {
     std::int16_t row[kBlockSteps * kVector];
     std::copy_n(reinterpret_cast<const Byte*>(doubled), std::size(row), row);
 
-    // Half a block at a time, which is within the bounds of either rounding.
+    // Accumulating half a block at a time is within the limits of both the fast and the fine rounding.
     add_run(row, weights, sums);
     add_run(row + kRunSteps * kVector, weights + kRunSteps * kStepBytes, sums);
   }

@@ -2,11 +2,11 @@
 
 #include "backends/cpu/kernels/float_kernels.h"
 
-// The entries of the table that rotate floats and round them to bytes, written once over simd.h.
+// The kernels that rotate floats and quantize them to int8, written once for all instruction sets in terms of simd.h.
 //
-// A `Format` is one of int8_formats.h with two more members: kWeightOffset, and start_of(quads, steps).
-// A block is eight vectors, and a quad takes the same lane from four of them. So vectors 0, 1, 4 and 5 make up the
-// first halves of the quads.
+// A `Format` is one of the structs of int8_formats.h with two more members: kWeightOffset and start_of(quads, steps). A
+// block is eight vectors, and a quad takes the same SIMD lane from four consecutive vectors. So vectors 0, 1, 4 and 5
+// supply the first two values of each quad.
 namespace fluister::cpu {
 namespace {
 
@@ -15,7 +15,8 @@ inline constexpr float kSmallestScale = 1e-18f;  // A row of zeros must not divi
 
 constexpr int half_of(int vector) { return vector % 4 / 2; }
 
-// Random signs keep a regular row, such as a constant one, from being gathered into a single value.
+// Without random signs, the Hadamard transform would concentrate a regular row, such as a constant one, in a single
+// value.
 struct RotationSigns {
   float value[kRotationSize];
 
@@ -120,7 +121,7 @@ void quantize(const float* row, int size, const Limits& limits, Block* out) {
 template <typename Format>
 float exponentiate_to_int8(float* scores, int size, float largest_score, Block* out) {
   const Floats top = splat(largest_score);
-  const Floats floor = splat(-40);  // Negligible, and its square is still a normal number.
+  const Floats floor = splat(-40);  // 2^-40 is negligible, and its square is not subnormal.
   const int blocks = size / kBlockDepth;
   Floats sum = splat(0);
   for (int block = 0; block < blocks; ++block) {
@@ -136,7 +137,7 @@ float exponentiate_to_int8(float* scores, int size, float largest_score, Block* 
     out[block].scale = Format::kHasInt16Sums ? larger(sum_of(extent[0]), sum_of(extent[1]))
                                              : largest_of(maximum(extent[0], extent[1]));
   }
-  // A loop of its own, so that the roots and divisions of neighbouring blocks overlap.
+  // This is a separate loop, so that the square roots and divisions of neighbouring blocks overlap.
   for (int block = 0; block < blocks; ++block) {
     float& scale = out[block].scale;
     scale = Format::kHasInt16Sums ? square_root(scale) * (1 / Format::kProbabilities.accumulator_norm)

@@ -2,8 +2,9 @@
 
 #include "base/platform.h"
 
-// `Floats`, a vector of eight, for the instruction set that this unit is compiled for. simd_portable.h defines the
-// operations. They have internal linkage, like all that is built on them, for the reason given in kernels.h.
+// Defines `Floats`, a vector of eight floats, for the instruction set that this translation unit is compiled for.
+// simd_portable.h documents its operations. They and everything built on them have internal linkage, for the reason
+// given in kernels.h.
 #if defined(FLUISTER_PORTABLE_SIMD)
 #include "backends/cpu/kernels/simd_portable.h"
 #elif defined(FLUISTER_ARM64)
@@ -12,7 +13,7 @@
 #include "backends/cpu/kernels/simd_avx2.h"
 #endif
 
-// Before a loop over a tile's rows. GCC keeps an array in registers only if its loops are unrolled early.
+// Put this before a loop over a tile's rows. GCC keeps an array in registers only if its loops are unrolled early.
 #if defined(__GNUC__) || defined(__clang__)
 #define FLUISTER_UNROLL _Pragma("GCC unroll 8")
 #else
@@ -25,7 +26,7 @@ namespace {
 
 inline constexpr int kLanes = 8;
 
-// Asks for the memory that a stream of weights reaches next. It may lie past their end.
+// Prefetches the weights that are kPrefetchDistance bytes ahead. That address may lie past their end.
 inline void prefetch_after(const void* reading) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer must not be moved past its array.
   const auto* ahead = reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(reading) + kPrefetchDistance);
@@ -60,7 +61,7 @@ Floats polynomial(Floats x, float first, Rest... rest) {
 // 2^x for x from -125 to 125, given the coefficients of 2^x on [-0.5, 0.5].
 template <typename... Coefficients>
 Floats power_of_two(Floats x, Coefficients... coefficients) {
-  const Floats rounder = splat(0x1.8p23f);  // Adding it leaves the nearest integer in the lowest bits.
+  const Floats rounder = splat(0x1.8p23f);  // Adding this leaves the nearest integer in the lowest bits.
   const Floats rounded = x + rounder;
   return add_to_exponent(polynomial(x - (rounded - rounder), coefficients...), rounded);
 }

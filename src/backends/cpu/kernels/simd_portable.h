@@ -9,12 +9,12 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "base/half.h"
 
-// Plain loops, for the compiler to vectorize with what every CPU of the architecture has.
+// The vector operations as plain loops, which the compiler vectorizes with the architecture's baseline instructions.
 namespace fluister::cpu {
 namespace {
 
 inline constexpr const char* kFamily = "portable";
-inline constexpr int kFloatTileRows = 2;  // Sixteen registers of four floats hold no more.
+inline constexpr int kFloatTileRows = 2;  // A taller tile does not fit in sixteen registers of four floats.
 inline constexpr bool kHasFastFloat16 = false;
 
 struct Floats {
@@ -85,7 +85,8 @@ inline Floats hadamard(Floats x) {
   return Floats{q, r, s, t, q, r, s, t} + Floats{u, v, w, z, -u, -v, -w, -z};
 }
 
-// Rounds values from -128 to 255 and stores their low bytes: for each lane a quad, of `a`, `b`, `c` and `d`.
+// Rounds values from -128 to 255 and stores their low bytes. Each lane gives one quad, from `a`, `b`, `c` and `d` in
+// that order.
 inline void store_quads(Floats a, Floats b, Floats c, Floats d, std::uint8_t* to) {
   const auto byte = [](float value) { return std::bit_cast<std::uint32_t>(value + 0x1.8p23f) & 0xffu; };
   std::uint32_t quads[8];

@@ -5,11 +5,11 @@
 #include "backends/cpu/kernels/int8_formats.h"
 #include "backends/cpu/kernels/simd.h"
 
-// The 8-bit products, written once over a small integer tile.
+// The int8 matmuls, written once in terms of a small integer tile that each instruction set supplies.
 namespace fluister::cpu {
 namespace {
 
-// What the rows of a product are. Panels are weights or keys for the first, and values for the second.
+// What the rows of a matmul are. Activations are multiplied by weights or keys, and probabilities by values.
 enum class RowKind { activations, probabilities };
 
 struct TileOperands {
@@ -20,7 +20,7 @@ struct TileOperands {
   std::ptrdiff_t blocks;
 };
 
-// A `Tile` is a Format with kPanels, the most that it takes at once, and
+// A `Tile` is a Format (see quantizers.h) with kPanels, the most panels that it takes at once, and this function:
 //   template <RowKind, int Rows, int Panels> static void sum(const TileOperands&, int32_t (&)[Rows][Panels][16]);
 template <typename Tile>
 struct TiledMatmuls : Tile {
@@ -79,8 +79,8 @@ struct TiledMatmuls : Tile {
     return reinterpret_cast<const float*>(panel_end - kPanelScaleBytes);
   }
 
-  // One row of a panel. The product is rounded before the sum, as in int16_sum_jit.cc: compilers would fuse a plain
-  // one.
+  // Scales one row of a panel's sums and adds `added`. To match int16_sum_jit.cc bit for bit, the product must be
+  // rounded before the addition. A multiply_add() with zero keeps compilers from fusing the two.
   static void scale(const std::int32_t* sums, float row_scale, const float* scales, const float* added, float* out) {
     if constexpr (requires { Tile::scale_at_once; }) {
       Tile::scale_at_once(sums, row_scale, scales, added, out);
@@ -92,9 +92,9 @@ struct TiledMatmuls : Tile {
   }
 };
 
-// The tile of a CPU that adds a quad's products to 32-bit sums. `Dot` is a Format with kPanels, and
-//   Sums splat_sums(int32_t), void store_sums(Sums, int32_t*)    for the 16 columns of a panel
-//   Step load_step(const uint8_t*)                               their quads
+// The tile for a CPU that can add a quad's products to 32-bit accumulators. `Dot` is a Format with kPanels and:
+//   Sums splat_sums(int32_t), void store_sums(Sums, int32_t*)    the sums of the 16 columns of a panel
+//   Step load_step(const uint8_t*)                               one quad of each of those columns
 //   template <RowKind> Sums add(Sums, Step, int32_t quad)
 template <typename Dot>
 struct DotTile : Dot {

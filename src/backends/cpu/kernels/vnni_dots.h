@@ -2,12 +2,12 @@
 
 #include "backends/cpu/kernels/tiled_matmuls.h"
 
-// The tests include SIMDe's stand-ins for these intrinsics instead, so that they run on any CPU.
+// The tests include SIMDe's emulation of these intrinsics instead, so that they run on any CPU.
 #if !defined(SIMDE_ENABLE_NATIVE_ALIASES)
 #include <immintrin.h>
 #endif
 
-// vpdpbusd multiplies unsigned bytes by signed ones. So weights have an offset.
+// vpdpbusd multiplies unsigned bytes by signed bytes, so the weights are offset to be unsigned.
 namespace fluister::cpu {
 namespace {
 
@@ -21,13 +21,14 @@ struct VnniFormat : Int16SumFormat {
   }
 };
 
-// The intrinsics' types have 64-bit lanes. Sums kept in those make GCC copy and spill them at every step.
+// The intrinsics' vector types have 64-bit lanes. If the sums have those types, GCC copies and spills them at every
+// step.
 #if defined(__GNUC__) || defined(__clang__)
 #define FLUISTER_LANES_OF(Vector) std::int32_t __attribute__((vector_size(sizeof(Vector))))
 #define FLUISTER_AVX_DPBUSD _mm256_dpbusd_epi32
 #else
 #define FLUISTER_LANES_OF(Vector) Vector
-// cl gives the other name AVX-512's encoding, whatever the target.
+// MSVC gives _mm256_dpbusd_epi32 the AVX-512 encoding, whatever the target.
 #define FLUISTER_AVX_DPBUSD _mm256_dpbusd_avx_epi32
 #endif
 
@@ -90,10 +91,10 @@ struct Avx512VnniDot : VnniFormat {
   }
 
 #if defined(__AVX512VNNI__)
-  // TiledMatmuls::scale() in one vector.
+  // TiledMatmuls::scale() with a single vector.
   static void scale_at_once(const std::int32_t* sums, float row_scale, const float* scales, const float* added,
                             float* out) {
-    // GCC 12 warns of its own header if there is no mask.
+    // The form without a mask makes GCC 12 warn about its own header.
     const __m512 floats = _mm512_maskz_cvtepi32_ps(0xffff, _mm512_loadu_si512(sums));
     const __m512 scaled = _mm512_mul_ps(floats, _mm512_set1_ps(row_scale));
     const __m512 product = _mm512_fmadd_ps(scaled, _mm512_loadu_ps(scales), _mm512_setzero_ps());

@@ -1,18 +1,20 @@
-// What the host and the kernels agree on. It is C++, GLSL and OpenCL C at once, and so has no guard of its own.
+// The data layouts that the host and the kernels share. This file is compiled as C++, GLSL and OpenCL C, so it has no
+// include guard.
 
-// Rows are whole blocks of this many values, with zeros after the last. A head of attention is one block.
+// Rows are padded with zeros to whole blocks of this many values. One attention head is one block.
 #define BLOCK 64
-// A packed row has 16 words of bytes for each block, and then a float for each to multiply them by.
-// It is an odd number of cache lines, so that one head's keys do not compete for a set.
+// A "packed" row is quantized to int8. It has 16 words of values for each block, followed by one float32 scale for each
+// block. Its length is an odd number of cache lines, so that the keys of one head do not compete for a cache set.
 #define PACKED_ROW_WORDS(blocks) ((((blocks) + ((blocks) + 15) / 16) | 1) * 16)
 
-// A panel of weights gives one block of results. For each block of depth it has [4 quads][64 columns] of 16 bytes, in
-// which column 4 * i + j lies at 16 * j + i, and then the columns' scales. The columns' biases come last.
+// A panel of weights has the 64 columns that give one block of results. For each block of depth it has [4 quads][64
+// columns] of 16 int8 values, followed by the columns' scales. Column 4 * i + j is stored at position 16 * j + i. The
+// columns' biases come at the end of the panel.
 #define PANEL_SCALES 1024
 #define PANEL_BLOCK_WORDS 1088
 #define PANEL_WORDS(blocks) ((blocks)*PANEL_BLOCK_WORDS + BLOCK)
 
-// One dispatch serves the caches of so many windows.
+// One dispatch can bind the KV caches of this many windows.
 #define WINDOWS_IN_DISPATCH 4
 
 // The control buffer starts with these words for each window. A row of a mask has two words for each 64 slots.
@@ -23,22 +25,23 @@
 #define WINDOW_MASK_AT 4
 #define WINDOW_WORDS 5
 
-// Each starts with the number of the first row of workgroups, since a long dispatch is cut into several.
-// `x_blocks` is the length of a row of x, and `x_first` the first block of it that is meant.
+// The parameters of the kernels. Each struct starts with `first_y`, the index of the first row of workgroups, because a
+// long dispatch is cut into several. A field `x_blocks` is the length of a row of the buffer x, and `x_first` is the
+// first block of that row to use.
 
 struct RowsParameters {
   int first_y;
-  int width;  // Of the source.
+  int width;  // The width of the source.
   int source_blocks;
   int source_first;
   int source_first_row;
   int source_rows;
-  int blocks;  // That are written.
+  int blocks;  // The number of blocks to write.
   int result_blocks;
   int result_first;
   int normalizes;
-  int patch_stride;  // If not zero, a result is the three taps of a convolution.
-  int taken_at;      // If not negative, where the control buffer lists the source rows.
+  int patch_stride;  // If not zero, a result row is the three input rows of a convolution (im2col).
+  int taken_at;      // If not negative, the offset of the source rows' indices in the control buffer.
 };
 
 struct ProductParameters {
@@ -74,7 +77,7 @@ struct StoreParameters {
   int value_blocks;
   int value_first;
   int first_window;
-  int slots_at;  // Where the control buffer has each row's slot.
+  int slots_at;  // The offset of the rows' slots in the control buffer.
 };
 
 struct ScoresParameters {

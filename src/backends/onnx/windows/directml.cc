@@ -10,7 +10,8 @@
 
 namespace fluister::onnx {
 
-// The start of IDMLDevice. In a nameless namespace, the compiler could conclude that nothing implements it.
+// The first member of IDMLDevice. It is not in an anonymous namespace, because the compiler could then conclude that
+// nothing implements it.
 struct DirectMlDevice : ID3D12Object {
   virtual HRESULT STDMETHODCALLTYPE check_feature(int feature, UINT question_size, const void* question,
                                                   UINT answer_size, void* answer) = 0;
@@ -20,7 +21,7 @@ namespace {
 
 using Microsoft::WRL::ComPtr;
 
-// Neither DirectML.h nor dml_provider_factory.h is in a package that a cross-compiler can have.
+// These are copied from DirectML.h and dml_provider_factory.h, which are in no package that a cross-compiler can use.
 constexpr GUID kDirectMlDeviceInterface = {
     0x6dbd6437, 0x96fd, 0x423f, {0xa9, 0x8c, 0xae, 0x5e, 0x7c, 0x2a, 0x57, 0x3f}};
 constexpr int kFeatureLevelOfProvider = 0x5000;
@@ -28,7 +29,7 @@ constexpr int kFeatureOfDataTypes = 0;
 constexpr int kDataTypeFloat16 = 2;
 using CreateDirectMlDevice = HRESULT WINAPI(ID3D12Device*, int flags, int feature_level, const GUID&, void**);
 
-// The start of OrtDmlApi.
+// The first members of OrtDmlApi.
 struct ProviderFunctions {
   void* append_by_number;
   OrtStatus*(ORT_API_CALL* append_with_queue)(OrtSessionOptions*, IUnknown* device, ID3D12CommandQueue*);
@@ -102,7 +103,7 @@ class Direct3dGpu final : public DirectMlGpu {
     const auto create = function_in<decltype(D3D12CreateDevice)>(SharedLibrary("d3d12.dll"), "D3D12CreateDevice");
     expect_ok(create(&adapter, D3D_FEATURE_LEVEL_11_0, IID_PPV_ARGS(gpu.GetAddressOf())), "open the GPU");
     describe(adapter, *gpu.Get(), info);
-    // A whole part of a graph is one submission, which may take more than the 2 s that Windows allows.
+    // A whole part of a graph is one submission, which may take longer than Windows' GPU timeout of 2 s.
     const D3D12_COMMAND_QUEUE_DESC queue = {.Type = D3D12_COMMAND_LIST_TYPE_DIRECT,
                                             .Flags = D3D12_COMMAND_QUEUE_FLAG_DISABLE_GPU_TIMEOUT};
     expect_ok(gpu->CreateCommandQueue(&queue, IID_PPV_ARGS(queue_.GetAddressOf())), "make a queue");
