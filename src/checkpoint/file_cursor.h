@@ -9,8 +9,8 @@
 
 namespace fluister {
 
-// Reads the small fields of a model file in order. Where the file ends too soon, it throws that the file is
-// incomplete and that `thing` was being read.
+// Reads the small fields of a model file in order. If the file ends too soon, it throws an error that names the `thing`
+// that was being read.
 class FileCursor {
  public:
   explicit FileCursor(const InputFile& file) : file_(file) {}
@@ -18,7 +18,7 @@ class FileCursor {
   std::uint64_t position() const { return position_; }
   bool at_end() const { return position_ == file_.size(); }
 
-  // The result is valid until the next call. The caller bounds `size`.
+  // The result is valid until the next call. The caller must limit `size`.
   std::string_view bytes(std::size_t size, std::string_view thing);
   void skip(std::uint64_t size, std::string_view thing);
 

@@ -43,9 +43,9 @@ FileKind identify(const InputFile& file) {
   FileCursor cursor(file);
   const std::string_view start = cursor.bytes(std::min<std::uint64_t>(file.size(), kLongestStart), "the header");
   if (start.starts_with("lmgg")) return FileKind::ggml;
-  // The length of a JSON object in 64 bits, then the object.
+  // safetensors starts with the 64-bit length of a JSON object, followed by the object.
   if (start.substr(4).starts_with("\0\0\0\0{"sv)) return FileKind::safetensors;
-  // A small version in 32 bits, a small length in 16 bits, then a class name.
+  // CTranslate2 starts with a small 32-bit version and a small 16-bit length, followed by a class name.
   if (start.substr(1).starts_with("\0\0\0"sv) && start[5] == 0 && start[6] >= 'A' && start[6] <= 'Z') {
     return FileKind::ctranslate2;
   }

@@ -11,7 +11,8 @@ namespace fluister {
 
 enum class FileKind { ggml, safetensors, ctranslate2 };
 
-// Tells by its first bytes what `file` is. For anything else it throws what it seems to be, and the cure.
+// Identifies a file's format by its first bytes. For an unsupported file, it throws an error that says what the file
+// seems to be and what to do.
 FileKind identify(const InputFile& file);
 
 // The first of `names` that is in `folder`.

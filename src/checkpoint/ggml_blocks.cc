@@ -15,12 +15,12 @@ namespace {
 template <int Count>
 using Bytes = std::array<std::uint8_t, Count>;
 
-// The small integers that stand for a block's values.
+// The quantized values of a block, as small unsigned integers.
 template <int Count>
 using Levels = std::array<std::uint8_t, Count>;
 
-// Unpacks fields of `Bits` bits. The bytes come in runs of `Run`, and a run gives the lowest field of each of its
-// bytes, then the next field of each, and so on.
+// Unpacks fields of `Bits` bits. The bytes come in runs of `Run`. A run gives the lowest field of each of its bytes,
+// then the next field of each, and so on.
 template <int Bits, int Run, std::size_t Size>
 Levels<Size * 8 / Bits> unpack(const std::array<std::uint8_t, Size>& bytes) {
   Levels<Size * 8 / Bits> levels;
@@ -40,7 +40,7 @@ Levels<Size> join(std::array<std::uint8_t, Size> low, const std::array<std::uint
   return low;
 }
 
-// The inverse of unpack(), for the field that lies `Skipped` bits above the lowest.
+// The inverse of unpack(). It packs the field that starts `Skipped` bits above the lowest bit of each level.
 template <int Bits, int Run, int Skipped = 0, std::size_t Size>
 Bytes<Size * Bits / 8> pack(const std::array<std::uint8_t, Size>& levels) {
   Bytes<Size * Bits / 8> bytes{};
@@ -54,7 +54,7 @@ Bytes<Size * Bits / 8> pack(const std::array<std::uint8_t, Size>& levels) {
   return bytes;
 }
 
-// A block of one group.
+// Quantizes a block of 32 values that share one step and one minimum.
 struct Fitted {
   Fitted(const float* values, int count, Line (*fit)(std::span<const float>, int)) {
     const Line line = fit({values, 32}, count);
@@ -77,7 +77,7 @@ void map_levels(const std::uint8_t* levels, Line line, float* values) {
 
 // Bit i of the 32 is the fifth bit of value i.
 Levels<32> five_bit_levels(const Bytes<16>& low, const Bytes<4>& high) {
-  // A table makes eight levels of each byte at once.
+  // A lookup table expands each byte into eight levels at once.
   static constexpr auto kSpread = [] {
     std::array<Levels<8>, 256> table{};
     for (int byte = 0; byte < 256; ++byte) {
@@ -172,9 +172,10 @@ struct BlockQ8Type0 {
   }
 };
 
-// The K types hold 256 values in groups. A group's step and minimum are small multiples of the block's units.
+// The K types divide a block of 256 values into groups. A group's step (scale) and minimum are themselves quantized, as
+// small multiples of the block's units.
 
-// With steps and negated minimums from 0 to `most`.
+// Quantizes groups that have a minimum. Their steps and negated minimums are quantized to the range 0 to `most`.
 template <int Groups>
 struct FittedGroups {
   FittedGroups(const float* values, int count, int most) {
@@ -202,7 +203,7 @@ struct FittedGroups {
   Levels<256> levels;
 };
 
-// Sixteen groups without a minimum. Their steps are levels too, of which the middle one is zero.
+// Quantizes sixteen groups without a minimum. Their steps are quantized too, with the middle level as zero.
 struct FittedSteps {
   FittedSteps(const float* values, int count, int step_count) {
     std::array<float, 16> exact;
@@ -224,7 +225,7 @@ struct FittedSteps {
 
 struct BlockQ2K {
   static constexpr int kValues = 256;
-  Bytes<16> groups;  // The step in the low half, the negated minimum in the high half.
+  Bytes<16> groups;  // The step is in the low four bits, and the negated minimum in the high four.
   Bytes<64> low;
   Half step_unit;
   Half minimum_unit;
@@ -266,8 +267,9 @@ struct BlockQ3K {
   }
 };
 
-// Six-bit steps and negated minimums of eight groups. Those of the first four are the low bits of `steps` and
-// `minimums`. Those of the last four have four bits in `rest`, under the two bits that the first four leave free.
+// The six-bit steps and negated minimums of eight groups. For the first four groups, they are the low six bits of
+// `steps` and `minimums`. For the last four groups, the low four bits are in `rest`, and the high two bits are the
+// remaining bits of `steps` and `minimums`.
 struct EightGroups {
   Half step_unit;
   Half minimum_unit;

@@ -8,7 +8,7 @@
 
 #include "checkpoint/stored_array.h"
 
-// Reads the JSON in a model's files, which may hold anything.
+// Helpers for reading the JSON in a model's files, which cannot be trusted to have any particular structure.
 namespace fluister {
 
 inline constexpr std::uint64_t kMaxJsonBytes = std::uint64_t{8} << 20;

@@ -12,7 +12,8 @@ int nearest_level(float value, Line line, float inverse_step, int count) {
   return static_cast<int>(std::clamp(level, 0.0f, static_cast<float>(count - 1)));
 }
 
-// Tries `line` with some shorter and longer steps, each refitted by least squares to the levels that it gives.
+// Tries `line` with several shorter and longer steps. Each is refitted by least squares to the levels that it gives,
+// and the best is returned.
 Line improve(std::span<const float> values, const Line line, int count) {
   const bool has_offset = line.zero_level == 0;
   const auto size = static_cast<double>(values.size());
@@ -20,7 +21,7 @@ Line improve(std::span<const float> values, const Line line, int count) {
   double least_error = std::numeric_limits<double>::infinity();
   for (int trial = -4; trial <= 8; ++trial) {
     const float inverse = inverse_of(line.step) * (1 + 0.2f * static_cast<float>(trial) / static_cast<float>(count));
-    double sum_l = 0, sum_ll = 0, sum_v = 0, sum_lv = 0;  // Of levels and values.
+    double sum_l = 0, sum_ll = 0, sum_v = 0, sum_lv = 0;  // l is a level, and v a value.
     for (const float value : values) {
       const double level = nearest_level(value, line, inverse, count) - line.zero_level;
       sum_l += level;
@@ -32,7 +33,7 @@ Line improve(std::span<const float> values, const Line line, int count) {
     if (sum_ll == 0 || (has_offset && spread == 0)) continue;
     const double offset = has_offset ? std::min(0.0, (sum_ll * sum_v - sum_l * sum_lv) / spread) : 0;
     const double step = (sum_lv - offset * sum_l) / sum_ll;
-    // Less the sum of the squared values, which is the same for all.
+    // This leaves out the sum of the squared values, which is the same for every candidate.
     const double error = size * offset * offset - 2 * offset * sum_v - step * step * sum_ll;
     if (error >= least_error) continue;
     least_error = error;

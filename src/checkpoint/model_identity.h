@@ -15,10 +15,11 @@ namespace fluister {
 // same in every file format that stores them without loss.
 std::uint64_t hash_first_rows(const Checkpoint& checkpoint, const std::function<bool(std::string_view)>& is_sampled);
 
-// The same for all tensors, which tells apart even a model of which only inner layers were fine-tuned.
+// Like hash_first_rows(), for all tensors. It also distinguishes models that differ only in their inner layers.
 std::uint64_t thorough_fingerprint_of(const Checkpoint& checkpoint);
 
-// A hash of the sizes and modification times of the model's files. It is quick, but a copy may have another.
+// A hash of the sizes and modification times of the model's files. It is quick, but a copy of the model may have a
+// different stamp.
 std::uint64_t stamp_of(const Checkpoint& checkpoint);
 
 // A hash of every byte of the model's files.

@@ -11,7 +11,7 @@
 namespace fluister {
 namespace {
 
-// Far above any model's, and low enough that no size in bytes overflows.
+// Far more than any model has, but low enough that a size in bytes cannot overflow.
 constexpr std::int64_t kMaxValues = std::int64_t{1} << 40;
 
 class FileTensor final : public Tensor {
@@ -31,7 +31,7 @@ class FileTensor final : public Tensor {
   }
 
  private:
-  // In pieces that stay in the cache between the two steps.
+  // Works in pieces that stay in the CPU's cache between reading and decoding.
   void read_and_decode(std::uint64_t offset, std::span<float> values) const {
     std::array<std::uint8_t, std::size_t{32} * 1024> buffer;
     const StoredType& type = *array_.type;

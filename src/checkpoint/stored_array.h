@@ -19,7 +19,8 @@ using Extents = std::vector<std::int64_t>;  // Outermost first.
 // Such as "384 x 80 x 3".
 std::string describe_shape(const Extents& shape);
 
-// The f32 numbers in the same file that integers are divided by: one for each row, or one for all.
+// The location of the float32 scales that integer weights are divided by. There is one for each row, or one for the
+// whole tensor.
 struct Divisors {
   std::uint64_t offset = 0;
   bool per_row = false;
@@ -34,7 +35,8 @@ struct StoredArray {
   Extents shape;
   std::optional<Divisors> divisors;
 
-  // Throws unless the shape is a possible one for the type and the data lies inside the file.
+  // Returns the size in bytes. Throws if the shape is impossible for the type, or if the data does not lie inside the
+  // file.
   std::uint64_t checked_size() const;
 };
 
@@ -43,7 +45,7 @@ using StoredArrays = std::map<std::string, StoredArray, std::less<>>;
 // Throws if the name is taken.
 void add_array(StoredArrays& arrays, StoredArray array);
 
-// A tensor that reads `array`, which has `rows` x `columns` values, each time it is asked.
+// Makes a tensor that reads its values from the file on every call. `array` must have `rows` x `columns` values.
 TensorPointer make_file_tensor(std::string name, int rows, int columns, StoredArray array);
 
 }  // namespace fluister

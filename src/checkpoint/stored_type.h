@@ -16,7 +16,8 @@ struct StoredType {
   std::string_view name;
   int block_values = 1;
   int block_bytes = 0;
-  // Both take whole blocks, at any alignment. Only the types that we write have `encode`, which needs finite values.
+  // Both functions take whole blocks, at any alignment. `encode` is set only for the types that fluister writes, and
+  // needs finite values.
   void (*decode)(const std::uint8_t* bytes, std::span<float> values) = nullptr;
   void (*encode)(std::span<const float> values, std::uint8_t* bytes) = nullptr;
 

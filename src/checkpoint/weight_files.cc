@@ -35,7 +35,7 @@ WeightFiles find_shards(const fs::path& folder, const std::set<std::string>& nam
 
 WeightFiles find_from_file(const fs::path& path) {
   const FileKind kind = identify(InputFile(path));
-  // Links are not followed: in the Hugging Face cache, they lead away from the model's other files.
+  // Symbolic links are not resolved, because in the Hugging Face cache they lead away from the model's other files.
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
   if (kind != FileKind::safetensors) return {kind, folder, {path}};
   if (path.filename() == "adapter_model.safetensors") fail_adapter(path);
@@ -68,7 +68,7 @@ WeightFiles find_in_folder(const fs::path& folder) {
 }  // namespace
 
 WeightFiles find_weight_files(const fs::path& path) {
-  std::error_code unreadable;  // Opening it as a file then says why.
+  std::error_code unreadable;  // If the path is unreadable, opening it as a file gives the reason.
   return fs::is_directory(path, unreadable) ? find_in_folder(path) : find_from_file(path);
 }
 

@@ -35,7 +35,8 @@ std::uint64_t checksum_of(const PreparedParts& parts, ThreadPool& threads, const
   return checksum(ranges, threads, cancellation);
 }
 
-// Writes whole large pages. Linux can then cache and map the file in such pages, which makes decoding faster.
+// Writes in units of one large page. Linux can then cache and map the file with large pages, which makes decoding
+// faster.
 class PageWriter {
  public:
   explicit PageWriter(AtomicFile& file) : file_(file) {}

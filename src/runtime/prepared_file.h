@@ -9,10 +9,11 @@
 #include "fluister/cancellation.h"
 #include "graph/prepared_parts.h"
 
-// The file of prepared weights: a header, a directory in JSON, and the parts. Checksums cover all that is read.
+// The file format of the packed-weight cache: a header, a directory in JSON, and the parts, each aligned to 64 bytes.
+// One checksum covers the directory and another covers the parts. weight_cache.h explains how these files are used.
 namespace fluister {
 
-// What the parts were made from, and by what.
+// The software that packed the weights, and the model files that they came from.
 struct PreparedOrigin {
   std::string maker;
   std::uint64_t stamp = 0;  // See model_identity.h.
@@ -21,12 +22,13 @@ struct PreparedOrigin {
 
 class PreparedFile {
  public:
-  // Maps it and checks its directory. Throws if that is damaged.
+  // Maps the file and checks its directory. Throws if the directory is damaged.
   explicit PreparedFile(const std::filesystem::path& path);
 
   const PreparedOrigin& origin() const { return origin_; }
 
-  // Reads them all once, and throws if any is damaged. They last as long as this does.
+  // Reads all parts once to verify their checksum, and throws if it is wrong. The parts are valid as long as this
+  // object lives.
   PreparedParts verified_parts(ThreadPool& threads, const Cancellation* cancellation) const;
 
  private:
@@ -37,7 +39,7 @@ class PreparedFile {
   std::uint64_t checksum_ = 0;
 };
 
-// The file appears whole or not at all, and whoever has mapped an earlier one keeps that.
+// Writes the file atomically. A process that has mapped an earlier version keeps using that version.
 void write_prepared_file(const std::filesystem::path& path, const PreparedOrigin& origin, const PreparedParts& parts,
                          ThreadPool& threads, const Cancellation* cancellation);
 

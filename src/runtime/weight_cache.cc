@@ -13,14 +13,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Any release may pack or freeze differently, and a library, driver or variant may have spoiled the padding.
+// Describes the software that makes a file. Any release may pack weights or compute frozen padding differently, and a
+// faulty library, driver or kernel variant may have spoiled the padding.
 std::string producer_of(const DeviceInfo& device) {
   constexpr const char* kRelease = "fluister " FLUISTER_VERSION;
   if (device.library.empty()) return kRelease;
   return fmt::format("{}, {} {} {}", kRelease, device.library, device.driver, device.instruction_set);
 }
 
-// A process that was killed while it wrote leaves hundreds of megabytes behind.
+// A process that is killed while it writes leaves a temporary file of hundreds of megabytes.
 void remove_abandoned_files(const fs::path& folder) {
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
   std::error_code ignored;
@@ -43,7 +44,8 @@ WeightCache::WeightCache(const Checkpoint& checkpoint, std::uint64_t fingerprint
       fingerprint_(fingerprint),
       stamp_(stamp_of(checkpoint)) {
   if (device.prepared_format().empty()) return;
-  // One model in two file formats has one fingerprint, but other contents.
+  // The name includes the file format, because the same model in two formats has one fingerprint but different
+  // contents.
   std::string format = checkpoint.format;
   std::replace(format.begin(), format.end(), ' ', '-');
   name_ = fmt::format("{}{}-{}{}", prepared_name_prefix(fingerprint_), format, device.prepared_format(),
@@ -55,7 +57,8 @@ WeightCache::WeightCache(const Checkpoint& checkpoint, std::uint64_t fingerprint
   say(options.on_note, "Preparing this model's weights for {}. Later runs will start at once.", device.info().name);
 }
 
-// A copy has other times than its original. Reading it once must be enough.
+// A copy of a model has different file times, so its contents must be hashed. A marker file records the match, so that
+// each copy is hashed only once.
 bool WeightCache::has_contents(std::uint64_t contents) const {
   const fs::path mark = folder_ / fmt::format("{}copy-{:016x}-{:016x}{}", prepared_name_prefix(fingerprint_), stamp_,
                                               contents, kPreparedExtension);

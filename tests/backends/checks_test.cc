@@ -58,16 +58,18 @@ TEST(Cases, ReluDoesNotPassForGeluEvenWithUniformQuantization) {
   }));
 }
 
-// Rows are points on a circle, so that their distances survive the norm.
+// The rows are points on a circle, so that the layer norm preserves their distances.
 TEST(Reference, MergesTheCheapestPairsAndCountsTheirRows) {
   Values input;
-  // The first span and the ninth give every channel a deviation of 1, so that the mean square is about angle^2.
+  // The first and ninth spans give every channel a standard deviation of 1, so the mean squared difference of two rows
+  // is about the square of the angle between them.
   constexpr float kEighth = std::numbers::pi_v<float> / 4;
   for (const float angle : {kEighth, 2.f, 2.f, 2.f, 2.1f, 2.1f, 2.1f, 5.f, 6.f, 6.15f, 6.27f, 8.f, 5 * kEighth}) {
     for (int i = 0; i < kTrialHeadSize / 4; ++i)
       input.insert(input.end(), {std::cos(angle), -std::cos(angle), std::sin(angle), -std::sin(angle)});
   }
-  // The two long spans are closest, but cost 1.5 * 0.1^2. Row 9 costs 0.5 * 0.15^2 with row 8, and less with row 10.
+  // The two long spans are closest, but joining them costs 1.5 * 0.1^2. Joining row 9 costs 0.5 * 0.15^2 with row 8,
+  // and less with row 10.
   GraphBuilder g;
   g.merge_rows({g.input({13, kTrialHeadSize}), 0.013f});
   const auto device = make_reference_device();
@@ -80,7 +82,7 @@ TEST(Reference, MergesTheCheapestPairsAndCountsTheirRows) {
   EXPECT_EQ(trial.run(), expected);
 }
 
-// The cases compare with the reference device, so this says what padding means.
+// The op cases only compare devices with the reference device. This test checks what padding means on that device.
 TEST(Reference, PaddingFillsTheSlotsAfterAShortWindow) {
   const auto device = make_reference_device();
   const auto filled = [&](Values rows) {

@@ -16,11 +16,12 @@ namespace {
 
 using Row = std::array<float, kBlockDepth>;
 
-// Rows whose product with themselves is as large as the limits allow: for each count of equal values, in either sign.
+// Rows whose dot product with themselves is as large as the limits allow. There is one for each number of equal nonzero
+// values, with each sign.
 std::vector<Row> extreme_rows() {
   std::vector<Row> rows;
   for (int count = 1; count <= kBlockDepth; ++count) {
-    for (const int step : {1, 8}) {  // The second fills quads, and so pairs, first.
+    for (const int step : {1, 8}) {  // A step of 8 fills whole quads, and so pairs, first.
       for (const float sign : {1.0f, -1.0f}) {
         Row& row = rows.emplace_back();
         for (int i = 0; i < count; ++i) row[i * step % kBlockDepth + i * step / kBlockDepth] = sign;
@@ -81,7 +82,8 @@ TEST_P(EveryInstructionSet, WeightedValuesDoNotOverflowAtTheQuantizationLimits) 
     kernels.quantize_values(&values[0][0], kPanelColumns, panel);
     std::array<float, kPanelColumns> found{};
     kernels.weigh_values({&weights, 1, 1, panel, 1, nullptr, found.data(), 0});
-    // The mean of equal values, but for rounding both factors to at least 28 steps. An overflow flips the sign.
+    // The result is the mean of equal values, except that both operands are quantized, to at least 28 steps. An
+    // overflow would flip the sign.
     ASSERT_THAT(found, testing::Each(testing::FloatNear(row[0] * total, total / 28)));
   }
 }
@@ -92,7 +94,7 @@ TEST_P(EveryInstructionSet, PassesTheSelfCheck) {
   }
 }
 
-// So the accuracy of the one is that of the other, and they can share prepared weights.
+// This is why an accuracy result holds for the whole family, and why its members can share packed weights.
 TEST_P(EveryInstructionSet, IsBitIdenticalToTheBaselineOfItsFamily) {
   const std::string_view family = kernels.family;
   const Kernels& baseline = choose_kernels(family == "x86" ? "avx2" : family);

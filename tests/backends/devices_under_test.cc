@@ -15,7 +15,7 @@
 namespace fluister {
 namespace {
 
-// What a matrix provider must do, so that our side of them is tested without their libraries.
+// A naive matrix provider, so that the cpu device's side of the interface is tested without any library.
 template <typename Factor, typename Sum>
 void multiply_plainly(const ProvidedProduct<Factor, Sum>& product) {
   for (int row = 0; row < product.row_count; ++row) {

@@ -12,10 +12,10 @@
 
 namespace fluister {
 
-// Those that this CPU has, and emulated ones.
+// The kernels of every instruction set that this CPU has, and the emulated ones.
 std::vector<const cpu::Kernels*> kernels_under_test();
 
-// With variants that every GPU has, so that nothing is timed. scripts/test-gpus tries the others.
+// Options that name variants that every GPU has, so that no tuning runs. scripts/test-gpus tests the other variants.
 DeviceOptions plain_gpu(const std::string& name, int threads = 1);
 
 // `name` as GoogleTest accepts it.
@@ -24,7 +24,8 @@ std::string test_name(std::string name);
 struct DeviceUnderTest {
   std::string name;
   std::function<std::unique_ptr<Device>(int threads)> make;
-  bool is_bit_identical = true;  // Whatever the threads and the other rows.
+  // Whether results are the same for any number of threads and any other rows in the batch.
+  bool is_bit_identical = true;
 };
 
 void PrintTo(const DeviceUnderTest& device, std::ostream* stream);

@@ -2,7 +2,7 @@
 
 #include "backends/cpu/kernels/kernels.h"
 
-// The source of the VNNI kernels, with SIMDe's stand-ins for its intrinsics, so that it runs on any CPU.
+// The VNNI kernels, compiled with SIMDe's emulation of their intrinsics so that they run on any CPU.
 namespace fluister::cpu {
 
 const Kernels& emulated_avx_vnni_kernels();

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// On whichever driver is installed. The op suite runs on it too.
+// These tests use whichever driver is installed. The op suite runs on that driver too.
 class Gpu : public testing::TestWithParam<std::string> {
  protected:
   std::unique_ptr<Device> make(const std::map<std::string, std::string>& settings = {}) const {

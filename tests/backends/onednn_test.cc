@@ -6,7 +6,7 @@
 namespace fluister {
 namespace {
 
-// oneDNN has a kernel for each number of rows, and in version 2.6 one of them is wrong.
+// oneDNN generates a kernel for each number of rows, and in version 2.6 one of them is wrong.
 TEST(OneDnn, MultipliesEveryNumberOfRows) {
   const auto device = make_device({"onednn:cpu"});
   for (int rows = 1; rows <= 36; ++rows) {
@@ -18,7 +18,7 @@ TEST(OneDnn, MultipliesEveryNumberOfRows) {
 }
 
 TEST(OneDnn, Int8MatmulOfTheLargestValuesDoesNotSaturate) {
-  // The rotation turns this row into equal values, which all become the largest byte.
+  // The rotation turns this row into equal values, which are all quantized to the largest int8 value.
   constexpr int kSize = cpu::kRotationSize;
   std::vector<float> row(kSize);
   for (int i = 0; i < kSize; ++i) {

@@ -33,7 +33,7 @@ TEST_P(EveryDevice, LinearWithWeightsThatAreExactInFloat16) {
   EXPECT_TRUE(passes({.prepare = prepare, .judge = evenly_within(product_error(rounding_of(*device), 300))}, *device));
 }
 
-// Whole blocks make the device share buffers between values, and prepare one input for several products.
+// Whole transformer blocks make the device share buffers between values, and quantize one input for several matmuls.
 Trial encoder_blocks_trial(Device& device) {
   constexpr int kRows = 77;
   Sampler sample;
@@ -56,7 +56,7 @@ TEST_P(EveryDevice, EncoderBlocksDoNotDependOnThreads) {
   const Judge judge = evenly_within(2 * product_error(rounding_of(*device), 128));
   EXPECT_TRUE(passes({.prepare = encoder_blocks_trial, .judge = judge}, *device));
   if (!GetParam().is_bit_identical) return;
-  // Three threads divide the rows, and four the columns.
+  // With three threads the cpu device divides the rows among them, and with four it divides the columns.
   const Values expected = encoder_blocks_trial(*device).run();
   for (const int threads : {1, 4}) EXPECT_EQ(encoder_blocks_trial(*GetParam().make(threads)).run(), expected);
 }

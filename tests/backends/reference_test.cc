@@ -4,7 +4,7 @@
 
 #include "backends/reference/reference_device.h"
 
-// The oracle itself, against values worked out from the definitions.
+// Tests of the reference device itself, against values that are worked out from the definitions.
 namespace fluister {
 namespace {
 

@@ -127,7 +127,7 @@ TEST(ThreadPlacement, LeavesOutLittleCoresThatAddLittle) {
   EXPECT_EQ(worthwhile_cores(cores).size(), 4);
   EXPECT_EQ(place_thread(cores, 4, 1).value().allowed, (std::vector{7, 4, 5, 6}));
   EXPECT_EQ(place_thread(cores, 2, 1).value().allowed, (std::vector{7, 4, 5, 6}));
-  // The user asked for more.
+  // The user asked for more threads than there are fast cores.
   EXPECT_TRUE(place_thread(cores, 5, 4).value().allowed.empty());
 }
 

@@ -11,7 +11,7 @@
 namespace fluister {
 namespace {
 
-// So large that the C library maps it afresh.
+// Large enough that the C library makes a new mapping for it.
 constexpr std::size_t kBufferBytes = 32 * kLargePage;
 
 std::size_t resident_bytes(const Buffer& buffer) {
@@ -22,7 +22,8 @@ std::size_t resident_bytes(const Buffer& buffer) {
   return page * std::count_if(states.begin(), states.end(), [](unsigned char state) { return (state & 1) != 0; });
 }
 
-// Where the system gives large pages unasked, each touch would take one. Its two ends still may.
+// If the system uses large pages by default, each write would commit one. That can still happen at the buffer's two
+// ends.
 TEST(Buffer, CostsOnlyTheSmallPagesThatAreTouched) {
   const Buffer buffer(kBufferBytes);
   for (std::size_t at = 0; at < buffer.size(); at += kLargePage) buffer.as<char>()[at] = 1;

@@ -7,7 +7,7 @@
 namespace fluister {
 namespace {
 
-// The quick part of scripts/fuzz.
+// A quick version of scripts/fuzz, with seeded random changes.
 void expect_survival(const FuzzTarget& target, int changes_per_seed) {
   std::mt19937 random(1);
   int refused = 0;

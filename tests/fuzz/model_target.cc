@@ -15,7 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A whole model is megabytes, of which little is structure, so inputs are changes.
+// A model file has megabytes of weights and little structure. So an input is a change to a valid file, not a whole
+// file.
 struct Change {
   std::uint8_t file;
   std::uint8_t cuts;  // If odd, the file ends after the new bytes.
@@ -57,7 +58,7 @@ void overwrite(const fs::path& path, std::size_t offset, std::string_view bytes,
   fs::resize_file(path, size);
 }
 
-// Does all with a model that trusts its reader, short of running it.
+// Opens a model and does everything that relies on the reader's checks, except running it.
 bool open(const fs::path& path) {
   try {
     WhisperCheckpoint checkpoint = open_whisper_checkpoint(path);
@@ -89,7 +90,7 @@ bool read_model_input(std::string_view input) {
   return accepted;
 }
 
-// Both ends of each file, and the surroundings of tensors' names, unchanged.
+// The seeds cover both ends of each file and the bytes around tensors' names. They leave the file unchanged.
 std::vector<std::string> model_seeds() {
   constexpr std::size_t kLength = 160;
   std::vector<std::string> all;

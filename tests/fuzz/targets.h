@@ -4,18 +4,19 @@
 #include <string_view>
 #include <vector>
 
-// The parsers of what users download or write, ready for any bytes.
+// A parser of files that users download or write. It must handle any bytes.
 namespace fluister {
 
 struct FuzzTarget {
-  // Returns whether the input was accepted. Throwing is a fault: the parser's own errors are caught.
+  // Returns whether the input was accepted. It catches the parser's own errors, so any exception is a bug.
   bool (*run)(std::string_view input);
-  std::vector<std::string> (*seeds)();  // All are accepted.
+  std::vector<std::string> (*seeds)();  // Inputs that are all accepted.
 };
 
 // An input is a grammar, a zero byte, and a text to match.
 extern const FuzzTarget kGrammarTarget;
-// An input is a change to one file of a valid model: its number, an offset or a cut, and bytes to put there.
+// An input is a change to one file of a valid model: the file's number, whether to truncate it, an offset, and the
+// bytes to write there.
 extern const FuzzTarget kModelTarget;
 
 }  // namespace fluister

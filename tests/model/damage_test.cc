@@ -27,7 +27,7 @@ class Damage : public testing::Test {
     EXPECT_THAT([&] { open_whisper_checkpoint(path); }, throws_error(ErrorKind::bad_model, part));
   }
 
-  // Both undo their change.
+  // These two functions undo their change afterwards.
   static void expect_bytes_refused(const fs::path& file, std::size_t offset, const std::string& bytes,
                                    const std::string& part) {
     const std::string before = contents_of(file).substr(offset, bytes.size());
@@ -58,7 +58,8 @@ class DamageToEachFormat : public Damage, public testing::WithParamInterface<std
     }
   }
 
-  // Nearly all of a file is weights, which nothing checks, so this aims at its start and around tensors' names.
+  // Nearly all of a file is weights, which no reader checks. So this picks an offset near the start or near a tensor's
+  // name.
   std::size_t random_place() {
     if (random() % 5 == 0) return random() % 60;
     return std::min(names[random() % names.size()] + random() % 90 - 24, whole.size() - 1);

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each type's worst error, as a share of the peak. The tests' bf16 is cut off, not rounded.
+// The worst error of each type, as a fraction of the tensor's peak. The tests write bf16 by truncating, not rounding.
 constexpr float kHalfError = 0x1p-11f;
 constexpr float kBfloatError = 0x1p-7f;
 constexpr float kInt8Error = 0.51f / 127;

@@ -43,7 +43,8 @@ std::vector<int> shape_of(const std::string& name, const Tensor& tensor) {
   return {tensor.rows(), tensor.columns()};
 }
 
-// In GPT-2's alphabet, where the token of each single byte has a place: the last 68 are written from U+0100 on.
+// Spells each token in GPT-2's byte alphabet. The first 256 tokens are the single bytes, and the last 68 of those are
+// written as U+0100 and up.
 std::vector<std::string> spellings(const WhisperCheckpoint& checkpoint) {
   std::vector<std::string> letters(256);
   for (int id = 0; id < 256; ++id) {
@@ -301,7 +302,7 @@ void expect_same_model(const WhisperCheckpoint& found, const WhisperCheckpoint& 
     const Tensor& tensor = *found.tensor(name);
     ASSERT_EQ(std::tuple(tensor.name(), tensor.rows(), tensor.columns()),
               std::tuple(name, wanted->rows(), wanted->columns()));
-    // Both ends of a tall tensor, in reads that take several of the reader's buffers.
+    // Compare both ends of a tall tensor, with reads that are larger than the reader's buffer.
     const int rows = std::min(tensor.rows(), 1100);
     std::vector<float> values(rows * tensor.columns());
     std::vector<float> wanted_values(values.size());

@@ -15,7 +15,7 @@ using testing::Each;
 using testing::ElementsAre;
 using Bytes = std::vector<std::uint8_t>;
 
-// High bytes of halves whose low byte is zero.
+// The high bytes of float16 values whose low byte is zero.
 constexpr std::uint8_t kOneHalf = 0x38, kOne = 0x3c, kTwo = 0x40, kMinusThree = 0xc2;
 
 std::vector<float> decode(const StoredType& type, const Bytes& bytes) {
@@ -30,7 +30,8 @@ Bytes encode(const StoredType& type, const std::vector<float>& values) {
   return bytes;
 }
 
-// Decodes a block of `size` bytes, zero but for `set`. It follows a block of zeros, so that the stride counts.
+// Decodes a block of `size` bytes that are zero except for `set`. The block follows a block of zeros, so that its
+// stride is tested too.
 void expect_block(const StoredType& type, int size, const std::map<int, std::uint8_t>& set,
                   const std::map<int, float>& expected) {
   ASSERT_EQ(type.block_bytes, size);
@@ -144,7 +145,8 @@ TEST(StoredType, QuantizationErrorIsAtMostHalfAStep) {
   }
 }
 
-// The bounds lie a little above the least error that so many even levels can have on normal values.
+// Each bound is a little above the lowest possible error for that many evenly spaced levels on normally distributed
+// values.
 TEST(StoredType, EveryQuantizedTypeIsNearTheBestErrorForItsBits) {
   std::mt19937 random(1);
   std::normal_distribution<float> normal;

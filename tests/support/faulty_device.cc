@@ -17,8 +17,8 @@
 #include <intrin.h>
 #endif
 
-// Stands in for oneDNN's module. Its onednn:gpu is the cpu device, with the fault that FAULT names. In a trial's timing
-// it takes no time for the graphs that FAST names, and much longer than cpu for the others.
+// A replacement for oneDNN's module. Its onednn:gpu is the cpu device, with the fault that the variable FAULT names. In
+// a device benchmark, the graphs that FAST names take no time, and the others take much longer than on cpu.
 namespace fluister {
 namespace {
 
@@ -38,11 +38,12 @@ void crash() {
 
 struct Health {
   std::string fault = setting("FAULT", "");
-  // Until "vanish" or "nan" sets in: more than a trial takes, and fewer than verify does.
+  // The number of runs before the fault "vanish" or "nan" begins. The default is more than a device benchmark needs,
+  // and fewer than `fluister verify` does.
   int runs_left = std::stoi(setting("RUNS", "50"));
 };
 
-// A trial's model has one encoder layer.
+// The model of a device benchmark has only one encoder layer.
 bool is_for_timing(std::span<const Graph> graphs) { return graphs.size() > 1 && graphs.front().nodes.size() < 20; }
 
 struct FaultyWeights : DeviceWeights {

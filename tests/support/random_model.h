@@ -23,15 +23,16 @@ inline constexpr Dimensions kLargeV3TurboDimensions{
     .decoder = {.positions = 448, .width = 1280, .heads = 20, .layers = 4},
 };
 
-// Weights are computed when they are read, and scaled so that each layer keeps the size of its input. The vocabulary
-// is a valid BPE: Whisper's 256 single bytes, then short runs of the letters a to z, with and without a space before.
+// The weights are computed when they are read, and are scaled so that each layer preserves the variance of its input.
+// The vocabulary is a valid BPE: Whisper's 256 single bytes, then short runs of the letters a to z, with and without a
+// leading space.
 WhisperCheckpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t seed = 1);
 
 // Writes `checkpoint` as a ggml file. Its mel filters, which fluister does not read, are zero.
 void write_test_model(const WhisperCheckpoint& checkpoint, const std::filesystem::path& path,
                       const StoredType& matrix_type = kFloat16);
 
-// That of random_checkpoint(): all bytes, and then made-up words.
+// The vocabulary of random_checkpoint(): all single bytes, followed by made-up words.
 std::vector<std::string> synthetic_vocabulary(int vocabulary_size);
 
 }  // namespace fluister

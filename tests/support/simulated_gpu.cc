@@ -10,9 +10,9 @@
 #include "base/errors.h"
 #include "support/wrapped_device.h"
 
-// Stands in for oneDNN's module. Its onednn:gpu computes on one core with the best kernels, and then waits until it has
-// been as slow as ENCODE_SPEED and DECODE_SPEED say, in GMAC/s. With LOST_AT it is lost at that run of a whole model's
-// encoder, and MEMORY is its size in bytes.
+// A replacement for oneDNN's module. Its onednn:gpu computes on one core with the fastest kernels, and then waits to
+// match the speeds in ENCODE_SPEED and DECODE_SPEED, in GMAC/s. If LOST_AT is set, the device is lost at that run of a
+// whole model's encoder. MEMORY is the size of its memory in bytes.
 namespace fluister {
 namespace {
 
@@ -46,11 +46,11 @@ class PacedProgram final : public Program {
   void run(const Run& run) override {
     const auto start = std::chrono::steady_clock::now();
     const bool encodes = std::holds_alternative<LayerNorm>(graph_.nodes.back().op);
-    // A trial's model has one encoder layer.
+    // The model of a device benchmark has only one encoder layer.
     if (encodes && graph_.nodes.size() > 20) --windows_left_;
     if (windows_left_ <= 0) fail(ErrorKind::device, "The device was lost.");
     real_->run(run);
-    // Projecting is a large product too.
+    // The projection is a large matmul too, so it runs at the encoder's speed.
     const double speed = 1e9 * setting(run.tokens.empty() ? "ENCODE_SPEED" : "DECODE_SPEED", 1e9);
     std::this_thread::sleep_until(start + std::chrono::duration<double>(multiply_adds(graph_, run) / speed));
   }

@@ -8,7 +8,7 @@
 
 namespace fluister {
 
-// Passes all on to a real device. A test's device overrides what it changes.
+// Forwards every call to a real device. A test derives from it and overrides what it wants to change.
 class WrappedDevice : public Device {
  public:
   explicit WrappedDevice(std::unique_ptr<Device> real) : info_(real->info()), real_(std::move(real)) {}

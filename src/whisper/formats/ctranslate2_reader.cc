@@ -37,7 +37,7 @@ constexpr Renaming kCTranslate2Renamings[] = {
     {".positional_embedding", ".position_encodings.encodings"},
 };
 
-// A projection that is stored as one of several equal ranges of rows of a variable.
+// A projection that CTranslate2 fuses with others. It is one of several equal ranges of rows of a variable.
 struct FusedProjection {
   Renaming renaming;
   int part;
@@ -66,7 +66,7 @@ class Variables {
     for (std::uint32_t left = read_count("the number of variables"); left > 0; --left) read_variable();
     for (std::uint32_t left = read_count("the number of aliases"); left > 0; --left) {
       std::string alias = read_string("the name of an alias");
-      // The copy keeps its original's name, under which its scale is stored.
+      // The copy keeps the name of the original, because its scale is stored under that name.
       arrays_.emplace(std::move(alias), get(read_string("the name of an alias")));
     }
   }
@@ -82,7 +82,7 @@ class Variables {
     return found->second;
   }
 
-  // With the divisors that integers need.
+  // Like get(), but also finds the scales of integer weights.
   StoredArray weights(std::string_view name) const {
     StoredArray array = get(name);
     if (array.type == &kInt8 || array.type == &kInt16 || array.type == &kInt32) {
@@ -119,7 +119,7 @@ class Variables {
   }
 
  private:
-  // The length counts a zero at the end.
+  // The stored length includes a terminating zero.
   std::string read_string(std::string_view thing) {
     const std::string_view bytes = cursor_.bytes(cursor_.number<std::uint16_t>(thing), thing);
     if (!bytes.ends_with('\0')) {
@@ -205,7 +205,7 @@ StackDimensions stack_dimensions(const Variables& variables, const std::string& 
   return dimensions;
 }
 
-// The file gives a factor, or an integer that says whether to multiply by the root of the width.
+// The setting is either a factor, or an integer flag that says whether to multiply by the square root of the width.
 void refuse_scaled_embeddings(const Variables& variables) {
   constexpr std::string_view kName = "decoder/scale_embeddings";
   const StoredArray& setting = variables.get(kName);

@@ -20,7 +20,7 @@ struct GgmlType {
   const StoredType* type;
   int tensor_code;
   int file_code;
-  int oldest_version;  // Of the block layouts, that has today's layout for this type.
+  int oldest_version;  // The oldest version of the block layouts in which this type has its current layout.
 };
 
 inline constexpr std::array<GgmlType, 12> kGgmlTypes{{

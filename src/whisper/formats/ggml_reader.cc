@@ -57,7 +57,7 @@ class GgmlReader {
     return dimensions;
   }
 
-  // They follow from the number of mel bins.
+  // The filters are not needed, because they can be computed from the number of mel bins.
   void skip_filters(int mel_bins) {
     read_count("the number of mel filters", mel_bins, mel_bins);
     read_count("the length of a mel filter", kGgmlFilterLength, kGgmlFilterLength);

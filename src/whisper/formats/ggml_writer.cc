@@ -41,7 +41,7 @@ void check_destination(const WhisperCheckpoint& checkpoint, const std::filesyste
   }
 }
 
-// whisper.cpp derives every shape from the header.
+// whisper.cpp derives every tensor's shape from the header, so a model with other shapes cannot be written.
 void check_layout(const WhisperCheckpoint& checkpoint, const std::vector<TensorSlot>& layout) {
   const auto refuse = [](std::string_view finding) {
     fail(ErrorKind::bad_model, "A ggml file cannot hold this model: {}. Use the model as it is.", finding);
@@ -106,7 +106,7 @@ class GgmlWriter {
   void commit() { file_.commit(); }
 
  private:
-  // What whisper.cpp expects, whatever a tensor's own header says.
+  // whisper.cpp expects these types, whatever a tensor's own header says.
   const StoredType& type_for(TensorRole role) const {
     if (role == TensorRole::matrix) return *options_.matrix_type;
     return role == TensorRole::convolution && options_.matrix_type != &kFloat32 ? kFloat16 : kFloat32;

@@ -18,7 +18,7 @@ struct GgmlWriteOptions {
   AtomicFile::Options file;
 };
 
-// Writes a file that whisper.cpp loads, whole or not at all, and never over one of the checkpoint's own files.
+// Atomically writes a model file that whisper.cpp can load. It refuses to overwrite one of the checkpoint's own files.
 // `mel_filters` is [mel_bins][201].
 void write_ggml(const WhisperCheckpoint& checkpoint, std::span<const float> mel_filters,
                 const std::filesystem::path& destination, const GgmlWriteOptions& options = {});

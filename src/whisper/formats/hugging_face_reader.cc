@@ -65,8 +65,8 @@ class Weights {
     return array;
   }
 
-  // More layers, or adapters, would change the result. A head for another task does not, and softmax cancels the
-  // bias of a key.
+  // Throws for an unused tensor of the encoder or decoder, because extra layers or adapters would change the result. A
+  // head for another task is harmless. So is the bias of a key projection, which the softmax cancels.
   void refuse_unused() const {
     for (const auto& [name, array] : arrays_) {
       const bool in_model = name.starts_with(prefix_ + "encoder.") || name.starts_with(prefix_ + "decoder.");

@@ -22,7 +22,7 @@ Spread spread_of(const TensorSlot& slot) {
   return {0, std::sqrt(3 / static_cast<float>(slot.columns()))};
 }
 
-// Each value is a hash of its place, so the order of reads does not matter.
+// Each value is a hash of its index, so the order of reads does not matter.
 class RandomTensor final : public Tensor {
  public:
   RandomTensor(const TensorSlot& slot, std::uint32_t seed)

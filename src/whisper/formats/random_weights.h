@@ -6,7 +6,8 @@
 
 namespace fluister {
 
-// The tensors of a model of any size, for timing and testing. They take no memory, and keep the size of their inputs.
+// Random tensors for a model of any size, for benchmarks and tests. They are computed on demand and take no memory.
+// Each layer preserves the variance of its input.
 WhisperCheckpoint::Tensors random_weights(const Dimensions& dimensions, std::uint32_t seed);
 
 }  // namespace fluister

@@ -13,7 +13,7 @@
 
 namespace fluister {
 
-// One reader for each format. Each keeps the promise of open_whisper_checkpoint().
+// One reader for each file format. Each gives the guarantees that open_whisper_checkpoint() documents.
 
 WhisperCheckpoint read_ggml(const std::shared_ptr<const InputFile>& file);
 
@@ -24,7 +24,8 @@ WhisperCheckpoint read_ctranslate2(const std::filesystem::path& folder, const st
 WhisperCheckpoint read_hugging_face(const std::filesystem::path& folder,
                                     const std::vector<std::filesystem::path>& weights);
 
-// Turns openai/whisper's name of a tensor into a format's own: each part is replaced once, in order.
+// rename_tensor() turns openai/whisper's name for a tensor into a format's own name. It applies the renamings in order,
+// and each replaces only its first match.
 using Renaming = std::pair<std::string_view, std::string_view>;
 inline std::string rename_tensor(std::string name, std::span<const Renaming> renamings) {
   for (const auto& [part, replacement] : renamings) {

@@ -103,7 +103,7 @@ void check_dimensions(const Dimensions& dimensions, const std::filesystem::path&
   const auto& [vocabulary_size, mel_bins, encoder, decoder] = dimensions;
   require_range("vocabulary size", vocabulary_size, kEnglishVocabularySize, kEnglishVocabularySize + 2);
   require(mel_bins == 80 || mel_bins == 128, "number of mel bins", mel_bins, "80 or 128");
-  // It would pass for large-v3's, whose control tokens are one further.
+  // Such a vocabulary would be mistaken for large-v3's, whose special tokens have ids that are one higher.
   require(vocabulary_size <= kEnglishVocabularySize + 1 || mel_bins == 128, "vocabulary size", vocabulary_size,
           "51865 or less with 80 mel bins, without added tokens");
   require(encoder.positions == 1500, "number of encoder positions", encoder.positions, "1500");

@@ -21,7 +21,7 @@ inline int ordinary_token_count(int vocabulary_size) {
   return vocabulary_size == kEnglishVocabularySize ? 50256 : 50257;
 }
 
-// Throws unless `dimensions`, which `path` states, are within our limits.
+// Throws unless fluister supports `dimensions`. `path` is the file that they came from.
 void check_dimensions(const Dimensions& dimensions, const std::filesystem::path& path);
 
 enum class TensorRole { matrix, convolution, convolution_bias, bias, gain, positions };
@@ -44,7 +44,7 @@ std::vector<TensorSlot> tensor_layout(const Dimensions& dimensions, const Hidden
 // Finds a tensor in a file by openai/whisper's name for it, or throws.
 using FindArray = std::function<StoredArray(const std::string& name)>;
 
-// Fills `checkpoint.tensors` by its dimensions, checking each shape.
+// Finds each tensor that the checkpoint's dimensions call for, checks its shape, and adds it to `checkpoint.tensors`.
 void bind_tensors(WhisperCheckpoint& checkpoint, const FindArray& find);
 
 // Adds the output projection to the bound tensors, unless it has the values of the token embedding.

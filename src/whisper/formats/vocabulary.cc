@@ -45,7 +45,7 @@ class TokenTable {
   }
 
   std::vector<std::string> finish() {
-    // The one token that multilingual models have beyond these is empty, and a file may leave it out.
+    // Multilingual models have one more ordinary token, which is empty. A file may leave it out.
     for (int id = 0; id < ordinary_token_count(kEnglishVocabularySize); ++id) {
       if (tokens_[id].empty()) {
         fail(ErrorKind::bad_model, "{} is incomplete: it lacks token {}. Download it again.", path_.string(), id);
@@ -72,8 +72,8 @@ class TokenTable {
   std::vector<std::string> tokens_;
 };
 
-// Finds the tokens without building a tree, which would take several times as long. They are an object of ids, or an
-// array of spellings, that `keys` lead to. Parsing stops at its end.
+// A SAX handler that finds the tokens. Building a JSON tree would take several times as long. `keys` is the path to the
+// tokens, which are either an object of ids or an array of spellings. Parsing stops after them.
 class TokenFinder final : public nlohmann::json::json_sax_t {
  public:
   TokenFinder(TokenTable& table, std::vector<std::string_view> keys) : table_(table), keys_(std::move(keys)) {}

@@ -6,8 +6,8 @@
 
 namespace fluister {
 
-// Fills `checkpoint.vocabulary`, by its dimensions, from the first of these in `folder`: vocab.json, vocabulary.json,
-// vocabulary.txt, tokenizer.json.
+// Fills `checkpoint.vocabulary` from the first of these files in `folder`: vocab.json, vocabulary.json, vocabulary.txt,
+// tokenizer.json. The checkpoint's dimensions must be set.
 void read_vocabulary(WhisperCheckpoint& checkpoint, const std::filesystem::path& folder);
 
 }  // namespace fluister

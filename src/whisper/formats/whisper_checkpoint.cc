@@ -21,7 +21,8 @@ WhisperCheckpoint open_whisper_checkpoint(const std::filesystem::path& path) {
   return files.kind == FileKind::ggml ? read_ggml(file) : read_ctranslate2(files.folder, file);
 }
 
-// Training nearly always changes the first or the last block of a stack, and on a slow disk every read counts.
+// Only the first and last block of each stack are sampled. Fine-tuning nearly always changes one of those, and on a
+// slow disk every read counts.
 std::uint64_t fingerprint_of(const WhisperCheckpoint& checkpoint) {
   const Dimensions& dimensions = checkpoint.dimensions;
   return hash_first_rows(checkpoint, [&](std::string_view name) {

@@ -44,8 +44,8 @@ struct WhisperCheckpoint : Checkpoint {
   std::vector<DecoderHead> listed_heads;  // The alignment heads that its files name, if any. Not validated.
 };
 
-// Opens a ggml file, or a Hugging Face or CTranslate2 folder. Every tensor that Whisper needs is then known to be
-// there, with a shape that fits the dimensions and data that lies inside its file.
+// Opens a ggml file, or a Hugging Face or CTranslate2 folder. On success, every tensor that Whisper needs is present,
+// has a shape that fits the dimensions, and lies inside its file.
 WhisperCheckpoint open_whisper_checkpoint(const std::filesystem::path& path);
 
 // A quick hash of a sample of the weights. It is the same in every file format that stores them without loss.

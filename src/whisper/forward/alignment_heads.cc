@@ -5,7 +5,8 @@
 namespace fluister {
 namespace {
 
-// Each takes up to 2.7 MB of scores. A longer list is a converter's default of half the decoder, not a choice.
+// Each head takes up to 2.7 MB of scores. A longer list is not a real selection, but a converter's default of half the
+// decoder.
 constexpr std::size_t kMaxHeads = 48;
 
 struct KnownModel {

@@ -6,8 +6,9 @@
 
 namespace fluister {
 
-// The cross-attention heads that follow the speech in time, in order: those that the model's files list, or else those
-// of OpenAI's model of the same shape, or else heads from the middle layer on.
+// The cross-attention heads whose attention follows the speech in time, in sorted order. They come from the model's
+// files if those list them, or else from OpenAI's model of the same shape. For any other model, they are the heads from
+// the middle layer on.
 std::vector<DecoderHead> alignment_heads(const WhisperCheckpoint& model);
 
 }  // namespace fluister

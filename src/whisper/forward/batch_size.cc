@@ -9,8 +9,8 @@
 namespace fluister {
 namespace {
 
-// More windows than this would gain little for their memory. Many cores share the memory's bandwidth, and need more
-// rows to each weight that is read.
+// The batch grows with the number of threads, because cores share the memory bandwidth and so need more rows for each
+// weight that is read. A larger batch than this would gain little for its memory.
 constexpr double kCrossMemoryPerThread = 64e6;
 constexpr double kMinWanted = 4;
 constexpr double kMaxWanted = 16;
@@ -23,7 +23,7 @@ int choose_batch_size(const ModelCosts& costs, int threads, std::uint64_t max_me
   double windows =
       std::clamp(std::floor(threads * kCrossMemoryPerThread / costs.cross_memory()), kMinWanted, kMaxWanted);
 
-  // Swap may carry a model that is a little too large, but no batch is worth swapping for.
+  // Swap counts towards fitting a model that is a little too large, but never towards a larger batch.
   const auto fit = [&](std::optional<std::uint64_t> limit, std::uint64_t swap, const char* what) {
     if (!limit) return;
     const auto bytes = static_cast<double>(*limit);

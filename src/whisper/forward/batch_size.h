@@ -10,7 +10,8 @@ namespace fluister {
 // A batch slot holds a search of this many hypotheses. A wider search takes several slots.
 inline constexpr int kHypothesesPerBatchSlot = 5;
 
-// How many windows share a decoder step. Throws if not even one fits. A `max_memory` of 0 is no limit.
+// Chooses how many windows share a decoder step. Throws if not even one fits in memory. A `max_memory` of 0 means no
+// limit.
 int choose_batch_size(const ModelCosts& costs, int threads, std::uint64_t max_memory, const FreeMemory& free);
 
 }  // namespace fluister

@@ -8,7 +8,7 @@ namespace {
 
 // Libraries, the tokenizer, and audio that is read ahead.
 constexpr double kProgramBytes = 50e6;
-// The buffers of the encoder and of the projection, each as large as a window's features.
+// The number of activation buffers of the encoder and the projection, each the size of a window's features.
 constexpr double kFeatureBuffers = 11;
 
 double squared_width(const StackDimensions& stack) { return static_cast<double>(stack.width) * stack.width; }

@@ -7,24 +7,25 @@
 
 namespace fluister {
 
-// The arithmetic and the memory that a model needs, from its dimensions alone.
+// Estimates the arithmetic and the memory that a model needs, from its dimensions alone.
 class ModelCosts {
  public:
   ModelCosts(const Dimensions& dimensions, const ValueSizes& sizes);
 
   Work encode(int rows) const { return encode(rows, rows, 0); }
-  // An estimate, where merging leaves `distinct_rows` in the end.
+  // An estimate for an encoder that merges frames, and ends with `distinct_rows` of them.
   Work encode(int rows, int distinct_rows, int padding_slots) const;
   Work project(int rows) const;
-  // A decoder step is the first, and the second for each of its windows.
+  // The work of a decoder step is decoder_weights(), plus decode() for each of its windows.
   Work decoder_weights() const;
   Work decode(const DecoderRows& rows, int cross_slots) const;
 
-  // Bytes, at most: for the whole process before its first window, and for each window that is being decoded.
+  // Upper bounds in bytes. fixed_memory() is for the whole process before its first window, and window_memory() is for
+  // each window that is being decoded.
   double fixed_memory() const;
-  double encoder_memory() const;  // The part of that which a device needs if it only encodes.
+  double encoder_memory() const;  // The part of fixed_memory() that a device needs if it only encodes.
   double window_memory(int hypotheses) const;
-  double cross_memory() const;  // The part of that which a full window always uses.
+  double cross_memory() const;  // The part of window_memory() that a full window always uses.
 
  private:
   double encoder_weights() const;

@@ -14,17 +14,18 @@
 namespace fluister {
 namespace {
 
-// The first second of padding still depends on the audio before it, so it is computed.
+// The first second of padding still depends on the audio before it, so it is computed instead of frozen.
 constexpr int kLivePaddingRows = 50;
 
-// Each head's padding is thinned to this many slots, where the device can. With half as many, the logits changed
-// measurably.
+// If the device supports thinned caches, each head's padding is reduced to this many slots. With half as many, the
+// logits changed measurably.
 constexpr int kThinPaddingSlots = 256;
 
 constexpr const char* kEncoderPadding = "encoder padding";
 constexpr const char* kCrossPadding = "cross padding";
 
-// The padding's keys and values hardly depend on the speech before them, as long as there is some.
+// Returns one second of built-in speech. The padding's keys and values hardly depend on which speech precedes them, but
+// there must be some.
 std::vector<float> mel_for_frozen_padding(int mel_bins) {
   std::vector<float> samples = built_in_clip(0);
   samples.resize(kSampleRate);
@@ -143,7 +144,7 @@ void Network::keep_frozen_padding(PreparedParts& prepared, const Cancellation* c
 
 KvCaches Network::make_caches(int hypotheses) {
   const StackDimensions& decoder = dimensions_.decoder;
-  // Such a device compiles the decoder for each size of cache.
+  // A device with fixed shapes compiles the decoder for each cache size, so the sizes are rounded up.
   const int room = device_.info().has_fixed_shapes ? round_up(hypotheses, kHypothesesPerBatchSlot) : hypotheses;
   return {nullptr, hypotheses,
           device_.make_cache(cache_shape(CacheRole::self, decoder, slots_needed(room, decoder.positions))),
@@ -151,7 +152,7 @@ KvCaches Network::make_caches(int hypotheses) {
 }
 
 std::span<const float> Network::encode(EncoderInput input, const Caller& caller) {
-  // The request may have been made while another device was in use.
+  // Such a device needs whole windows, but the request may have been made while another device was in use.
   if (device_.info().has_fixed_shapes) input.rows = dimensions_.encoder.positions;
   const int rows = input.rows;
   const bool merges = input.merges_frames && can_merge_frames_;
@@ -191,7 +192,7 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
     const Work own = costs_.decode(*rows, caches->cross_slots);
     work = {work.multiply_adds + own.multiply_adds, work.bytes + own.bytes};
   }
-  // Room for the most rows, so that it never grows. Only pages that are used cost memory.
+  // Reserve room for the most rows, so that the buffer never has to grow. Only the pages that are used cost memory.
   const std::size_t vocabulary = dimensions_.vocabulary_size;
   const std::span output(logits.reserve<float>(max_decoder_rows_ * vocabulary), joined_.taken.size() * vocabulary);
   const Run arguments = {
@@ -229,7 +230,7 @@ std::span<float> Network::align(const WindowRows& window, Buffer& scores, const 
   return output;
 }
 
-// One with each kind of padding, and one that is all speech.
+// Inputs for calibration: a short clip with each kind of padding, and a window that is all speech.
 std::vector<std::vector<float>> Network::example_windows() {
   const int rows = dimensions_.encoder.positions;
   const std::vector<float> speech = built_in_speech(std::size_t{2} * rows * kSamplesPerFrame);

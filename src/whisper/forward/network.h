@@ -19,11 +19,11 @@ class ModelInstance;
 
 // The KV caches of one request.
 struct KvCaches {
-  const ModelInstance* instance = nullptr;  // The one whose device holds them.
+  const ModelInstance* instance = nullptr;  // The instance whose device holds the caches.
   int hypotheses = 0;                       // The most that a search with these caches may keep live.
   std::shared_ptr<Cache> self;              // Of self-attention.
   std::shared_ptr<Cache> cross;             // Of cross-attention.
-  int cross_slots = 0;                      // About how many slots a row attends to, with the padding.
+  int cross_slots = 0;  // The approximate number of slots that a row attends to, including the padding.
 };
 
 struct WindowRows {
@@ -38,28 +38,33 @@ struct Caller {
 };
 
 struct EncoderInput {
-  std::span<const float> mel;      // [frames][mel_bins]
-  int rows;                        // If this is less than the encoder's length, frozen padding fills the rest.
-  bool merges_frames = false;      // If the device can.
-  bool pads_with_silence = false;  // If that suits the model. Or else with zeros, as openai/whisper does.
+  std::span<const float> mel;  // [frames][mel_bins]
+  int rows;                    // If this is less than the encoder's length, frozen padding fills the rest.
+  bool merges_frames = false;  // Ignored if the device cannot merge frames.
+  // Applies only if silence is the model's BestPadding. Otherwise the padding is zeros, as in openai/whisper.
+  bool pads_with_silence = false;
 };
 
-// To small, padding of zeros sounds like a hiss, which it may transcribe. But with padding of silence, turbo may drop
-// all punctuation.
+// The padding of the mel spectrogram that suits a model. To whisper-small, zeros sound like a hiss, which it may
+// transcribe. But with padding of silence, turbo may drop all punctuation.
 enum class BestPadding { zeros, silence };
 
-// The encoder's rows for so many mel frames, where the rest of the window is frozen.
+// The number of encoder rows to compute for `frames` mel frames, if the rest of the window is frozen padding.
 int rows_with_frozen_padding(int frames, const Dimensions& dimensions);
 
-// A model's graphs, compiled on a device. Used by one thread at a time.
+// A model's graphs, compiled on one device. Only one thread at a time may use it.
+//
+// Frozen padding is an approximation for short windows. The keys and values of a window's padding hardly depend on the
+// speech before it, so they are computed once. The encoder then runs only the window's own rows, and attends to the
+// stored keys and values for the rest.
 class Network {
  public:
   // `prepared` is as for Device::load(), and may hold frozen padding too.
   Network(const WhisperCheckpoint& checkpoint, Device& device, PreparedParts& prepared,
           const Cancellation* cancellation, BestPadding best_padding = BestPadding::zeros);
 
-  // As in ModelInstance. Of `options`, they use the cancellation, on_note, and on_trace with a line for each graph, op
-  // and kernel.
+  // These implement the functions of ModelInstance with the same names. From `options` they use the cancellation,
+  // on_note and on_trace. The trace has a line for each combination of graph, op and kernel.
   void prepare_encoder(const ModelOptions& options);
   void prepare_decoder(const ModelOptions& options);
 
@@ -77,7 +82,8 @@ class Network {
   // Fills the cross-attention cache. `features` may come from another device's network.
   void project(std::span<const float> features, KvCaches& caches, const Caller& caller);
 
-  // One step for all `windows`. `logits` becomes [their taken rows][vocabulary].
+  // Runs one decoder step for all `windows`. Returns [taken rows of all windows][vocabulary], which is stored in
+  // `logits`.
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);
 
   // The attention scores of the alignment heads, [rows][heads][encoder positions]. It overwrites the self-attention
@@ -110,7 +116,7 @@ class Network {
   std::unique_ptr<const Cache> cross_padding_;
   std::vector<float> mel_;
   Buffer features_;
-  DecoderRows joined_;  // Without `visible`, which each group has.
+  DecoderRows joined_;  // The rows of all windows. Their masks are in `groups_` instead.
   std::vector<RowGroup> groups_;
 };
 

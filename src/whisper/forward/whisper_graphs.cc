@@ -10,8 +10,9 @@
 namespace fluister {
 namespace {
 
-// A fixed share of the frames would harm fast speech, which has few to spare. The first layers have not yet told a
-// sound from its neighbours, so a merge there moves the logits about twice as far as a later one.
+// The limit is on the cost of a merge, because merging a fixed share of the frames would harm fast speech, which has
+// few to spare. It is lower in the first layers, which have not yet separated a sound from its neighbours. A merge
+// there changes the logits about twice as much as a later one.
 float highest_merge_cost(int layer) { return std::min(0.08f + 0.02f * static_cast<float>(layer), 0.13f); }
 
 // The tensors whose names share a prefix.

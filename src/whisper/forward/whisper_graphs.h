@@ -18,15 +18,16 @@ class WhisperGraphs {
 
   // Mel [frames][mel_bins] to features [frames / 2][width].
   const Graph& encode() const { return graphs_[0]; }
-  // Features into the cross cache of the run's group.
+  // Projects the features to keys and values, and stores them in the cross-attention cache of the run's group.
   const Graph& project() const { return graphs_[1]; }
-  // Tokens to the logits of the taken rows, through each group's self and cross caches.
+  // Tokens to the logits of the taken rows, using each group's two KV caches.
   const Graph& decode() const { return graphs_[2]; }
-  // Like encode(), and stores each layer's keys and values in the cross cache of the run's group, to serve as padding.
+  // Like encode(), but also stores each layer's keys and values in the cross-attention cache of the run's group, for
+  // use as frozen padding.
   const Graph& freeze() const { return graphs_[3]; }
-  // Like decode(), to the attention scores of the alignment heads instead of logits.
+  // Like decode(), but the output is the attention scores of the alignment heads instead of logits.
   const Graph& align() const { return graphs_[4]; }
-  // Like encode(), and makes alike frames equal as it goes. Only if merges are included.
+  // Like encode(), but merges similar frames after each layer's attention. Exists only with Merges::included.
   const Graph& encode_merging() const { return graphs_.at(5); }
 
   std::span<const Graph> all() const { return graphs_; }

@@ -13,7 +13,8 @@ int batch_size_on(const Device& device, const Dimensions& dimensions, std::uint6
   const DeviceInfo& info = device.info();
   const ModelCosts costs(dimensions, device.value_sizes());
   if (info.kind == DeviceKind::cpu) return choose_batch_size(costs, info.threads, max_memory, free_memory());
-  // A GPU gains nothing from the host's threads. One that is too small for the whole model may still encode.
+  // On a GPU, more host threads are no reason for a larger batch. A GPU that is too small for the whole model is not an
+  // error, because it may still encode.
   const int windows = choose_batch_size(costs, 1, max_memory, free_memory());
   if (info.memory == 0) return windows;
   const double room =

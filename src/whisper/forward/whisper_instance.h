@@ -28,7 +28,7 @@ class WhisperInstance final : public ModelInstance {
 
   Limits limits_;
   std::filesystem::path prepared_path_;
-  std::unique_ptr<PreparedFile> prepared_file_;  // The network's weights lie in it.
+  std::unique_ptr<PreparedFile> prepared_file_;  // The network's weights point into this file.
   std::unique_ptr<Network> network_;
 };
 

@@ -9,9 +9,9 @@
 namespace fluister {
 namespace {
 
-constexpr int kReach = 3;  // Of the median filter.
+constexpr int kReach = 3;  // The radius of the median filter.
 
-// By comparisons that do not branch, so that a loop of them vectorizes.
+// A sorting network without branches, so that a loop that calls it vectorizes.
 inline float median_of_seven(const float* values) {
   float a = values[0], b = values[1], c = values[2], d = values[3], e = values[4], f = values[5], g = values[6];
   const auto order = [](float& low, float& high) {
@@ -24,7 +24,8 @@ inline float median_of_seven(const float* values) {
   return d;
 }
 
-// Adds one head's attention to `affinity`, [count][heard_slots]: standardized over the rows, and smoothed in time.
+// Adds one head's attention weights to `affinity`, which is [count][heard_slots]. The weights are first standardized
+// over the rows and median-filtered over time.
 void add_head(const HeadScores& scores, int head, int first_row, std::span<float> affinity) {
   const int slots = scores.heard_slots;
   const std::size_t width = scores.values.size() / scores.rows;
@@ -60,7 +61,8 @@ void add_head(const HeadScores& scores, int head, int first_row, std::span<float
   }
 }
 
-// Dynamic time warping: where the path of most affinity, from corner to corner, enters each row.
+// Dynamic time warping. Finds the path from corner to corner with the highest total affinity, and returns the slot at
+// which it enters each row.
 std::vector<int> warp(std::span<const float> affinity, int rows, int slots) {
   enum Origin : std::uint8_t { kDiagonal, kAbove, kLeft };
   std::vector<Origin> origins(affinity.size());

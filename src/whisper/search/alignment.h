@@ -5,7 +5,7 @@
 
 namespace fluister {
 
-// Attention scores, [rows][heads][slots], of which the first `heard_slots` are audio.
+// Attention scores, [rows][heads][slots]. The first `heard_slots` slots are audio, and the rest are padding.
 struct HeadScores {
   std::span<float> values;
   int rows;
@@ -13,8 +13,8 @@ struct HeadScores {
   int heard_slots;
 };
 
-// For each of `count` rows from `first_row` on, the slot where the decoder starts to listen for the token that the row
-// predicts. They never go back. The method is openai/whisper's; it changes the scores.
+// Aligns `count` rows, starting at `first_row`, by openai/whisper's method. For each row, returns the slot at which the
+// token that the row predicts begins. The results never decrease. The scores are overwritten.
 std::vector<int> align_rows(const HeadScores& scores, int first_row, int count);
 
 }  // namespace fluister

@@ -8,19 +8,22 @@
 
 namespace fluister {
 
-// What the decoder is asked to run for one window. Each row's keys and values go into a slot of that window's pool.
+// The rows that the decoder must run for one window. Each row's key and value go into a slot of that window's
+// self-attention cache.
 struct DecoderRows {
   std::vector<Token> tokens;
   std::vector<std::int32_t> positions;
   std::vector<std::int32_t> slots;
-  std::vector<std::uint8_t> visible;  // [rows][slots in use]
+  std::vector<std::uint8_t> visible;  // The attention mask, [rows][slots in use].
   std::vector<std::int32_t> taken;    // The rows whose logits are wanted.
 };
 
-// Consecutive tokens from `position` on, each in the slot of its position and seeing all before it. None is taken.
+// Rows for consecutive tokens, starting at `position`, with a causal mask. Each token's slot is its position. `taken`
+// is left empty.
 DecoderRows sequence_rows(std::span<const Token> tokens, int position);
 
-// For timing: one step of beams that never fork, so that each sees the slots of its own earlier rows.
+// Rows for benchmarks: one step of beams that never fork, so that each beam sees only the slots of its own earlier
+// rows.
 DecoderRows unforked_beam_rows(int beams, int position, Token token);
 
 }  // namespace fluister

@@ -10,7 +10,7 @@
 namespace fluister {
 namespace {
 
-// For beam pruning, as in Pruning. These values passed the accuracy check.
+// The settings of beam pruning: see Pruning. These values passed the accuracy check.
 constexpr float kBeamMargin = 3;
 constexpr int kSameTokens = 4;
 

@@ -16,19 +16,19 @@ struct Attempt : SearchResult {
   double compression_ratio = 0;
 };
 
-// How much zlib shrinks `text` without the white space around it. Loops compress well.
+// How much zlib shrinks `text`, without its surrounding white space. Repetitive text has a high ratio.
 double compression_ratio(std::string_view text);
 
 // The search for `temperature`. Its samples depend on `seed` alone.
 std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature, bool prunes_beams,
                                         const SpecialTokens& special, std::uint64_t seed);
 
-// One for each threshold of TranscribeOptions.
+// Each of these tests one threshold of TranscribeOptions.
 bool repeats_itself(const Attempt& attempt, const TranscribeOptions& options);
 bool is_improbable(const Attempt& attempt, const TranscribeOptions& options);
 bool suggests_no_speech(const Attempt& attempt, const TranscribeOptions& options);
 
-// What openai/whisper concludes from them.
+// The decisions that openai/whisper makes from those tests.
 bool needs_higher_temperature(const Attempt& attempt, const TranscribeOptions& options);
 bool is_silence(const Attempt& attempt, const TranscribeOptions& options);
 

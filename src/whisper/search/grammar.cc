@@ -147,7 +147,8 @@ class GrammarParser {
     }
   }
 
-  // With recursion on the left, after which the matcher is in a state that it knows already.
+  // Makes a rule for `*`, `+` or `?`. It is left-recursive, so that after each repetition the matcher returns to a
+  // state that it already knows.
   Symbol repeat(Sequence item, char how) {
     const Symbol rule = {Symbol::Kind::rule, new_rule()};
     add_alternative(rule.index, how == '+' ? item : Sequence{});
@@ -199,7 +200,7 @@ class GrammarParser {
 
   std::string_view text_;
   std::string_view rest_;
-  std::map<std::string_view, int> names_;  // Each points to where it first stands.
+  std::map<std::string_view, int> names_;  // Each key points to the name's first occurrence in the text.
   Grammar grammar_;
 };
 

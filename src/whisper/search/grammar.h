@@ -12,14 +12,14 @@ struct Grammar {
   struct Symbol {
     enum class Kind : std::uint8_t { characters, rule, end };
     Kind kind;
-    int index;  // Of a character set or a rule. An end has the rule that it ends.
+    int index;  // The index of a character set or a rule. For an end, the rule that it ends.
   };
-  using CharacterSet = std::vector<std::pair<char32_t, char32_t>>;  // Ranges, with both ends.
+  using CharacterSet = std::vector<std::pair<char32_t, char32_t>>;  // Inclusive ranges.
 
-  std::vector<Symbol> symbols;          // Alternative after alternative, each with an end.
-  std::vector<std::vector<int>> rules;  // Where in `symbols` each of its alternatives starts.
+  std::vector<Symbol> symbols;          // All alternatives in sequence, each closed by an end symbol.
+  std::vector<std::vector<int>> rules;  // For each rule, the index in `symbols` of each alternative.
   std::vector<CharacterSet> character_sets;
-  int start = 0;  // A rule.
+  int start = 0;  // The index of the start rule.
 };
 
 // Reads whisper.cpp's GBNF, of at most 1 MB and with groups at most 64 deep. Errors name the line.

@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Grammar::Symbol::Kind;
 
-// In looks at an item. This holds one window to seconds and about 100 MB.
+// Work is counted in visits to an item. This limit keeps one window to a few seconds and about 100 MB.
 constexpr std::size_t kMaxWork = 400'000'000;
 constexpr std::size_t kWorkOfNewItem = 40;
 constexpr std::size_t kWorkOfNewState = 4000;
@@ -38,7 +38,7 @@ bool GrammarMatcher::advance(Cursor& cursor, std::string_view bytes) {
   }
   if (cursor.missing_bytes == 0) return true;
   const int bits = 6 * cursor.missing_bytes;
-  // Without the characters that have a shorter form.
+  // The lowest character that these bytes can begin, not counting overlong forms.
   const char32_t least = cursor.partial > 0 ? 0x80 : cursor.missing_bytes == 3 ? 0x10000 : 0x800;
   const char32_t first = std::max<char32_t>(cursor.partial << bits, least);
   const char32_t last = ((cursor.partial + 1) << bits) - 1;
@@ -61,7 +61,7 @@ bool GrammarMatcher::takes_any(int state, char32_t first, char32_t last) {
   return known->second;
 }
 
-// The items that go on after one of these characters.
+// Earley's scan: returns the items that advance over a character from `first` to `last`.
 std::vector<GrammarMatcher::Item> GrammarMatcher::scan(int state, char32_t first, char32_t last) {
   spend(kWorkOfNewStep + states_[state].items->size());
   std::vector<Item> items;
@@ -77,14 +77,15 @@ std::vector<GrammarMatcher::Item> GrammarMatcher::scan(int state, char32_t first
   return items;
 }
 
-// Adds all that follows from `items` without reading a character, and returns that state.
+// Earley's prediction and completion: adds every item that follows from `items` without reading a character, and
+// returns the state of that set.
 int GrammarMatcher::close(std::vector<Item> items) {
   std::set<Item> known(items.begin(), items.end());
   const auto add = [&](Item item) {
     spend(kWorkOfNewItem);
     if (known.insert(item).second) items.push_back(item);
   };
-  std::map<int, std::vector<Item>> waiting;  // For each rule that begins here.
+  std::map<int, std::vector<Item>> waiting;  // For each rule that begins here, the items that wait for it.
   std::set<int> ended_here;
   while (!items.empty()) {
     const Item item = items.back();

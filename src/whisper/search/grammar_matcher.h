@@ -12,21 +12,22 @@
 
 namespace fluister {
 
-// Tells whether bytes can begin a text of a grammar. Used by one thread at a time.
+// Tells whether some bytes are a prefix of a text that a grammar accepts. Only one thread at a time may use it.
 //
-// It is Earley's recognizer, which takes any grammar. Equal item sets are one state, and steps between states are
-// remembered, so that trying a whole vocabulary is mostly looking up. It throws if a grammar needs too much work.
+// This is an Earley recognizer, so it takes any context-free grammar. Equal item sets share one state, and transitions
+// between states are memoized, so trying a whole vocabulary consists mostly of lookups. It throws if a grammar needs
+// too much work.
 class GrammarMatcher {
  public:
   struct Cursor {
     int state = 0;
-    char32_t partial = 0;   // The bits so far of a character...
-    int missing_bytes = 0;  // ...that lacks so many bytes.
+    char32_t partial = 0;   // The bits so far of an incomplete UTF-8 character.
+    int missing_bytes = 0;  // The number of bytes that this character still needs.
   };
 
   explicit GrammarMatcher(const Grammar& grammar);
 
-  // Returns false, and leaves `cursor` unusable, if the grammar cannot go on so.
+  // Returns false if the grammar does not allow `bytes` next. `cursor` is then unusable.
   bool advance(Cursor& cursor, std::string_view bytes);
 
  private:
@@ -34,15 +35,15 @@ class GrammarMatcher {
   static constexpr int kDead = -1;
 
   struct Item {
-    int position;  // In the grammar's symbols.
+    int position;  // An index into the grammar's symbols.
     int origin;    // The state in which its alternative began, or kHere.
 
     auto operator<=>(const Item&) const = default;
   };
   struct State {
-    const std::vector<Item>* items;  // Those that wait for something.
+    const std::vector<Item>* items;  // The items that are not complete yet.
     std::array<int, 128> after_ascii;
-    std::map<char32_t, int> after_others;  // Both hold the next state plus 2, or 0 if that is not known yet.
+    std::map<char32_t, int> after_others;  // Both tables hold the next state plus 2, or 0 if it is not known yet.
     std::map<std::pair<char32_t, char32_t>, bool> takes_range;
   };
 

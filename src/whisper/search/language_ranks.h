@@ -7,7 +7,7 @@
 
 namespace fluister {
 
-// From the logits that follow the start of a transcript. The most probable comes first.
+// Ranks the languages, most probable first. `logits` are those after the start-of-transcript token.
 std::vector<LanguageProbability> rank_languages(std::span<const float> logits, const SpecialTokens& special);
 
 }  // namespace fluister

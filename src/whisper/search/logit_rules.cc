@@ -33,7 +33,7 @@ LogitRules::LogitRules(const Tokenizer& tokenizer, const TranscribeOptions& opti
 
 void LogitRules::suppress(const TranscribeOptions& options) {
   const SpecialTokens& ids = special();
-  // A grammar says itself which signs it wants.
+  // A grammar decides for itself which symbols are allowed.
   if (options.suppress_non_speech && options.grammar.empty()) suppressed_ = tokenizer_.non_speech_tokens();
   for (const Token token : options.suppressed_tokens) {
     if (token < 0 || token >= ids.end_of_text) {
@@ -50,7 +50,7 @@ void LogitRules::suppress(const TranscribeOptions& options) {
   }
   suppressed_.insert(suppressed_.end(), {ids.start_of_transcript, ids.translate, ids.transcribe, ids.start_of_previous,
                                          ids.no_speech, ids.no_timestamps});
-  // tinydiarize gives this unused token its meaning.
+  // tinydiarize uses this otherwise unused token to mark a change of speaker.
   if (!options.speaker_turns) suppressed_.push_back(ids.start_of_lm);
 }
 
@@ -70,7 +70,7 @@ void LogitRules::apply(std::span<const Token> sampled, std::span<float> logits, 
   }
 }
 
-// Only text counts: timestamps come in pairs on purpose.
+// Only text tokens are penalized, because timestamps are meant to come in pairs.
 void LogitRules::discourage_repetition(std::span<const Token> sampled, std::span<float> logits) const {
   if (repetition_penalty_ == 1 && no_repeat_ngram_size_ == 0) return;
   std::vector<Token> text(sampled.begin(), sampled.end());
@@ -96,7 +96,8 @@ void LogitRules::order_timestamps(std::span<const Token> sampled, std::span<floa
     return;
   }
 
-  // A timestamp opens a segment and one closes it. The next opens at once, unless the transcript ends.
+  // One timestamp opens a segment and another closes it. The next segment must open at once, unless the transcript
+  // ends.
   const auto is_timestamp = [&](Token token) { return token >= ids.first_timestamp; };
   const bool after_timestamp = is_timestamp(sampled.back());
   const bool just_closed = after_timestamp && sampled.size() >= 2 && !is_timestamp(sampled[sampled.size() - 2]);
@@ -104,16 +105,16 @@ void LogitRules::order_timestamps(std::span<const Token> sampled, std::span<floa
   if (after_timestamp && !just_closed) {
     forbid(timestamps);
     const int frame = (sampled.back() - ids.first_timestamp) * kFramesPerTimestamp;
-    // After the first timestamp, the end says that the window has no words.
+    // An end of text right after the first timestamp would mean that the window has no words.
     if (sampled.size() > 1 ? frame < window.needs_words_before : window.needs_words)
       logits[ids.end_of_text] = kForbidden;
   }
 
-  // Time never goes back, and a segment has a length.
+  // Timestamps never decrease, and a segment cannot have a length of zero.
   const auto latest = std::find_if(sampled.rbegin(), sampled.rend(), is_timestamp);
   if (latest != sampled.rend()) forbid(timestamps.first(*latest - ids.first_timestamp + (just_closed ? 0 : 1)));
 
-  // Timestamps share their probability among many neighbours, so they compete as one.
+  // The probability of a timestamp is spread over many neighbours, so their sum competes with the best text token.
   if (log_sum_exp(timestamps) > largest_logit(text)) forbid(text);
 }
 
@@ -124,7 +125,8 @@ std::optional<GrammarMatcher> LogitRules::make_matcher() const {
 void LogitRules::apply_grammar(std::span<const Token> sampled, std::span<float> logits, GrammarMatcher& matcher) const {
   GrammarMatcher::Cursor so_far;
   for (const Token token : sampled) {
-    if (!matcher.advance(so_far, tokenizer_.bytes(token))) return;  // A text that has paid the penalty is free.
+    // Text that has already left the grammar is not penalized again.
+    if (!matcher.advance(so_far, tokenizer_.bytes(token))) return;
   }
   for (Token token = 0; token < special().end_of_text; ++token) {
     GrammarMatcher::Cursor cursor = so_far;
@@ -132,7 +134,7 @@ void LogitRules::apply_grammar(std::span<const Token> sampled, std::span<float> 
     if (logits[token] != kForbidden && (bytes.empty() || !matcher.advance(cursor, bytes)))
       logits[token] -= grammar_penalty_;
   }
-  // Or these would be the way out.
+  // Without this, the model would escape the grammar through language tokens.
   forbid(logits.subspan(special().first_language, special().language_count));
 }
 

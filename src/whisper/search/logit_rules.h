@@ -13,15 +13,15 @@ namespace fluister {
 
 // The constraints that differ between the searches of one transcription.
 struct WindowRules {
-  int needs_words_before = 0;  // A segment after the first that is opened before this frame must get words.
-  bool needs_words = false;    // Whether the first segment must.
+  int needs_words_before = 0;  // A later segment that opens before this frame must get words.
+  bool needs_words = false;    // Whether the first segment must get words.
   bool timestamps = true;
   bool continues_text = false;  // The context ends with this window's own first words, so the text may end at once.
   std::optional<LoopSize> stop_at_loop;
   std::vector<Token> prefix;  // Text that must come first.
 };
 
-// What may come next: openai/whisper's rules, and those that the options add. Threads may share one.
+// Restricts the next token, by openai/whisper's logit filters and those that the options add. Threads may share one.
 class LogitRules {
  public:
   explicit LogitRules(const Tokenizer& tokenizer, const TranscribeOptions& options = {});
@@ -31,7 +31,7 @@ class LogitRules {
   // Forbids or lowers tokens in `logits`, which follow the `sampled` tokens of a window.
   void apply(std::span<const Token> sampled, std::span<float> logits, const WindowRules& window = {}) const;
 
-  // If there is a grammar, each search needs a matcher, and apply_grammar() after apply().
+  // With a grammar, each search needs its own matcher, and must call apply_grammar() after apply().
   std::optional<GrammarMatcher> make_matcher() const;
   void apply_grammar(std::span<const Token> sampled, std::span<float> logits, GrammarMatcher& matcher) const;
 

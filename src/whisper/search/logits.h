@@ -6,7 +6,7 @@
 
 #include "fluister/transcript.h"
 
-// Passes over a row of logits. There are 52,000 for each beam at each step, so the loops are made to vectorize.
+// Functions over one row of logits. Each beam has 52,000 logits at each step, so the loops are written to vectorize.
 namespace fluister {
 
 inline constexpr float kForbidden = -std::numeric_limits<float>::infinity();
@@ -19,7 +19,7 @@ float log_sum_exp(std::span<const float> logits);
 // Turns finite logits into probabilities.
 void softmax(std::span<float> logits);
 
-// The `count` best tokens that are not forbidden, best first; of equal ones, the lowest.
+// Finds the `count` most probable tokens that are not forbidden, best first. Ties go to the lowest id.
 void best_tokens(std::span<const float> logits, int count, std::vector<Token>& best);
 
 // The token at `quantile`, in [0, 1), of the distribution softmax(logits / temperature).

@@ -6,7 +6,7 @@
 
 namespace fluister {
 
-// The least that counts as a loop: so many copies of one phrase, which together have so many tokens.
+// The minimum size of a repetition loop: this many copies of one phrase, with this many tokens in total.
 struct LoopSize {
   int copies;
   int tokens;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kCloseTimestamps = 25;  // Half a second.
 
-// Calls `body(row, extend)` for each live hypothesis, where `extend(token)` gives that extension of it.
+// Calls `body(row, extend)` for each live hypothesis. `extend(token)` returns the hypothesis's Extension by that token.
 template <typename Body>
 void for_each_hypothesis(std::span<const Hypothesis> live, std::span<const float> logits, const Body& body) {
   const std::size_t vocabulary = logits.size() / live.size();
@@ -57,13 +57,14 @@ class BeamSearch final : public Strategy {
   }
 
  private:
-  // As std::stable_sort would order them, which allocates.
+  // Gives the same order as std::stable_sort, which would allocate memory.
   static void insert_in_order(const Extension& extension, std::vector<Extension>& extensions) {
     const auto likelier = [](const Extension& a, const Extension& b) { return a.log_probability > b.log_probability; };
     extensions.insert(std::upper_bound(extensions.begin(), extensions.end(), extension, likelier), extension);
   }
 
-  // Such two go on alike, so the worse one would only follow the better one to the end.
+  // Two beams with the same ending continue in the same way, so the worse one would only trail the better one to the
+  // end.
   bool have_similar_endings(std::span<const Hypothesis> live, const Extension& first, const Extension& second) const {
     const std::vector<Token>& tokens = live[first.parent].tokens;
     const int earlier = pruning_.same_tokens - 1;
@@ -100,7 +101,7 @@ class Sampling final : public Strategy {
 
  private:
   Token choose(std::span<const float> row) {
-    // The standard distributions differ between libraries; the engine does not.
+    // This avoids the standard distributions, whose results differ between standard libraries. The engine's do not.
     if (temperature_ > 0) return token_at_quantile(row, temperature_, static_cast<double>(random_() >> 32) * 0x1p-32);
     best_tokens(row, 1, best_);
     return best_.front();

@@ -25,7 +25,8 @@ WindowSpans split_at_timestamps(std::span<const Token> tokens, Token first_times
   } else if (is_timestamp(tokens.back()) && !is_timestamp(tokens[tokens.size() - 2])) {
     close_span(tokens.size());  // A lone closing timestamp says that no speech follows.
   } else {
-    result.next_window = result.spans.back().end;  // The window cut a segment short; the next one hears it again.
+    // The window ended in the middle of a segment, which the next window decodes again.
+    result.next_window = result.spans.back().end;
     result.unfinished = tokens.subspan(begin);
   }
   return result;

@@ -18,8 +18,8 @@ struct TimedSpan {
 
 struct WindowSpans {
   std::vector<TimedSpan> spans;
-  int next_window;                    // Where the first speech that is not in them begins. Always past the start.
-  std::span<const Token> unfinished;  // What follows the last span.
+  int next_window;  // The frame at which the next window should start. It is always after this window's start.
+  std::span<const Token> unfinished;  // The tokens after the last span.
 };
 
 // Cuts a window's tokens at their timestamps, as openai/whisper does. `frames` is how much audio the window had.

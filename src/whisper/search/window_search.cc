@@ -81,7 +81,8 @@ void WindowSearch::apply_extensions() {
   }
 }
 
-// A loop's tokens cost next to nothing, so one that leads would stay ahead, and win by its mean.
+// The tokens of a loop have a probability near 1. So a leading hypothesis that loops would stay ahead, and win by its
+// mean log probability.
 bool WindowSearch::stop_at_loop(LoopSize size) {
   const auto less_likely = [](const Hypothesis& a, const Hypothesis& b) {
     return a.log_probability < b.log_probability;
@@ -99,7 +100,7 @@ bool WindowSearch::stop_at_loop(LoopSize size) {
 }
 
 void WindowSearch::finish() {
-  // Beams are in order of probability, and all samples fit.
+  // Beams are sorted by probability, so the best ones are kept. With sampling, there is room for all.
   for (Hypothesis& hypothesis : live()) {
     if (std::ssize(finished_) < strategy_->width()) finished_.push_back(std::move(hypothesis));
   }
