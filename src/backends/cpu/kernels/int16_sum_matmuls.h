@@ -4,6 +4,7 @@
 
 #include "backends/cpu/kernels/int16_sum_jit.h"
 #include "backends/cpu/kernels/int8_formats.h"
+#include "backends/cpu/kernels/simd.h"
 
 namespace fluister::cpu {
 namespace {

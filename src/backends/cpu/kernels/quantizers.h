@@ -45,7 +45,6 @@ inline void hadamard_of_block(const float* row, const float* signs, Floats (&x)[
 }
 
 inline void rotate_head(const float* row, float* out) {
-  static_assert(kHeadSize == kBlockDepth);
   static constexpr RotationSigns kSigns(0.125f);
   Floats x[kBlockVectors];
   hadamard_of_block(row, kSigns.value, x);
