@@ -8,6 +8,7 @@
 #include "backends/cpu/matrix.h"
 #include "backends/devices.h"
 #include "backends/devices_under_test.h"
+#include "fluister/devices.h"
 #include "support/throws_error.h"
 
 namespace fluister::cpu {
@@ -15,11 +16,12 @@ namespace {
 
 using Row = std::array<float, kBlockDepth>;
 
-// Rows whose product with themselves is as large as the limits allow: for each count of equal values, in either sign.
+// Rows whose dot product with themselves is as large as the limits allow. There is one for each number of equal nonzero
+// values, with each sign.
 std::vector<Row> extreme_rows() {
   std::vector<Row> rows;
   for (int count = 1; count <= kBlockDepth; ++count) {
-    for (const int step : {1, 8}) {  // The second fills quads, and so pairs, first.
+    for (const int step : {1, 8}) {  // A step of 8 fills whole quads, and so pairs, first.
       for (const float sign : {1.0f, -1.0f}) {
         Row& row = rows.emplace_back();
         for (int i = 0; i < count; ++i) row[i * step % kBlockDepth + i * step / kBlockDepth] = sign;
@@ -37,7 +39,7 @@ class EveryInstructionSet : public testing::TestWithParam<const Kernels*> {
 INSTANTIATE_TEST_SUITE_P(Kernels, EveryInstructionSet, testing::ValuesIn(kernels_under_test()),
                          [](const auto& test) { return test_name(test.param->name); });
 
-void expect_exact_products(const Kernels& kernels, const Rounding& rounding) {
+void expect_exact_matmuls(const Kernels& kernels, const Rounding& rounding) {
   const std::vector<Row> rows = extreme_rows();
   for (std::size_t index = 0; index < rows.size(); ++index) {
     Block activations;
@@ -56,17 +58,17 @@ void expect_exact_products(const Kernels& kernels, const Rounding& rounding) {
       }
     }
     std::array<float, kPanelColumns> found{};
-    kernels.multiply_bytes({&activations, 1, 1, panel, 1, nullptr, found.data(), 0, rounding.weights.lane_steps});
+    kernels.multiply_int8({&activations, 1, 1, panel, 1, nullptr, found.data(), 0, rounding.weights.accumulator_steps});
     ASSERT_EQ(found, expected) << "row " << index;
   }
 }
 
-TEST_P(EveryInstructionSet, ProductsAreExactAtTheLimits) {
-  expect_exact_products(kernels, kernels.fast_rounding);
-  expect_exact_products(kernels, kernels.fine_rounding);
+TEST_P(EveryInstructionSet, Int8MatmulIsExactAtTheQuantizationLimits) {
+  expect_exact_matmuls(kernels, kernels.fast_rounding);
+  expect_exact_matmuls(kernels, kernels.fine_rounding);
 }
 
-TEST_P(EveryInstructionSet, WeighedValuesAreExactAtTheLimits) {
+TEST_P(EveryInstructionSet, WeightedValuesDoNotOverflowAtTheQuantizationLimits) {
   for (const Row& row : extreme_rows()) {
     Row scores;
     float values[kBlockDepth][kPanelColumns];
@@ -75,12 +77,13 @@ TEST_P(EveryInstructionSet, WeighedValuesAreExactAtTheLimits) {
       std::fill_n(values[slot], kPanelColumns, row[slot]);
     }
     Block weights;
-    const float total = kernels.exponentiate_to_bytes(scores.data(), kBlockDepth, 0, &weights);
+    const float total = kernels.exponentiate_to_int8(scores.data(), kBlockDepth, 0, &weights);
     alignas(64) std::uint8_t panel[kPanelBlockBytes + kPanelScaleBytes];
     kernels.quantize_values(&values[0][0], kPanelColumns, panel);
     std::array<float, kPanelColumns> found{};
     kernels.weigh_values({&weights, 1, 1, panel, 1, nullptr, found.data(), 0});
-    // The mean of equal values, but for rounding both factors to at least 28 steps. An overflow flips the sign.
+    // The result is the mean of equal values, except that both operands are quantized, to at least 28 steps. An
+    // overflow would flip the sign.
     ASSERT_THAT(found, testing::Each(testing::FloatNear(row[0] * total, total / 28)));
   }
 }
@@ -91,11 +94,11 @@ TEST_P(EveryInstructionSet, PassesTheSelfCheck) {
   }
 }
 
-// So the accuracy of the one is that of the other, and they can share prepared weights.
-TEST_P(EveryInstructionSet, GivesTheBitsOfThePlainestOfItsFamily) {
+// This is why an accuracy result holds for the whole family, and why its members can share packed weights.
+TEST_P(EveryInstructionSet, IsBitIdenticalToTheBaselineOfItsFamily) {
   const std::string_view family = kernels.family;
-  const Kernels& plainest = choose_kernels(family == "x86" ? "avx2" : family);
-  if (&plainest == &kernels) GTEST_SKIP() << "It is the plainest.";
+  const Kernels& baseline = choose_kernels(family == "x86" ? "avx2" : family);
+  if (&baseline == &kernels) GTEST_SKIP() << "This is the baseline instruction set of its family.";
   constexpr int kRows = 77;
   constexpr int kWidth = 640;  // Wide enough for the fast rounding; the narrow layer gets the fine one.
   const auto run_with = [&](const Kernels& set, Precision precision) {
@@ -110,14 +113,14 @@ TEST_P(EveryInstructionSet, GivesTheBitsOfThePlainestOfItsFamily) {
     return std::vector(trial.run());
   };
   for (const Precision precision : {Precision::int8, Precision::float32}) {
-    EXPECT_EQ(run_with(kernels, precision), run_with(plainest, precision));
+    EXPECT_EQ(run_with(kernels, precision), run_with(baseline, precision));
   }
 }
 
 TEST(SelfCheck, CatchesAKernelThatComputesWrongly) {
   Kernels faulty = portable_kernels();
-  faulty.multiply_bytes = [](const ByteProduct& product) {
-    portable_kernels().multiply_bytes(product);
+  faulty.multiply_int8 = [](const Int8Matmul& product) {
+    portable_kernels().multiply_int8(product);
     product.out[3] = 0;
   };
   faulty.gelu = [](float* row, int size) {
@@ -142,6 +145,29 @@ TEST(OpenDevice, UsesTheInstructionSetThatIsAskedForOrFails) {
   EXPECT_EQ(open_device({})->info().instruction_set, kernels_under_test().front()->name);
   EXPECT_THAT([] { open_device({.name = "gpu"}); }, throws_error(ErrorKind::invalid_argument, "no device 'gpu'"));
   EXPECT_THAT([] { open_device({.threads = -1}); }, throws_error(ErrorKind::invalid_argument, "threads is -1"));
+}
+
+TEST(BackendTable, GivesTheTraitsOfEachDeviceName) {
+  // Whether it has numbered GPUs, takes settings, starts slowly, and only encodes.
+  using Traits = std::array<bool, 4>;
+  const auto expect_traits = [](std::initializer_list<const char*> names, const Traits& expected) {
+    for (const char* name : names) {
+      EXPECT_EQ((Traits{is_gpu_api(name), takes_settings(name), starts_slowly(name), only_encodes(name)}), expected)
+          << name;
+    }
+  };
+  expect_traits({"auto", "cpu", "cpu:openblas", "cpu:ruy", "onednn:cpu", "reference"}, {false, false, false, false});
+  expect_traits({"onednn:gpu"}, {false, false, true, false});
+  expect_traits({"vulkan", "vulkan:1", "opencl", "opencl:0", "directml", "directml:2"}, {true, true, true, false});
+  expect_traits({"cuda", "openvino", "qnn:gpu", "onnx:cpu", "onnx:./plugin.so"}, {false, true, true, false});
+  expect_traits({"qnn", "openvino:npu", "directml:npu"}, {false, true, true, true});
+
+  EXPECT_TRUE(is_foreign_device("vulkan:1"));
+  for (const char* name : {"auto", "cpu", "reference", "abacus"}) EXPECT_FALSE(is_foreign_device(name)) << name;
+  EXPECT_FALSE(only_encodes("abacus"));
+  for (const char* name : {"cpu:1", "cuda:1"}) {
+    EXPECT_THAT([&] { is_gpu_api(name); }, throws_error(ErrorKind::invalid_argument, "There is no device"));
+  }
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// On whichever driver is installed. The op suite runs on it too.
+// These tests use whichever driver is installed. The op suite runs on that driver too.
 class Gpu : public testing::TestWithParam<std::string> {
  protected:
   std::unique_ptr<Device> make(const std::map<std::string, std::string>& settings = {}) const {
@@ -51,7 +51,7 @@ TEST_P(Gpu, SplitWeightsShortSubmissionsAndStagingChangeNoResult) {
   EXPECT_EQ(linear_trial(*make({{"memory", "staged"}}), kProduct).run(), expected);
 }
 
-TEST_P(Gpu, ValuesOfDifferentWidthsTakeTurnsInOneBuffer) {
+TEST_P(Gpu, ActivationsOfDifferentWidthsShareOneBuffer) {
   constexpr int kRows = 1024;
   constexpr int kNarrow = 64;
   constexpr int kWidest = 2048;
@@ -83,14 +83,14 @@ TEST_P(Gpu, AttentionSurvivesShortSubmissions) {
   }
 }
 
-TEST_P(Gpu, StepsWithOtherRowsAndMasksHaveTheSameCommands) {
+TEST_P(Gpu, DecoderStepsWithDifferentRowsAndMasksReuseTheRecordedCommands) {
   const auto device = make();
   Trial trial = self_attention_trial(*device, {10, 139, 2});
   const std::vector<float> expected = trial.run();
   const std::int64_t recordings = device->counts().recordings;
 
   constexpr int kRows = 3;
-  trial.input.resize(kRows * 2 * kHeadSize);
+  trial.input.resize(kRows * 2 * kTrialHeadSize);
   trial.output.resize(trial.input.size());
   trial.groups.front().rows = kRows;
   trial.groups.front().visible = std::span(trial.visible).first(kRows * 139);
@@ -98,7 +98,7 @@ TEST_P(Gpu, StepsWithOtherRowsAndMasksHaveTheSameCommands) {
   EXPECT_EQ(device->counts().recordings, recordings);
 }
 
-TEST_P(Gpu, ARunThatIsCancelledUnderWayLeavesItUsable) {
+TEST_P(Gpu, CancellingARunningProgramLeavesItUsable) {
   const auto device = make({{"speed", "1"}});
   Trial trial = linear_trial(*device, {1000, 256, 256});
   const std::vector<float> expected = trial.run();
@@ -115,7 +115,7 @@ TEST_P(Gpu, ARunThatIsCancelledUnderWayLeavesItUsable) {
   EXPECT_EQ(trial.run(), expected);
 }
 
-TEST_P(Gpu, DamagedKernelsOnDiskAreMadeAgain) {
+TEST_P(Gpu, DamagedCachedKernelsAreCompiledAgain) {
   const TemporaryFolder folder;
   options.cache_folder = folder.path();
   self_check(*make());
@@ -129,7 +129,7 @@ TEST_P(Gpu, DamagedKernelsOnDiskAreMadeAgain) {
   EXPECT_NO_THROW(self_check(*make()));
 }
 
-TEST_P(Gpu, RefusesWhatItDoesNotHave) {
+TEST_P(Gpu, RefusesUnknownOptionsPrecisionsAndGpuNumbers) {
   EXPECT_THAT(
       [&] {
         make({{"products", "quick"}});

@@ -17,13 +17,13 @@ TEST_P(EveryDevice, PassesTheRaggedCases) {
 }
 
 TEST_P(EveryDevice, MergesRowsLikeTheReferenceIfItCan) {
-  if (!device->merges_rows()) GTEST_SKIP() << "It cannot.";
+  if (!has_merge_rows(*device)) GTEST_SKIP() << "This device does not support merge_rows.";
   for (const OpCase& one : merging_cases(*device)) EXPECT_TRUE(passes(one, *device));
   const AttentionShape shape = {180, 180, 2, 300};
   EXPECT_EQ(merged_attention_trial(*GetParam().make(1), shape).run(), merged_attention_trial(*device, shape).run());
 }
 
-TEST_P(EveryDevice, LinearWithWeightsThatAreHalves) {
+TEST_P(EveryDevice, LinearWithWeightsThatAreExactInFloat16) {
   const auto prepare = [](Device& target) {
     Sampler sample;
     Values weights = sample.values(50 * 300);
@@ -33,7 +33,7 @@ TEST_P(EveryDevice, LinearWithWeightsThatAreHalves) {
   EXPECT_TRUE(passes({.prepare = prepare, .judge = evenly_within(product_error(rounding_of(*device), 300))}, *device));
 }
 
-// Whole blocks make the device share buffers between values, and prepare one input for several products.
+// Whole transformer blocks make the device share buffers between values, and quantize one input for several matmuls.
 Trial encoder_blocks_trial(Device& device) {
   constexpr int kRows = 77;
   Sampler sample;
@@ -55,8 +55,8 @@ Trial encoder_blocks_trial(Device& device) {
 TEST_P(EveryDevice, EncoderBlocksDoNotDependOnThreads) {
   const Judge judge = evenly_within(2 * product_error(rounding_of(*device), 128));
   EXPECT_TRUE(passes({.prepare = encoder_blocks_trial, .judge = judge}, *device));
-  if (!GetParam().same_bits) return;
-  // Three threads divide the rows, and four the columns.
+  if (!GetParam().is_bit_identical) return;
+  // With three threads the cpu device divides the rows among them, and with four it divides the columns.
   const Values expected = encoder_blocks_trial(*device).run();
   for (const int threads : {1, 4}) EXPECT_EQ(encoder_blocks_trial(*GetParam().make(threads)).run(), expected);
 }
@@ -65,22 +65,22 @@ TEST_P(EveryDevice, ARowsAttentionDoesNotDependOnOtherRows) {
   Values together = cross_attention_trial(*device, {.rows = 12, .slots = 1500, .heads = 2}).run();
   const Values alone = cross_attention_trial(*device, {.rows = 2, .slots = 1500, .heads = 2}).run();
   together.resize(alone.size());
-  const double allowed = GetParam().same_bits ? 0 : product_error(Precision::float32, 1500);
+  const double allowed = GetParam().is_bit_identical ? 0 : product_error(Precision::float32, 1500);
   EXPECT_LE(evenly_within(allowed)(alone, together).error, allowed);
 }
 
-TEST_P(EveryDevice, ACacheThatWasReadServesTheNextWindow) {
+TEST_P(EveryDevice, ACacheThatWasReadCanBeReusedForTheNextWindow) {
   const auto prepare = [](Device& target) {
     Trial trial = cross_attention_trial(target, {4, 150, 2, 150});
     trial.run();
-    store_trial(target, *trial.caches.front(), Sampler().values(70 * 2 * kHeadSize, 0.5f)).run();
+    store_trial(target, *trial.caches.front(), Sampler().values(70 * 2 * kTrialHeadSize, 0.5f)).run();
     return trial;
   };
-  const Judge judge = evenly_within(2.5 * product_error(rounding_of(*device), kHeadSize + 150));
+  const Judge judge = evenly_within(2.5 * product_error(rounding_of(*device), kTrialHeadSize + 150));
   EXPECT_TRUE(passes({.prepare = prepare, .judge = judge}, *device));
 }
 
-TEST_P(EveryDevice, AViewOfPaddingServesLikeThePadding) {
+TEST_P(EveryDevice, AViewOfAPaddingCacheGivesTheSameResults) {
   Trial trial = cross_attention_trial(*device, {7, 37, 2, 150});
   const Values expected = trial.run();
   const auto view = device->view_cache(trial.padding->shape(), trial.padding->image());
@@ -112,6 +112,36 @@ TEST_P(EveryDevice, RefusesWeightsThatAreNotNumbers) {
     EXPECT_THAT([&] { linear_trial(*device, Values(64), {make_tensor("mlp.weight", 100, 64, weights)}).run(); },
                 throws_error(ErrorKind::bad_model, "'mlp.weight'"));
   }
+}
+
+TEST_P(EveryDevice, NamesAHeadSizeThatItLacksAndRefusesToLoadIt) {
+  for (const int head_size : {64, 128}) {
+    std::array<GraphBuilder, 3> builders;
+    const Value x = builders[0].input({2, 128});
+    builders[2] = builders[1] = builders[0];
+    builders[0].attention({.queries = x, .source = KeysAndValues{x, x}, .head_size = head_size});
+    builders[1].store({{x, x}, {CacheRole::cross, 0}, head_size});
+    builders[2].attention_scores({.heads = {{x, 0, 0}}, .slots = 2, .head_size = head_size});
+    for (GraphBuilder& g : builders) {
+      const Graph graph = g.finish();
+      if (head_size == 64) {
+        EXPECT_EQ(device->check(graph), std::nullopt);
+        continue;
+      }
+      const std::string missing = std::string(name_of(graph.nodes.back().op)) + " with a head size of 128";
+      EXPECT_EQ(device->check(graph), missing);
+      EXPECT_THAT([&] { device->load_and_compile(graph); },
+                  throws_error(ErrorKind::device,
+                               device->info().name + " cannot run this model: it does not support " + missing));
+    }
+  }
+}
+
+TEST_P(EveryDevice, LoadsMergeRowsOnlyIfItSupportsIt) {
+  const DeviceInfo& info = device->info();
+  ASSERT_EQ(has_merge_rows(*device), info.name.starts_with("cpu") && info.precision == Precision::int8);
+  if (has_merge_rows(*device)) return;
+  EXPECT_THAT([&] { merge_trial(*device, 3, 64); }, throws_error(ErrorKind::device, "does not support merge_rows."));
 }
 
 }  // namespace

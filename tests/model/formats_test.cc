@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each type's worst error, as a share of the peak. The tests' bf16 is cut off, not rounded.
+// The worst error of each type, as a fraction of the tensor's peak. The tests write bf16 by truncating, not rounding.
 constexpr float kHalfError = 0x1p-11f;
 constexpr float kBfloatError = 0x1p-7f;
 constexpr float kInt8Error = 0.51f / 127;
@@ -121,7 +121,7 @@ TEST_F(Formats, UntiedProjectionIsKept) {
   EXPECT_THAT([&] { write_test_model(model, file); }, throws_error(ErrorKind::bad_model, "output projection"));
 }
 
-TEST_F(Formats, TiedProjectionMayBeStoredTooOrInstead) {
+TEST_F(Formats, ATiedProjectionMayBeStoredWithOrInsteadOfTheEmbedding) {
   WhisperCheckpoint stored = model;
   stored.tensors[std::string(kOutputProjection)] = model.tensor(kTokenEmbedding);
   write_hugging_face(stored, folder);
@@ -201,7 +201,7 @@ TEST_F(Formats, WritingNeverReplacesTheSource) {
   expect_opens(folder, "safetensors f16", kHalfError);
 }
 
-TEST_F(Formats, WritingReportsProgressAndIsWholeOrNothing) {
+TEST_F(Formats, WritingReportsProgressAndIsAtomic) {
   const std::vector<float> filters(80 * 201);
   std::vector<double> progress;
   write_ggml(model, filters, file, {.on_progress = [&](double done) { progress.push_back(done); }});

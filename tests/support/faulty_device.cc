@@ -17,8 +17,8 @@
 #include <intrin.h>
 #endif
 
-// Stands in for oneDNN's module. Its onednn:gpu is the cpu device, with the fault that FAULT names. In a trial's timing
-// it takes no time for the graphs that FAST names, and much longer than cpu for the others.
+// A replacement for oneDNN's module. Its onednn:gpu is the cpu device, with the fault that the variable FAULT names. In
+// a device benchmark, the graphs that FAST names take no time, and the others take much longer than on cpu.
 namespace fluister {
 namespace {
 
@@ -38,11 +38,12 @@ void crash() {
 
 struct Health {
   std::string fault = setting("FAULT", "");
-  // Until "vanish" or "nan" sets in: more than a trial takes, and fewer than verify does.
+  // The number of runs before the fault "vanish" or "nan" begins. The default is more than a device benchmark needs,
+  // and fewer than `fluister verify` does.
   int runs_left = std::stoi(setting("RUNS", "50"));
 };
 
-// A trial's model has one encoder layer.
+// The model of a device benchmark has only one encoder layer.
 bool is_for_timing(std::span<const Graph> graphs) { return graphs.size() > 1 && graphs.front().nodes.size() < 20; }
 
 struct FaultyWeights : DeviceWeights {
@@ -107,13 +108,13 @@ class FaultyDevice final : public WrappedDevice {
     if (health_.fault == "crash at start") crash();
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     auto weights = std::make_shared<FaultyWeights>();
     weights->for_timing = is_for_timing(graphs);
     if (weights->for_timing) return weights;
     if (health_.fault == "memory" && graphs.size() > 1) throw std::bad_alloc();
-    weights->real = WrappedDevice::load(graphs, prepared, cancellation);
+    weights->real = WrappedDevice::load_weights(graphs, prepared, cancellation);
     return weights;
   }
 

@@ -14,16 +14,18 @@
 namespace fluister {
 namespace {
 
-// Both products round. The error of the scores is largest where few keys share the weight.
-constexpr double kProductsInAttention = 2.5;
-// GELU shrinks the results more than their errors.
+// Both matmuls of attention add rounding error. The error of the scores matters most when a few keys get most of the
+// weight.
+constexpr double kMatmulsInAttention = 2.5;
+// GELU shrinks the results more than it shrinks their errors, so the relative error grows.
 constexpr double kGeluFactor = 1.5;
 
 Judge exactly() {
-  return each_within([](double, double) { return 0; });
+  return each_error_within([](double, double) { return 0; });
 }
 
-// Whisper has channels a hundred times as large as the others. Here the weights ignore them, so the result is small.
+// Whisper has outlier channels that are a hundred times as large as the others. Here the weights ignore the outlier, so
+// the result is small and its quantization error shows.
 Trial outlier_trial(Device& device) {
   constexpr int kDepth = 768;
   Sampler sample;
@@ -36,7 +38,7 @@ Trial outlier_trial(Device& device) {
 
 Trial zeros_trial(Device& device) { return linear_trial(device, std::vector<float>(128), Sampler().affine(20, 128)); }
 
-// The bias passes through a product of zeros unchanged, at any precision.
+// Tests GELU alone. The input is zero, so the bias reaches GELU unchanged at any precision.
 Trial gelu_trial(Device& device, std::vector<float> bias) {
   const int size = static_cast<int>(bias.size());
   const Affine weights = {Sampler().tensor(size, 4), make_tensor("bias", 1, size, std::move(bias))};
@@ -51,11 +53,11 @@ Trial two_windows_trial(Device& device) {
   return trial;
 }
 
-// Scores reach 240, where an exponential would overflow.
+// The scores reach 240, where a softmax would overflow unless it subtracts the maximum.
 Trial dominant_key_trial(Device& device) {
   constexpr int kSlots = 130;
-  const std::vector<float> window = Sampler().values(kSlots * kHeadSize);
-  std::vector<float> queries(window.end() - 4 * kHeadSize, window.end());
+  const std::vector<float> window = Sampler().values(kSlots * kTrialHeadSize);
+  std::vector<float> queries(window.end() - 4 * kTrialHeadSize, window.end());
   for (float& value : queries) value *= 30;
   Trial trial = cache_attention_trial(device, CacheRole::cross, 1, std::move(queries));
   Cache& cache = *trial.caches.emplace_back(make_trial_cache(device, CacheRole::cross, 1, kSlots));
@@ -64,7 +66,7 @@ Trial dominant_key_trial(Device& device) {
   return trial;
 }
 
-// Gives each kind of trial its name and its tolerance.
+// Builds a list of cases, and gives each kind of trial its name and its tolerance.
 class CaseList {
  public:
   explicit CaseList(Rounding rounding) : rounding_(rounding) {}
@@ -75,7 +77,7 @@ class CaseList {
 
   void linear(ProductShape shape, Epilogue epilogue = Epilogue::bias) {
     Judge judge = evenly_within(product_error(shape.depth) * (epilogue == Epilogue::gelu ? kGeluFactor : 1));
-    if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_where_likely(shape);
+    if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_for_top_logits(shape);
     add(
         "linear", describe(shape, epilogue), [=](Device& on) { return linear_trial(on, shape, epilogue); }, judge);
   }
@@ -118,18 +120,18 @@ class CaseList {
     if (of_cache.products != Precision::float32) of_cache.products = Precision::float16;
     add(
         "store, attention", describe("masked", shape), [=](Device& on) { return self_attention_trial(on, shape); },
-        evenly_within(kProductsInAttention * fluister::product_error(of_cache, kHeadSize + shape.slots)));
+        evenly_within(kMatmulsInAttention * fluister::product_error(of_cache, kTrialHeadSize + shape.slots)));
   }
 
   void attention_scores(AttentionShape shape) {
     add(
         "attention_scores", describe("cross", shape), [=](Device& on) { return attention_scores_trial(on, shape); },
-        evenly_within(product_error(kHeadSize)));
+        evenly_within(product_error(kTrialHeadSize)));
   }
 
   void block() {
-    // Three full tiles and a ragged one; two heads. Six products feed each result.
-    constexpr Shape kShape = {21, 2 * kHeadSize};
+    // The shape has three full tiles, a partial tile, and two heads. Each result depends on six matmuls.
+    constexpr Shape kShape = {21, 2 * kTrialHeadSize};
     add(
         "attention, linear", "a block, 21 rows", [=](Device& on) { return block_trial(on, kShape); },
         typically_within(std::sqrt(6) * product_error(kShape.width)));
@@ -142,29 +144,31 @@ class CaseList {
         evenly_within(attention_error(shape.padded_slots)));
   }
 
-  // Far below zero, the rounding of 1 + erf() is multiplied by half the input.
+  // The constant term is for very negative inputs, where the rounding error of 1 + erf() is multiplied by half the
+  // input.
   void gelu(const char* name, const std::vector<float>& inputs) {
-    const bool has_even_steps = !rounding_.keeps_floats() && rounding_.products == Precision::int8;
+    const bool has_uniform_quantization = !rounding_.keeps_floats() && rounding_.products == Precision::int8;
     add(
         "linear", name, [=](Device& on) { return gelu_trial(on, inputs); },
-        each_within([=, error = rounding_.value_error()](double expected, double largest) {
-          return error * (4 + std::abs(has_even_steps ? largest : expected));
+        each_error_within([=, error = rounding_.value_error()](double expected, double largest) {
+          return error * (4 + std::abs(has_uniform_quantization ? largest : expected));
         }));
   }
 
   double product_error(int depth) const { return fluister::product_error(rounding_, depth); }
-  double attention_error(int slots) const { return kProductsInAttention * product_error(kHeadSize + slots); }
+  double attention_error(int slots) const { return kMatmulsInAttention * product_error(kTrialHeadSize + slots); }
 
   std::vector<OpCase> finish() { return std::move(cases_); }
 
  private:
-  // The embeddings have a deviation of 0.3 about a mean of 2.
-  Judge exact_where_likely(ProductShape shape) const {
+  // Logits within 3 of the row's maximum must have float32 accuracy. The sampled embeddings have a mean of 2 and a
+  // standard deviation of 0.3.
+  Judge exact_for_top_logits(ProductShape shape) const {
     const int depth = shape.depth;
     const double exact = 6 * fluister::product_error(Precision::float32, depth) * 2 * std::sqrt(depth);
     const double rough = std::max(6 * product_error(depth) * 0.3 * std::sqrt(depth), exact);
-    return each_within([=](double expected, double largest) { return expected > largest - 3 ? exact : rough; },
-                       shape.columns);
+    return each_error_within([=](double expected, double largest) { return expected > largest - 3 ? exact : rough; },
+                             shape.columns);
   }
 
   Rounding rounding_;
@@ -187,8 +191,8 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
   list.embed(4, 37, 64);
   for (const int width : {64, 384, 1280}) list.layer_norm(7, width);
 
-  // Each height of a tile; one block and several; part of a panel and more than four; the rounding of narrow models
-  // and that of wide ones; rows divided into slices.
+  // These shapes cover each tile height, one block and several, less than one panel and more than four, the
+  // quantization of narrow and of wide models, and rows that are divided into slices.
   for (const ProductShape shape : {ProductShape{1, 64, 97},
                                    {2, 80, 83},
                                    {3, 128, 33},
@@ -209,25 +213,26 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
         [=](Device& on) { return two_layers_trial(on, rows); },
         evenly_within(2 * kGeluFactor * list.product_error(200)));
   }
-  // Spread over 128 values the outlier adds 8.8 to each, and so makes the steps that much larger.
+  // The rotation spreads the outlier over 128 values and adds 8.8 to each. The quantization steps grow by that factor.
   list.add("linear", "outliers", outlier_trial, evenly_within(list.product_error(768) * 100 / std::sqrt(2 * 128.0)));
   list.add("linear", "zeros", zeros_trial, evenly_within(rounding.results));
-  // Apart, because with even steps the ends would allow anything between them.
+  // These are two cases, because with uniform quantization the tolerance of the large inputs would hide any error in
+  // the small ones.
   std::vector<float> bend;
   for (int step = -400; step <= 400; ++step) bend.push_back(static_cast<float>(step) / 40);
   list.gelu("GELU from -10 to 10", bend);
-  list.gelu("GELU at the ends of a half", {-60000, 60000, 1});
+  list.gelu("GELU near the limits of float16", {-60000, 60000, 1});
 
   for (const int rows : {1, 5, 64, 65, 200}) list.attention_among_rows({rows, rows, 1});
   list.attention_among_rows({21, 21, 2, 100});
   for (const int slots : {1, 37, 64, 149, 150}) list.cross_attention({7, slots, 2, 150});
   list.add("store, attention", "cross, two windows", two_windows_trial, evenly_within(list.attention_error(67)));
   list.add("store, attention", "cross, one dominant key", dominant_key_trial,
-           evenly_within(list.product_error(kHeadSize)));
-  // More than one pass of rows and of slots.
+           evenly_within(list.product_error(kTrialHeadSize)));
+  // This needs more than one pass over the rows and over the slots.
   list.self_attention({29, 139, 2});
   list.add("store, attention", "masked and cross, six windows", six_windows_trial,
-           evenly_within(2 * list.attention_error(kHeadSize)));
+           evenly_within(2 * list.attention_error(kTrialHeadSize)));
   list.add(
       "attention, linear", "encoder, 70 rows", [](Device& on) { return attention_and_layer_trial(on, 70); },
       evenly_within(2 * list.attention_error(70)));
@@ -239,14 +244,14 @@ std::vector<OpCase> ragged_cases(Rounding rounding) {
 }
 
 std::vector<OpCase> merging_cases(const Device& device) {
-  if (!device.merges_rows()) return {};
+  if (!has_merge_rows(device)) return {};
   CaseList list(rounding_of(device));
   for (const int rows : {1, 300}) {
     list.add(
         "merge_rows", fmt::format("{} x 128, twice", rows), [=](Device& on) { return merge_trial(on, rows, 128); },
         evenly_within(kFloatError));
   }
-  // The padding starts within a slot, and at the edge of one.
+  // With 41 rows the padding starts inside a thinned slot, and with 180 at the boundary of one.
   for (const int rows : {41, 180}) {
     list.merged_attention({rows, rows, 2, 300});
     const AttentionShape cross = {7, rows, 2, 300};
@@ -257,16 +262,16 @@ std::vector<OpCase> merging_cases(const Device& device) {
   const AttentionShape scored = {7, 37, 3};
   list.add(
       "merge_rows, attention_scores", describe("cross", scored),
-      [=](Device& on) { return merged_scores_trial(on, scored); }, evenly_within(list.product_error(kHeadSize)));
+      [=](Device& on) { return merged_scores_trial(on, scored); }, evenly_within(list.product_error(kTrialHeadSize)));
   return list.finish();
 }
 
 std::vector<OpCase> self_check_cases(const Device& device) {
   CaseList list(rounding_of(device));
   list.block();
-  // Short clips alone use padding, so a fault in it would pass for poor hearing.
+  // Only short clips use frozen padding, so a fault in it would otherwise look like poor recognition.
   constexpr AttentionShape kPadded = {21, 21, 2, 100};
-  device.merges_rows() ? list.merged_attention(kPadded) : list.attention_among_rows(kPadded);
+  has_merge_rows(device) ? list.merged_attention(kPadded) : list.attention_among_rows(kPadded);
   return list.finish();
 }
 

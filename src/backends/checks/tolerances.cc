@@ -34,7 +34,7 @@ Judge relative_to_all(double allowed, double weight_of_largest) {
 Rounding rounding_of(const Device& device) {
   Rounding rounding = device.info().precision;
   rounding.results = device.result_error();
-  rounding.may_sum_halves = device.may_sum_halves();
+  rounding.may_accumulate_float16 = device.may_accumulate_float16();
   return rounding;
 }
 
@@ -42,12 +42,13 @@ double product_error(Rounding rounding, int depth) {
   const Precision precision = rounding.products;
   // Rounding errors of a sum add up like a random walk.
   if (precision == Precision::float32) return 0x1p-24 * std::sqrt(depth);
-  if (precision == Precision::float16 && rounding.may_sum_halves) return kHalfError * std::sqrt(depth);
-  // Both factors are rounded, each by at most half a step.
+  if (precision == Precision::float16 && rounding.may_accumulate_float16) return kHalfError * std::sqrt(depth);
+  // Both operands are rounded, each by at most half a unit in the last place.
   if (precision == Precision::float16) return std::max(kHalfError, rounding.results);
   if (precision == Precision::bfloat16) return 0x1p-8;
-  // A lane of 32 values may have a norm of 160, and the largest lane is within 1.5 times the typical one. So a row's
-  // values have a deviation of at least 18.8 steps, and rounding adds 1 / sqrt(12) of a step to both factors.
+  // The 32 values of a 16-bit accumulator may have a norm of 160 (see int8_formats.h), and the largest such norm in a
+  // row is within 1.5 times the typical one. So a row's values have a standard deviation of at least 18.8 quantization
+  // steps. Rounding adds an error of 1 / sqrt(12) of a step to both operands.
   return std::sqrt(2 / 12.0) / 18.8;
 }
 
@@ -55,7 +56,7 @@ Judge typically_within(double allowed) { return relative_to_all(allowed, 0); }
 
 Judge evenly_within(double allowed) { return relative_to_all(allowed, 1 / 6.0); }
 
-Judge each_within(std::function<double(double, double)> bound, std::size_t width) {
+Judge each_error_within(std::function<double(double, double)> bound, std::size_t width) {
   return [bound = std::move(bound), width](std::span<const float> expected, std::span<const float> found) {
     const std::size_t row = width == 0 ? expected.size() : width;
     double largest = std::ranges::max(expected.first(row));

@@ -14,23 +14,25 @@ namespace fluister {
 namespace cpu {
 namespace {
 
-// Raise it with any change to how weights, keys or values are rotated, rounded, packed or ordered.
+// Increase this whenever the rotation, quantization, packing or order of weights, keys or values changes. It makes
+// older files of packed weights invalid.
 constexpr int kLayoutVersion = 2;
 
-// A slice goes through a whole stage on one thread. Its values should stay in that core's cache, and it should be
-// long enough to repay reading all of the stage's weights.
+// The limits on the size of a slice, which one thread takes through a whole stage. Its activations should fit in that
+// core's cache, but it needs enough rows to amortize reading the stage's weights.
 constexpr int kMaxSliceTiles = 8;
 constexpr int kMinSliceTiles = 4;
-// A library packs the weights again for each slice.
+// A matrix provider packs the weights again for each slice, so its slices are larger.
 constexpr int kMaxProvidedSliceTiles = 64;
 
-// Values with this many rows are an audio window's, which fills them.
+// A buffer with this many rows is for the frames of an audio window, which fill it.
 constexpr int kRowsForLargePages = 1024;
 
-// No value outlasts a run, and programs take turns. So they can use the same memory.
+// Buffers that all programs of a device share. That is safe because programs run one at a time, and no activation
+// outlives a run.
 class SharedBuffers {
  public:
-  // One of this size that is not among those `taken`.
+  // Returns a buffer of this size that is not in `taken`.
   std::shared_ptr<Buffer> get(std::size_t bytes, Pages pages, std::span<const std::shared_ptr<Buffer>> taken) {
     std::erase_if(buffers_, [](const auto& buffer) { return buffer.expired(); });
     for (const auto& known : buffers_) {
@@ -55,7 +57,7 @@ class CpuProgram final : public Program {
 
     const MemoryPlan plan = plan_memory(graph_, staged.stage_of_node);
     for (const auto& [shape, transient] : plan.buffers) {
-      // Each thread has a place for a slice in a transient buffer, and slices are rounded up to tiles.
+      // A transient buffer has room for one slice for each thread, and slices are rounded up to whole tiles.
       const std::size_t rows = shape.rows + (transient ? (workers_.pool.size() + 1) * kTileRows : 0);
       const bool filled = !transient && shape.rows >= kRowsForLargePages;
       buffers_.push_back(
@@ -89,7 +91,9 @@ class CpuProgram final : public Program {
 
   std::vector<std::string> kernels() const override {
     const auto own = [&](const char* numbers) { return fmt::format("{}, {}", workers_.kernels.name, numbers); };
-    const auto of_cache = [&](CacheRole role) { return own(holds_bytes(role, workers_) ? "8-bit cache" : "floats"); };
+    const auto of_cache = [&](CacheRole role) {
+      return own(is_int8_cache(role, workers_) ? "int8 KV cache" : "floats");
+    };
     const Overloaded kernel = {
         [&](const Conv1d& op) { return weights_->matrix(op.weight).kernel(); },
         [&](const Linear& op) { return weights_->matrix(op.weight).kernel(); },
@@ -152,7 +156,13 @@ class CpuDevice final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   ThreadPool& threads() override { return workers_.pool; }
-  bool merges_rows() const override { return holds_bytes(CacheRole::cross, workers_); }
+
+  // Only the int8 KV cache can store merged rows.
+  std::optional<std::string> check(const Graph& graph) const override {
+    return find_unsupported_op(graph,
+                               {.head_size = kHeadSize, .has_merge_rows = is_int8_cache(CacheRole::cross, workers_)});
+  }
+
   std::optional<Ceilings> measure_ceilings() override { return cpu::measure_ceilings(workers_); }
 
   std::string prepared_format() const override {
@@ -164,11 +174,11 @@ class CpuDevice final : public Device {
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override { return make_head_cache(shape, workers_); }
 
   std::unique_ptr<const Cache> view_cache(const CacheShape& shape, std::span<const std::byte> image) override {
-    return view_byte_cache(shape, workers_.kernels, image);
+    return view_int8_cache(shape, workers_.kernels, image);
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     return std::make_shared<Weights>(graphs, workers_, prepared, cancellation);
   }
 
@@ -191,7 +201,7 @@ std::unique_ptr<Device> make_cpu_device(const cpu::Kernels& kernels, Precision p
 }
 
 std::unique_ptr<Device> make_cpu_device(const cpu::Kernels& kernels, const MatrixProvider& provider, int threads) {
-  const Precision precision = provider.multiply_bytes ? Precision::int8 : Precision::float32;
+  const Precision precision = provider.multiply_int8 ? Precision::int8 : Precision::float32;
   return std::make_unique<cpu::CpuDevice>(kernels, precision, threads, &provider);
 }
 

@@ -8,7 +8,7 @@
 namespace fluister::cpu {
 namespace {
 
-// This much of a panel stays in the first-level cache while the rows pass by.
+// This much depth of a panel stays in the L1 cache while all rows are multiplied by it.
 constexpr int kDepthChunk = 256;
 
 template <typename Element>
@@ -17,7 +17,7 @@ class FloatMatrix final : public Matrix {
   FloatMatrix(const Affine& weights, Loader& loader)
       : Matrix(*weights.weight),
         instruction_set_(loader.workers.kernels.name),
-        kernel_(std::is_same_v<Element, Half> ? loader.workers.kernels.multiply_halves
+        kernel_(std::is_same_v<Element, Half> ? loader.workers.kernels.multiply_float16
                                               : loader.workers.kernels.multiply_floats),
         bias_(loader.load_vector(weights.bias.get(), panels() * kPanelColumns)),
         panels_(
@@ -29,10 +29,10 @@ class FloatMatrix final : public Matrix {
     std::memcpy(prepared, row, depth() * sizeof(float));
   }
 
-  std::string kernel() const override { return std::string(instruction_set_) + ", float products"; }
+  std::string kernel() const override { return std::string(instruction_set_) + ", float32 matmul"; }
 
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
-    // A single tile uses each weight once: it is best served by reading them in order.
+    // A single tile uses each weight only once, so it is fastest to read the weights sequentially.
     const int chunk = rows <= kTileRows ? depth() : kDepthChunk;
     for (int panel = panels.begin; panel < panels.end; ++panel) {
       const int column = panel * kPanelColumns;
@@ -68,7 +68,7 @@ class FloatMatrix final : public Matrix {
   }
 
   const char* instruction_set_;
-  void (*kernel_)(const FloatProduct&);
+  void (*kernel_)(const FloatMatmul&);
   const float* bias_;
   const Element* panels_;
 };
@@ -76,9 +76,11 @@ class FloatMatrix final : public Matrix {
 }  // namespace
 
 std::unique_ptr<Matrix> pack_floats(const Affine& weights, Loader& loader) {
-  // At int8 only one small matrix comes here, and a start from prepared weights should read no tensor.
-  const bool may_halve = loader.workers.precision == Precision::float32 && loader.workers.kernels.multiply_halves;
-  if (may_halve && loader.fits_halves(*weights.weight)) {
+  // At int8, only the first convolution's small matrix gets here. It stays in float32, because the check for float16
+  // reads the tensor, and a start from packed weights should read none.
+  const bool may_use_float16 =
+      loader.workers.precision == Precision::float32 && loader.workers.kernels.multiply_float16;
+  if (may_use_float16 && loader.fits_float16(*weights.weight)) {
     return std::make_unique<FloatMatrix<Half>>(weights, loader);
   }
   return std::make_unique<FloatMatrix<float>>(weights, loader);

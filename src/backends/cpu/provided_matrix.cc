@@ -8,7 +8,7 @@
 namespace fluister::cpu {
 namespace {
 
-// Weights as plain rows, for a library that packs them itself.
+// Weights that are stored as plain rows, for a library that packs them itself.
 class ProvidedMatrix : public Matrix {
  public:
   ProvidedMatrix(const Affine& weights, Loader& loader)
@@ -51,7 +51,8 @@ class ProvidedFloats final : public ProvidedMatrix {
   }
 
  private:
-  // These do not repay packing the weights, which a BLAS skips for small products.
+  // So few rows do not amortize packing the weights. They go one panel at a time, because a BLAS skips packing for
+  // small matmuls.
   static constexpr int kFewRows = 20;
 
   std::size_t panel_size() const { return static_cast<std::size_t>(depth()) * kPanelColumns; }
@@ -59,10 +60,10 @@ class ProvidedFloats final : public ProvidedMatrix {
   const float* weights_;
 };
 
-// A row of either factor is rotated and rounded to bytes, and its scale follows it.
-class ProvidedBytes final : public ProvidedMatrix {
+// Each row of both operands is rotated, quantized to int8, and followed in memory by its scale.
+class ProvidedInt8 final : public ProvidedMatrix {
  public:
-  ProvidedBytes(const Affine& weights, Loader& loader, std::span<const float> centre)
+  ProvidedInt8(const Affine& weights, Loader& loader, std::span<const float> centre)
       : ProvidedMatrix(weights, loader), kernels_(loader.workers.kernels), size_(round_up(depth(), kRotationSize)) {
     const std::size_t panel_bytes = kPanelColumns * prepared_bytes();
     weights_ = loader.obtain<std::byte>(panels() * panel_bytes, [&](std::byte* to) {
@@ -92,11 +93,11 @@ class ProvidedBytes final : public ProvidedMatrix {
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
     const int first = panels.begin * kPanelColumns;
     const int end = panels.end * kPanelColumns;
-    // The integer sums take the place of the floats that they become.
-    provider.multiply_bytes({reinterpret_cast<const std::int8_t*>(prepared),
-                             reinterpret_cast<const std::int8_t*>(weights_ + first * prepared_bytes()), rows,
-                             end - first, size_, static_cast<int>(prepared_bytes()),
-                             reinterpret_cast<std::int32_t*>(out.data + first), static_cast<int>(out.stride)});
+    // The int32 sums are written to `out`, and then converted to floats in place.
+    provider.multiply_int8({reinterpret_cast<const std::int8_t*>(prepared),
+                            reinterpret_cast<const std::int8_t*>(weights_ + first * prepared_bytes()), rows,
+                            end - first, size_, static_cast<int>(prepared_bytes()),
+                            reinterpret_cast<std::int32_t*>(out.data + first), static_cast<int>(out.stride)});
     for (int row = 0; row < rows; ++row) {
       const float scale = scale_of(prepared, row);
       for (int column = first; column < end; ++column) {
@@ -126,7 +127,7 @@ class ProvidedBytes final : public ProvidedMatrix {
 }  // namespace
 
 std::unique_ptr<Matrix> pack_for_provider(const Affine& weights, Loader& loader, std::span<const float> centre) {
-  if (loader.workers.precision == Precision::int8) return std::make_unique<ProvidedBytes>(weights, loader, centre);
+  if (loader.workers.precision == Precision::int8) return std::make_unique<ProvidedInt8>(weights, loader, centre);
   return std::make_unique<ProvidedFloats>(weights, loader);
 }
 

@@ -7,7 +7,8 @@
 namespace fluister::cpu {
 namespace {
 
-// Reading a row from the file takes a microsecond more, which the steps of a model this large do not feel.
+// Tables of this size are read from the file instead of mapped. That takes a microsecond more for each row, which is
+// negligible in the decoder step of so large a model.
 constexpr std::size_t kMinScatteredBytes = std::size_t{64} << 20;
 
 template <typename Element>
@@ -28,8 +29,8 @@ PreparedPart load_rows(const Tensor& tensor, Loader& loader) {
 RowTable::RowTable(const Tensor& tensor, Loader& loader)
     : rows_(tensor.rows()),
       width_(tensor.columns()),
-      has_halves_(loader.workers.precision != Precision::float32 || loader.fits_halves(tensor)),
-      part_(has_halves_ ? load_rows<Half>(tensor, loader) : load_rows<float>(tensor, loader)) {}
+      is_float16_(loader.workers.precision != Precision::float32 || loader.fits_float16(tensor)),
+      part_(is_float16_ ? load_rows<Half>(tensor, loader) : load_rows<float>(tensor, loader)) {}
 
 const Half* RowTable::halves(int row, Scratch& scratch) const {
   const std::size_t bytes = width_ * sizeof(Half);
@@ -39,7 +40,7 @@ const Half* RowTable::halves(int row, Scratch& scratch) const {
 }
 
 void RowTable::add_row(int row, float* to, Scratch& scratch) const {
-  if (has_halves_) {
+  if (is_float16_) {
     const Half* values = halves(row, scratch);
     for (int i = 0; i < width_; ++i) to[i] += to_float(values[i]);
   } else {
@@ -49,7 +50,7 @@ void RowTable::add_row(int row, float* to, Scratch& scratch) const {
 }
 
 void RowTable::find_mean_row(float* mean, Scratch& scratch) const {
-  // Any vector near the mean serves, so a sample will do.
+  // Any vector near the mean will do, so a sample of the rows is enough.
   const int step = divide_up(rows_, 2048);
   std::fill_n(mean, width_, 0.0f);
   for (int row = 0; row < rows_; row += step) add_row(row, mean, scratch);

@@ -7,7 +7,7 @@ namespace {
 
 std::unique_ptr<Matrix> pack(const Affine& weights, Loader& loader, std::span<const float> centre = {}) {
   if (loader.workers.provider) return pack_for_provider(weights, loader, centre);
-  return loader.workers.precision == Precision::int8 ? pack_bytes(weights, loader, centre)
+  return loader.workers.precision == Precision::int8 ? pack_int8(weights, loader, centre)
                                                      : pack_floats(weights, loader);
 }
 
@@ -25,7 +25,8 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
           if (!vectors_.contains(tensor)) vectors_[tensor] = loader.load_vector(tensor.get(), tensor->columns());
         }
       },
-      [](const auto&) {},
+      [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
+      },  // These have no weights.
   };
   for (const Graph& graph : graphs) {
     for (const Node& node : graph.nodes) std::visit(load, node.op);
@@ -35,7 +36,7 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
 void Weights::add(const Conv1d& op, Loader& loader) {
   if (matrices_.contains(op.weight)) return;
   if (op.positions) tables_.add(op.positions, loader);
-  // The first convolution is little work, and the mel that it reads has more detail than 8 bits keep.
+  // The first convolution stays in float32. It is little work, and the mel spectrogram has more detail than int8 keeps.
   const bool floats = loader.workers.precision == Precision::int8 && op.stride == 1;
   matrices_[op.weight] = floats ? pack_floats({op.weight, op.bias}, loader) : pack({op.weight, op.bias}, loader);
 }

@@ -6,7 +6,8 @@
 namespace fluister::onednn {
 namespace {
 
-// Raise it with any change to how weights, keys or values are rotated, rounded or ordered.
+// Increase this whenever the rotation, quantization or order of weights, keys or values changes. It makes older files
+// of packed weights invalid.
 constexpr int kLayoutVersion = 2;
 
 class OneDnnDevice final : public Device {
@@ -18,7 +19,7 @@ class OneDnnDevice final : public Device {
 
   ValueSizes value_sizes() const override {
     const Precision precision = info().precision;
-    // 8-bit weights and cross keys are held both plain and reordered.
+    // int8 weights and cross-attention keys are held twice: plain and reordered.
     const double weight = precision == Precision::float32 ? 4 : 2;
     return {.weight = precision == Precision::int8 ? 1 : weight,
             .held_weight = weight,
@@ -32,6 +33,10 @@ class OneDnnDevice final : public Device {
     return fmt::format("onednn-{}-{}", context_.engine->traits().transposes_keys ? "cpu" : "gpu", kLayoutVersion);
   }
 
+  std::optional<std::string> check(const Graph& graph) const override {
+    return find_unsupported_op(graph, {.head_size = kHeadSize});
+  }
+
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
     return in_library([&] { return std::make_unique<KeyValueCache>(shape, context_.primitives); });
   }
@@ -41,8 +46,8 @@ class OneDnnDevice final : public Device {
     return in_library([&] { return KeyValueCache::view(shape, context_.primitives, image); });
   }
 
-  std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,
-                                            const Cancellation* cancellation) override {
+  std::shared_ptr<const DeviceWeights> load_weights(std::span<const Graph> graphs, PreparedParts& prepared,
+                                                    const Cancellation* cancellation) override {
     return in_library(
         [&] { return std::make_shared<Weights>(graphs, context_.primitives, context_.host, prepared, cancellation); });
   }

@@ -33,7 +33,8 @@ Weights::Weights(std::span<const Graph> graphs, Primitives& primitives, cpu::Wor
           add_floats(op.gain, loader);
           add_floats(op.bias, loader);
         },
-        [](const auto&) {},
+        [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
+        },  // These have no weights.
     };
     for (const Node& node : graph.nodes) std::visit(load, node.op);
   }
@@ -53,7 +54,7 @@ void Weights::add_floats(const TensorPointer& tensor, const cpu::Loader& loader)
   });
 }
 
-// The convolutions are a fiftieth of the encoder's work, so they stay in floats.
+// The convolutions are 2% of the encoder's work, so they stay in float32.
 void Weights::add(const Conv1d& op, Shape input, cpu::Loader& loader) {
   if (op.positions) add_floats(op.positions, loader);
   const ConvolutionShape shape = {Type::f32,        primitives_.engine().rounded_rows(input.rows),

@@ -9,14 +9,15 @@
 namespace fluister::onnx {
 namespace {
 
-// Other speech goes beyond what the built-in clips reach. This costs one of 16 bits.
+// Calibrated ranges are widened by this factor, because other speech exceeds the range of the built-in clips. It costs
+// one of the 16 bits.
 constexpr float kHeadroom = 2;
 constexpr float kValueSteps = 65535;
 constexpr float kWeightSteps = 127;
 // No scale may be zero.
 constexpr float kMinSpan = 1e-6f;
 
-// Qualcomm's GELU goes wrong in a range that a half cannot hold.
+// The widening stops at the limit of float16, because Qualcomm's GELU is wrong for a larger range.
 Range with_headroom(Range range) {
   const auto widen = [](float end) { return std::max(end, std::min(kHeadroom * end, kLargestHalf)); };
   return {-widen(-range.least), widen(range.most)};
@@ -27,7 +28,7 @@ float zero_of(Range range) { return std::round(-range.least / step_of(range)); }
 
 }  // namespace
 
-void to_halves(std::span<const float> values, std::span<std::byte> halves) {
+void to_float16(std::span<const float> values, std::span<std::byte> halves) {
   auto* to = reinterpret_cast<Half*>(halves.data());
   for (const float value : values) *to++ = to_half(std::clamp(value, -kLargestHalf, kLargestHalf));
 }
@@ -82,9 +83,9 @@ void Emitter::output(const Term& term, const Dims& dims) { writer_.output(term.n
 
 Term Emitter::constant(std::span<const float> values, const Dims& dims) {
   const std::string name = next_name();
-  if (format_ == Format::halves) {
+  if (format_ == Format::float16) {
     std::vector<std::byte> halves(values.size() * sizeof(Half));
-    to_halves(values, halves);
+    to_float16(values, halves);
     writer_.constant(name, Element::float16, dims, halves);
   } else if (format_ == Format::quantized) {
     const auto [least, most] = std::minmax_element(values.begin(), values.end());

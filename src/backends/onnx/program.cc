@@ -13,13 +13,14 @@
 namespace fluister::onnx {
 namespace {
 
-// Each holds the weights. Searches of up to five hypotheses share one layout, and a wider one has another.
+// The number of compiled layouts to keep for each part. Each holds a copy of the weights. Searches with up to five
+// hypotheses share one layout, and a wider search needs another.
 constexpr std::size_t kLayoutsKept = 2;
 
-// At int8, caches and padding have no calibration.
+// At int8, graphs that use caches or padding run in float16, because those are not calibrated.
 Format format_for(Precision precision, bool uses_caches) {
-  if (precision == Precision::float32) return Format::floats;
-  return precision == Precision::int8 && !uses_caches ? Format::quantized : Format::halves;
+  if (precision == Precision::float32) return Format::float32;
+  return precision == Precision::int8 && !uses_caches ? Format::quantized : Format::float16;
 }
 
 std::vector<float> host_rows(const Op& op, int width, const Run& run, const HostValues& values) {
@@ -56,7 +57,7 @@ class OnnxProgram final : public Program {
 
   void prepare(const Preparation& preparation) override {
     keeps_compiled_ = true;
-    // The sizes of caches are known only at a run.
+    // A graph with caches cannot be compiled yet, because their sizes are known only when it runs.
     if (plan_.uses_caches || !preparation.examples) return;
     const Format format = format_for(precision(), false);
     if (format == Format::quantized && ranges_.empty()) ranges_ = calibrate(engine_, graph_, preparation);
@@ -68,7 +69,7 @@ class OnnxProgram final : public Program {
       });
     }
     if (!engine_.keeps_all())
-      preparation.tell("That cannot be kept for later runs after all. FLUISTER_CACHE names a folder for it.");
+      preparation.tell("The result cannot be saved for later runs. Set FLUISTER_CACHE to a writable folder.");
   }
 
   void run(const Run& run) override {
@@ -93,7 +94,7 @@ class OnnxProgram final : public Program {
   }
 
   std::vector<std::string> kernels() const override {
-    constexpr std::array kFormats = {"floats", "halves", "8-bit weights and 16-bit values"};
+    constexpr std::array kFormats = {"float32", "float16", "int8 weights and 16-bit activations"};
     const char* format = kFormats.at(static_cast<int>(format_for(precision(), plan_.uses_caches)));
     std::vector<std::string> kernels;
     for (const Part& part : plan_.parts) {
@@ -152,8 +153,8 @@ class OnnxProgram final : public Program {
   Graph graph_;
   Engine& engine_;
   Plan plan_;
-  std::vector<std::list<Compiled>> sessions_;  // For each part, the last used first.
-  bool keeps_compiled_ = false;                // Not for the many small graphs of checks.
+  std::vector<std::list<Compiled>> sessions_;  // For each part, most recently used first.
+  bool keeps_compiled_ = false;  // Set by prepare(), so that the many small graphs of the checks are not saved.
   Ranges ranges_;
   std::vector<int> live_rows_;
 };

@@ -30,7 +30,7 @@ constexpr Provider intel(std::string_view device, Hardware hardware) {
       .plugin_folder = "onnxruntime_ep_openvino",
       .plugin_file =
           kOnWindows ? "onnxruntime_providers_openvino_plugin.dll" : "libonnxruntime_providers_openvino_plugin.so",
-      // Or it would compute with the shortest floats that the hardware has.
+      // By default, OpenVINO would compute at the lowest precision that the hardware has.
       .options = R"(load_config={"CPU":{"EXECUTION_MODE_HINT":"ACCURACY"},"GPU":{"EXECUTION_MODE_HINT":"ACCURACY"}})",
       .compiles = true};
 }
@@ -43,18 +43,19 @@ constexpr Provider microsoft(std::string_view device, Hardware hardware, std::st
           .plugin_file = "DirectML.dll",
           .options = options,
           .is_directml = true,
-          .lacks_int8 = true};
+          .lacks_int8 = true,
+          .has_numbered_gpus = hardware == Hardware::gpu};
 }
 
 constexpr std::array kProviders = {
     microsoft(kDirectMlDevice, Hardware::gpu, ""),
     microsoft("directml:npu", Hardware::npu, "device_filter=npu"),
-    // Left to itself, it would have the CPU provider quantize its inputs.
+    // By default, this provider would have the CPU provider quantize its inputs.
     qualcomm("qnn", Hardware::npu, "backend_type=htp enable_htp_fp16_precision=1 offload_graph_io_quantization=0"),
     qualcomm("qnn:gpu", Hardware::gpu, "backend_type=gpu"),
     intel("openvino", Hardware::gpu_or_cpu),
     intel("openvino:npu", Hardware::npu),
-    // TF32 has the precision of halves.
+    // TF32 is turned off because it has only the precision of float16.
     Provider{.device = kCudaDevice,
              .name = "CUDAExecutionProvider",
              .hardware = Hardware::gpu,
@@ -79,9 +80,8 @@ std::optional<std::string> plugin_path_in(std::string_view device) {
 }
 
 const Provider* find_provider(std::string_view device) {
-  if (split_number(device).first == kDirectMlDevice) device = kDirectMlDevice;
   for (const Provider& provider : kProviders) {
-    if (provider.device == device) return &provider;
+    if (provider.device == (provider.has_numbered_gpus ? split_number(device).first : device)) return &provider;
   }
   return plugin_path_in(device) ? &kNamedByPath : nullptr;
 }

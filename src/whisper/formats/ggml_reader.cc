@@ -27,7 +27,7 @@ class GgmlReader {
     bind_tensors(checkpoint, [this](const std::string& name) { return find(name); });
     for (const auto& [name, array] : arrays_) {
       if (!checkpoint.tensors.contains(name)) {
-        fail_damaged(file_->path(), fmt::format("tensor {} is no part of the model in its header", quote(name)));
+        fail_damaged(file_->path(), fmt::format("tensor {} is not part of the model in its header", quote(name)));
       }
     }
     checkpoint.format = fmt::format("ggml {}", find(kTokenEmbedding).type->name);
@@ -57,7 +57,7 @@ class GgmlReader {
     return dimensions;
   }
 
-  // They follow from the number of mel bins.
+  // The filters are not needed, because they can be computed from the number of mel bins.
   void skip_filters(int mel_bins) {
     read_count("the number of mel filters", mel_bins, mel_bins);
     read_count("the length of a mel filter", kGgmlFilterLength, kGgmlFilterLength);

@@ -65,14 +65,14 @@ class Weights {
     return array;
   }
 
-  // More layers, or adapters, would change the result. A head for another task does not, and softmax cancels the
-  // bias of a key.
+  // Throws for an unused tensor of the encoder or decoder, because extra layers or adapters would change the result. A
+  // head for another task is harmless. So is the bias of a key projection, which the softmax cancels.
   void refuse_unused() const {
     for (const auto& [name, array] : arrays_) {
       const bool in_model = name.starts_with(prefix_ + "encoder.") || name.starts_with(prefix_ + "decoder.");
       if (in_model && !taken_.contains(name) && !name.ends_with(".k_proj.bias")) {
         fail(ErrorKind::bad_model,
-             "{} has tensor {}, which is no part of the Whisper model in config.json. "
+             "{} has tensor {}, which is not part of the Whisper model in config.json. "
              "Use the model's own config.json, and merge any adapters.",
              array.file->path().string(), quote(name));
       }

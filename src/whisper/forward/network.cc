@@ -14,21 +14,32 @@
 namespace fluister {
 namespace {
 
-// The first second of padding still depends on the audio before it, so it is computed.
+// The first second of padding still depends on the audio before it, so it is computed instead of frozen.
 constexpr int kLivePaddingRows = 50;
 
-// Each head's padding is thinned to this many slots, where the device can. With half as many, the logits changed
-// measurably.
+// If the device supports thinned caches, each head's padding is reduced to this many slots. With half as many, the
+// logits changed measurably.
 constexpr int kThinPaddingSlots = 256;
 
 constexpr const char* kEncoderPadding = "encoder padding";
 constexpr const char* kCrossPadding = "cross padding";
 
-// The padding's keys and values hardly depend on the speech before them, as long as there is some.
-std::vector<float> donor_mel(int mel_bins) {
+// Returns one second of built-in speech. The padding's keys and values hardly depend on which speech precedes them, but
+// there must be some.
+std::vector<float> mel_for_frozen_padding(int mel_bins) {
   std::vector<float> samples = built_in_clip(0);
   samples.resize(kSampleRate);
   return mel_of(std::move(samples), mel_bins);
+}
+
+// Merging trades accuracy for speed, so it is used only at int8. In particular the reference device, which has the op
+// but gains no speed from it, computes the exact model.
+bool should_merge_frames(const Device& device) {
+  return device.info().precision == Precision::int8 && has_merge_rows(device);
+}
+
+CacheShape cache_shape(CacheRole role, const StackDimensions& stack, int slots) {
+  return {.role = role, .layers = stack.layers, .heads = stack.heads, .slots = slots, .head_size = stack.head_size()};
 }
 
 template <typename Element>
@@ -48,7 +59,7 @@ Network::Network(const WhisperCheckpoint& checkpoint, Device& device, PreparedPa
       best_padding_(best_padding),
       costs_(dimensions_, device.value_sizes()),
       device_(device),
-      can_merge_frames_(device.merges_rows()),
+      can_merge_frames_(should_merge_frames(device)),
       graphs_(checkpoint, can_merge_frames_ ? Merges::included : Merges::left_out),
       features_(sizeof(float) * dimensions_.encoder.positions * dimensions_.encoder.width) {
   weights_ = device.load(graphs_.all(), prepared, cancellation);
@@ -88,8 +99,10 @@ int Network::distinct_rows(std::span<const float> features) const {
 
 CacheShape Network::padding_shape(const StackDimensions& stack) const {
   const int rows = dimensions_.encoder.positions;
-  if (!can_merge_frames_) return {CacheRole::cross, stack.layers, stack.heads, rows};
-  return {CacheRole::cross, stack.layers, stack.heads, std::min(rows, kThinPaddingSlots), rows};
+  if (!can_merge_frames_) return cache_shape(CacheRole::cross, stack, rows);
+  CacheShape thinned = cache_shape(CacheRole::cross, stack, std::min(rows, kThinPaddingSlots));
+  thinned.thinned_rows = rows;
+  return thinned;
 }
 
 int Network::padding_slots_after(int rows) const {
@@ -112,7 +125,8 @@ void Network::freeze_padding(const Cancellation* cancellation) {
   auto cross = device_.make_cache(padding_shape(dimensions_.decoder));
   RowGroup group = {.rows = rows, .cross = encoder.get()};
   device_.compile(graphs_.freeze(), weights_)
-      ->run({.input = padded({.mel = donor_mel(dimensions_.mel_bins), .rows = rows, .pads_with_silence = true}),
+      ->run({.input =
+                 padded({.mel = mel_for_frozen_padding(dimensions_.mel_bins), .rows = rows, .pads_with_silence = true}),
              .groups = {&group, 1},
              .output = features,
              .cancellation = cancellation});
@@ -129,15 +143,16 @@ void Network::keep_frozen_padding(PreparedParts& prepared, const Cancellation* c
 }
 
 KvCaches Network::make_caches(int hypotheses) {
-  const auto [positions, width, heads, layers] = dimensions_.decoder;
-  // Such a device compiles the decoder for each size of cache.
+  const StackDimensions& decoder = dimensions_.decoder;
+  // A device with fixed shapes compiles the decoder for each cache size, so the sizes are rounded up.
   const int room = device_.info().has_fixed_shapes ? round_up(hypotheses, kHypothesesPerBatchSlot) : hypotheses;
-  return {nullptr, hypotheses, device_.make_cache({CacheRole::self, layers, heads, slots_needed(room, positions)}),
-          device_.make_cache({CacheRole::cross, layers, heads, dimensions_.encoder.positions})};
+  return {nullptr, hypotheses,
+          device_.make_cache(cache_shape(CacheRole::self, decoder, slots_needed(room, decoder.positions))),
+          device_.make_cache(cache_shape(CacheRole::cross, decoder, dimensions_.encoder.positions))};
 }
 
 std::span<const float> Network::encode(EncoderInput input, const Caller& caller) {
-  // The request may have been made while another device was in use.
+  // Such a device needs whole windows, but the request may have been made while another device was in use.
   if (device_.info().has_fixed_shapes) input.rows = dimensions_.encoder.positions;
   const int rows = input.rows;
   const bool merges = input.merges_frames && can_merge_frames_;
@@ -177,7 +192,7 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
     const Work own = costs_.decode(*rows, caches->cross_slots);
     work = {work.multiply_adds + own.multiply_adds, work.bytes + own.bytes};
   }
-  // Room for the most rows, so that it never grows. Only pages that are used cost memory.
+  // Reserve room for the most rows, so that the buffer never has to grow. Only the pages that are used cost memory.
   const std::size_t vocabulary = dimensions_.vocabulary_size;
   const std::span output(logits.reserve<float>(max_decoder_rows_ * vocabulary), joined_.taken.size() * vocabulary);
   const Run arguments = {
@@ -215,7 +230,7 @@ std::span<float> Network::align(const WindowRows& window, Buffer& scores, const 
   return output;
 }
 
-// One with each kind of padding, and one that is all speech.
+// Inputs for calibration: a short clip with each kind of padding, and a window that is all speech.
 std::vector<std::vector<float>> Network::example_windows() {
   const int rows = dimensions_.encoder.positions;
   const std::vector<float> speech = built_in_speech(std::size_t{2} * rows * kSamplesPerFrame);

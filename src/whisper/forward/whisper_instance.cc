@@ -13,7 +13,8 @@ int batch_size_on(const Device& device, const Dimensions& dimensions, std::uint6
   const DeviceInfo& info = device.info();
   const ModelCosts costs(dimensions, device.value_sizes());
   if (info.kind == DeviceKind::cpu) return choose_batch_size(costs, info.threads, max_memory, free_memory());
-  // A GPU gains nothing from the host's threads. One that is too small for the whole model may still encode.
+  // On a GPU, more host threads are no reason for a larger batch. A GPU that is too small for the whole model is not an
+  // error, because it may still encode.
   const int windows = choose_batch_size(costs, 1, max_memory, free_memory());
   if (info.memory == 0) return windows;
   const double room =
@@ -57,7 +58,7 @@ void WhisperInstance::load(const WhisperCheckpoint& checkpoint, const Approximat
   cache.keep();
   prepared_path_ = cache.path();
   if (wants_frozen_padding && !limits_.has_frozen_padding && (prepared_file_ || prepared_path_.empty())) {
-    say(options.on_note, "{} had no room to compute frozen padding, so it uses full padding.{}", name(),
+    say(options.on_note, "{} did not have enough memory to compute frozen padding, so it uses full padding.{}", name(),
         prepared_file_ ? fmt::format(" Remove {} to try again.", prepared_path_.string()) : "");
   }
 }

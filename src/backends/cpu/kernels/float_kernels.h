@@ -4,12 +4,12 @@
 #include "base/half.h"
 #include "graph/constants.h"
 
-// The float32 entries of the table, written once over simd.h.
+// The float32 kernels, written once for all instruction sets in terms of simd.h.
 namespace fluister::cpu {
 namespace {
 
 template <typename Element, int Rows>
-void multiply_float_tile(const FloatProduct& product, std::ptrdiff_t first_row) {
+void multiply_float_tile(const FloatMatmul& product, std::ptrdiff_t first_row) {
   const std::ptrdiff_t row_stride = product.row_stride;
   const std::ptrdiff_t panel_step = product.panel_step;
   const float* rows = product.rows + first_row * row_stride;
@@ -42,14 +42,14 @@ void multiply_float_tile(const FloatProduct& product, std::ptrdiff_t first_row) 
 }
 
 template <typename Element>
-void multiply_panel(const FloatProduct& product) {
+void multiply_panel(const FloatMatmul& product) {
   for (int row = 0; row < product.row_count; row += kFloatTileRows) {
     with_constant<kFloatTileRows>(product.row_count - row,
                                   [&]<int Rows>() { multiply_float_tile<Element, Rows>(product, row); });
   }
 }
 
-// Sums `term(i)` over the vectors of a row, in four chains so that the additions overlap.
+// Sums `term(i)` over the vectors of a row. Four independent accumulators hide the latency of the additions.
 template <typename Term>
 float sum_over(int size, const Term& term) {
   Floats sums[4] = {};
@@ -59,7 +59,7 @@ float sum_over(int size, const Term& term) {
   return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-inline bool to_halves(const float* values, int size, Half* out) {
+inline bool to_float16(const float* values, int size, Half* out) {
   Floats error = splat(0);
   for (int i = 0; i < size; i += kLanes) {
     const Floats value = load(values + i);
@@ -69,7 +69,7 @@ inline bool to_halves(const float* values, int size, Half* out) {
   return largest_of(error) == 0;
 }
 
-inline float dot_halves(const float* first, const Half* second, int size) {
+inline float dot_float16(const float* first, const Half* second, int size) {
   return sum_over(size, [&](int i) { return load(first + i) * load(second + i); });
 }
 
@@ -82,7 +82,8 @@ inline void layer_norm(const float* row, const float* gain, const float* bias, i
   }
 }
 
-// GELU(x) = max(x, 0) - |x| Q(|x|), where Q is the normal tail. Its logarithm is smooth: this fit is within 1.2e-7.
+// GELU(x) = max(x, 0) - |x| Q(|x|), where Q is the tail of the normal distribution. log2(Q) is smooth, so a polynomial
+// fits it well: the error is within 1.2e-7.
 inline void gelu(float* row, int size) {
   for (int i = 0; i < size; i += kLanes) {
     const Floats x = load(row + i);
@@ -105,7 +106,7 @@ inline float largest(const float* row, int size) {
 
 inline float exponentiate(float* scores, int size, float factor) {
   const Floats top = splat(largest(scores, size));
-  // Smaller results become exactly zero: hidden slots must not leak, and subnormal numbers are slow.
+  // Results below 2^-64 become exactly zero, because masked slots must get no weight and subnormal numbers are slow.
   const Floats floor = splat(-64);
   Floats sum = splat(0);
   for (int i = 0; i < size; i += kLanes) {
