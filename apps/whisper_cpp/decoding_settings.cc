@@ -7,8 +7,16 @@
 #include <cmath>
 
 #include "flag_values.h"
+#include "fluister/error.h"
 
 namespace fluister::whisper_cpp {
+namespace {
+
+bool is_english(const std::string& language) try { return find_language_code(language) == "en"; } catch (const Error&) {
+  return false;
+}
+
+}  // namespace
 
 void apply(const DecodingSettings& settings, TranscribeOptions& options) {
   const bool detects = settings.detect_language || cli::lower_case(settings.language) == "auto";
@@ -33,7 +41,7 @@ void apply(const DecodingSettings& settings, TranscribeOptions& options) {
 }
 
 bool keep_to_english(const Model& model, DecodingSettings& settings) {
-  if (model.info().multilingual || (settings.language == "en" && !settings.translate)) return false;
+  if (model.info().multilingual || (is_english(settings.language) && !settings.translate)) return false;
   settings.language = "en";
   settings.translate = false;
   return true;

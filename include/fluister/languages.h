@@ -12,7 +12,7 @@ inline constexpr int kLanguageCount = 100;
 FLUISTER_API std::string_view language_code(int language);
 FLUISTER_API std::string_view language_name(int language);
 
-// The number of a code or an English name, in either case. Throws if there is none.
+// The number of an ISO 639 code, a tag such as pt-BR or an English name, in either case. Throws if there is none.
 FLUISTER_API int find_language(std::string_view code_or_name);
 
 }  // namespace fluister

@@ -72,6 +72,13 @@ TEST(CApi, LiveAudioGivesProvisionalAndThenCommittedWords) {
   EXPECT_THAT(fluister_last_error(), HasSubstr("interval"));
 }
 
+TEST(CApi, ALanguageTagIsUnderstood) {
+  auto options = initialized(fluister_transcribe_options_init);
+  options.language = "pt-BR";
+  const CTranscript transcript = c_transcribe(c_tiny(), samples_of("word.opus"), &options, nullptr);
+  EXPECT_STREQ(fluister_transcript_summary(transcript.get())->language, "pt");
+}
+
 TEST(CApi, CallbacksAndResultsHaveTheSegmentsAndTheirWords) {
   struct Heard {
     std::string words;

@@ -192,6 +192,31 @@ TEST(Languages, AreFoundByCodeNameOrAlias) {
   EXPECT_EQ(language_code(find_language("Haitian Creole")), "ht");
 }
 
+TEST(Languages, AreFoundByTagLocaleOrOtherIsoCode) {
+  for (const auto& [given, code] : {std::pair("en-US", "en"),
+                                    {"PT_br", "pt"},
+                                    {"zh-Hant-TW", "zh"},
+                                    {"es-419", "es"},
+                                    {"de_DE.UTF-8", "de"},
+                                    {"zh-yue", "yue"},
+                                    {"yue-HK", "yue"},
+                                    {"nb-NO", "no"},
+                                    {"nn", "nn"},
+                                    {"jv", "jw"},
+                                    {"iw", "he"},
+                                    {"in", "id"},
+                                    {"fil-PH", "tl"},
+                                    {"cmn-Hans", "zh"},
+                                    {"afr", "af"},
+                                    {"dut", "nl"},
+                                    {"nld", "nl"},
+                                    {"zsm", "ms"}}) {
+    EXPECT_EQ(language_code(find_language(given)), code) << given;
+  }
+  for (const char* wrong : {"xx-US", "en-", "-US", "no-such-language", "en.txt", "eng=en"})
+    EXPECT_THAT([&] { find_language(wrong); }, throws_error(ErrorKind::invalid_argument, wrong));
+}
+
 TEST(Languages, AnUnknownOneIsAnsweredWithTheChoices) {
   EXPECT_THAT([] { find_language("Klingon"); }, throws_error(ErrorKind::invalid_argument, "'Klingon'"));
   EXPECT_THAT([] { find_language(""); }, throws_error(ErrorKind::invalid_argument, "af am ar"));

@@ -73,11 +73,18 @@ def record_of(arguments: Arguments) -> TranscriptionOptions:
     return TranscriptionOptions(**{field.name: known[field.name] for field in fields(TranscriptionOptions)})
 
 
+def allows_english(language: str | None) -> bool:
+    try:
+        return not language or _core.find_language_code(language) == "en"
+    except ValueError:
+        return False
+
+
 def options_of(given: TranscriptionOptions, language: str | None, task: str, model: _core.Model) -> _core.Options:
     options = _core.Options()
     options.set_task(task)
     if not model.is_multilingual:
-        if language not in (None, "", "en") or task != "transcribe" or given.multilingual:
+        if not allows_english(language) or task != "transcribe" or given.multilingual:
             logger.warning("This model is English-only, so language, task and multilingual have no effect.")
         options.set_task("transcribe")
         options.language = "en"
