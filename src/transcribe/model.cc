@@ -1,5 +1,8 @@
 #include "fluister/model.h"
 
+#include <algorithm>
+
+#include "base/errors.h"
 #include "base/guarded.h"
 #include "selection/device_selector.h"
 #include "transcribe/transcription.h"
@@ -29,7 +32,13 @@ std::vector<DeviceInfo> Model::devices() const {
 
 Transcript Model::transcribe(AudioSource& audio, const TranscribeOptions& options) const {
   validate(options);
-  return guarded([&] { return run_transcription(*loaded_, audio, options); });
+  Transcript transcript = guarded([&] { return run_transcription(*loaded_, audio, options); });
+  // Nothing in its files tells a tinydiarize model from an ordinary English-only one.
+  if (options.speaker_turns && !info().multilingual &&
+      std::ranges::none_of(transcript.segments, &Segment::speaker_turn)) {
+    say(options.on_warning, "No speaker turn was found. Only a tinydiarize model, such as small.en-tdrz, marks them.");
+  }
+  return transcript;
 }
 
 Timings Model::timings() const { return loaded_->timings.totals(); }

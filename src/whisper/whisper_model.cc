@@ -1,5 +1,6 @@
 #include "whisper/whisper_model.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "audio/mel_stream.h"
@@ -88,6 +89,15 @@ void WhisperModel::warn_of_unmet_options(const TranscribeOptions& options) const
   if (options.task == Task::translate && info.decoder_layers < info.encoder_layers) {
     say(options.on_warning,
         "Turbo and distilled models cannot translate: expect the spoken language. Use medium or large-v3.");
+  }
+  if (options.speaker_turns && info.multilingual) {
+    say(options.on_warning,
+        "Speaker turns need a tinydiarize model, such as small.en-tdrz. Those are English-only, but this model is "
+        "multilingual, so expect no turns.");
+  }
+  if (const auto high = std::ranges::find_if(options.temperatures, [](double value) { return value > 1 + 1e-6; });
+      high != options.temperatures.end()) {
+    say(options.on_warning, "The temperature is {:g}. Above 1, Whisper samples nearly random text. Use 0 to 1.", *high);
   }
 }
 

@@ -35,6 +35,16 @@ def test_json_and_text_have_the_words(client):
     assert transcribe(client, response_format="text") == result.text + "\n"
 
 
+@pytest.mark.parametrize(("tag", "name"), [("en-US", "english"), ("pt_BR", "portuguese"), ("nb", "norwegian")])
+def test_a_language_tag_is_understood(client, tag, name):
+    assert transcribe(client, WORD, language=tag, response_format="verbose_json").language == name
+
+
+def test_a_temperature_above_one_gets_a_warning(client):
+    response = client.audio.transcriptions.with_raw_response.create(file=WORD, model="whisper-1", temperature=3)
+    assert "The temperature is 3." in response.headers["Fluister-Warning"]
+
+
 @pytest.mark.parametrize("name", ["srt", "vtt"])
 def test_subtitles_are_those_of_the_command(client, name):
     assert transcribe(client, response_format=name) == from_the_command(name)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "audio/decoding/byte_stream.h"
@@ -13,6 +14,7 @@
 #include "fluister/languages.h"
 #include "fluister/stages.h"
 #include "transcribe/live/live_words.h"
+#include "transcribe/live/pcm_format_check.h"
 #include "transcribe/live/sample_queue.h"
 #include "whisper/prompting.h"
 #include "whisper/scheduler.h"
@@ -137,6 +139,13 @@ struct LiveTranscriber::State {
         seconds);
   }
 
+  void warn_of_input() {
+    std::unique_lock lock(input_warning_mutex);
+    const std::string warning = std::exchange(input_warning, {});
+    lock.unlock();
+    if (!warning.empty()) say(options.on_warning, "{}", warning);
+  }
+
   LiveUpdate run_update(const UpdatePlan& update_plan) {
     const std::span window_speech = speech().first(update_plan.edge - first_frame);
     auto [update, without_words] = window.accept(update_plan, find_words(update_plan, window_speech), window_speech);
@@ -155,6 +164,7 @@ struct LiveTranscriber::State {
     for (std::chrono::milliseconds wait{0}; !ended;) {
       stay_responsive();
       const bool took_audio = take_audio(wait);
+      warn_of_input();
       window.skip_silence(speech());
       if (const std::optional<UpdatePlan> update_plan = window.plan(speech(), vad.ended()))
         return run_update(*update_plan);
@@ -188,6 +198,8 @@ struct LiveTranscriber::State {
   std::atomic<bool> ended = false;
   int late_updates = 0;
   bool has_warned_of_delay = false;
+  std::mutex input_warning_mutex;
+  std::string input_warning;  // From the thread that reads standard input, for next() to pass on.
 };
 
 LiveTranscriber::LiveTranscriber(const Model& model, const TranscribeOptions& options, const LiveOptions& live) {
@@ -206,6 +218,7 @@ void LiveTranscriber::finish() { state_->queue.finish(); }
 void LiveTranscriber::add_standard_input(const Cancellation* cancellation) {
   ByteStream input({}, cancellation);
   std::array<std::uint8_t, 1 << 14> bytes{};
+  PcmFormatCheck check;
   while (const std::size_t count = input.read(bytes)) {
     for (const std::string_view mark : {"RIFF", "RF64", "FORM", "OggS", "fLaC", "ID3\3", "ID3\4", "\x1a\x45\xdf\xa3"}) {
       if (!input.beginning().starts_with(mark)) continue;
@@ -213,7 +226,13 @@ void LiveTranscriber::add_standard_input(const Cancellation* cancellation) {
            "Standard input has a header, but must be raw samples. Pipe it through: ffmpeg -i - -f s16le -ar 16000 -ac "
            "1 -");
     }
+    const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
+    if (const auto warning = check.add(std::span(bytes).first(count), now.count())) {
+      const std::lock_guard lock(state_->input_warning_mutex);
+      state_->input_warning = *warning;
+    }
     add_bytes(std::as_bytes(std::span(bytes).first(count)));
+    if (state_->backlog() >= kFullBacklog) check.ignore_pace();
     wait_for_room(cancellation);
   }
 }

@@ -62,6 +62,16 @@ def test_the_language_is_known_before_the_first_segment(model, data):
     assert model.transcribe(data / "word.opus", language="English")[1].language == "en"
 
 
+@pytest.mark.parametrize(("tag", "code"), [("en-US", "en"), ("pt_BR", "pt"), ("nb", "no"), ("jv", "jw")])
+def test_a_language_tag_is_understood(model, tag, code):
+    assert model.transcribe(np.zeros(9), language=tag)[1].language == code
+
+
+def test_a_temperature_above_one_is_logged(model, data, caplog):
+    text_of(model.transcribe(data / "word.opus", language="en", temperature=3))
+    assert "The temperature is 3." in caplog.text
+
+
 @pytest.mark.parametrize("seconds", [0, 5])
 @pytest.mark.parametrize("options", [{}, {"vad_filter": True, "vad_parameters": {"threshold": 0.6}}])
 def test_silence_has_no_segments(model, seconds, options):
