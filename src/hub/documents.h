@@ -7,13 +7,15 @@
 #include <string_view>
 #include <vector>
 
-// Readers of the JSON that the hub serves. Each returns nothing for text of another shape, and checks no names.
+// Parsers for the JSON that the hub serves. Each returns nothing if the JSON has an unexpected structure. None of them
+// validates the names that it returns.
 namespace fluister::hub {
 
 struct RemoteFile {
   std::string name;
   std::uint64_t size = 0;
-  std::string hash;  // SHA-256 of a file in Git LFS, or else git's SHA-1. The name of its blob in the cache.
+  // The SHA-256 of a file in Git LFS, or else git's SHA-1. It also names the file's blob in the cache.
+  std::string hash;
 };
 
 std::optional<std::string> parse_commit(std::string_view revision);

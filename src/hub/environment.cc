@@ -11,7 +11,7 @@
 namespace fluister {
 namespace {
 
-// The first of the variables that is set and not empty.
+// Returns the value of the first variable that is set and not empty.
 std::string variable(std::initializer_list<const char*> names) {
   for (const char* name : names) {
     if (std::string value = environment_variable(name); !value.empty()) return value;
@@ -24,7 +24,7 @@ bool is_true(std::string_view given) {
   return value == "1" || value == "on" || value == "yes" || value == "true";
 }
 
-// Empty if `folder` is: an unknown home must not turn into the working directory.
+// Returns an empty path if `folder` is empty, so that an unknown home folder does not become the working folder.
 std::filesystem::path inside(const std::filesystem::path& folder, const std::filesystem::path& name) {
   return folder.empty() ? folder : folder / name;
 }
@@ -58,7 +58,7 @@ HubOptions HubOptions::from_environment() {
   find_token(hub_home, options);
   options.offline = is_true(variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}));
   options.certificate_file = variable({"CURL_CA_BUNDLE", "SSL_CERT_FILE"});
-  // Schannel reads no folders, and conda sets this for its OpenSSL.
+  // Schannel cannot use a certificate folder, and conda sets this variable for its own OpenSSL.
   if (!kOnWindows) options.certificate_folder = variable({"SSL_CERT_DIR"});
   const long timeout = std::strtol(variable({"HF_HUB_DOWNLOAD_TIMEOUT"}).c_str(), nullptr, 10);
   if (timeout > 0) options.stall_timeout = std::chrono::seconds(timeout);

@@ -17,7 +17,7 @@ struct Transfer {
   const Request& request;
   const Cancellation* cancellation;
   std::uint64_t bytes_received = 0;
-  std::exception_ptr exception;  // Must not unwind through libcurl.
+  std::exception_ptr exception;  // Stored here, because an exception must not unwind through libcurl.
 };
 
 template <typename Value>
@@ -34,7 +34,7 @@ long status_of(CURL* curl) {
   return status;
 }
 
-// Of the last answer, if there were redirects.
+// Returns a header of the last response, after any redirects.
 std::string header_of(CURL* curl, const char* name) {
   curl_header* header = nullptr;
   return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
@@ -92,7 +92,7 @@ void choose_certificates(CURL* curl, const HubOptions& options) {
   if (file.empty() && library.cainfo == nullptr && library.capath == nullptr) file = system_certificate_file();
   if (!file.empty()) set(curl, CURLOPT_CAINFO, file.string().c_str());
   if (!options.certificate_folder.empty()) set(curl, CURLOPT_CAPATH, options.certificate_folder.string().c_str());
-  // For Schannel, as browsers do: the certificates of a company's proxy seldom name a revocation list.
+  // Like browsers, tolerate a missing revocation list in Schannel. Certificates of corporate proxies seldom name one.
   set(curl, CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
 }
 
@@ -101,7 +101,7 @@ void choose_proxy(CURL* curl, const HubOptions& options) {
   if (!proxy) return;
   set(curl, CURLOPT_PROXY, proxy->address.c_str());
   set(curl, CURLOPT_NOPROXY, proxy->exceptions.c_str());
-  // Without a name, libcurl signs in as the user of Windows.
+  // With an empty user name, libcurl authenticates as the current Windows user.
   set(curl, CURLOPT_PROXYAUTH, CURLAUTH_NEGOTIATE | CURLAUTH_NTLM);
   set(curl, CURLOPT_PROXYUSERPWD, ":");
 }
@@ -170,7 +170,7 @@ Response HttpClient::get(const Request& request) {
                     .link = header_of(curl, "Link"),
                     .retry_after = header_of(curl, "Retry-After"),
                     .rate_limit = header_of(curl, "RateLimit")};
-  // A write error only means that receive() declined the body of a refusal.
+  // A write error only means that receive() rejected the body of an HTTP error.
   if (code != CURLE_OK && code != CURLE_WRITE_ERROR) {
     response.fault = fault_of(curl, code);
     response.failure = message.front() != '\0' ? message.data() : curl_easy_strerror(code);

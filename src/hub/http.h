@@ -11,13 +11,13 @@
 namespace fluister::hub {
 
 struct Request {
-  std::string path;  // Under the endpoint, starting with a slash.
+  std::string path;  // Relative to the endpoint, and starting with a slash.
   std::uint64_t first_byte = 0;
-  // Gets a successful answer's body in pieces. A server may ignore `first_byte`, and then `offset` starts at 0.
+  // Receives the body of a successful response in pieces. If the server ignores `first_byte`, `offset` starts at 0.
   std::function<void(std::uint64_t offset, std::string_view bytes)> on_data;
 };
 
-// Why an answer is missing or cut short.
+// Why a response is missing or truncated.
 enum class Fault {
   none,
   unreachable,  // No connection was made: the host is unknown, or it or a proxy refused.
@@ -28,7 +28,7 @@ enum class Fault {
 struct Response {
   long status = 0;
   Fault fault = Fault::none;
-  std::string failure;  // The fault in words. Empty if the answer is whole.
+  std::string failure;  // A description of the fault. Empty if the response is complete.
 
   // The headers Link, Retry-After and RateLimit. Each is empty if it is absent.
   std::string link;
@@ -38,7 +38,7 @@ struct Response {
   bool succeeded() const { return failure.empty() && (status == 200 || status == 206); }
 };
 
-// GET requests to the endpoint, over connections that are kept open. Follows redirects.
+// Sends GET requests to the endpoint. It reuses connections and follows redirects.
 class HttpClient {
  public:
   // `options` must outlive the client.
@@ -47,7 +47,7 @@ class HttpClient {
   // Throws only on cancellation, or what `on_data` throws.
   Response get(const Request& request);
 
-  // Later requests are anonymous.
+  // Sends all later requests without the token.
   void drop_token();
 
  private:

@@ -29,7 +29,8 @@ std::optional<fs::path> complete_snapshot(const RepositoryFolder& folder, const 
   std::optional<fs::path> current = folder.current_snapshot();
   if (current && hub::is_complete_model(*current)) return current;
   if (!options.offline) return std::nullopt;
-  // A revision that was fetched by its hash has no reference, and another program may have moved that on.
+  // Also try other snapshots. A revision that was fetched by its hash has no ref, and another program may have moved
+  // the ref to a newer revision.
   std::optional<fs::path> newest;
   for (const fs::path& snapshot : folder.snapshots()) {
     const bool is_newer = !newest || fs::last_write_time(snapshot) > fs::last_write_time(*newest);
@@ -38,22 +39,22 @@ std::optional<fs::path> complete_snapshot(const RepositoryFolder& folder, const 
   return newest;
 }
 
-// As `-m small -o small` makes one.
+// Detects a folder that has a model's short name but holds no model, such as `-m small -o small` creates.
 bool is_mere_folder_with_short_name(std::string_view name) {
   std::error_code ignored;
   return is_short_model_name(name) && fs::is_directory(name, ignored) &&
          !fs::exists(fs::path(name) / hub::kConfigFile, ignored) && !fs::exists(fs::path(name) / "model.bin", ignored);
 }
 
-// The cache also holds other programs' models, which are not ours to list or remove.
+// The cache also holds the models of other programs, which fluister must not list or remove.
 bool holds_whisper(const RepositoryFolder& folder, std::string_view id) {
   const std::vector<fs::path> snapshots = folder.snapshots();
   return (!snapshots.empty() && !hub::short_name(id).empty()) ||
          std::any_of(snapshots.begin(), snapshots.end(), hub::has_whisper_config);
 }
 
-// Leaves `in_snapshot` with the contents of `file`, and returns the state in which those were checked.
-// It trusts no record of an earlier check, so that it also finds damage that left the file's times as they were.
+// Ensures that `in_snapshot` has the contents of `file`, and returns the file's stamp at the time of the check. It
+// ignores the records of earlier checks, so that it also finds damage that did not change the file's times.
 FileStamp provide(RemoteRepository& remote, const RepositoryFolder& folder, const hub::RemoteFile& file,
                   const fs::path& in_snapshot, const HubOptions& options) {
   FileStamp stamp = stamp_of_file(in_snapshot);
@@ -65,7 +66,7 @@ FileStamp provide(RemoteRepository& remote, const RepositoryFolder& folder, cons
     throw_if_cancelled(options.cancellation);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
-  // Without links, the lock's last holder has moved the blob there.
+  // On a system without links, the previous holder of the lock has moved the blob into the snapshot.
   stamp = stamp_of_file(in_snapshot);
   if (hub::has_contents(in_snapshot, file, options)) return stamp;
   if (!hub::has_contents(folder.blob(file.hash), file, options)) remote.download(file, folder.blob(file.hash));
@@ -98,7 +99,7 @@ fs::path pull(const std::string& id, const HubOptions& options) {
   if (files.names.back() == hub::kIndexFile) {
     for (const std::string& shard : hub::shard_names(snapshot)) fetch(remote, folder, shard, options);
   }
-  // Last, so that an update that fails leaves the earlier revision in use.
+  // The ref is updated last, so that a failed update leaves the earlier revision in use.
   folder.make_current(remote.commit());
   return snapshot;
 }
@@ -155,7 +156,7 @@ std::vector<CachedModel> list_models(const HubOptions& options) try {
                         .bytes = folder.bytes(),
                         .complete = complete_snapshot(folder, options).has_value()});
     } catch (const fs::filesystem_error& error) {
-      // A shared cache may hold another user's.
+      // A shared cache may hold another user's repository, which cannot be read.
       if (error.code() != std::errc::permission_denied) throw;
     }
   }

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t kLargestDocument = 16 << 20;
 
-// Follows links, so that one whose blob is gone does not count.
+// Follows links, so that a link whose blob is missing does not count.
 std::set<std::string> files_in(const std::filesystem::path& folder) {
   std::set<std::string> names;
   std::error_code ignored;
@@ -38,14 +38,14 @@ ModelFiles choose_model_files(const std::set<std::string>& available) {
       files.names.emplace_back(*found);
     }
   };
-  // These come before the weights: a download cut short must not look complete.
+  // These files are fetched before the weights, so that an interrupted download does not look complete.
   const auto take_if_there = [&](std::string_view name) {
     if (has(name)) files.names.emplace_back(name);
   };
 
   require_one_of({kConfigFile});
   if (has("model.bin") && !has("model.safetensors") && !has(kIndexFile)) {
-    // For faster-whisper, which shares the cache and would go on without them.
+    // faster-whisper shares the cache, and would silently run without these files.
     take_if_there("preprocessor_config.json");
     take_if_there("tokenizer.json");
     require_one_of({"vocabulary.json", "vocabulary.txt"});

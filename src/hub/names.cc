@@ -16,7 +16,7 @@ struct KnownModel {
   std::string_view id;
 };
 
-// Of two names for one id, the first is shown in lists.
+// If two names have the same id, lists show the first.
 constexpr auto kKnownModels = std::to_array<KnownModel>({
     {"tiny", "openai/whisper-tiny"},
     {"tiny.en", "openai/whisper-tiny.en"},
@@ -35,7 +35,7 @@ constexpr auto kKnownModels = std::to_array<KnownModel>({
     {"distil-large-v3", "distil-whisper/distil-large-v3"},
 });
 
-// One half of an id, by the rules of huggingface_hub's validate_repo_id().
+// Checks the owner or the name in an id, by the rules of huggingface_hub's validate_repo_id().
 bool is_id_part(std::string_view part) {
   return hub::is_plain_name(part) && part.size() <= 96 && part.front() != '-' && part.back() != '-' &&
          part.back() != '.' && part.find("--") == part.npos && part.find("..") == part.npos;

@@ -5,15 +5,15 @@
 
 namespace fluister::hub {
 
-// The Hugging Face id for a short name or an id. Throws for what can be neither.
+// Returns the Hugging Face id for a short name or an id. Throws if `name` is neither.
 std::string repository_id(std::string_view name);
 
 bool is_repository_id(std::string_view text);
 
-// Empty if `id` has none.
+// Returns the short name for `id`, or an empty string if it has none.
 std::string short_name(std::string_view id);
 
-// Whether `name` can stand in a path or address as it is, and stays inside its folder.
+// Whether `name` is safe in a path or URL without escaping, and cannot point outside its folder.
 bool is_plain_name(std::string_view name);
 
 // Whether `text` is exactly `digits` lower-case hexadecimal digits.

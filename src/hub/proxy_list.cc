@@ -36,7 +36,7 @@ std::optional<Proxy> parse_proxy_lists(std::string_view scheme, std::string_view
   if (proxy.address.empty()) return std::nullopt;
   for (std::string entry : list_entries(exceptions)) {
     if (entry == "*") return std::nullopt;
-    // To libcurl a name includes its subdomains. It has no other patterns.
+    // For libcurl, a host name also matches its subdomains. libcurl supports no other patterns.
     if (entry.starts_with("*.")) entry.erase(0, 2);
     if (entry.find_first_of("*<") == std::string::npos) proxy.exceptions += "," + entry;
   }

@@ -12,10 +12,11 @@
 namespace fluister::hub {
 namespace {
 
-constexpr std::size_t kLargestPage = 16 << 20;
+constexpr std::size_t kMaxPageBytes = 16 << 20;
 constexpr int kMaxPages = 100;
 
-// The query in `<https://host/path?query>; rel="next"`. The host is not taken over, because the token would go there.
+// Returns the query in `<https://host/path?query>; rel="next"`. The host is ignored, because the token must not be sent
+// to another host.
 std::string query_of_next_page(std::string_view link) {
   const std::size_t end = link.find(">; rel=\"next\"");
   const std::size_t start = link.rfind('?', end);
@@ -66,7 +67,7 @@ void RemoteRepository::download(const RemoteFile& file, const std::filesystem::p
     const bool resumed = partial.size() > 0;
     fill(partial, file);
     if (has_contents(partial.path(), file, options_)) break;
-    // If an earlier run left the start, the damage may lie there.
+    // If the first part came from an earlier run, the damage may be there, so download the whole file again.
     partial.clear();
     if (!resumed) {
       std::filesystem::remove(partial.path());
@@ -85,7 +86,7 @@ Response RemoteRepository::send(const Request& request) {
 RemoteRepository::Page RemoteRepository::get_page(const std::string& path) {
   Page page;
   const auto collect = [&](std::uint64_t, std::string_view bytes) {
-    if (page.body.size() + bytes.size() > kLargestPage) fail_answer();
+    if (page.body.size() + bytes.size() > kMaxPageBytes) fail_answer();
     page.body += bytes;
   };
   int retries = 0;
@@ -128,8 +129,8 @@ void RemoteRepository::fill(GrowingFile& partial, const RemoteFile& file) {
     report();
   };
   const std::string path = fmt::format("/{}/resolve/{}/{}", id_, commit_, file.name);
-  // A broken connection is resumed at once for as long as each try gets further than all before it. A server that
-  // ignores ranges starts over each time, so getting further than the last try alone could go on for ever.
+  // A broken connection is resumed at once if the attempt got further than all earlier attempts. Comparing with only
+  // the previous attempt could loop forever, because a server that ignores ranges starts from the beginning each time.
   std::uint64_t furthest = partial.size();
   int retries = 0;
   while (partial.size() < file.size) {

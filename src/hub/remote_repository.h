@@ -14,10 +14,18 @@ namespace fluister::hub {
 
 class GrowingFile;
 
-// The top folder of a repository on the hub, at the commit that was newest when this was made.
+// The top folder of a repository on the hub, pinned to the commit that was newest when this object was created.
+//
+// A file is downloaded to DESTINATION.incomplete, checked against its listed size and hash, and then renamed. A later
+// run continues an incomplete file with a range request. If a continued file has the wrong hash, it is downloaded once
+// more from the start, because the damage may be in the old part.
+//
+// Failed requests are retried as retry_policy.h decides, at most HubOptions::retries times in a row. A download that
+// got further than ever before resumes at once and resets that count, so a large file finishes on a bad connection. If
+// the hub refuses the token that huggingface_hub stored, the request is repeated without a token.
 class RemoteRepository {
  public:
-  // `options` must outlive it.
+  // `options` must outlive this object.
   RemoteRepository(std::string id, const HubOptions& options);
 
   // The commit, and the hash of a file, are safe to use as file names.
@@ -25,7 +33,7 @@ class RemoteRepository {
   const RemoteFile& file(std::string_view name) const;
   std::set<std::string> file_names() const;
 
-  // `destination` appears whole and checked, or not at all. One process at a time may download to it.
+  // `destination` appears complete and verified, or not at all. The caller must hold the blob's lock.
   void download(const RemoteFile& file, const std::filesystem::path& destination);
 
  private:
@@ -38,8 +46,8 @@ class RemoteRepository {
   Page get_page(const std::string& path);
   void list_files();
   void fill(GrowingFile& partial, const RemoteFile& file);
-  // Returns when the request that got `response` should be sent again, and throws if it should not.
-  // `retries` counts those made in a row.
+  // Waits until the request that got `response` should be sent again, or throws if it should not be retried. `retries`
+  // counts consecutive retries.
   void prepare_retry(const Response& response, int& retries);
   [[noreturn]] void fail_request(const Response& response) const;
   [[noreturn]] void fail_answer() const;

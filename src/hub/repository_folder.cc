@@ -81,7 +81,7 @@ std::uint64_t RepositoryFolder::bytes() const {
 std::optional<std::string> RepositoryFolder::hash_of(const fs::path& file) const {
   std::string hash;
   if (!(std::ifstream(hash_note(file)) >> hash)) {
-    // Only the first link counts: a blob may link on, into a store whose names are hashes of another kind.
+    // Follow only the first link. A blob may link on into a shared store, whose names are another kind of hash.
     std::error_code no_link;
     const fs::path target = fs::read_symlink(file, no_link);
     if (target.parent_path().filename() == "blobs") hash = target.filename().string();
@@ -102,7 +102,7 @@ void RepositoryFolder::link(const fs::path& file, std::string_view hash) const {
   if (fs::read_symlink(file, error) == target) return;
   fs::remove(file);
   if (!kOnWindows) fs::create_symlink(target, file, error);
-  // Without links, the layout has the file itself in the snapshot. On Windows only some users could make one.
+  // Without links, the file itself goes into the snapshot. On Windows, only some users may create links.
   if (kOnWindows || error) fs::rename(blob(hash), file);
 }
 

@@ -22,10 +22,10 @@ class RepositoryFolder {
  public:
   RepositoryFolder(const std::filesystem::path& cache, std::string_view id);
 
-  // The ids of all model repositories in `cache`, in order.
+  // Returns the sorted ids of all model repositories in `cache`.
   static std::vector<std::string> ids_in(const std::filesystem::path& cache);
 
-  // The id of the repository that `snapshot` belongs to, by its path. None if that is not the path of a snapshot.
+  // Returns the id of the repository that the path `snapshot` belongs to, or nothing if it is not a snapshot's path.
   static std::optional<std::string> id_of_snapshot(const std::filesystem::path& snapshot);
 
   const std::filesystem::path& root() const { return root_; }
@@ -35,14 +35,15 @@ class RepositoryFolder {
   std::vector<std::filesystem::path> snapshots() const;
   std::optional<std::filesystem::path> current_snapshot() const;
   std::uint64_t bytes() const;
-  // The hash that `file`, a path in a snapshot, should have: what note_hash() was told, or else the name of its blob.
+  // Returns the expected hash of `file`, a path in a snapshot: the hash given to note_hash(), or else its blob's name.
   std::optional<std::string> hash_of(const std::filesystem::path& file) const;
 
   void create(std::string_view commit) const;
-  // Makes `file`, a path in a snapshot, stand for the blob. Needs that blob's lock.
+  // Links `file`, a path in a snapshot, to the blob. The caller must hold that blob's lock.
   void link(const std::filesystem::path& file, std::string_view hash) const;
-  // Keeps the hash of a file in a snapshot, unless its blob has that name. A file that is no link has no blob, and
-  // huggingface_hub names a blob by its ETag, which on a mirror may be something else.
+  // Records the hash of a file in a snapshot, unless its blob is already named by that hash. This is needed because a
+  // file that is not a link has no blob, and because huggingface_hub names a blob by its ETag, which on a mirror may
+  // not be the hash.
   void note_hash(const std::filesystem::path& file, std::string_view hash) const;
   void make_current(std::string_view commit) const;
   void remove() const;

@@ -9,7 +9,7 @@
 // Files that outlive a process, or that several processes use.
 namespace fluister::hub {
 
-// As huggingface_hub takes it.
+// An exclusive lock on a file, compatible with huggingface_hub's locks, so that only one process downloads each blob.
 class FileLock {
  public:
   explicit FileLock(std::filesystem::path path);
@@ -31,7 +31,7 @@ class GrowingFile {
 
   void append(std::string_view bytes);
   void clear();
-  // Puts the contents on disk before they get the name `destination`, and closes it.
+  // Flushes the file to disk, closes it, and renames it to `destination`.
   void move_to(const std::filesystem::path& destination);
 
  private:

@@ -17,10 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Raise it if a record comes to mean something else.
+// Increase this version if the meaning of a record changes.
 constexpr int kRecordVersion = 1;
 
-// The record that a file in one state has one hash.
+// A record which states that a file with a given stamp (size, times and inode) has a given hash.
 class IntactRecord {
  public:
   IntactRecord(const RepositoryFolder& folder, std::string_view hash, const FileStamp& stamp,
@@ -37,7 +37,7 @@ class IntactRecord {
     return std::ranges::any_of(places_, [&](const fs::path& place) { return fs::exists(place, ignored); });
   }
 
-  // Starts the record in the first place that can be written, if there is one. It counts only after commit().
+  // Starts the record in the first writable folder, if there is one. The record takes effect only after commit().
   bool reserve() {
     for (const fs::path& place : places_) {
       try {
@@ -51,7 +51,7 @@ class IntactRecord {
     return false;
   }
 
-  // A record that is lost costs only another check.
+  // A failure is not fatal, because a missing record only causes another check.
   void commit(const HubOptions& options) {
     try {
       pending_->commit_unsynced();
@@ -66,7 +66,7 @@ class IntactRecord {
   std::unique_ptr<AtomicFile> pending_;
 };
 
-// The first of the files `names` in `snapshot` that is found to be damaged.
+// Returns the first damaged file among `names` in `snapshot`, if there is one.
 std::optional<fs::path> find_damage(const RepositoryFolder& folder, const fs::path& snapshot,
                                     const std::vector<std::string>& names, const HubOptions& options) {
   for (const std::string& name : names) {
@@ -89,7 +89,7 @@ std::optional<fs::path> find_damage(const RepositoryFolder& folder, const fs::pa
   return std::nullopt;
 }
 
-// The command, with the settings that it needs in order to reach this cache.
+// Returns the pull command, with the environment variables that it needs to reach this cache.
 std::string pull_command(const RepositoryFolder& folder, std::string_view name) {
   const HubOptions environment = HubOptions::from_environment();
   const fs::path cache = folder.root().parent_path();
@@ -101,8 +101,8 @@ std::string pull_command(const RepositoryFolder& folder, std::string_view name) 
   return command;
 }
 
-[[noreturn]] void fail_checksum(const fs::path& file, std::string_view cure) {
-  fail(ErrorKind::bad_model, "{} is damaged or was edited: its checksum is wrong. {}.", file.string(), cure);
+[[noreturn]] void fail_checksum(const fs::path& file, std::string_view fix) {
+  fail(ErrorKind::bad_model, "{} is damaged or was edited: its checksum is wrong. {}.", file.string(), fix);
 }
 
 }  // namespace
@@ -117,7 +117,7 @@ void verify_snapshot(const RepositoryFolder& folder, const fs::path& snapshot, s
 void verify_path(const fs::path& path, const HubOptions& options) {
   std::error_code ignored;
   const bool is_folder = fs::is_directory(path, ignored);
-  // Only the folder's links are followed, because the file's own leads out of the snapshot.
+  // Resolve links in the folder's path only, because the file's own link points out of the snapshot.
   const fs::path snapshot = fs::canonical(is_folder ? path : whole_path(path).parent_path(), ignored);
   const std::optional<std::string> id = RepositoryFolder::id_of_snapshot(snapshot);
   if (!id) return;
@@ -128,7 +128,7 @@ void verify_path(const fs::path& path, const HubOptions& options) {
   if (is_folder || std::ranges::count(names, file_name) > 0) {
     const std::optional<fs::path> file = find_damage(folder, snapshot, names, options);
     if (!file) return;
-    // The path may be that of an older revision than a pull brings.
+    // The path may belong to an older revision than the one that a pull fetches.
     const std::string name = short_name(*id);
     fail_checksum(*file, fmt::format("To download it again, run {}, and use the folder that it prints",
                                      pull_command(folder, name.empty() ? *id : name)));

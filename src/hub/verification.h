@@ -18,11 +18,12 @@
 // times, such as a failing disk's, is found only by pull_model().
 namespace fluister::hub {
 
-// Throws an Error of kind `bad_model` if a file of the model in `snapshot` is damaged. `name` is what to pull then.
+// Throws an Error of kind `bad_model` if a file of the model in `snapshot` is damaged. The message tells the user to
+// pull `name`.
 void verify_snapshot(const RepositoryFolder& folder, const std::filesystem::path& snapshot, std::string_view name,
                      const HubOptions& options);
 
-// Likewise if `path` is a snapshot in any Hugging Face cache, or a file in one. Other paths pass.
+// Does the same check if `path` is a snapshot in any Hugging Face cache, or a file in one. Other paths are not checked.
 void verify_path(const std::filesystem::path& path, const HubOptions& options);
 
 // Records that `file`, a path in a snapshot, had `hash` in the state `stamp`. A read-only cache is no error.

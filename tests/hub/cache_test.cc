@@ -16,7 +16,7 @@ TEST_F(Hub, WritesTheLayoutOfHuggingfaceHub) {
   const fs::path snapshot = resolve();
   EXPECT_EQ(snapshot, cached("snapshots") / repository.commit);
   EXPECT_EQ(contents(cached("refs/main")), repository.commit);
-  // From git hash-object, and sha256sum.
+  // The expected hashes come from git hash-object and sha256sum.
   const std::string hash = "9a129038d9a00aed0cf6a7ea059ca50a813449061ab87848cf1a13eafdf33b2c";
   if (kOnWindows) {
     EXPECT_TRUE(fs::is_empty(cached("blobs")));
@@ -77,7 +77,7 @@ TEST_F(Hub, RefusesOtherModelsBeforeTheirWeights) {
   EXPECT_THAT(server.take_downloads(), ElementsAre("config.json"));
 }
 
-TEST_F(Hub, ACompleteModelCostsNoRequest) {
+TEST_F(Hub, ACompleteModelCausesNoRequest) {
   const fs::path snapshot = resolve();
   server.take_requests();
   EXPECT_EQ(resolve(), snapshot);
@@ -94,7 +94,7 @@ TEST_F(Hub, FindsACachedModelOnlyWhenItIsComplete) {
   EXPECT_THAT(server.take_requests(), IsEmpty());
 }
 
-TEST_F(Hub, OfflineItUsesTheCacheOrSaysWhyNot) {
+TEST_F(Hub, OfflineModeUsesTheCacheOrSaysWhatIsMissing) {
   options.offline = true;
   EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "HF_HUB_OFFLINE"));
   const fs::path snapshot = cached("snapshots") / repository.commit;
@@ -161,7 +161,7 @@ TEST_F(Hub, ListsAndRemovesWhisperModelsOnly) {
   EXPECT_TRUE(fs::exists(other));
 }
 
-TEST_F(Hub, ShortNamesStandForTheirRepositories) {
+TEST_F(Hub, ShortNamesResolveToTheirRepositories) {
   const std::map<std::string, std::string> ids = {
       {"tiny.en", "openai/whisper-tiny.en"},      {"small", "openai/whisper-small"},
       {"large-v1", "openai/whisper-large"},       {"large", "openai/whisper-large-v3"},
@@ -173,7 +173,7 @@ TEST_F(Hub, ShortNamesStandForTheirRepositories) {
   }
 }
 
-TEST_F(Hub, AnExistingModelWinsOverAName) {
+TEST_F(Hub, ALocalModelTakesPrecedenceOverAShortName) {
   folder.write("tiny/config.json", "{}");
   folder.write("base/talk.txt", "Hello.");
   options.offline = true;
@@ -185,7 +185,7 @@ TEST_F(Hub, AnExistingModelWinsOverAName) {
   EXPECT_THAT(server.take_requests(), IsEmpty());
 }
 
-TEST_F(Hub, WhatCannotBeAnIdCostsNoRequest) {
+TEST_F(Hub, AnInvalidIdCausesNoRequest) {
   for (const char* name : {"", "smal", "./none", "../none", "/no/such", "a/b/c", "models/ggml-base.bin", "a/b c",
                            "a--b/c", kOnWindows ? "a/b..c" : "a/..", "a/", "a/b?c", "ü/model", "a/b.git"}) {
     EXPECT_THAT([&] { resolve_model(name, options); }, throws_error(ErrorKind::invalid_argument, "tiny, tiny.en, base"))

@@ -37,13 +37,13 @@ class HalfDownloaded : public Hub {
   }
 };
 
-TEST_F(HalfDownloaded, NothingIsInPlace) {
+TEST_F(HalfDownloaded, NoPartialFileAppearsInTheSnapshot) {
   EXPECT_FALSE(fs::exists(fs::symlink_status(weights_path())));
   EXPECT_FALSE(fs::exists(cached("refs/main")));
   EXPECT_THAT(list_models(options), ElementsAre(Field(&CachedModel::complete, false)));
 }
 
-TEST_F(HalfDownloaded, TheNextRunContinuesAndSaysFromWhere) {
+TEST_F(HalfDownloaded, TheNextRunResumesAndReportsTheOffset) {
   std::vector<std::uint64_t> reported;
   options.on_progress = [&](const DownloadProgress& progress) {
     if (progress.stage != Stage::downloading) return;
@@ -73,7 +73,7 @@ TEST_F(HalfDownloaded, ADamagedStartIsFetchedAgain) {
   EXPECT_TRUE(has_right_weights());
 }
 
-TEST_F(Hub, WrongContentsNeverComeIntoPlace) {
+TEST_F(Hub, AFileWithTheWrongHashNeverEntersTheCache) {
   for (const auto& [size, cause] : {std::pair(200'000, "checksum"), {200'001, "longer"}, {199'999, "HTTP 416"}}) {
     repository.served_contents = std::string(size, 'x');
     EXPECT_THAT(resolving(), throws_error(ErrorKind::network, cause));
@@ -103,8 +103,8 @@ TEST_F(Hub, CancellingKeepsWhatHasArrived) {
   EXPECT_GT(fs::file_size(unfinished_blob(cached("blobs"))), 0);
 }
 
-// Locks belong to open files, so two threads meet as two processes do.
-TEST_F(Hub, TwoAtOnceDownloadEachFileOnce) {
+// Locks belong to open files, so two threads contend for them just as two processes would.
+TEST_F(Hub, TwoConcurrentPullsDownloadEachFileOnce) {
   repository.stalls = true;
   server.serve(repository);
   repository.stalls = false;
@@ -148,7 +148,7 @@ class ExpiredToken : public Hub {
   }
 };
 
-TEST_F(ExpiredToken, APublicModelIsDownloadedWithoutItAfterOneWarning) {
+TEST_F(ExpiredToken, APublicModelIsDownloadedWithoutTheTokenAfterOneWarning) {
   options.retries = 0;
   resolve();
   EXPECT_TRUE(has_right_weights());
@@ -156,7 +156,7 @@ TEST_F(ExpiredToken, APublicModelIsDownloadedWithoutItAfterOneWarning) {
   EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("hf auth login")));
 }
 
-TEST_F(ExpiredToken, ItMayExpireInTheMiddleOfAFile) {
+TEST_F(ExpiredToken, TheTokenMayExpireInTheMiddleOfAFile) {
   repository.refuses_tokens = false;
   repository.break_after = 150'000;
   options.on_progress = [&](const DownloadProgress& progress) {
@@ -178,14 +178,14 @@ TEST_F(ExpiredToken, ASecondRefusalNamesBothCauses) {
   }
 }
 
-TEST_F(ExpiredToken, OneThatTheCallerSetIsNeverDropped) {
+TEST_F(ExpiredToken, ATokenThatTheCallerSetIsNeverDropped) {
   options.token = "callers";
   EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "may have expired"));
   EXPECT_THAT(take_authorizations(), ElementsAre("Bearer callers"));
   EXPECT_THAT(warnings, IsEmpty());
 }
 
-TEST_F(Hub, RefusalsNameTheirCure) {
+TEST_F(Hub, HttpErrorsNameTheirFix) {
   for (const auto& [status, cure] :
        {std::pair(401, "HF_TOKEN"), {404, "Check the id"}, {429, "Wait"}, {503, "Try again later"}}) {
     repository.status = status;
@@ -210,7 +210,7 @@ TEST_F(Hub, NoPartOfAPasswordReachesAMessage) {
 }
 
 TEST_F(Hub, NamesFromTheServerCannotLeaveTheCache) {
-  // Each would lead to `folder`/out, and the first two have the right length.
+  // Each name would point to `folder`/out. The first two also have the length of a valid hash.
   repository.commit = "../../../out" + std::string(28, '/');
   EXPECT_THAT(resolving(), throws_error(ErrorKind::network, "does not answer as a model hub"));
 

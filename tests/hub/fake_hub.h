@@ -13,11 +13,11 @@ namespace fluister {
 // A model hub on 127.0.0.1, with one repository.
 class FakeHub {
  public:
-  // A failure that passes.
+  // A temporary failure.
   struct Setback {
-    std::string path_part;  // It concerns the requests whose path holds this.
+    std::string path_part;  // The failure applies to requests whose path contains this.
     int times = 0;
-    int status = 200;  // With 200, the answer breaks off after its first byte.
+    int status = 200;  // With 200, the response is cut off after its first byte.
     std::map<std::string, std::string> headers;
   };
 
@@ -27,16 +27,16 @@ class FakeHub {
     std::map<std::string, std::string> files;  // Those that end in .safetensors or .bin are in Git LFS.
     std::size_t files_per_page = 1000;
 
-    // Faults. The first five concern the files in Git LFS.
+    // Faults to inject. The first five apply only to files in Git LFS.
     std::optional<std::string> listed_hash;
     std::optional<std::string> served_contents;
-    std::optional<std::size_t> break_after;  // Bytes of each answer.
-    std::optional<std::size_t> break_at;     // A place in the file that no answer gets past.
-    bool stalls = false;                     // Until the repository is replaced.
+    std::optional<std::size_t> break_after;  // Cuts off each response after this many bytes.
+    std::optional<std::size_t> break_at;     // Cuts off each response at this offset in the file.
+    bool stalls = false;                     // Sends nothing more until the repository is replaced.
     bool ignores_ranges = false;
     std::string redirect_files_to;  // Another endpoint.
     int status = 200;
-    std::optional<std::string> page;  // Answers every request.
+    std::optional<std::string> page;  // If set, every request gets this page.
     Setback setback;
     bool refuses_tokens = false;  // With HTTP 401.
   };
@@ -53,7 +53,7 @@ class FakeHub {
   std::string endpoint() const;
   void serve(const Repository& repository);
 
-  // Each returns what came since the last call of either.
+  // Both return the requests that arrived since the last call of either.
   std::vector<Request> take_requests();
   std::vector<std::string> take_downloads();
 

@@ -49,7 +49,7 @@ class Hub : public testing::Test {
   // Compares without printing the bytes.
   bool has_right_weights() const { return contents(weights_path()) == repository.files.at("model.safetensors"); }
 
-  // Where each request for the weights asked to start.
+  // Returns the start offset of each request for the weights.
   std::vector<std::uint64_t> take_weight_offsets() {
     std::vector<std::uint64_t> offsets;
     for (const FakeHub::Request& request : server.take_requests()) {

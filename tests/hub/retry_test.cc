@@ -76,7 +76,7 @@ TEST_F(Hub, EachWaitIsAnnouncedAndTheSixthFailureIsFinal) {
                                     HasSubstr("4 of 5 in 0.008 s"), HasSubstr("5 of 5 in 0.008 s")));
 }
 
-TEST_F(Hub, AnAnswerOfTheApiThatBreaksOffIsFetchedAgainFromItsStart) {
+TEST_F(Hub, ATruncatedApiResponseIsFetchedAgainFromItsStart) {
   repository.setback = {.path_part = "/tree/", .times = 2, .status = 200};
   resolve();
   EXPECT_TRUE(has_right_weights());
@@ -107,7 +107,7 @@ TEST_F(Hub, ProgressStartsTheCountOfRetriesAgain) {
   EXPECT_TRUE(has_right_weights());
 }
 
-TEST_F(Hub, StartingOverAndOverIsNotProgress) {
+TEST_F(Hub, RestartingFromTheBeginningDoesNotCountAsProgress) {
   repository.ignores_ranges = true;
   repository.break_at = 50'000;
   options.on_progress = [&](const DownloadProgress& progress) {

@@ -29,7 +29,7 @@ class CachedFiles : public Hub {
     };
   }
 
-  // The files that one more start hashes.
+  // Resolves the model again, and returns the files that this hashed.
   std::vector<std::string> hashed_by_a_start() {
     hashed_.clear();
     resolve();
@@ -65,7 +65,7 @@ class CachedFiles : public Hub {
   std::vector<std::string> hashed_;
 };
 
-TEST_F(CachedFiles, DamageIsNamedAtEveryStartUntilAPullMendsIt) {
+TEST_F(CachedFiles, DamageIsReportedAtEveryStartUntilAPullRepairsIt) {
   const std::vector<std::function<void()>> damages = {
       [&] { overwrite(weights_path(), 50'000, std::string(100'000, '\0')); },
       [&] { overwrite(weights_path(), 199'990, "other"); }, [&] { fs::resize_file(weights_path(), 199'999); },
@@ -192,7 +192,7 @@ TEST_F(LinkedFiles, APullAcceptsAnIntactBlobThatAMirrorNamedOtherwise) {
   EXPECT_THAT(hashed_by_a_start(), IsEmpty());
 }
 
-TEST_F(LinkedFiles, AFileThatAPullDoesNotFetchNamesAnotherCure) {
+TEST_F(LinkedFiles, DamageToAFileThatAPullDoesNotFetchNamesAnotherFix) {
   const fs::path file = weights_path().parent_path() / "ggml-tiny.bin";
   fs::create_symlink(fs::read_symlink(weights_path()), file);
   EXPECT_EQ(resolve_model(file.string(), options), file);
@@ -211,7 +211,8 @@ class ReadOnlyCache : public LinkedFiles {
     }
     fs::permissions(folder.path(), fs::perms::all);
     fs::permissions(cached(""), static_cast<fs::perms>(0555));
-    // Permissions do not bind root, so this thread uses files as the user nobody. For other users it does nothing.
+    // Permissions do not apply to root, so this thread accesses files as the user nobody. For other users, the call has
+    // no effect.
     user_ = ::setfsuid(65534);
     if (std::ofstream(cached("probe"))) GTEST_SKIP() << "Permissions do not bind this user.";
   }

@@ -1,7 +1,7 @@
 #include "hub/system_network.h"
 
 #include <windows.h>
-// It needs windows.h first.
+// This header must be included after windows.h.
 #include <winhttp.h>
 
 #include <memory>
@@ -12,13 +12,13 @@
 namespace fluister::hub {
 namespace {
 
-// And frees it.
+// Converts a string that Windows allocated, and frees the original.
 std::filesystem::path take(wchar_t* text) {
   const std::unique_ptr<wchar_t, decltype(&GlobalFree)> owned(text, GlobalFree);
   return text == nullptr ? L"" : text;
 }
 
-// What the user's setup script answers.
+// Returns the proxy that the user's proxy auto-configuration script chooses.
 std::string ask_script(const std::filesystem::path& script, const std::filesystem::path& url) {
   const std::unique_ptr<void, decltype(&WinHttpCloseHandle)> session(
       WinHttpOpen(L"fluister", WINHTTP_ACCESS_TYPE_NO_PROXY, nullptr, nullptr, 0), WinHttpCloseHandle);
@@ -51,7 +51,7 @@ std::optional<Proxy> system_proxy(const std::string& url) {
   return parse_proxy_lists(scheme, ask_script(script, url), "");
 }
 
-// Schannel has those of Windows.
+// Schannel uses the certificate store of Windows, so no file is needed.
 std::filesystem::path system_certificate_file() { return {}; }
 
 }  // namespace fluister::hub
