@@ -38,6 +38,20 @@ struct DeviceStatus {
 FLUISTER_API std::vector<DeviceStatus> list_devices(const DeviceOptions& options = {},
                                                     const Cancellation* cancellation = nullptr);
 
+// Like list_devices(), but passes on each device as soon as it is probed. A GPU driver can take a minute to start.
+FLUISTER_API void probe_each_device(const DeviceOptions& options, const Cancellation* cancellation,
+                                    const std::function<void(const DeviceStatus&)>& on_device);
+
+// The devices that "auto" picks from the cached device benchmarks.
+struct AutomaticChoice {
+  std::vector<std::string> encoders;  // One device, or two that share the windows.
+  std::string decoder;
+  bool has_untested_devices = false;  // A later benchmark may still change the choice.
+};
+
+// Returns what "auto" would pick now for the model at `model`. It starts no device, and ignores the name in `options`.
+FLUISTER_API AutomaticChoice automatic_choice(const std::filesystem::path& model, const DeviceOptions& options = {});
+
 // One comparison with the reference device.
 struct Check {
   std::string subject;  // An op, a graph, or "transcript".

@@ -8,33 +8,35 @@
 #include "base/guarded.h"
 #include "base/overloaded.h"
 #include "diagnostics/verify.h"
+#include "selection/device_selector.h"
 #include "selection/jobs.h"
+#include "whisper/proven_approximations.h"
 
 namespace fluister {
 
 namespace {
 
-void run_probe_job(const DeviceJob& job, const JobListener& tell) {
-  const std::unique_ptr<Device> device = start_device(job, tell);
-  tell(device->info());
+void run_probe_job(const DeviceJob& job, const JobListener& send) {
+  const std::unique_ptr<Device> device = start_device(job, send);
+  send(device->info());
   self_check(*device);
 }
 
-void run_any_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
+void run_any_job(const DeviceJob& job, const JobListener& send, const Cancellation* cancellation) {
   switch (job.kind) {
     case DeviceJob::Kind::probe:
-      return run_probe_job(job, tell);
+      return run_probe_job(job, send);
     case DeviceJob::Kind::verify:
-      return run_verify_job(job, tell, cancellation);
+      return run_verify_job(job, send, cancellation);
     case DeviceJob::Kind::benchmark:
-      return run_benchmark_job(job, tell, cancellation);
+      return run_benchmark_job(job, send, cancellation);
   }
 }
 
 // `info` is filled in once the device has started, even if it then fails.
 void probe(const DeviceOptions& options, DeviceInfo& info, const Cancellation* cancellation) {
   DeviceJob job = {DeviceJob::Kind::probe, options};
-  // Starting a helper takes longer than our own devices do.
+  // The built-in devices are probed in this process, because they start faster than a helper does.
   if (!is_foreign_device(options.name)) job.device.helper.clear();
   const Overloaded listen = {[&](const DeviceInfo& started) { info = started; }, [](const auto&) {}};
   run_isolated(
@@ -58,10 +60,10 @@ void for_each_device(const DeviceOptions& options, const std::function<bool(cons
   }
 }
 
-std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cancellation* cancellation) {
-  std::vector<DeviceStatus> devices;
+void probe_each_device(const DeviceOptions& options, const Cancellation* cancellation,
+                       const std::function<void(const DeviceStatus&)>& on_device) {
   for_each_device(options, [&](const DeviceOptions& named) {
-    DeviceStatus& status = devices.emplace_back();
+    DeviceStatus status;
     status.info.name = named.name;
     try {
       probe(named, status.info, cancellation);
@@ -69,9 +71,32 @@ std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cance
       if (error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::cancelled) throw;
       status.reason = error.what();
     }
+    on_device(status);
     return status.info.has_next;
   });
+}
+
+std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cancellation* cancellation) {
+  std::vector<DeviceStatus> devices;
+  probe_each_device(options, cancellation, [&](const DeviceStatus& device) { devices.push_back(device); });
   return devices;
+}
+
+AutomaticChoice automatic_choice(const std::filesystem::path& model, const DeviceOptions& options) {
+  return guarded([&] {
+    ModelOptions automatic = {.device = options};
+    automatic.device.name = kAutomaticDevice;
+    automatic.device.settings.clear();
+    automatic.cache_folder = options.cache_folder;
+    const WhisperCheckpoint checkpoint = open_whisper_checkpoint(model);
+    const DeviceSelector selector(automatic, checkpoint.dimensions,
+                                  approximations_proven_for(checkpoint).merging ? Merging::on : Merging::off);
+    const Assignment best = selector.best();
+    AutomaticChoice choice = {.decoder = best.main, .has_untested_devices = selector.has_untested_devices()};
+    if (best.side_share < Assignment::kShares) choice.encoders.push_back(best.main);
+    if (!best.side.empty()) choice.encoders.push_back(best.side);
+    return choice;
+  });
 }
 
 Verification verify_device(const DeviceOptions& device, const VerifyOptions& options) {

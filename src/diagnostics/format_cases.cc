@@ -14,11 +14,11 @@
 namespace fluister {
 namespace {
 
-// Random blocks share a large mean, so it takes many rows for the results to have their typical size.
+// Random blocks have a large common mean, so many rows are needed for the results to reach their typical magnitude.
 constexpr ProductShape kShape = {61, 256, 33};
 
-// Blocks of random bytes reach every code of a type, also of one that we cannot write. Those are kept whose largest
-// value lies between half of `magnitude` and all of it.
+// Returns weights decoded from random bytes. These cover every code of a type, even of a type that fluister cannot
+// write. Only blocks whose largest absolute value is between `magnitude` / 2 and `magnitude` are kept.
 TensorPointer random_blocks(const StoredType& type, float magnitude) {
   std::minstd_rand engine;
   std::vector<std::uint8_t> bytes(type.block_bytes);

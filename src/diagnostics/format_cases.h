@@ -6,7 +6,7 @@
 
 namespace fluister {
 
-// A product with weights in each type that model files hold.
+// Returns a matmul test case for each weight type that model files can hold.
 std::vector<OpCase> format_cases(Rounding rounding);
 
 }  // namespace fluister

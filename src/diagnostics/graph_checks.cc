@@ -17,13 +17,14 @@
 namespace fluister {
 namespace {
 
-// Few, because the reference device does about one GMAC a second.
+// The checks use few rows, because the reference device does only about one GMAC a second.
 constexpr int kRows = 50;
 constexpr int kRowsBeforePadding = 20;
 
 using Values = std::vector<float>;
 
-// The first `columns` of each row, less their mean, which changes no probability and would hide errors.
+// Returns the first `columns` values of each row, minus their mean. The mean does not affect a softmax, and a large
+// mean would hide errors.
 Values centred(const Values& rows, int width, int columns) {
   Values result;
   for (auto row = rows.begin(); row != rows.end(); row += width) {
@@ -56,7 +57,7 @@ class Graphs {
 
   struct Decoded {
     Values logits;
-    Values scores;  // Of the alignment heads.
+    Values scores;  // The attention scores of the alignment heads.
   };
 
   Decoded project_and_decode(std::span<const float> features, std::span<const Token> tokens) {
@@ -112,7 +113,7 @@ std::vector<Check> check_graphs(const WhisperCheckpoint& model, Device& device, 
 
   std::vector<Check> checks;
   const auto compare = [&](const char* graphs, int products, const Values& expected, const Values& found) {
-    // The errors of the products add up like a random walk.
+    // The rounding errors of successive matmuls add up like a random walk.
     const double allowed = std::sqrt(products) * product_error(rounding_of(device), 4 * dimensions.encoder.width);
     const Deviation deviation = typically_within(allowed)(expected, found);
     checks.push_back({graphs, model.format, deviation.error, deviation.allowed});
@@ -124,7 +125,7 @@ std::vector<Check> check_graphs(const WhisperCheckpoint& model, Device& device, 
   compare("encode", encoder_products, features, tested.encode(mel, kRows));
   compare("freeze, encode", encoder_products, reference.freeze_and_encode(mel), tested.freeze_and_encode(mel));
 
-  // The start of a transcript, and some words.
+  // The start-of-transcript token, and two text tokens.
   const auto words = static_cast<Token>(model.vocabulary.size());
   const std::array tokens = {words + 1, words / 100, words / 50};
   const Graphs::Decoded expected = reference.project_and_decode(features, tokens);

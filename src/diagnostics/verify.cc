@@ -19,17 +19,17 @@ namespace {
 
 constexpr double kNoResult = std::numeric_limits<double>::infinity();
 // With a large model, the reference device alone takes minutes.
-constexpr double kPatienceWithModel = 120;
+constexpr double kModelTimeoutFactor = 120;
 
-// A device that fails is what is looked for, so that is a result and no error.
+// Runs one step. A device failure is what verification looks for, so it becomes a failed check, not an exception.
 template <typename Action>
-void record(const JobStep& step, const JobListener& tell, const Action& action) {
-  tell(step);
+void record(const JobStep& step, const JobListener& send, const Action& action) {
+  send(step);
   try {
-    for (const Check& check : guarded(action)) tell(check);
+    for (const Check& check : guarded(action)) send(check);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::device && error.kind() != ErrorKind::out_of_memory) throw;
-    tell(Check{step.subject, step.name, kNoResult, 0, error.what()});
+    send(Check{step.subject, step.name, kNoResult, 0, error.what()});
   }
 }
 
@@ -54,7 +54,7 @@ Check check_transcript(const DeviceJob& job, const DeviceInfo& device, const Can
   tested.name = device.name;
   const std::string text = transcribe_clip(*job.model, tested, cancellation);
   if (letters_of(text) == letters_of(kKnownWords)) return {"transcript", "the words of a built-in clip"};
-  // A model for another language may mishear it on any device.
+  // A model for another language may get the clip wrong on any device, so compare with cpu's transcript instead.
   const bool is_exact_cpu = device.name == kOwnDevice && device.precision == Precision::float32;
   const Precision precision = is_exact_cpu ? Precision::int8 : Precision::float32;
   const std::string other =
@@ -62,16 +62,16 @@ Check check_transcript(const DeviceJob& job, const DeviceInfo& device, const Can
   Check check = {"transcript", fmt::format("the words that cpu gives at {}", precision_name(precision))};
   if (letters_of(text) == letters_of(other)) return check;
   check.error = kNoResult;
-  check.detail = fmt::format("Heard '{}' instead of '{}'", trim(text), trim(other));
+  check.detail = fmt::format("Transcribed '{}' instead of '{}'", trim(text), trim(other));
   return check;
 }
 
 }  // namespace
 
-void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
-  std::unique_ptr<Device> device = start_device(job, tell);
+void run_verify_job(const DeviceJob& job, const JobListener& send, const Cancellation* cancellation) {
+  std::unique_ptr<Device> device = start_device(job, send);
   const DeviceInfo info = device->info();
-  tell(info);
+  send(info);
   std::optional<WhisperCheckpoint> model;
   if (job.model) model = open_whisper_checkpoint(*job.model);
 
@@ -80,7 +80,7 @@ void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancell
   const double share_of_ops = model ? 0.3 : 1;
   double done = 0;
   for (const OpCase& one : cases) {
-    record({one.op, one.name, done, patience_with(info)}, tell, [&] {
+    record({one.op, one.name, done, timeout_factor_for(info)}, send, [&] {
       const Deviation deviation = one.check(*device, cancellation);
       return std::vector<Check>{{one.op, one.name, deviation.error, deviation.allowed}};
     });
@@ -88,10 +88,10 @@ void run_verify_job(const DeviceJob& job, const JobListener& tell, const Cancell
   }
   if (!model) return;
 
-  record({"graphs", model->format, done, kPatienceWithModel}, tell,
+  record({"graphs", model->format, done, kModelTimeoutFactor}, send,
          [&] { return check_graphs(*model, *device, cancellation); });
   device.reset();
-  record({"transcript", "a built-in clip", 0.9, kPatienceWithModel}, tell,
+  record({"transcript", "a built-in clip", 0.9, kModelTimeoutFactor}, send,
          [&] { return std::vector{check_transcript(job, info, cancellation)}; });
 }
 

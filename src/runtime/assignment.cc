@@ -11,10 +11,11 @@ namespace fluister {
 namespace {
 
 constexpr int kShares = Assignment::kShares;
-// What a GPU, and what a second device, must each gain at least. They work beside the CPU, so noise costs little.
-constexpr double kMinGainBeside = 1.05;
+// A GPU is chosen if it is at least 5% faster than the CPU, and both together if that gains another 5%. The margin can
+// be small: a GPU does not compete for the CPU's cores, so a wrong choice due to timing noise costs little.
+constexpr double kMinGpuGain = 1.05;
 
-bool has_room(const Contender& device, double bytes, double others_bytes, const MemoryNeeds& needs) {
+bool has_memory_for(const DeviceCosts& device, double bytes, double others_bytes, const MemoryNeeds& needs) {
   if (!device.is_gpu) return true;
   bytes *= device.value_bytes;
   if (device.memory != 0 && static_cast<double>(device.memory) < bytes) return false;
@@ -34,59 +35,63 @@ Assignment assign_by_name(const std::string& encoder, const std::string& decoder
     return {decoder, share > 0 ? std::string(kOwnDevice) : "", share, share > kShares / 2};
   }
   if (share > 0 && decoder != kOwnDevice) {
-    fail(ErrorKind::invalid_argument, "cpu can have no share beside both {} and {}. Let one of them do both halves.",
+    fail(ErrorKind::invalid_argument,
+         "cpu cannot share the encoding while both {} and {} are in use. Use one of them for both the encoder and the "
+         "decoder.",
          encoder, decoder);
   }
   return {decoder, encoder, kShares - share, share <= kShares / 2};
 }
 
-const Contender& fastest_at(double Contender::*time, std::span<const Contender> contenders, const MemoryNeeds& needs) {
-  const bool encodes = time == &Contender::encode_time;
-  const Contender* best = &contenders.front();
-  for (const Contender& one : contenders) {
-    const bool fits = encodes ? has_room(one, needs.encoder, needs.whole_model, needs)
-                              : has_room(one, needs.whole_model, needs.whole_model, needs);
-    if (fits && one.*time * kMinGain < contenders.front().*time && one.*time < best->*time) best = &one;
+const DeviceCosts& fastest_at(double DeviceCosts::*time, std::span<const DeviceCosts> devices,
+                              const MemoryNeeds& needs) {
+  const bool encodes = time == &DeviceCosts::encode_time;
+  const DeviceCosts* best = &devices.front();
+  for (const DeviceCosts& one : devices) {
+    const bool fits = encodes ? has_memory_for(one, needs.encoder, needs.whole_model, needs)
+                              : has_memory_for(one, needs.whole_model, needs.whole_model, needs);
+    if (fits && one.*time * kMinGain < devices.front().*time && one.*time < best->*time) best = &one;
   }
   return *best;
 }
 
-const Contender* fastest_gpu(std::span<const Contender> contenders, const MemoryNeeds& needs) {
-  const Contender* best = nullptr;
-  for (const Contender& one : contenders) {
-    const bool fits = one.is_gpu && has_room(one, needs.encoder, needs.whole_model, needs);
+const DeviceCosts* fastest_gpu(std::span<const DeviceCosts> devices, const MemoryNeeds& needs) {
+  const DeviceCosts* best = nullptr;
+  for (const DeviceCosts& one : devices) {
+    const bool fits = one.is_gpu && has_memory_for(one, needs.encoder, needs.whole_model, needs);
     if (fits && (best == nullptr || one.encode_time < best->encode_time)) best = &one;
   }
   return best;
 }
 
-Assignment assign_by_speed(std::span<const Contender> contenders, const MemoryNeeds& needs) {
-  // Those that need the same cores take turns.
-  std::vector<Contender> on_cores;
-  std::copy_if(contenders.begin(), contenders.end(), std::back_inserter(on_cores),
-               [](const Contender& one) { return !one.is_gpu; });
-  const Contender& encoder = fastest_at(&Contender::encode_time, on_cores, needs);
-  const Contender& decoder = fastest_at(&Contender::decode_time, on_cores, needs);
+Assignment assign_by_speed(std::span<const DeviceCosts> devices, const MemoryNeeds& needs) {
+  // Devices that run on the CPU's cores cannot work in parallel, so their times add up.
+  std::vector<DeviceCosts> on_cores;
+  std::copy_if(devices.begin(), devices.end(), std::back_inserter(on_cores),
+               [](const DeviceCosts& one) { return !one.is_gpu; });
+  const DeviceCosts& encoder = fastest_at(&DeviceCosts::encode_time, on_cores, needs);
+  const DeviceCosts& decoder = fastest_at(&DeviceCosts::decode_time, on_cores, needs);
   Assignment best = assign_by_name(encoder.name, decoder.name, 0);
-  double least = encoder.encode_time + decoder.decode_time;
+  double best_time = encoder.encode_time + decoder.decode_time;
 
-  const auto consider = [&](const Contender& main, const Contender& side, int share) {
-    // The first window must be left for the faster encoder.
+  const auto consider = [&](const DeviceCosts& main, const DeviceCosts& side, int share) {
+    // A slower side device must not take every window, because the first one goes to the faster encoder.
     if (share == kShares && side.encode_time >= main.encode_time) return;
-    const double aside = static_cast<double>(share) / kShares;
-    const double time = std::max(aside * side.encode_time, (1 - aside) * main.encode_time + main.decode_time) *
-                        std::pow(kMinGainBeside, share > 0 ? 2 : 1);
-    if (time >= least) return;
-    least = time;
+    const double side_fraction = static_cast<double>(share) / kShares;
+    const double time =
+        std::max(side_fraction * side.encode_time, (1 - side_fraction) * main.encode_time + main.decode_time) *
+        std::pow(kMinGpuGain, share > 0 ? 2 : 1);
+    if (time >= best_time) return;
+    best_time = time;
     best = {main.name, share > 0 ? side.name : "", share, share > 0 && side.encode_time < main.encode_time};
   };
-  const Contender& cpu = contenders.front();
-  for (const Contender& gpu : contenders) {
+  const DeviceCosts& cpu = devices.front();
+  for (const DeviceCosts& gpu : devices) {
     if (!gpu.is_gpu) continue;
-    if (has_room(gpu, needs.whole_model, 0, needs)) consider(gpu, cpu, 0);
+    if (has_memory_for(gpu, needs.whole_model, 0, needs)) consider(gpu, cpu, 0);
     for (int share = 1; share <= kShares; ++share) {
-      if (has_room(gpu, needs.whole_model, needs.whole_model, needs)) consider(gpu, cpu, share);
-      if (has_room(gpu, needs.encoder, needs.whole_model, needs)) consider(cpu, gpu, share);
+      if (has_memory_for(gpu, needs.whole_model, needs.whole_model, needs)) consider(gpu, cpu, share);
+      if (has_memory_for(gpu, needs.encoder, needs.whole_model, needs)) consider(cpu, gpu, share);
     }
   }
   return best;

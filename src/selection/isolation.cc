@@ -16,7 +16,7 @@ namespace fluister {
 // Packets are CBOR, which unlike JSON text keeps infinities, and paths that are not UTF-8.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackDimensions, positions, width, heads, layers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimensions, vocabulary_size, mel_bins, encoder, decoder)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, patience)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, timeout_factor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, hardware, instruction_set, precision, threads, library, driver,
                                    kind, shares_memory, memory, has_next, variants, has_fixed_shapes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, subject, name, error, allowed, detail)
@@ -26,7 +26,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Discarded if it is no CBOR. As text, since nlohmann's 3.11.2 cannot read unsigned bytes with libc++ 19.
+// Returns a discarded value if `packet` is not CBOR. The bytes are copied to a string, because nlohmann/json 3.11.2
+// cannot read unsigned bytes with libc++ 19.
 Json json_in(const Packet& packet) {
   return Json::from_cbor(std::string(packet.begin(), packet.end()), /*strict=*/true, /*allow_exceptions=*/false);
 }
@@ -78,16 +79,17 @@ ProcessEnd hang(double seconds) {
   return {fmt::format("hung: it gave no answer in {} s (--device-timeout allows more)", seconds)};
 }
 
-[[noreturn]] void fail_of_loss(const std::string& device, const ProcessEnd& ending) {
+[[noreturn]] void throw_helper_lost(const std::string& device, const ProcessEnd& ending) {
   if (ending.killed) {
     throw HelperLost(ErrorKind::out_of_memory, fmt::format("{} was killed, perhaps for lack of memory.", device));
   }
-  throw HelperLost(ErrorKind::device, fmt::format("{} {}. Update its library or driver.", device, ending.words));
+  throw HelperLost(ErrorKind::device, fmt::format("{} {}. Update its library or driver.", device, ending.description));
 }
 
 Packet greeting() { return Json::to_cbor("fluister " FLUISTER_VERSION); }
 
-// Null if there will never be one: none is named, a sandbox forbids it, or it is another program or release.
+// Returns null if a retry could not help: no helper is named, a sandbox forbids starting it, or it is another program
+// or version. Throws for a temporary shortage of resources.
 std::unique_ptr<HelperProcess> start_helper(const DeviceOptions& device, const Cancellation* cancellation) {
   if (device.helper.empty()) return nullptr;
   try {
@@ -104,33 +106,35 @@ std::unique_ptr<HelperProcess> start_helper(const DeviceOptions& device, const C
   }
 }
 
-void follow(HelperProcess& helper, const DeviceJob& job, const JobListener& tell, const Cancellation* cancellation) {
+void run_in_helper(HelperProcess& helper, const DeviceJob& job, const JobListener& send,
+                   const Cancellation* cancellation) {
   helper.send(Json::to_cbor(json_of(job)));
   for (double seconds = job.device.timeout_seconds;;) {
     const std::optional<Packet> packet = helper.receive(seconds, cancellation);
     const Json json = json_in(packet.value_or(Packet()));
-    if (!json.is_object()) fail_of_loss(job.device.name, packet ? helper.ending() : hang(seconds));
+    if (!json.is_object()) throw_helper_lost(job.device.name, packet ? helper.ending() : hang(seconds));
     if (json.contains("error")) throw Error(json.at("kind"), json.at("error"));
     if (json.contains("finished")) return;
     const JobMessage message = message_of(json);
-    if (const auto* step = std::get_if<JobStep>(&message)) seconds = step->patience * job.device.timeout_seconds;
-    tell(message);
+    if (const auto* step = std::get_if<JobStep>(&message)) seconds = step->timeout_factor * job.device.timeout_seconds;
+    send(message);
   }
 }
 
 }  // namespace
 
-std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& tell) {
-  if (starts_slowly(job.device.name)) tell(JobStep{"device", "start", 0, kPatienceWithCompiling});
+std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& send) {
+  if (starts_slowly(job.device.name)) send(JobStep{"device", "start", 0, kCompileTimeoutFactor});
   return make_device(job.device);
 }
 
-void run_isolated(const DeviceJob& job, JobRunner run, const JobListener& tell, const Cancellation* cancellation,
-                  const std::function<void()>& before_risk) {
+void run_isolated(const DeviceJob& job, JobRunner run, const JobListener& send, const Cancellation* cancellation,
+                  const std::function<void()>& before_running_in_process) {
   validate(job.device);
-  if (const auto helper = start_helper(job.device, cancellation)) return follow(*helper, job, tell, cancellation);
-  if (before_risk) before_risk();
-  guarded([&] { run(job, tell, cancellation); });
+  if (const auto helper = start_helper(job.device, cancellation))
+    return run_in_helper(*helper, job, send, cancellation);
+  if (before_running_in_process) before_running_in_process();
+  guarded([&] { run(job, send, cancellation); });
 }
 
 std::filesystem::path installed_helper() {
@@ -145,8 +149,8 @@ void serve_one_job(JobRunner run) {
   if (!request.is_object()) fail(ErrorKind::invalid_argument, "{} is for fluister's own use.", kDeviceHelperFlag);
   const auto answer = [](const Json& json) { send_to_parent(Json::to_cbor(json)); };
   try {
-    const JobListener tell = [&](const JobMessage& message) { answer(json_of(message)); };
-    guarded([&] { run(job_of(request), tell, nullptr); });
+    const JobListener send = [&](const JobMessage& message) { answer(json_of(message)); };
+    guarded([&] { run(job_of(request), send, nullptr); });
     answer({{"finished", true}});
   } catch (const Error& error) {
     answer({{"kind", error.kind()}, {"error", error.what()}});

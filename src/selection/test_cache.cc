@@ -22,10 +22,10 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr std::uint64_t kLargestFile = 1 << 20;
+constexpr std::uint64_t kMaxFileBytes = 1 << 20;
 
-// Half of a GPU's driver is in the kernel.
-std::string maker() { return fmt::format("fluister {} on {}", FLUISTER_VERSION, system_release()); }
+// The key includes the kernel's version, because part of a GPU's driver is in the kernel.
+std::string version_key() { return fmt::format("fluister {} on {}", FLUISTER_VERSION, system_release()); }
 
 std::string stamp_text(const std::string& path) {
   const FileStamp stamp = stamp_of_file(path);
@@ -36,15 +36,15 @@ std::string stamp_text(const std::string& path) {
 
 TestCache::TestCache(const fs::path& cache_folder, const DeviceOptions& options, const Dimensions& dimensions)
     : folder_(cache_folder.empty() ? fs::path() : cache_folder / "devices"),
-      circumstances_(fmt::format("{}, {}, {}, {} threads, {} wide, {} + {} layers", cpu::processor_name(),
-                                 options.instruction_set, options.precision ? precision_name(*options.precision) : "",
-                                 thread_count(options), dimensions.encoder.width, dimensions.encoder.layers,
-                                 dimensions.decoder.layers)),
+      conditions_(fmt::format("{}, {}, {}, {} threads, {} wide, {} + {} layers", cpu::processor_name(),
+                              options.instruction_set, options.precision ? precision_name(*options.precision) : "",
+                              thread_count(options), dimensions.encoder.width, dimensions.encoder.layers,
+                              dimensions.decoder.layers)),
       gpus_(gpu_census()) {}
 
 fs::path TestCache::file_of(const ForeignDevice& device) const {
-  std::string key = circumstances_ + device.file.string() + gpus_;
-  // These decide which library and driver a device gets.
+  std::string key = conditions_ + device.file.string() + gpus_;
+  // These variables decide which library and driver a device loads.
   for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "RUSTICL_ENABLE",
                                "VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES", "CUDA_VISIBLE_DEVICES"}) {
     if (const std::string value = environment_variable(variable); !value.empty())
@@ -57,18 +57,18 @@ fs::path TestCache::file_of(const ForeignDevice& device) const {
 
 void TestCache::expect_writable() const {
   create_cache_folder(folder_);
-  const AtomicFile never_committed(folder_ / "verdict.json");
+  const AtomicFile never_committed(folder_ / "result.json");
 }
 
 std::optional<TestResult> TestCache::find(const ForeignDevice& device) const {
   if (folder_.empty()) return std::nullopt;
   try {
-    const Json json = Json::parse(read_file(file_of(device), kLargestFile));
-    if (json.at("maker") != maker()) return std::nullopt;
-    for (const auto& [path, stamp] : json.at("witnesses").items()) {
+    const Json json = Json::parse(read_file(file_of(device), kMaxFileBytes));
+    if (json.at("version") != version_key()) return std::nullopt;
+    for (const auto& [path, stamp] : json.at("watched_files").items()) {
       if (stamp != stamp_text(path)) return std::nullopt;
     }
-    return json.at("verdict").get<TestResult>();
+    return json.at("result").get<TestResult>();
   } catch (const Error&) {
     return std::nullopt;
   } catch (const Json::exception&) {
@@ -76,11 +76,11 @@ std::optional<TestResult> TestCache::find(const ForeignDevice& device) const {
   }
 }
 
-void TestCache::keep(const ForeignDevice& device, const TestResult& result,
-                     const std::vector<std::string>& watched_files) const {
+void TestCache::store(const ForeignDevice& device, const TestResult& result,
+                      const std::vector<std::string>& watched_files) const {
   create_cache_folder(folder_);
-  Json json = {{"maker", maker()}, {"for", circumstances_}, {"verdict", result}, {"witnesses", Json::object()}};
-  for (const std::string& path : watched_files) json["witnesses"][path] = stamp_text(path);
+  Json json = {{"version", version_key()}, {"for", conditions_}, {"result", result}, {"watched_files", Json::object()}};
+  for (const std::string& path : watched_files) json["watched_files"][path] = stamp_text(path);
   AtomicFile file(file_of(device));
   file.write(json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
   file.commit();

@@ -10,13 +10,13 @@
 namespace fluister {
 namespace {
 
-const Contender kCpu = {"cpu", 6, 4};
+const DeviceCosts kCpu = {"cpu", 6, 4};
 
-Assignment beside_cpu(const Contender& other, const MemoryNeeds& needs = {}) {
+Assignment beside_cpu(const DeviceCosts& other, const MemoryNeeds& needs = {}) {
   return assign_by_speed(std::array{kCpu, other}, needs);
 }
 
-Contender gpu(double encode_time, double decode_time) { return {"gpu", encode_time, decode_time, true}; }
+DeviceCosts gpu(double encode_time, double decode_time) { return {"gpu", encode_time, decode_time, true}; }
 
 TEST(Assignment, SpreadsTheSidesShareEvenly) {
   for (int share = 0; share <= Assignment::kShares; ++share) {
@@ -46,7 +46,7 @@ TEST(Assignment, LosesLittleToItsSixteenths) {
   std::uniform_real_distribution<double> octaves(-3, 3);
   for (int sample = 0; sample < 200; ++sample) {
     const double speed = std::exp2(octaves(random));
-    const Contender other = gpu(kCpu.encode_time / speed, kCpu.decode_time / speed);
+    const DeviceCosts other = gpu(kCpu.encode_time / speed, kCpu.decode_time / speed);
     const Assignment found = beside_cpu(other);
     const auto& [main, side] = found.main == "cpu" ? std::pair(kCpu, other) : std::pair(other, kCpu);
     const double aside = static_cast<double>(found.side_share) / Assignment::kShares;
@@ -57,7 +57,7 @@ TEST(Assignment, LosesLittleToItsSixteenths) {
 }
 
 TEST(Assignment, AsksNoMoreOfAGpuThanItHasRoomFor) {
-  Contender fast = gpu(0.1, 0.1);
+  DeviceCosts fast = gpu(0.1, 0.1);
   fast.memory = 700;
   EXPECT_EQ(beside_cpu(fast, {1000, 600}), (Assignment{"cpu", "gpu", 16, true}));
   EXPECT_EQ(beside_cpu(fast, {1000, 800}), (Assignment{"cpu"}));
@@ -65,7 +65,7 @@ TEST(Assignment, AsksNoMoreOfAGpuThanItHasRoomFor) {
   EXPECT_EQ(beside_cpu(fast, {600, 300}), (Assignment{"cpu", "gpu", 16, true}));
   // Both would have to share what is free.
   EXPECT_EQ(beside_cpu(gpu(2, 1), {1000, 600, 1500}), (Assignment{"gpu"}));
-  Contender weak = gpu(20, 40);
+  DeviceCosts weak = gpu(20, 40);
   EXPECT_EQ(beside_cpu(weak, {1000, 600, 1500}), (Assignment{"cpu"}));
   weak.shares_memory = false;
   EXPECT_EQ(beside_cpu(weak, {1000, 600, 1500}).side, "gpu");
@@ -81,7 +81,7 @@ TEST(Assignment, FollowsNames) {
   EXPECT_EQ(assign_by_name("gpu", "gpu", 0.25), (Assignment{"gpu", "cpu", 4, false}));
   EXPECT_EQ(assign_by_name("gpu", "cpu", 0.25), (Assignment{"cpu", "gpu", 12, true}));
   EXPECT_EQ(assign_by_name("cpu", "gpu", 0), (Assignment{"gpu", "cpu", 16, true}));
-  EXPECT_THAT([] { assign_by_name("one", "other", 0.5); }, throws_error(ErrorKind::invalid_argument, "no share"));
+  EXPECT_THAT([] { assign_by_name("one", "other", 0.5); }, throws_error(ErrorKind::invalid_argument, "cannot share"));
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ TEST_F(DeviceInProcess, NothingIsRiskedIfACrashCouldNotBeRemembered) {
   options.device.helper = "/bin/true";
   EXPECT_EQ(load("crash", true).encode_device().name, "cpu");
   EXPECT_THAT(messages, testing::HasSubstr("No helper can be started"));
-  EXPECT_THAT(messages, testing::HasSubstr("No verdict on onednn:gpu"));
+  EXPECT_THAT(messages, testing::HasSubstr("Could not test onednn:gpu"));
 }
 
 TEST_F(DeviceInProcess, StagesGoOnWhereTheyWere) {

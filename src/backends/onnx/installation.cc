@@ -114,8 +114,8 @@ void fail_of_missing(std::string_view device, const Installation& installation) 
   if (const auto named = plugin_path_in(device); named && !lacks_runtime) {
     fail(ErrorKind::device, "There is no file {}. Name the library of an ONNX Runtime plug-in.", *named);
   }
-  const std::string missing = lacks_runtime ? fmt::format("ONNX Runtime ({})", kRuntimeFile)
-                                            : fmt::format("Its provider ({})", provider.plugin_file);
+  const std::string missing =
+      lacks_runtime ? std::string("ONNX Runtime") : fmt::format("Its provider ({})", provider.plugin_file);
   const char* chooser = lacks_runtime || provider.is_directml ? kRuntimeVariable : kPluginsVariable;
   if (!paths_in(chooser).empty()) {
     fail(ErrorKind::device, "{} is not in {}={}. Correct or unset that variable.", missing, chooser,

@@ -29,7 +29,7 @@ namespace {
 constexpr int kHelpersSocket = 3;
 constexpr int kPollMilliseconds = 20;
 
-// Calls `move(offset, count)` until all of `size` bytes have gone. False if the peer has.
+// Calls `move(offset, count)` until `size` bytes are transferred. Returns false if the peer has closed the socket.
 template <typename Move>
 bool move_all(std::size_t size, const Move& move) {
   for (std::size_t done = 0; done < size;) {
@@ -40,8 +40,8 @@ bool move_all(std::size_t size, const Move& move) {
   return true;
 }
 
-// Its size goes first, since macOS has no sockets that keep packets apart. A peer that is gone shows when its answer
-// does not come.
+// Sends the packet's size and then its bytes, because macOS has no SOCK_SEQPACKET for local sockets. A failure is
+// ignored: the caller notices a dead peer when no answer comes.
 void send_on(int socket, const Packet& packet) {
   const std::size_t size = packet.size();
   Packet bytes(sizeof size + size);
@@ -63,7 +63,7 @@ Packet receive_on(int socket) {
   return fill(packet.data(), size) ? packet : Packet();
 }
 
-// Returns an errno.
+// Returns 0, or an errno value.
 int open_socket_pair(std::array<int, 2>& ends) {
 #if defined(SOCK_CLOEXEC)
   return ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno;
@@ -74,14 +74,14 @@ int open_socket_pair(std::array<int, 2>& ends) {
 #endif
 }
 
-// Returns an errno.
+// Returns 0, or an errno value.
 int spawn(const std::filesystem::path& program, int socket, pid_t& child) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, socket, kHelpersSocket);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  // In a group of its own, so that Ctrl-C does not look like a crash.
+  // The child gets its own process group, so that Ctrl-C does not look like a crash.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -94,7 +94,7 @@ int spawn(const std::filesystem::path& program, int socket, pid_t& child) {
   return error;
 }
 
-// A process that hangs inside a driver may not even die when it is killed.
+// Waits about a second at most, because a process that hangs in a driver may survive even SIGKILL.
 std::optional<int> wait_briefly(pid_t& process) {
   for (int milliseconds = 0; milliseconds < 1000; ++milliseconds) {
     int status = 0;
@@ -138,7 +138,7 @@ HelperProcess::~HelperProcess() {
 void HelperProcess::send(const Packet& packet) const { send_on(child_->socket, packet); }
 
 std::optional<Packet> HelperProcess::receive(double seconds, const Cancellation* cancellation) const {
-  // Polls are counted, not timed: while a laptop sleeps, the helper can do nothing.
+  // The time-out counts polls rather than clock time, so that it does not expire while a laptop is asleep.
   for (std::int64_t polls = 0; static_cast<double>(polls * kPollMilliseconds) < 1000 * seconds; ++polls) {
     throw_if_cancelled(cancellation);
     pollfd waiting = {.fd = child_->socket, .events = POLLIN};

@@ -15,10 +15,10 @@ namespace fs = std::filesystem;
 // About one tick of the system's timer.
 constexpr int kPollMilliseconds = 16;
 constexpr DWORD kMillisecondsToEnd = 1000;
-// Exit codes from here on are the system's, for an exception that nobody handled.
+// Exit codes from this value up mean an unhandled exception.
 constexpr DWORD kFirstExceptionCode = 0x80000000;
 
-// A peer that is gone shows when its answer does not come.
+// A failure is ignored: the caller notices a dead peer when no answer comes.
 void send_on(HANDLE pipe, const Packet& packet) {
   DWORD count = 0;
   WriteFile(pipe, packet.data(), static_cast<DWORD>(packet.size()), &count, nullptr);
@@ -36,7 +36,7 @@ OwnedHandle open_for_child(const wchar_t* name) {
   return own(CreateFileW(name, GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING, 0, nullptr));
 }
 
-// An application with windows has none.
+// A GUI application has no standard error.
 OwnedHandle standard_error_for_child() {
   HANDLE copy = nullptr;
   const BOOL copied =
@@ -45,7 +45,7 @@ OwnedHandle standard_error_for_child() {
   return copied != FALSE ? own(copy) : open_for_child(L"NUL");
 }
 
-// Its processes end with this one, and a crash in them opens no dialog.
+// The processes in this job object end when this process does, and a crash in them opens no dialog.
 OwnedHandle make_job() {
   OwnedHandle job = own(CreateJobObjectW(nullptr, nullptr));
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
@@ -55,7 +55,7 @@ OwnedHandle make_job() {
   return job;
 }
 
-// `pipe` becomes its standard input.
+// `pipe` becomes the child's standard input.
 OwnedHandle spawn(const fs::path& program, HANDLE pipe) {
   const OwnedHandle errors = standard_error_for_child();
   std::array<HANDLE, 2> inherited = {pipe, errors.get()};
@@ -75,7 +75,7 @@ OwnedHandle spawn(const fs::path& program, HANDLE pipe) {
                                           .hStdError = errors.get()},
                           .lpAttributeList = attributes};
   std::wstring command = fs::path(fmt::format("fluister {}", kDeviceHelperFlag)).native();
-  // In a group of its own, so that Ctrl-C does not look like a crash.
+  // The child gets its own process group, so that Ctrl-C does not look like a crash.
   const DWORD flags =
       EXTENDED_STARTUPINFO_PRESENT | CREATE_NEW_PROCESS_GROUP | (GetConsoleCP() == 0 ? DETACHED_PROCESS : 0);
   PROCESS_INFORMATION process{};
@@ -94,18 +94,18 @@ struct HelperProcess::Child {
 };
 
 HelperProcess::HelperProcess(const fs::path& program) {
-  // Only a pipe with a name goes both ways and keeps packets apart.
+  // Only a named pipe is bidirectional and preserves message boundaries.
   std::random_device random;
   const fs::path name = fmt::format(R"(\\.\pipe\fluister-{:08x}{:08x})", random(), random());
   OwnedHandle pipe = own(CreateNamedPipeW(name.c_str(), PIPE_ACCESS_DUPLEX | FILE_FLAG_FIRST_PIPE_INSTANCE,
                                           PIPE_TYPE_MESSAGE | PIPE_READMODE_MESSAGE | PIPE_REJECT_REMOTE_CLIENTS,
                                           /*nMaxInstances=*/1, kMaxPacketSize, kMaxPacketSize, 0, nullptr));
   child_ = std::make_unique<Child>(std::move(pipe), make_job(), spawn(program, open_for_child(name.c_str()).get()));
-  // Until then it only waits for its packet, and ends if the pipe closes.
+  // Until it joins the job object, the child only waits for its first packet, and exits if the pipe closes.
   expect_done(AssignProcessToJobObject(child_->job.get(), child_->process.get()));
 }
 
-// A process that hangs inside a driver may not even die when it is killed.
+// Waits only briefly, because a process that hangs in a driver may survive being killed.
 HelperProcess::~HelperProcess() {
   TerminateProcess(child_->process.get(), 1);
   WaitForSingleObject(child_->process.get(), kMillisecondsToEnd);
@@ -114,7 +114,7 @@ HelperProcess::~HelperProcess() {
 void HelperProcess::send(const Packet& packet) const { send_on(child_->pipe.get(), packet); }
 
 std::optional<Packet> HelperProcess::receive(double seconds, const Cancellation* cancellation) const {
-  // Polls are counted, not timed: while a laptop sleeps, the helper can do nothing.
+  // The time-out counts polls rather than clock time, so that it does not expire while a laptop is asleep.
   for (std::int64_t polls = 0; static_cast<double>(polls * kPollMilliseconds) < 1000 * seconds; ++polls) {
     throw_if_cancelled(cancellation);
     DWORD waiting = 0;
