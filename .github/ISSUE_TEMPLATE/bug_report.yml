@@ -18,7 +18,7 @@ body:
   - type: textarea
     id: devices
     attributes:
-      label: Output of `fluister devices`
+      label: Output of `fluister devices --verbose`
       render: text
     validations:
       required: true

@@ -2,55 +2,92 @@
 
 #include <fmt/ranges.h>
 
-#include <utility>
+#include <array>
+#include <filesystem>
 
 #include "commands/service_arguments.h"
+#include "failure.h"
 #include "flag_values.h"
 #include "shared_flags.h"
+#include "suggestions.h"
 #include "transcribe/transcribe_arguments.h"
 
 namespace fluister::cli {
 namespace {
 
-constexpr const char* kModelsHelp = R"(Usage: fluister models list
+constexpr const char* kOverview = R"(fluister turns speech into text with Whisper, on your own machine.
+
+Usage: fluister [COMMAND] [FLAGS] ...
+
+  Command     What it does                             Example
+  transcribe  Transcribes files (the default command)  fluister talk.mp3 -f srt
+  live        Transcribes a microphone as you speak    fluister live -m base
+  serve       Serves a web page and OpenAI's API       fluister serve --open
+  models      Compares, downloads and removes models   fluister models list
+  convert     Converts a model for whisper.cpp         fluister convert tiny --to ggml:f16 -o t.bin
+  devices     Lists the CPUs, GPUs and NPUs            fluister devices
+  verify      Checks that devices compute correctly    fluister verify --device cpu
+  bench       Measures the speed of this machine       fluister bench -m tiny
+
+Run 'fluister --help' for the flags of transcribe, or 'fluister COMMAND --help' for another command.
+)";
+
+constexpr Help kModelsHelp = {.usage = R"(Usage: fluister models list
        fluister models pull MODEL... [--prepare [FLAGS]]
        fluister models remove MODEL...
 
-Manages Whisper models in the Hugging Face cache. MODEL is a short name such as small, or a Hugging Face id.
-Pulling a cached model updates and repairs it.
-)";
+Compares the Whisper models, and manages those in the Hugging Face cache. MODEL is a short name
+such as small, or a Hugging Face id. Pulling a model that is already cached updates and repairs it.
+)",
+                              .examples = R"(  fluister models list
+  fluister models pull turbo
+  fluister models pull small --prepare -o models
+)",
+                              .common_flags = "--prepare --output-dir --quiet"};
 
-constexpr const char* kConvertHelp = R"(Usage: fluister convert MODEL --to TYPE -o FILE
+constexpr Help kConvertHelp = {.usage = R"(Usage: fluister convert MODEL --to TYPE -o FILE
 
-Writes MODEL, a short name, Hugging Face id or path, as a file that whisper.cpp loads.
-)";
+Converts a model to a file that whisper.cpp loads. MODEL is a short name, Hugging Face id or path.
+)",
+                               .examples = "  fluister convert small --to ggml:q5_0 -o small-q5_0.bin\n",
+                               .common_flags = "--to --output --overwrite --quiet"};
 
-constexpr const char* kBenchHelp = R"(Usage: fluister bench [FLAGS]
+constexpr Help kBenchHelp = {.usage = R"(Usage: fluister bench [FLAGS]
        fluister bench op [OP] [FLAGS]
 
-Times each stage of a model on built-in speech, against the most that this machine can do; or single ops.
-)";
+Times each stage of a model on built-in speech, and compares it with this machine's peak arithmetic
+and memory throughput. 'bench op' times single ops instead.
+)",
+                             .examples = "  fluister bench -m tiny\n  fluister bench --device vulkan --json\n",
+                             .common_flags = "--model --device --threads --precision --json --verbose"};
 
-constexpr const char* kBenchOpHelp = R"(Usage: fluister bench op [OP] [FLAGS]
+constexpr Help kBenchOpHelp = {.usage = R"(Usage: fluister bench op [OP] [FLAGS]
 
-Times single ops at the shapes of whisper-small, with devices side by side.
+Times single ops at the shapes of whisper-small, with a column for each device.
 OP is conv1d, embed, layer_norm, linear, attention, store, take_rows or attention_scores.
-)";
+)",
+                               .examples = "  fluister bench op linear --device cpu --device vulkan\n",
+                               .common_flags = "--device --threads --precision --json --verbose"};
 
-constexpr const char* kDevicesHelp = R"(Usage: fluister devices [FLAGS]
+constexpr Help kDevicesHelp = {.usage = R"(Usage: fluister devices [FLAGS]
 
-Lists every device, and for one that cannot be used the cause and the cure.
-)";
+Lists the usable devices, names the unusable ones, and says which device transcription will use.
+)",
+                               .examples = "  fluister devices\n  fluister devices --verbose\n",
+                               .common_flags = "--verbose --model --json"};
 
-constexpr const char* kVerifyHelp = R"(Usage: fluister verify [FLAGS]
+constexpr Help kVerifyHelp = {.usage = R"(Usage: fluister verify [FLAGS]
 
-Checks that devices compute correctly. The exit code is 1 if any check misses.
-)";
+Checks that devices compute correctly. The exit code is 1 if any check fails.
+)",
+                              .examples = "  fluister verify\n  fluister verify --device vulkan -m tiny\n",
+                              .common_flags = "--device --model --precision --small --json"};
 
 void add_choice_flags(Parser& parser, DeviceChoice& choice) {
-  parser.add("--device", "NAME", "May be repeated [each that can be started]", [&](const std::string& name) {
-    if (name != kAutomaticDevice) choice.names.push_back(some_text(name));
-  });
+  parser.add("--device", "NAME", "Device to run on; may be repeated [every device that starts]",
+             [&](const std::string& name) {
+               if (name != kAutomaticDevice) choice.names.push_back(some_text(name));
+             });
   add_computing_flags(parser, choice.options);
 }
 
@@ -88,6 +125,10 @@ Command parse_devices(const Words& arguments, bool& quiet) {
   DevicesCommand command;
   Parser parser("fluister devices", kDevicesHelp, quiet);
   add_json_flag(parser, command.json);
+  parser.add_switch("--verbose", "Show why each unusable device cannot be used, and the fix",
+                    [&] { command.verbose = true; });
+  parser.add("-m,--model", "MODEL", "Model for which to show the automatic choice of device [small]", command.model,
+             some_text);
   add_computing_flags(parser, command.options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   parser.expect_only_flags();
@@ -98,8 +139,8 @@ Command parse_verify(const Words& arguments, bool& quiet) {
   VerifyCommand command;
   Parser parser("fluister verify", kVerifyHelp, quiet);
   add_json_flag(parser, command.json);
-  parser.add("-m,--model", "MODEL", "Also check this model's graphs, and its text for a built-in clip", command.model,
-             some_text);
+  parser.add("-m,--model", "MODEL", "Also check this model's graphs, and its transcript of a built-in clip",
+             command.model, some_text);
   parser.add_switch("--small", "Check the ops only at small shapes, for an emulator",
                     [&] { command.only_small_shapes = true; });
   add_choice_flags(parser, command.devices);
@@ -114,9 +155,11 @@ Command parse_models(const Words& arguments, bool& quiet) {
   bool prepare = false;
   Parser parser("fluister models", kModelsHelp, quiet);
   parser.start_group(kPreparing);
-  parser.add_switch("--prepare", "Make a folder that starts fast, offline and anywhere; MODEL may be a path",
+  parser.add_switch("--prepare",
+                    "Also write a self-contained folder with the model and its weights packed for this CPU, which "
+                    "loads fast and offline; MODEL may be a path",
                     [&] { prepare = true; });
-  parser.add("-o,--output-dir", "DIR", "Make it DIR/<name> [.]", preparation.folder, some_text);
+  parser.add("-o,--output-dir", "DIR", "Write the prepared model to DIR/<name> [.]", preparation.folder, some_text);
   add_device_flags(parser, preparation.model_options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
 
@@ -133,7 +176,11 @@ Command parse_models(const Words& arguments, bool& quiet) {
   if (pulls) return PullCommand{{words.begin() + 1, words.end()}};
   if (words == Words{"list"}) return ListCommand{};
   if (words.size() > 1 && words.front() == "remove") return RemoveCommand{{words.begin() + 1, words.end()}};
-  parser.reject(fmt::format("Expected list, pull MODEL or remove MODEL, but found '{}'", fmt::join(words, " ")));
+  std::optional<std::string> suggestion;
+  if (!words.empty()) suggestion = nearest_word(words.front(), {"list", "pull", "remove"});
+  if (suggestion && *suggestion == words.front()) suggestion.reset();
+  parser.reject(fmt::format("Expected list, pull MODEL or remove MODEL, but found '{}'{}", fmt::join(words, " "),
+                            did_you_mean(suggestion)));
 }
 
 Command parse_convert(const Words& arguments, bool& quiet) {
@@ -141,10 +188,11 @@ Command parse_convert(const Words& arguments, bool& quiet) {
   std::string output;
   bool overwrite = false;
   Parser parser("fluister convert", kConvertHelp, quiet);
-  parser.add("--to", "TYPE", "ggml:f16, ggml:q8_0, ggml:q5_0, or likewise q5_1, q4_0, q4_1, q2_k to q6_k", target,
+  parser.add("--to", "TYPE",
+             "Weight type: ggml:f16, ggml:q8_0 or ggml:q5_0; also ggml: with q5_1, q4_0, q4_1, or q2_k to q6_k", target,
              parse_convert_target);
-  parser.add("-o,--output", "FILE", "The file to write", output, some_text);
-  parser.add_switch("--overwrite", "Replace a file of that name, without keeping it as FILE.bak",
+  parser.add("-o,--output", "FILE", "File to write", output, some_text);
+  parser.add_switch("--overwrite", "Replace an existing FILE without keeping it as FILE.bak",
                     [&] { overwrite = true; });
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   const Words models = parser.operands();
@@ -154,25 +202,76 @@ Command parse_convert(const Words& arguments, bool& quiet) {
   return ConvertCommand{.model = models.front(), .target = *target, .output = output, .overwrite = overwrite};
 }
 
+struct NamedCommand {
+  std::string_view name;
+  Command (*parse)(const Words& arguments, bool& quiet);
+};
+
+constexpr auto kCommands = std::to_array<NamedCommand>({{"transcribe", parse_transcribe},
+                                                        {"live", parse_live},
+                                                        {"serve", parse_serve},
+                                                        {"bench", parse_bench},
+                                                        {"devices", parse_devices},
+                                                        {"verify", parse_verify},
+                                                        {"models", parse_models},
+                                                        {"convert", parse_convert}});
+
+const NamedCommand* find_command(std::string_view name) {
+  for (const NamedCommand& command : kCommands) {
+    if (command.name == name) return &command;
+  }
+  return nullptr;
+}
+
+bool names_a_file(const std::string& word) {
+  std::error_code ignored;
+  return word.find_first_of("./\\") != std::string::npos || std::filesystem::exists(word, ignored);
+}
+
+// Without this check, a mistyped or misplaced command would be reported as a file that cannot be opened.
+void reject_if_meant_as_command(const std::string& word) {
+  if (word.starts_with('-') || names_a_file(word)) return;
+  if (find_command(word) != nullptr) fail_usage("A command must come before its flags: 'fluister {} [FLAGS]'.", word);
+  Words names = {"help"};
+  for (const NamedCommand& command : kCommands) names.emplace_back(command.name);
+  if (const auto suggestion = nearest_command(word, names)) {
+    fail_usage("There is no command or file '{}'. Did you mean 'fluister {}'?", word, *suggestion);
+  }
+}
+
+// `topic` is the words after "help".
+Command parse_help(Words topic, bool& quiet) {
+  if (topic.empty() || topic.front() == "help" || topic.front().starts_with('-')) return PrintCommand{kOverview};
+  const NamedCommand* command = find_command(topic.front());
+  if (command == nullptr) {
+    reject_if_meant_as_command(topic.front());
+    fail_usage("There is no command '{}'. See 'fluister help'.", topic.front());
+  }
+  topic.erase(topic.begin());
+  topic.emplace_back("--help");
+  return command->parse(topic, quiet);
+}
+
+Command parse_command(const Words& arguments, bool& quiet) {
+  if (arguments.empty()) return PrintCommand{.text = kOverview, .is_usage_error = true};
+  const std::string& first = arguments.front();
+  const Words rest(arguments.begin() + 1, arguments.end());
+  if (const NamedCommand* command = find_command(first)) return command->parse(rest, quiet);
+  // A file or folder named "help" is an input, as it was before that command existed.
+  if (first == "help" && !names_a_file(first)) return parse_help(rest, quiet);
+
+  reject_if_meant_as_command(first);
+  Command command = parse_transcribe(arguments, quiet);
+  const auto* transcribe = std::get_if<TranscribeCommand>(&command);
+  if (transcribe != nullptr && !transcribe->inputs.empty()) reject_if_meant_as_command(transcribe->inputs.front());
+  return command;
+}
+
 }  // namespace
 
-Invocation parse_arguments(std::vector<std::string> arguments) {
-  auto* parse = &parse_transcribe;
-  for (const auto& [name, parse_named] : {std::pair("transcribe", &parse_transcribe),
-                                          {"live", &parse_live},
-                                          {"serve", &parse_serve},
-                                          {"bench", &parse_bench},
-                                          {"devices", &parse_devices},
-                                          {"verify", &parse_verify},
-                                          {"models", &parse_models},
-                                          {"convert", &parse_convert}}) {
-    if (arguments.empty() || arguments.front() != name) continue;
-    arguments.erase(arguments.begin());
-    parse = parse_named;
-    break;
-  }
+Invocation parse_arguments(const std::vector<std::string>& arguments) {
   Invocation invocation;
-  invocation.command = parse(arguments, invocation.quiet);
+  invocation.command = parse_command(arguments, invocation.quiet);
   return invocation;
 }
 

@@ -12,7 +12,7 @@ struct Invocation {
   bool quiet = false;
 };
 
-// `arguments` leave out the program's name. Wrong usage is an Error of kind `invalid_argument`.
-Invocation parse_arguments(std::vector<std::string> arguments);
+// Parses the command line, without the program's name. Wrong usage throws an Error of kind `invalid_argument`.
+Invocation parse_arguments(const std::vector<std::string>& arguments);
 
 }  // namespace fluister::cli

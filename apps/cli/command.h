@@ -19,15 +19,16 @@ inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitIncomplete = 3;
 
-// By its id, so that a folder that happens to be called "small" is not taken for it.
+// The default model is named by its Hugging Face id, so that a local folder called "small" is not mistaken for it.
 inline constexpr const char* kDefaultModel = "openai/whisper-small";
 
 enum class Destination { none, folder, standard_output };
 
 struct TranscribeCommand {
-  std::vector<std::string> inputs;       // Files and folders.
-  std::string input_list;                // A file that names more, or empty.
-  std::vector<std::string> named_files;  // By any flag, such as a prompt's. No output may replace them.
+  std::vector<std::string> inputs;  // Files and folders.
+  std::string input_list;           // The file given to --files-from, or empty.
+  // The files that flags name, such as --prompt-file. No output may replace them.
+  std::vector<std::string> named_files;
   AudioOptions audio;
   bool all_tracks = false;
   bool split_channels = false;
@@ -36,14 +37,16 @@ struct TranscribeCommand {
   TranscribeOptions options;
   Destination destination = Destination::none;
   std::filesystem::path folder = ".";
-  bool beside_input = false;  // Then `folder` is empty, and each stem is a path.
+  // Set if -o names a file. It is that file's name without its extension, and `folder` is the file's folder.
+  std::filesystem::path output_stem;
+  bool beside_input = false;  // If set, `folder` is empty and each input's stem is a full path.
   std::vector<OutputFormat> formats;
   SubtitleOptions subtitles;
   bool skip_existing = false;
   bool resume = false;
   bool overwrite = false;
   std::string settings;  // The flags that can change the text, with their values.
-  std::string status;    // A file, "-" or empty.
+  std::string status;    // The value of --status: a file, "-" or empty.
   bool timings = false;
   bool verbose = false;
 };
@@ -72,14 +75,16 @@ struct BenchCommand {
   bool verbose = false;
 };
 
-// The devices that a command is about.
+// The devices that `verify` or `bench op` runs on.
 struct DeviceChoice {
-  DeviceOptions options;           // Without the name.
-  std::vector<std::string> names;  // Empty: each that can be started, but the reference device.
+  DeviceOptions options;           // Its `name` is ignored.
+  std::vector<std::string> names;  // If empty, every device that starts, except the reference device.
 };
 
 struct DevicesCommand {
+  std::string model = kDefaultModel;  // The automatic choice of device depends on the model.
   bool json = false;
+  bool verbose = false;
   DeviceOptions options;
 };
 
@@ -92,7 +97,7 @@ struct VerifyCommand {
 
 struct BenchOpCommand {
   DeviceChoice devices;
-  std::string op;  // Empty: all.
+  std::string op;  // If empty, every op is timed.
   bool json = false;
   bool verbose = false;
 };
@@ -121,9 +126,10 @@ struct ConvertCommand {
   bool overwrite = false;
 };
 
-// Help, or the version.
+// Prints the help or the version.
 struct PrintCommand {
   std::string text;
+  bool is_usage_error = false;  // Print to standard error, and exit with kExitUsage.
 };
 
 using Command = std::variant<TranscribeCommand, LiveCommand, MicrophonesCommand, ServeCommand, BenchCommand,
@@ -132,7 +138,8 @@ using Command = std::variant<TranscribeCommand, LiveCommand, MicrophonesCommand,
 
 class Console;
 
-// A failure that ends the command is thrown. One that it continues past is reported with Console::error().
+// Each of these throws a failure that ends the command. A failure after which the command continues is reported with
+// Console::error().
 void run(const TranscribeCommand& command, Console& console);
 void run(const LiveCommand& command, Console& console);
 void run(const MicrophonesCommand& command, Console& console);

@@ -6,21 +6,23 @@
 #include <system_error>
 #include <vector>
 
-// What a shell does elsewhere, and Windows leaves to the program.
+// Desktop integration, and the services that a POSIX shell provides but that Windows leaves to each program.
 namespace fluister::cli {
 
-// The paths that * and ? in `pattern` match, in order. Just `pattern` if it has neither, or if the shell expands them.
+// Returns the sorted paths that the wildcards * and ? in `pattern` match. Returns just `pattern` if it has no wildcard,
+// or on systems where the shell has already expanded wildcards.
 std::vector<std::string> expand_wildcards(const std::string& pattern);
 
-// All in `folder` that has no leading dot and, on Windows, is not hidden.
+// Returns the entries of `folder`, except those with a leading dot or, on Windows, the hidden attribute.
 std::set<std::filesystem::path> visible_entries(const std::filesystem::path& folder, std::error_code& error);
 
-// Whether a window was opened for this process alone, as after a double click or a drop. It closes when we end.
+// Whether a console window was opened for this process alone, as after a double click or drag and drop. Such a window
+// closes when the process exits.
 bool has_own_window();
 
 void wait_for_key();
 
-// In the user's browser. False if there is none to start.
+// Opens `address` in the user's browser. Returns false if no browser can be started.
 bool open_in_browser(const std::string& address);
 
 }  // namespace fluister::cli

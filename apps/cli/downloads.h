@@ -5,7 +5,7 @@
 
 #include "transcribe/console.h"
 
-// The hub's calls, with progress on the console, and stopped by Ctrl-C.
+// Wrappers of resolve_model() and pull_model() that show progress on the console, and that Ctrl-C cancels.
 namespace fluister::cli {
 
 std::filesystem::path resolve_with_progress(const std::string& model, Console& console);

@@ -12,29 +12,34 @@
 namespace fluister::cli {
 namespace {
 
-void run(const PrintCommand& command, Console& console) { console.print(command.text); }
-
-// Explorer gives whole paths and nothing else.
-bool are_dropped(const std::vector<std::string>& words) {
-  const auto is_whole = [](const std::string& word) { return whole_path(word) == word; };
-  return std::all_of(words.begin(), words.end(), is_whole) && has_own_window();
+void run(const PrintCommand& command, Console& console) {
+  command.is_usage_error ? console.print_to_stderr(command.text) : console.print(command.text);
 }
 
-// Sets `on_desktop` if it was started from there.
+// Whether the program was started by a double click, or by dropping files on it. Windows Explorer then opens a console
+// window and passes only absolute paths.
+bool is_desktop_launch(const std::vector<std::string>& words) {
+  const auto is_absolute = [](const std::string& word) { return whole_path(word) == word; };
+  return std::all_of(words.begin(), words.end(), is_absolute) && has_own_window();
+}
+
+// Returns the exit code. Sets `on_desktop` if the program was started from the desktop.
 int run_reporting_errors(int argument_count, char** arguments, Console& console, bool& on_desktop) {
   try {
     if (argument_count == 2 && arguments[1] == kDeviceHelperFlag) return run_device_helper();
     std::vector<std::string> words = arguments_of(argument_count, arguments);
     if (!words.empty()) words.erase(words.begin());
-    on_desktop = are_dropped(words);
+    on_desktop = is_desktop_launch(words);
     if (on_desktop && words.empty()) {
       words = {"serve", "--open"};
     } else if (on_desktop) {
       words.emplace_back("--beside-input");
     }
-    const Invocation invocation = parse_arguments(std::move(words));
+    const Invocation invocation = parse_arguments(words);
     if (invocation.quiet) console.be_quiet();
     std::visit([&](const auto& command) { run(command, console); }, invocation.command);
+    const auto* printed = std::get_if<PrintCommand>(&invocation.command);
+    if (printed != nullptr && printed->is_usage_error) return kExitUsage;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::cancelled) console.error(error.what());
     return error.kind() == ErrorKind::invalid_argument ? kExitUsage : kExitFailure;

@@ -32,7 +32,7 @@ void check_device(const std::string& model, const ModelOptions& options, Console
     DeviceOptions named = options.device;
     named.name = name;
     if (!takes_settings(name) && std::any_of(names.begin(), names.end(), takes_settings)) named.settings.clear();
-    // It may be meant for the other.
+    // With two devices, the precision may be meant for the other device only.
     if (names.size() > 1 && (name == "cpu" || name == kAutomaticDevice)) named.precision.reset();
     const DeviceInfo device = probe_device(named, &interruption());
     if (names_one_device(options)) show_banner(model, device, device, console);
@@ -47,7 +47,8 @@ ModelOptions with_console(ModelOptions options, Console& console) {
 }
 
 Model load_model(const std::string& model, ModelOptions options, bool verbose, Console& console) {
-  if (verbose) options.on_trace = [&console](std::string_view line) { console.print_aside(fmt::format("{}\n", line)); };
+  if (verbose)
+    options.on_trace = [&console](std::string_view line) { console.print_to_stderr(fmt::format("{}\n", line)); };
   const std::filesystem::path path = resolve_with_progress(model, console);
   console.begin({.label = "Loading " + model});
   Model loaded(path, with_console(options, console));

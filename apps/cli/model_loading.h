@@ -8,14 +8,15 @@
 
 namespace fluister::cli {
 
-// Throws for a device that cannot be used, so call it before any slow work. It shows the banner of a named one.
+// Throws if a chosen device cannot be used, so call it before any slow work. If the user named a single device, this
+// also prints the banner, which is the line that names the model and the device.
 void check_device(const std::string& model, const ModelOptions& options, Console& console);
 
-// `options`, with notes and warnings on the console, and stopped by Ctrl-C.
+// Returns `options`, changed so that notes and warnings go to the console and Ctrl-C cancels.
 ModelOptions with_console(ModelOptions options, Console& console);
 
-// Downloads the model first if it must, and shows the banner if check_device() did not.
-// `verbose` shows what runs each op.
+// Loads the model, after downloading it if necessary. Prints the banner unless check_device() has printed it. With
+// `verbose`, it also prints which device and kernel runs each op.
 Model load_model(const std::string& model, ModelOptions options, bool verbose, Console& console);
 
 }  // namespace fluister::cli

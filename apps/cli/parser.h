@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "help.h"
+
 namespace CLI {
 class App;
 }
@@ -15,18 +17,19 @@ namespace fluister::cli {
 
 using Words = std::vector<std::string>;
 
-// The flags of one command, with --help, --version and --quiet. Keeps CLI11 in one translation unit.
+// Parses the flags of one command, which always include --help, --help-all, --version and --quiet. This wrapper
+// confines CLI11, which is slow to compile, to one translation unit.
 class Parser {
  public:
-  Parser(std::string command, std::string usage, bool& quiet);
+  Parser(std::string command, const Help& help, bool& quiet);
   ~Parser();
 
-  // A heading in the help, for the flags that follow.
+  // Starts a heading in --help-all for the flags that are added next.
   void start_group(std::string name) { group_ = std::move(name); }
 
   void add_switch(const std::string& names, const std::string& help, const std::function<void()>& action);
 
-  // The flag takes exactly one word. `read` is called each time that it is given.
+  // Adds a flag that takes exactly one value. `read` is called for each occurrence of the flag.
   void add(const std::string& names, const std::string& value_name, const std::string& help,
            const std::function<void(const std::string&)>& read);
 
@@ -36,34 +39,40 @@ class Parser {
     add(names, value_name, help, [&target, read](const std::string& text) { target = read(text); });
   }
 
-  // Returns the text that --help or --version asks for, if one was given.
+  // Returns the text to print if --help, --help-all or --version was given.
   std::optional<std::string> parse(const Words& arguments);
 
-  // The arguments that are not flags. Throws for an unknown flag.
+  // Returns the arguments that are not flags. Throws if there is an unknown flag.
   Words operands() const;
 
   void expect_only_flags() const;
 
-  // The values of the flags that take a FILE.
+  // Returns the values of all given flags that take a FILE.
   const Words& named_files() const { return named_files_; }
 
   bool was_given(const std::string& flag) const;
 
-  // The flags that were given and their values, in an order that does not depend on the command line's. It leaves out
-  // the flags whose long names are in `ignored`.
+  // Returns the given flags and their values, in an order that does not depend on their order on the command line.
+  // Flags whose long names are in `ignored` are omitted.
   std::string given_flags(const Words& ignored) const;
 
-  // The name of a flag in `group` that was given, if any was.
+  // Returns the name of the first given flag that belongs to `group`, if there is one.
   std::optional<std::string> first_given(std::string_view group) const;
 
   [[noreturn]] void reject(std::string_view cause) const;
 
  private:
+  [[noreturn]] void reject_unknown_flag(const std::string& flag) const;
+
   std::unique_ptr<CLI::App> app_;
   std::string command_;
-  std::string usage_;
+  Help help_;
+  std::vector<FlagHelp> flags_;
   std::string group_ = "Options";
   Words named_files_;
 };
+
+// Returns ". Did you mean SUGGESTION?", to append to the cause of an error, or nothing if there is no suggestion.
+std::string did_you_mean(const std::optional<std::string>& suggestion);
 
 }  // namespace fluister::cli

@@ -23,42 +23,48 @@ std::string read_hotwords(const std::string& path) {
 }  // namespace
 
 void add_computing_flags(Parser& parser, DeviceOptions& device) {
-  parser.add("-t,--threads", "N", "[the physical cores]", device.threads, parse_integer);
-  parser.add("--precision", "NAME", "int8, float16, bfloat16 or float32 [the device's fastest]", device.precision,
-             parse_precision);
+  parser.add("-t,--threads", "N", "Number of CPU threads [one for each physical core]", device.threads, parse_integer);
+  parser.add("--precision", "NAME", "Compute type: int8, float16, bfloat16 or float32 [the device's fastest]",
+             device.precision, parse_precision);
   if (const char* name = std::getenv("FLUISTER_INSTRUCTION_SET")) device.instruction_set = name;
   parser.add("--instruction-set", "NAME",
-             "portable, avx2, avx512, avx-vnni, avx512-vnni, neon, neon-dot or neon-i8mm [the best]",
+             "CPU kernels to use: portable, avx2, avx512, avx-vnni, avx512-vnni, neon, neon-dot or neon-i8mm [the best "
+             "that the CPU supports]",
              device.instruction_set, any_text);
-  parser.add("--device-timeout", "SECONDS", "After which a device that is being tested has hung [30]",
+  parser.add("--device-timeout", "SECONDS", "Time after which a step of a device test counts as hung [30]",
              device.timeout_seconds, parse_number);
-  parser.add("--device-option", "KEY=VALUE", "For a GPU or NPU, such as products=plain-64x4; may be repeated",
+  parser.add("--device-option", "KEY=VALUE", "Setting for a GPU or NPU, such as products=plain-64x4; may be repeated",
              [&](const std::string& text) { add_device_setting(device, text); });
   device.helper = own_program();
 }
 
 void add_device_flags(Parser& parser, ModelOptions& options) {
-  parser.add("--device", "NAME", "One of 'fluister devices', or the fastest correct one [auto]", options.device.name,
+  parser.add("--device", "NAME", "Device from 'fluister devices'; auto picks the fastest [auto]", options.device.name,
              some_text);
   add_computing_flags(parser, options.device);
-  parser.add("--max-memory", "SIZE", "For the whole process, such as 600M or 1.5G [what is free]", options.max_memory,
-             parse_size);
+  parser.add("--max-memory", "SIZE", "Memory limit for the whole process, such as 600M or 1.5G [the free memory]",
+             options.max_memory, parse_size);
 }
 
-void add_listening_flags(Parser& parser, TranscribeOptions& options) {
-  parser.add("-l,--language", "LANGUAGE", "A code such as nl, an English name, or auto [auto]", options.language,
-             [](const std::string& text) { return text == "auto" ? std::string() : text; });
+void add_basic_decoding_flags(Parser& parser, TranscribeOptions& options) {
+  parser.add("-l,--language", "LANGUAGE", "Spoken language, such as nl, pt-BR or german; auto detects it [auto]",
+             options.language,
+             [](const std::string& text) { return lower_case(text) == "auto" ? std::string() : text; });
   parser.add("--task", "TASK", "transcribe, or translate into English [transcribe]", options.task, parse_task);
-  parser.add_switch("--language-per-window,--multilingual", "For audio that changes language",
+  parser.add_switch("--language-per-window,--multilingual",
+                    "Detect the language in each window, for audio that switches language",
                     [&] { options.language_per_window = true; });
-  parser.add("--beam-size", "N", "Beams at temperature 0; 1 is greedy [5]", options.beam_size, parse_integer);
+  parser.add("--beam-size", "N", "Beam size at temperature 0; 1 is greedy decoding [5]", options.beam_size,
+             parse_integer);
 }
 
 void add_prompt_flags(Parser& parser, TranscribeOptions& options) {
-  parser.add("--prompt", "TEXT", "Text taken to precede the audio, for names and style", options.prompt, any_text);
-  parser.add("--prompt-file", "FILE", "The same, from a file", options.prompt, read_text_file);
-  parser.add("--hotwords", "TEXT", "Names and terms that every window is told of", options.hotwords, any_text);
-  parser.add("--hotwords-file", "FILE", "The same, one on each line", options.hotwords, read_hotwords);
+  parser.add("--prompt", "TEXT", "Initial prompt, which guides the spelling of names and the style", options.prompt,
+             any_text);
+  parser.add("--prompt-file", "FILE", "Read the initial prompt from a file", options.prompt, read_text_file);
+  parser.add("--hotwords", "TEXT", "Names and terms to add to the prompt of every window", options.hotwords, any_text);
+  parser.add("--hotwords-file", "FILE", "Read the hotwords from a file, one on each line", options.hotwords,
+             read_hotwords);
 }
 
 void add_verbose_flag(Parser& parser, bool& verbose) {
@@ -67,15 +73,18 @@ void add_verbose_flag(Parser& parser, bool& verbose) {
 
 void add_model_flags(Parser& parser, std::string& model, ModelOptions& options) {
   parser.start_group("Model");
-  parser.add("-m,--model", "MODEL", "A short name (see 'fluister models list'), Hugging Face id or path [small]", model,
+  parser.add("-m,--model", "MODEL", "Name from 'fluister models list', Hugging Face id or path [small]", model,
              some_text);
   add_device_flags(parser, options);
-  parser.add("--encoder-device", "NAME", "Only for the encoder [--device]", options.encoder_device, some_text);
-  parser.add("--decoder-device", "NAME", "Only for the decoder [--device]", options.decoder_device, some_text);
+  parser.add("--encoder-device", "NAME", "Device for the encoder only [the value of --device]", options.encoder_device,
+             some_text);
+  parser.add("--decoder-device", "NAME", "Device for the decoder only [the value of --device]", options.decoder_device,
+             some_text);
   parser.add("--cpu-share", "SHARE",
-             "Of the windows, for cpu to encode beside a GPU: 0 to 1 [by timing; 0 if a device is named]",
+             "Share of the windows that the CPU encodes while a GPU encodes the rest, from 0 to 1 [from the device "
+             "benchmark; 0 if a device is named]",
              options.cpu_share, parse_number);
-  parser.add_switch("--retest-devices", "Let auto test the devices now, whatever it remembers",
+  parser.add_switch("--retest-devices", "Benchmark the devices again now, ignoring the cached results",
                     [&] { options.retest_devices = true; });
 }
 

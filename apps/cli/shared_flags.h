@@ -5,16 +5,16 @@
 #include "fluister/model.h"
 #include "parser.h"
 
-// The flags that several commands have.
+// Groups of flags that several commands share.
 namespace fluister::cli {
 
 void add_computing_flags(Parser& parser, DeviceOptions& device);
-// Each of these two includes the one before.
+// add_device_flags() includes the computing flags, and add_model_flags() includes the device flags.
 void add_device_flags(Parser& parser, ModelOptions& options);
 void add_model_flags(Parser& parser, std::string& model, ModelOptions& options);
 
-// The language, the task and the beams.
-void add_listening_flags(Parser& parser, TranscribeOptions& options);
+// Adds the flags for the language, the task and the beam size.
+void add_basic_decoding_flags(Parser& parser, TranscribeOptions& options);
 void add_prompt_flags(Parser& parser, TranscribeOptions& options);
 
 void add_verbose_flag(Parser& parser, bool& verbose);

@@ -22,4 +22,17 @@ std::string format_table(const std::vector<TableRow>& rows) {
   return table;
 }
 
+std::string format_columns(const std::vector<TableRow>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const TableRow& row : rows) {
+    for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string table;
+  for (const TableRow& row : rows) {
+    for (std::size_t i = 0; i + 1 < widths.size(); ++i) table += fmt::format("{:<{}}  ", row[i], widths[i]);
+    table += row.back() + '\n';
+  }
+  return table;
+}
+
 }  // namespace fluister::cli

@@ -7,11 +7,11 @@
 
 namespace fluister::cli {
 
-// The ceilings, then a line for each stage, with its share of the ceiling that it comes nearest to.
-// What a GPU was asked to do follows.
+// Returns the machine's ceilings (peak arithmetic and memory throughput), and a line for each stage with the share that
+// it reaches of the nearer ceiling. If a GPU was used, its dispatch and transfer counts follow.
 std::string format_timing_table(const Timings& timings, const std::optional<Ceilings>& ceilings);
 
-// A line with the rows in a decoder step, and the retries.
+// Returns the mean number of rows in a decoder step, the number of retries, and how often each recovery rule applied.
 std::string format_decoder_counts(const Timings& timings);
 
 }  // namespace fluister::cli

@@ -1,7 +1,8 @@
 fluister_test(cli
-  SOURCES automatic_device_test.cc bulk_test.cc devices_test.cc install_test.cc installed_library_test.cc job_queue_test.cc
-          lost_sound_test.cc many_inputs_test.cc mixed_devices_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc
+  SOURCES bulk_test.cc first_minute_test.cc install_test.cc installed_library_test.cc job_queue_test.cc
+          lost_sound_test.cc many_inputs_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc
           usage_test.cc user_cases_test.cc user_files_property_test.cc user_files_test.cc whisper_cpp_test.cc
+          devices/automatic_device_test.cc devices/devices_test.cc devices/mixed_devices_test.cc
   LIBRARIES fluister_audio fluister_cli_parts fluister_fake_hub fluister_hub fluister_test_models
             nlohmann_json::nlohmann_json)
 
@@ -16,7 +17,7 @@ target_compile_definitions(cli_test PRIVATE FLUISTER_PROGRAM_DIR="$<TARGET_FILE_
                                             FLUISTER_TEST_CACHE="${cache}"
                                             FLUISTER_CMAKE="${CMAKE_COMMAND}" FLUISTER_BUILD="${PROJECT_BINARY_DIR}")
 
-add_library(faulty_provider MODULE faulty_provider.cc)
+add_library(faulty_provider MODULE devices/faulty_provider.cc)
 target_include_directories(faulty_provider PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(faulty_provider PROPERTIES OUTPUT_NAME fluister-openblas PREFIX "")
 target_compile_definitions(cli_test PRIVATE FLUISTER_FAULTY_MODULES="$<TARGET_FILE_DIR:faulty_provider>")
@@ -24,12 +25,12 @@ add_dependencies(cli_test fluister faulty_provider whisper-bench whisper-cli whi
                  fluister_shared fluister_static whisper)
 
 if(FLUISTER_GPU_APIS)
-  target_sources(cli_test PRIVATE gpu_test.cc)
+  target_sources(cli_test PRIVATE devices/gpu_test.cc)
   target_compile_definitions(cli_test PRIVATE "FLUISTER_GPU_APIS=${FLUISTER_GPU_APIS}")
 endif()
 
 if(TARGET fluister_onnx)
-  target_sources(cli_test PRIVATE onnx_test.cc)
+  target_sources(cli_test PRIVATE devices/onnx_test.cc)
   target_compile_definitions(cli_test PRIVATE FLUISTER_TEST_ONNXRUNTIME="${FLUISTER_TEST_ONNXRUNTIME}")
 endif()
 

@@ -20,7 +20,7 @@ TEST_F(Bulk, AFolderIsMirroredWithAStatusForEachFileAndARerunDoesOnlyTheRest) {
   EXPECT_EQ(first.exit_code, 1);
   EXPECT_THAT(files_in("out"), ElementsAre("a.OGG.txt", "a.opus.txt", "Тест ö 音"));
   EXPECT_THAT(contents("out/Тест ö 音/a.txt"), HasSubstr("Yes"));
-  EXPECT_THAT(first.errors, HasSubstr("Passing over 1 file without an audio or video extension, such as in/notes.txt"));
+  EXPECT_THAT(first.errors, HasSubstr("Ignoring 1 file without an audio or video extension, such as in/notes.txt"));
   EXPECT_EQ(count_of("\n", first.output), 4);
   EXPECT_THAT(first.output,
               AllOf(HasSubstr(R"({"input":"in/bad.wav","status":"failed","outputs":[],"error":"in/bad.wav is)"),
@@ -41,10 +41,10 @@ TEST_F(Bulk, TranscriptsBesideTheirInputsOverwriteNothing) {
 
   EXPECT_THAT(run(kQuick + "b --beside-input --skip-existing").errors, HasSubstr("Skipping 1 input"));
   EXPECT_THAT(run(kQuick + "b --beside-input -o .").errors, HasSubstr("but not both"));
-  EXPECT_THAT(run(kQuick + "- --beside-input < word.opus").errors, HasSubstr("lies in no folder"));
+  EXPECT_THAT(run(kQuick + "- --beside-input < word.opus").errors, HasSubstr("--beside-input needs a file"));
 }
 
-TEST_F(Bulk, FilesThatMayBeAnotherInputsAreNeitherSkippedNorTouched) {
+TEST_F(Bulk, AFileThatMayBelongToAnotherInputIsNeitherSkippedNorTouched) {
   const std::string command = kQuick + "a/word.opus b/word.opus -o out --skip-existing";
   run("mkdir a b out; cp word.opus a; cp word.opus b; echo old | tee out/word.txt > out/word-2.txt;" + command);
   EXPECT_EQ(contents("out/word.txt") + contents("out/word-2.txt"), "old\nold\n");
@@ -52,7 +52,7 @@ TEST_F(Bulk, FilesThatMayBeAnotherInputsAreNeitherSkippedNorTouched) {
   EXPECT_THAT(run(command).errors, HasSubstr("Skipping 2 inputs"));
 }
 
-TEST_F(Bulk, NorAreThoseWhoseNameWasAnothersNumber) {
+TEST_F(Bulk, AFileThatMayBeAnotherInputsNumberedOutputIsNeitherSkippedNorTouched) {
   run("mkdir a b out; cp word.opus a; cp word.opus b; cp word.opus a/word-2.opus; echo old > out/word-2.txt;" + kQuick +
       "a/word.opus b/word.opus a/word-2.opus -o out --resume");
   EXPECT_THAT(contents("out/word-2.txt"), HasSubstr("Yes"));
@@ -74,7 +74,7 @@ TEST_F(Bulk, FoldersOfOneNameKeepTheirPaths) {
             "out/2023/audio/word.txt\nout/2024/audio/word.txt\nout/other/word.txt\n");
 }
 
-TEST_F(Bulk, WorkThatStoppedBesideItsInputGoesOnUnderItsName) {
+TEST_F(Bulk, AnInterruptedBesideInputRunResumesUnderTheSameName) {
   folder.write("talk.wav", wav_that_breaks_after(two_sentences(0)));
   run(kQuick + "talk.wav --beside-input");
   ASSERT_THAT(files_in("."), ElementsAre(".talk.journal", "talk.partial.txt", "talk.wav", "word.opus"));
@@ -101,7 +101,7 @@ TEST_F(Bulk, AnOutputFolderThatCannotBeMadeFailsOnlyItsOwnInputs) {
   EXPECT_THAT(contents("out/b/word.txt"), HasSubstr("Yes"));
 }
 
-TEST_F(Bulk, WhatPermissionsForbidIsNamedAndTheOtherInputsAreDone) {
+TEST_F(Bulk, APermissionErrorIsReportedAndTheOtherInputsAreTranscribed) {
   const Outcome outcome =
       run("mkdir -p in/locked in/kept out/kept; for name in a b kept/a locked/a; do cp word.opus in/$name.opus; done;"
           "chmod 0 in/locked in/a.opus; chmod a-w out/kept;" +
@@ -147,7 +147,7 @@ TEST_F(Bulk, AfterAKillOrAFullDiskResumingGivesTheUninterruptedResult) {
   EXPECT_THAT(run(command + "full --resume").errors, HasSubstr("Skipping 1 input"));
 }
 
-TEST_F(CommandLine, EachSideOfACallIsLabelledAndTelephoneAndStudioSoundWork) {
+TEST_F(CommandLine, SplitChannelsAreLabelledAndTelephoneAndStudioAudioWork) {
   const Outcome call =
       run("ffmpeg -v error -i $CLIPS/sample.opus -t 3 -i $CLIPS/list.opus -filter_complex "
           "'[1]adelay=5000,apad[b];[0][b]amerge' "

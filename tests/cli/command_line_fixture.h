@@ -28,7 +28,7 @@ class CommandLine : public testing::Test {
 
   std::string contents(const std::string& name) const { return read_file(folder / name, 1 << 20); }
 
-  // Without the outputs' hidden records.
+  // Returns the names in a folder, except the hidden records of outputs.
   std::set<std::string> files_in(const std::string& name) const {
     std::set<std::string> names;
     for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder / name)) {
@@ -38,17 +38,17 @@ class CommandLine : public testing::Test {
   }
 
   TemporaryFolder folder;
-  std::string prelude;  // Comes before each command.
+  std::string prelude;  // Shell code that runs before each command.
 };
 
-// The quickest settings.
+// A command with the fastest settings.
 inline const std::string kQuick = "fluister -m tiny -l en --beam-size 1 --temperature-increment 0 ";
 
-// Put before a command, so that permissions bind it even as root.
+// A prefix that makes file permissions apply to a command even when it runs as root.
 inline const std::string kBoundByPermissions =
     "$([ $(id -u) != 0 ] || echo setpriv --bounding-set -dac_override,-dac_read_search) ";
 
-// 32-bit floats at kSampleRate, with the open-ended sizes of a WAV that was written to a pipe.
+// Returns a WAV file of 32-bit floats at kSampleRate. Its header has the unknown sizes of a WAV written to a pipe.
 inline std::string float_wav(const std::vector<float>& samples) {
   using namespace std::string_literals;
   return "RIFF\xff\xff\xff\xffWAVEfmt \x10\0\0\0\3\0\1\0\x80\x3e\0\0\0\xfa\0\0\4\0\x20\0"
@@ -70,14 +70,15 @@ inline std::vector<float> two_sentences(int first) {
   return samples;
 }
 
-// Has `samples`, a long silence, and then a value that ends the run with an error and a partial file.
+// Returns a WAV file with `samples`, a long silence, and then a NaN, which ends the run with an error and a partial
+// file.
 inline std::string wav_that_breaks_after(std::vector<float> samples) {
   samples.resize(45 * kSampleRate);
   samples.push_back(std::numeric_limits<float>::quiet_NaN());
   return float_wav(samples);
 }
 
-// Opens well, and fails after 70 s of list.opus.
+// Returns a WAV file that opens normally, but has a NaN after 70 s of list.opus.
 inline std::string wav_that_breaks_late() {
   std::vector<float> samples = samples_of("list.opus", 75);
   samples[70 * kSampleRate] = std::numeric_limits<float>::quiet_NaN();

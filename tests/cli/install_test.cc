@@ -8,7 +8,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-TEST_F(Installed, ProgramsFindTheirModulesAndShadowNobody) {
+TEST_F(Installed, ProgramsFindTheirModulesAndShadowNoOtherProgram) {
   EXPECT_THAT(files_in("Тест ö/bin"), ElementsAre("fluister"));
   prelude += "unset FLUISTER_MODULES; echo damaged > \"$root/lib/fluister/fluister-openblas.so\"; ";
   const std::string place = "Тест ö/lib/fluister/fluister-openblas.so";
@@ -22,15 +22,16 @@ TEST_F(Installed, ProgramsFindTheirModulesAndShadowNobody) {
       HasSubstr("Yes"));
 }
 
-TEST_F(Installed, TheManualIsValidAndNamesOnlyRealFlags) {
+TEST_F(Installed, TheManPageIsValidAndHasTheSameFlagsAsTheHelp) {
   prelude += "page=\"$root/share/man/man1/fluister.1\"; ";
   const Outcome lint = run("mandoc -T lint -W warning \"$page\"");
   EXPECT_EQ(lint.exit_code, 0) << lint.output << lint.errors;
-  const Outcome flags =
-      run("for command in transcribe models convert verify; do fluister $command --help; done > help;"
-          "for flag in $(grep -o 'Fl -[a-z-]*' \"$page\" | cut -c4-); do"
-          "  grep -q -e \"-$flag\\b\" help && echo known || echo \"unknown $flag\"; done");
-  EXPECT_THAT(flags.output, AllOf(HasSubstr("known"), Not(HasSubstr("unknown"))));
+  const Outcome in_help = run(
+      "for command in transcribe live serve models convert devices verify bench 'bench op'; do"
+      "  fluister $command --help-all; done | grep -E '^  -' | cut -c3- | sed 's/  .*//' | grep -oE -- '--[a-z-]+' |"
+      "  sort -u");
+  EXPECT_THAT(in_help.output, HasSubstr("\n--disable-recovery\n"));
+  EXPECT_EQ(run("grep -oE 'Fl -[a-z-]+' \"$page\" | sed 's/Fl /-/' | sort -u").output, in_help.output);
 }
 
 TEST_F(Installed, BashCompletesCommandsAndTheirFlags) {
@@ -38,7 +39,7 @@ TEST_F(Installed, BashCompletesCommandsAndTheirFlags) {
                                    echo "${COMPREPLY[*]}")");
   prelude += "offer() { bash complete.bash \"$root/share/bash-completion/completions/fluister\" \"$@\"; }; ";
   EXPECT_EQ(run("offer ver").output, "verify\n");
-  EXPECT_EQ(run("offer --beam").output, "--beam-size\n");
+  EXPECT_EQ(run("offer --beam").output, "--beam-pruning --beam-size\n");
   EXPECT_EQ(run("offer verify --sm").output, "--small\n");
   EXPECT_EQ(run("offer verify --beam").output, "\n");
   EXPECT_EQ(run("offer models pu").output, "pull\n");
@@ -56,7 +57,7 @@ TEST_F(Installed, FishAndZshComplete) {
               AllOf(HasSubstr("\n--small\n"), Not(HasSubstr("--beam-size"))));
 }
 
-// A phone that is a folder here. As on a real one, the command is a line for its shell.
+// A fake adb treats a local folder as the phone. Like the real adb, it passes its command to a shell.
 class AndroidVerify : public CommandLine {
  protected:
   AndroidVerify() {
@@ -77,7 +78,7 @@ class AndroidVerify : public CommandLine {
   const std::string script = "'" FLUISTER_SOURCE_DIR "/scripts/android-verify' program --model word.opus ";
 };
 
-TEST_F(AndroidVerify, PushesTheLibrariesOfTheMakersAndBringsBackOneReport) {
+TEST_F(AndroidVerify, PushesVendorLibrariesAndFetchesOneReport) {
   for (const char* name :
        {"ort/jni/arm64-v8a/libonnxruntime.so", "qnn/lib/aarch64-android/libQnnHtp.so",
         "qnn/lib/hexagon-v75/unsigned/libQnnHtpV75Skel.so", "qnn/lib/x86_64-linux-clang/libQnnCpu.so"}) {
@@ -88,11 +89,11 @@ TEST_F(AndroidVerify, PushesTheLibrariesOfTheMakersAndBringsBackOneReport) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
   EXPECT_THAT(files_in("phone/fluister/lib"), ElementsAre("libQnnHtp.so", "libQnnHtpV75Skel.so", "libonnxruntime.so"));
   EXPECT_THAT(contents("android-report.txt"),
-              AllOf(HasSubstr("value of ro.soc.model"), HasSubstr("ran devices with"), HasSubstr("V75Skel.so"),
-                    HasSubstr("ran verify --model models/word.opus"), HasSubstr("ran bench")));
+              AllOf(HasSubstr("value of ro.soc.model"), HasSubstr("ran devices --verbose with"),
+                    HasSubstr("V75Skel.so"), HasSubstr("ran verify --model models/word.opus"), HasSubstr("ran bench")));
 }
 
-TEST_F(AndroidVerify, ReportsAFailureAndGoesOn) {
+TEST_F(AndroidVerify, ReportsAFailureAndContinues) {
   EXPECT_EQ(run("touch faulty; " + script).exit_code, 1);
   EXPECT_THAT(contents("android-report.txt"), AllOf(HasSubstr("exit code 1"), HasSubstr("ran bench")));
 }

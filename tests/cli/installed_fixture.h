@@ -4,7 +4,7 @@
 
 namespace fluister {
 
-// Installed, and then moved.
+// Installs the build and then moves it, so that the tests also check that it is relocatable.
 class Installed : public CommandLine {
  protected:
   Installed() {

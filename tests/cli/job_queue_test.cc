@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The deadline only ends a hang.
+// The deadline only keeps a broken test from hanging.
 void wait_until(const std::function<bool()>& condition) {
   const Clock::time_point deadline = Clock::now() + 1min;
   while (!condition()) {
@@ -20,12 +20,12 @@ void wait_until(const std::function<bool()>& condition) {
   }
 }
 
-// Time for a job that should not start to do so.
+// Gives a job that must not start enough time to start wrongly.
 void linger() { std::this_thread::sleep_for(20ms); }
 
 bool never(std::size_t /*job*/, std::size_t /*running*/) { return false; }
 
-// The warnings of each job, then its text or its failure.
+// Returns the warnings of each job, followed by its text or its error.
 std::vector<std::string> follow(JobQueue::Plan plan) {
   std::vector<std::string> seen;
   JobQueue queue(std::move(plan));
@@ -42,13 +42,13 @@ std::vector<std::string> follow(JobQueue::Plan plan) {
   return seen;
 }
 
-TEST(JobQueue, ALimitedNumberPassASlowJobAndAllAreToldInOrder) {
+TEST(JobQueue, ALimitedNumberOfJobsOvertakeASlowOneAndAllAreReportedInOrder) {
   constexpr std::size_t kJobs = 2 * JobQueue::kMaxWaiting;
   std::atomic<std::size_t> started = 0;
   const auto run = [&](std::size_t job, const JobListener& listener) -> Transcript {
     ++started;
     listener.on_event(Warning{"early " + std::to_string(job)});
-    if (job == 3) throw std::runtime_error("failure 3");  // Before it has read its input.
+    if (job == 3) throw std::runtime_error("failure 3");  // This job fails before it has read its input.
     listener.on_read_to_end();
     if (job == 0) {
       wait_until([&] { return started > JobQueue::kMaxWaiting; });
@@ -63,7 +63,7 @@ TEST(JobQueue, ALimitedNumberPassASlowJobAndAllAreToldInOrder) {
     const auto kinds = job == 3 ? std::vector{"early ", "failure "} : std::vector{"early ", "late ", "text "};
     for (const char* kind : kinds) expected.push_back(kind + std::to_string(job));
   }
-  EXPECT_EQ(follow({.job_count = kJobs, .run = run, .most_running = 2, .may_start_early = never}), expected);
+  EXPECT_EQ(follow({.job_count = kJobs, .run = run, .max_running = 2, .may_start_early = never}), expected);
 }
 
 TEST(JobQueue, JobsReadOneAfterTheOtherAndThenRunTogether) {
@@ -79,7 +79,7 @@ TEST(JobQueue, JobsReadOneAfterTheOtherAndThenRunTogether) {
     if (job == 0) linger();
     return run(job, listener);
   };
-  EXPECT_THAT(follow({.job_count = 6, .run = slow_first, .most_running = 4, .may_start_early = never}),
+  EXPECT_THAT(follow({.job_count = 6, .run = slow_first, .max_running = 4, .may_start_early = never}),
               testing::SizeIs(6));
 }
 
@@ -98,7 +98,7 @@ TEST(JobQueue, JobsStartEarlyAsFarAsThePlanAllows) {
     return {};
   };
   const auto up_to_three = [](std::size_t /*job*/, std::size_t running) { return running < 3; };
-  EXPECT_THAT(follow({.job_count = 7, .run = run, .most_running = 6, .may_start_early = up_to_three}),
+  EXPECT_THAT(follow({.job_count = 7, .run = run, .max_running = 6, .may_start_early = up_to_three}),
               testing::SizeIs(7));
 }
 

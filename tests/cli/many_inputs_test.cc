@@ -17,7 +17,7 @@ using testing::StartsWith;
 
 class ManyInputs : public CommandLine, public testing::WithParamInterface<std::string> {};
 
-TEST_P(ManyInputs, GiveWhatEachGivesAloneInTheirOrder) {
+TEST_P(ManyInputs, SeveralInputsGiveTheSameResultsAsSeparateRunsInOrder) {
   for (const std::string name : {"list.opus", "sample.opus"}) folder.write(name, clip(name));
   folder.write("broken.wav", wav_that_breaks_late());
   const std::string command = kQuick + "-l auto -q -f json -o out " + GetParam();
@@ -43,7 +43,7 @@ TEST_P(ManyInputs, GiveWhatEachGivesAloneInTheirOrder) {
 
 INSTANTIATE_TEST_SUITE_P(Modes, ManyInputs, testing::Values("", "--sequential --no-vad"));
 
-TEST_F(CommandLine, OnlyTheWholeOfSeveralInputsHasASpeed) {
+TEST_F(CommandLine, SeveralInputsReportOnlyTheOverallSpeed) {
   const Outcome outcome = run(kQuick + R"(-l auto word.opus "$CLIPS/sample.opus" 2>&1)");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.output, ContainsRegex("word.opus <==\n.*Detected.*Yes.*word.opus: 0.5 s of audio\n"
@@ -59,9 +59,10 @@ TEST_F(CommandLine, FewOfManyInputsAreOpenAtOnce) {
   EXPECT_THAT(outcome.output, HasSubstr("] Yes"));
 }
 
-TEST_F(CommandLine, AnInterruptionKeepsAnInputThatWasFinishedBeforeItsTurn) {
+TEST_F(CommandLine, AnInterruptionKeepsALaterInputThatHasAlreadyFinished) {
   Shell shell(folder.path(), "exec " + kQuick + "--sequential --no-vad -o out - word.opus");
-  shell.feed(clip("list.opus"));  // The pipe stays open. Its first two windows take longer than the word beside them.
+  // The pipe stays open. Its first two windows take longer than the other input, which is one word.
+  shell.feed(clip("list.opus"));
   ASSERT_TRUE(shell.wait_until([&] { return count_of("camera", shell.output()) > 0; }));
   EXPECT_EQ(count_of("word.opus", shell.output()), 0);
   shell.send(SIGINT);
@@ -77,7 +78,8 @@ TEST_F(CommandLine, AnInterruptionWhileInputsAreOpenedGivesEachItsStatus) {
   folder.write("bad.wav", "text");
   folder.write("later.opus", clip("word.opus"));
   Shell shell(folder.path(), "exec " + kQuick + "-o out --status - word.opus bad.wav - later.opus");
-  ASSERT_TRUE(shell.wait_until([&] { return !shell.output().empty(); }));  // It then waits for the pipe's first bytes.
+  // After this output, the program waits for the pipe's first bytes.
+  ASSERT_TRUE(shell.wait_until([&] { return !shell.output().empty(); }));
   shell.send(SIGINT);
   shell.wait_until([] { return false; });
   const Outcome outcome = shell.finish();
@@ -91,7 +93,7 @@ TEST_F(CommandLine, AnInterruptionWhileInputsAreOpenedGivesEachItsStatus) {
 TEST_F(CommandLine, AnUnusableStandardOutputAlsoStopsAnInputThatWaitsForData) {
   Shell shell(folder.path(), "exec " + kQuick + "-q -o - word.opus - >/dev/full");
   shell.feed(clip("list.opus"));
-  shell.wait_until([] { return false; });  // With the pipe still open.
+  shell.wait_until([] { return false; });  // Waits for the program to exit while the pipe is still open.
   const Outcome outcome = shell.finish();
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.errors, MatchesRegex("fluister: error: Cannot write to standard output[^\n]*\n"));

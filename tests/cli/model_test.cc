@@ -93,13 +93,13 @@ TEST_F(Models, RemovingAModelRemovesItsPreparedWeights) {
   ASSERT_EQ(run(own_folders + kQuick + "word.opus").exit_code, 0);
   ASSERT_THAT(inventory("cache"), Not(IsEmpty()));
 
-  // A folder of the same name is not the model that is meant.
+  // A local folder with the same name must not be mistaken for the cached model.
   const Outcome outcome = run(own_folders + "mkdir tiny; fluister models remove -q tiny");
   EXPECT_EQ(outcome.errors, "");
   EXPECT_THAT(inventory("cache hub"), IsEmpty());
 }
 
-TEST_F(Models, TheListPassesOverWhatAnotherUserKeepsInASharedCache) {
+TEST_F(Models, TheListSkipsUnreadableModelsInASharedCache) {
   for (const std::string size : {"tiny", "base"}) {
     const std::string repository = "hub/models--openai--whisper-" + size;
     folder.write(repository + "/refs/main", std::string(40, 'a'));
@@ -114,7 +114,7 @@ TEST_F(Models, TheListPassesOverWhatAnotherUserKeepsInASharedCache) {
   run("chmod 700 hub/*base");
 }
 
-TEST_F(Models, TimingsFollowEvenAQuietRun) {
+TEST_F(Models, TimingsArePrintedEvenInAQuietRun) {
   const Outcome outcome = run(kQuick + "-q --timings word.opus");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.output, MatchesRegex("[^\n]*] Yes[^\n]*\n"));

@@ -15,11 +15,11 @@
 
 namespace fluister {
 
-// Only ends a hang. It leaves time to download a model on a slow line.
+// This limit only keeps a broken test from hanging. It leaves time to download a model on a slow connection.
 constexpr std::chrono::minutes kLongestWait(15);
 
 Shell::Shell(const std::filesystem::path& folder, const std::string& command) {
-  // Without modules or drivers, so that no result depends on which device wins a timing.
+  // Hide all modules and drivers, so that no result depends on which device wins a benchmark.
   const std::string script = fmt::format(
       "unset FLUISTER_ONNX_PLUGINS; "
       "export FLUISTER_MODULES=none FLUISTER_ONNXRUNTIME=none VK_ICD_FILENAMES=none OCL_ICD_VENDORS=none; "
@@ -48,7 +48,7 @@ Shell::~Shell() {
   if (input_ >= 0) ::close(input_);
   if (process_ < 0) return;
   ::kill(-process_, SIGKILL);
-  send(SIGKILL);  // In case it has not made its group yet.
+  send(SIGKILL);  // The child may not have created its process group yet.
   ::waitpid(process_, nullptr, 0);
 }
 

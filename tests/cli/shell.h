@@ -12,7 +12,7 @@
 namespace fluister {
 
 struct Outcome {
-  int exit_code = 0;  // Minus its number if a signal killed the process.
+  int exit_code = 0;  // If a signal killed the process, the negated number of that signal.
   std::string output;
   std::string errors;
 };
@@ -27,7 +27,7 @@ class Shell {
   ~Shell();
 
   void feed(std::string_view bytes) const;
-  // Reaches the program only if the command starts it with `exec`.
+  // The signal reaches the program only if the command starts it with `exec`.
   void send(int signal) const;
   std::string output() const;
 

@@ -1,4 +1,4 @@
-// The lines that the program writes and the values that it reads, apart from any run.
+// Unit tests of the text that the program formats and the flag values that it parses.
 
 #include <gmock/gmock.h>
 
@@ -86,7 +86,7 @@ TEST(TimingTable, CountsRowsByTheDecodersSteps) {
             "Rows per decoder step: 12.5. Retries: 1 without approximations, 2 at a higher temperature\n");
 }
 
-TEST(Size, IsDecimalUnlessItsUnitHasAnI) {
+TEST(Size, IsDecimalUnlessItsUnitIsBinary) {
   EXPECT_EQ(parse_size("600M"), 600'000'000U);
   EXPECT_EQ(parse_size("1.5g"), 1'500'000'000U);
   EXPECT_EQ(parse_size("2 GB"), 2'000'000'000U);

@@ -38,7 +38,7 @@ TEST_F(CommandLine, WritesEachFormatIntoANewFolder) {
   EXPECT_THAT(contents("Тест ö/音/word.json"), HasSubstr(R"("language":"en","duration":0.4)"));
 }
 
-TEST_F(CommandLine, OneFormatCanTakeThePlaceOfTheLiveLines) {
+TEST_F(CommandLine, OneFormatCanReplaceTheSegmentLinesOnStandardOutput) {
   const Outcome outcome = run(kQuick +
                               "-o - -f json --temperature 0.1 --logprob-threshold none --no-speech-threshold none "
                               "--compression-ratio-threshold none --no-previous-text word.opus");
@@ -46,7 +46,7 @@ TEST_F(CommandLine, OneFormatCanTakeThePlaceOfTheLiveLines) {
   EXPECT_THAT(files_in("."), ElementsAre("word.opus"));
 }
 
-TEST_F(CommandLine, TheFallbackClimbsInTheGivenSteps) {
+TEST_F(CommandLine, TheTemperatureRisesByTheGivenIncrement) {
   const Outcome outcome = run(kQuick +
                               "-o - -f json --temperature 0.1 --temperature-increment 0.35 --best-of 1 --sequential "
                               "--log-probability-threshold 0 --no-speech-threshold none word.opus");
@@ -65,7 +65,7 @@ TEST_F(CommandLine, SaysWhatVoiceDetectionSkipped) {
               ContainsRegex("silence.wav: 3.0 s of [^;]* real time; 1 doubtful span"));
 }
 
-TEST_F(CommandLine, OnlyAWindowInsideAStretchIsGivenTheTextBeforeIt) {
+TEST_F(CommandLine, OnlyALaterWindowOfAGroupIsPromptedWithThePreviousText) {
   const auto json = [&](const std::string& flags) {
     const Outcome outcome = run(kQuick + R"(-o - -f json "$CLIPS/list.opus" )" + flags);
     EXPECT_THAT(outcome.output, ContainsRegex("garden.*castle")) << flags << outcome.errors;
@@ -84,11 +84,11 @@ TEST_F(CommandLine, TheSequentialModePadsInFullUnlessToldOtherwise) {
   };
   const std::string full = json("full");
   EXPECT_EQ(json("auto"), full);
-  EXPECT_NE(json("frozen"), full);  // In the digits of its probabilities.
+  EXPECT_NE(json("frozen"), full);  // The probabilities differ in their last digits.
 }
 
 TEST_F(CommandLine, ReadsPipesThatAreFilledOneAfterTheOther) {
-  // Opening the pipe at the end frees a writer that the program left waiting.
+  // Opening the pipe at the end unblocks a writer that the program never read from.
   const Outcome outcome = run("mkfifo pipe; (cat word.opus; exec >&-; exec cat word.opus >pipe) | { " + kQuick +
                               "-f txt - pipe; code=$?; exec 3<>pipe; exit $code; }");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
@@ -155,7 +155,7 @@ TEST_F(CommandLine, AnErrorInMidFileKeepsTheFinishedSegments) {
 }
 
 TEST_F(CommandLine, AnUnusableStandardOutputIsAnErrorButTheFilesAreWritten) {
-  // Descriptor 4 is a pipe whose reader has left.
+  // Descriptor 4 is a pipe whose reader has exited.
   const std::string command =
       "rm -f pipe word.txt; mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; " + kQuick + "-q -f txt word.opus ";
   for (const char* redirection : {">/dev/full", ">&-", ">&4"}) {
@@ -173,7 +173,7 @@ TEST_F(CommandLine, WithoutFilesAnUnusableStandardOutputEndsTheRun) {
   EXPECT_THAT(outcome.errors, AllOf(HasSubstr("standard output"), Not(HasSubstr("of audio in"))));
 }
 
-TEST_F(CommandLine, WhatTheModelCannotDoIsSaidOnce) {
+TEST_F(CommandLine, AnUnsupportedOptionIsReportedOnce) {
   Dimensions english_only = kMiniatureDimensions;
   english_only.vocabulary_size = 51864;
   write_test_model(random_checkpoint(english_only), folder / "english.bin");

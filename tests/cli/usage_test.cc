@@ -1,4 +1,4 @@
-// What happens before a model is loaded. The hub here is a local one, which shows whether a download began.
+// Tests of what happens before a model is loaded. A local fake hub shows whether a download has begun.
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -46,10 +46,10 @@ class Usage : public CommandLine {
 };
 
 TEST_F(Usage, HelpAndVersionGoToStandardOutput) {
-  for (const auto& [flags, pattern] : {std::pair("--help", "fluister convert.*--beam-size"),
+  for (const auto& [flags, pattern] : {std::pair("--help-all", "--beam-size"),
                                        {"transcribe -h", "--output-dir"},
                                        {"models --help", "models pull"},
-                                       {"bench --help", "--json.*--max-memory"},
+                                       {"bench --help-all", "--json.*--max-memory"},
                                        {"convert --help", "ggml:q5_0"},
                                        {"--version", "^fluister [0-9]+\\.[0-9]+\\.[0-9]+\n$"}}) {
     const Outcome outcome = run(std::string("fluister ") + flags);
@@ -98,7 +98,7 @@ TEST_F(Usage, ABadFlagIsOneLineAndExitCode2) {
     expect_refusal(std::string("fluister -q word.opus ") + flags, 2, cause);
   }
   expect_refusal("FLUISTER_INSTRUCTION_SET=mmx fluister word.opus", 2, "mmx");
-  expect_refusal("fluister", 2, "fluister --help");
+  expect_refusal("fluister -q", 2, "fluister --help");
   expect_refusal("fluister models pull", 2, "pull MODEL");
   expect_refusal("fluister models pull tiny -o out", 2, "--output-dir goes only with");
   expect_refusal("fluister models remove tiny --prepare", 2, "--prepare goes only with");
@@ -169,12 +169,12 @@ TEST_F(Usage, CtrlCEndsADownload) {
   EXPECT_THAT(outcome.errors, Not(HasSubstr("error")));
 }
 
-TEST_F(Usage, ASecondInterruptionEndsAProgramThatIsStuck) {
+TEST_F(Usage, ASecondInterruptionEndsABlockedProgram) {
   ASSERT_EQ(::mkfifo((folder / "pipe").c_str(), 0600), 0);
   const int pipe = ::open((folder / "pipe").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
   Shell shell(folder.path(), with_hub("exec fluister --device cpu - 2>pipe"));
   char byte = 0;
-  ASSERT_TRUE(shell.wait_until([&] { return ::read(pipe, &byte, 1) == 1; }));  // Of the banner.
+  ASSERT_TRUE(shell.wait_until([&] { return ::read(pipe, &byte, 1) == 1; }));  // The first byte of the banner.
   // With the pipe full, the program cannot say that it was interrupted.
   while (::write(pipe, &byte, 1) == 1) continue;
   shell.send(SIGTERM);
@@ -183,7 +183,7 @@ TEST_F(Usage, ASecondInterruptionEndsAProgramThatIsStuck) {
     shell.send(SIGINT);
     return false;
   });
-  EXPECT_EQ(shell.finish().exit_code, -SIGINT);  // An orderly end would give SIGTERM's 143.
+  EXPECT_EQ(shell.finish().exit_code, -SIGINT);  // A normal shutdown would give SIGTERM's 143.
   ::close(pipe);
 }
 
@@ -199,7 +199,7 @@ TEST_F(Usage, ATerminalIsRedrawnWhileNothingAdvances) {
       screen.append(bytes.data(), count);
     return count_of("elapsed  Opening standard input", screen) >= 3;
   }));
-  EXPECT_EQ(count_of("\n", screen), 1) << screen;  // The banner's.
+  EXPECT_EQ(count_of("\n", screen), 1) << screen;  // Only the banner ends a line.
   ::close(terminal);
 }
 

@@ -1,4 +1,4 @@
-// Those cases of tests/engine/user_cases_test.cc that are about processes, flags and files.
+// The user cases that involve processes, flags and files. tests/transcribe/user_cases_test.cc has the others.
 
 #include <fmt/core.h>
 
@@ -34,7 +34,7 @@ TEST_F(UserCases, SilenceGivesValidEmptyFiles) {
   }
 }
 
-TEST_F(UserCases, TelephoneStudioAndCancellingSoundGiveAllWords) {
+TEST_F(UserCases, TelephoneStudioAndOutOfPhaseAudioGiveAllWords) {
   for (const std::string conversion :
        {"-ar 8000 -c:a pcm_mulaw", "-ar 48000 -ac 2 -c:a pcm_s24le", "-af 'pan=stereo|c0=c0|c1=-1*c0'"}) {
     const Outcome outcome =
@@ -43,7 +43,7 @@ TEST_F(UserCases, TelephoneStudioAndCancellingSoundGiveAllWords) {
   }
 }
 
-TEST_F(UserCases, AnOffsetAndADurationHearOnlyThatSpan) {
+TEST_F(UserCases, AnOffsetAndADurationTranscribeOnlyThatSpan) {
   EXPECT_THAT(run(kQuick + "--offset 40 --duration 2.8 -f tsv -o - $CLIPS/list.opus").output,
               MatchesRegex("start\tend\ttext\n40[0-9]{3}\t4(1[0-9]|2[0-8])[0-9]{2}\t[^\n]*picture of the island.?\n"));
   EXPECT_THAT(run(kQuick + "--offset 40 --duration 2 -f tsv -o - $CLIPS/list.opus").output,
@@ -52,7 +52,7 @@ TEST_F(UserCases, AnOffsetAndADurationHearOnlyThatSpan) {
 
 TEST_F(UserCases, AHeaderThatClaimsHoursCostsNoMemory) {
   folder.write("open.wav", float_wav(samples_of("sample.opus", 10)));
-  // 4 GB of floats are what the header claims.
+  // The header claims 4 GB of floats.
   const std::string program = kQuick + "--device cpu -t 2 -f json -o - ";
   const auto text_of = [](const std::string& json) { return json.substr(0, json.find("\"segments\":")); };
   const std::string expected = text_of(run(program + "$CLIPS/sample.opus").output);

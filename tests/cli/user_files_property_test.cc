@@ -33,7 +33,7 @@ class RandomUse : public CommandLine, public testing::WithParamInterface<unsigne
 
   struct Run {
     std::string arguments;
-    bool is_trial = false;  // It transcribes only the first sentence.
+    bool is_preview = false;  // A preview transcribes only the first sentence.
     bool resumes = false;
     bool skips_existing = false;
     bool overwrites = false;
@@ -85,12 +85,12 @@ class RandomUse : public CommandLine, public testing::WithParamInterface<unsigne
   }
 
   Run random_run() {
-    Run run = {.is_trial = chance(15), .resumes = chance(40), .skips_existing = chance(20), .overwrites = chance(5)};
+    Run run = {.is_preview = chance(15), .resumes = chance(40), .skips_existing = chance(20), .overwrites = chance(5)};
     std::vector<std::string> words = {pick(kInputNames)};
     if (const std::string second = pick(kInputNames); second != words[0]) words.push_back(second);
     words.emplace_back(chance(80) ? "-o out" : "--beside-input");
     words.emplace_back(pick(std::array{"-f txt", "-f txt", "-f srt", "-f txt,srt"}));
-    for (const auto& [is_given, flag] : {std::pair{run.is_trial, "--duration 3.5"},
+    for (const auto& [is_given, flag] : {std::pair{run.is_preview, "--duration 3.5"},
                                          {run.resumes, "--resume"},
                                          {run.skips_existing, "--skip-existing"},
                                          {run.overwrites, "--overwrite"},
@@ -101,7 +101,7 @@ class RandomUse : public CommandLine, public testing::WithParamInterface<unsigne
     return run;
   }
 
-  // Stops it, if `signal` is not 0, once so many lines have come.
+  // If `signal` is not 0, it is sent once the program has printed the given number of lines.
   std::string execute(const std::string& arguments, int signal, int lines) {
     history += fmt::format("fluister {}, signal {} after {} lines\n", arguments, signal, lines);
     Shell shell(folder.path(), "exec " + kQuick + arguments + " 2>&1");
@@ -109,8 +109,8 @@ class RandomUse : public CommandLine, public testing::WithParamInterface<unsigne
     return shell.finish().output;
   }
 
-  // A text is still there if a file has the same contents. One that the user has not touched may also have given way to
-  // a new transcript of the same sound.
+  // A text has survived if some file has the same contents. A text that the user has not edited may also have been
+  // replaced by a new transcript of the same audio.
   static void expect_nothing_lost(const Files& before, const Files& after) {
     for (const auto& [name, text] : before) {
       const bool is_users = text.find("<the user's") != std::string::npos;
@@ -131,10 +131,10 @@ class RandomUse : public CommandLine, public testing::WithParamInterface<unsigne
       const auto status = nlohmann::json::parse(line);
       const int number = recordings.at(status.at("input"));
       std::set<std::string> expected = {kSpokenNouns.at(2 * number)};
-      if (!run.is_trial) expected.insert(kSpokenNouns.at(2 * number + 1));
+      if (!run.is_preview) expected.insert(kSpokenNouns.at(2 * number + 1));
       for (const std::filesystem::path path : status.at("outputs").get<std::vector<std::string>>()) {
         const std::string& text = after.at(path.lexically_normal().string());
-        // A file that the user wrote alone cannot be told from a corrected transcript.
+        // A file that the user wrote from scratch cannot be distinguished from a corrected transcript.
         if (nouns_in(text).empty() && (run.resumes || run.skips_existing)) continue;
         EXPECT_EQ(nouns_in(text), expected) << line;
         ++credits;
@@ -148,7 +148,7 @@ class RandomUse : public CommandLine, public testing::WithParamInterface<unsigne
   int credits = 0;
 };
 
-TEST_P(RandomUse, LosesNoTextAndCreditsNoneToAnotherInput) {
+TEST_P(RandomUse, LosesNoTextAndAttributesNoneToTheWrongInput) {
   for (const char* name : kInputNames) put_recording(name);
   for (int step = 0; step < 20 && !HasFailure(); ++step) {
     while (chance(50)) act_as_user();

@@ -1,4 +1,4 @@
-// No run destroys text.
+// Tests that no run destroys a transcript or another file of the user's.
 
 #include <fmt/core.h>
 
@@ -81,7 +81,7 @@ TEST_F(UserFiles, ResumingFindsEachInputsOwnNumberInAnyOrder) {
   EXPECT_EQ(snapshot("out"), before);
 }
 
-TEST_F(UserFiles, ResumingTranscribesAfterATrialOrAHalfCopiedInput) {
+TEST_F(UserFiles, ResumingTranscribesAgainAfterAPreviewOrATruncatedInput) {
   for (const std::string& first :
        {kQuick + "-o out talk.wav --duration 3.5",
         "truncate -s 224044 talk.wav;" + kQuick + "-o out talk.wav; cp mon/rec.wav talk.wav"}) {
@@ -92,7 +92,7 @@ TEST_F(UserFiles, ResumingTranscribesAfterATrialOrAHalfCopiedInput) {
   }
 }
 
-TEST_F(UserFiles, ResumingRecognizesTheSameSoundInAnotherFile) {
+TEST_F(UserFiles, ResumingRecognizesTheSameAudioInAnotherFile) {
   run(kQuick + "-o out mon/rec.wav; echo corrected > out/rec.txt; mv talk.wav tue/rec.wav; touch tue/rec.wav");
   EXPECT_THAT(run(kQuick + "-o out tue/rec.wav --resume").errors, HasSubstr("Skipping 1 input"));
   EXPECT_THAT(run(kQuick + "-o out tue/rec.wav --resume --channel 0").errors, HasSubstr("Skipping 1 input"));
@@ -116,7 +116,7 @@ TEST_F(UserFiles, ARunThatFailsOrIsStoppedAtOnceGivesResumingNothingToDo) {
   EXPECT_EQ(run(command + " -m smal").exit_code, 2);
   EXPECT_EQ(snapshot("out"), before);
 
-  // It has loaded the model, and waits for the rest of its first input.
+  // At this point the program has loaded the model, and waits for the rest of its first input.
   Shell stopped(folder.path(), "exec " + kQuick + "-o out - talk.wav tue/rec.wav 2>&1");
   stopped.feed(float_wav(two_sentences(0)));
   ASSERT_TRUE(stopped.wait_until([&] { return count_of("==>", stopped.output()) > 0; }));
@@ -179,7 +179,7 @@ TEST_F(UserFiles, WhisperCliKeepsACorrectedFile) {
   EXPECT_THAT(files_in("mon"), ElementsAre("rec.wav", "rec.wav.srt", "rec.wav.srt.bak"));
 }
 
-TEST_F(UserFiles, ConvertingKeepsAFileThatIsInTheWay) {
+TEST_F(UserFiles, ConvertingBacksUpAnExistingFile) {
   write_test_model(random_checkpoint(kMiniatureDimensions), folder / "model.bin");
   for (const std::string command :
        {"fluister convert model.bin --to ggml:q8_0 -o out/q8.bin", "whisper-quantize model.bin out/q8.bin q8_0"}) {
@@ -193,7 +193,7 @@ TEST_F(UserFiles, ConvertingKeepsAFileThatIsInTheWay) {
 
 TEST_F(UserFiles, AStatusFileNeverReplacesATranscript) {
   run(kQuick + "-f json talk.wav");
-  EXPECT_THAT(run(kQuick + "word.opus --status talk.json").errors, HasSubstr("is no status file"));
+  EXPECT_THAT(run(kQuick + "word.opus --status talk.json").errors, HasSubstr("is not a status file"));
   EXPECT_THAT(contents("talk.json"), HasSubstr("garden"));
   EXPECT_EQ(run(fmt::format("{0} word.opus --status log; {0} word.opus --status log", kQuick)).exit_code, 0);
 }

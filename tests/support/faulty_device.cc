@@ -105,6 +105,7 @@ class FaultyDevice final : public WrappedDevice {
       : WrappedDevice(make_cpu_device(request.kernels, Precision::int8, request.threads)) {
     info_.name = request.name;
     if (health_.fault == "crash at start") crash();
+    while (health_.fault == "hang at start") std::this_thread::sleep_for(std::chrono::hours(1));
   }
 
   std::shared_ptr<const DeviceWeights> load(std::span<const Graph> graphs, PreparedParts& prepared,

@@ -18,7 +18,7 @@ using testing::IsEmpty;
 using Bytes = std::vector<std::uint8_t>;
 
 // Interleaves one channel for each gain.
-Bytes pcm_of(const std::string& clip, const std::vector<float>& gains) {
+Bytes pcm_of(const char* clip, const std::vector<float>& gains) {
   Bytes bytes;
   for (const float sample : samples_of(clip)) {
     for (const float gain : gains) {

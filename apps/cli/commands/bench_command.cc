@@ -85,7 +85,7 @@ void run(const BenchOpCommand& command, Console& console) {
     add_columns(device, timings, rows);
     if (!command.verbose) return device;
     for (const OpTiming& timing : timings) {
-      console.print_aside(fmt::format("{} ({}) on {}: {}\n", timing.op, timing.shape, device.name, timing.kernel));
+      console.print_to_stderr(fmt::format("{} ({}) on {}: {}\n", timing.op, timing.shape, device.name, timing.kernel));
     }
     return device;
   });

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -6,6 +6,7 @@
 #include "downloads.h"
 #include "fluister/devices.h"
 #include "fluister/error.h"
+#include "fluister/hub.h"
 #include "fluister/output.h"
 #include "model_loading.h"
 #include "text_table.h"
@@ -21,7 +22,7 @@ Json json_of(const DeviceStatus& device) {
   return result;
 }
 
-std::ptrdiff_t count_misses(const Verification& result) {
+std::ptrdiff_t count_failures(const Verification& result) {
   return std::count_if(result.checks.begin(), result.checks.end(), [](const Check& check) { return !check.passed(); });
 }
 
@@ -35,7 +36,7 @@ Json json_of(const Verification& result) {
                       {"passed", check.passed()},
                       {"detail", check.detail}});
   }
-  return {{"device", cli::json_of(result.device)}, {"passed", count_misses(result) == 0}, {"checks", checks}};
+  return {{"device", cli::json_of(result.device)}, {"passed", count_failures(result) == 0}, {"checks", checks}};
 }
 
 std::string format_report(const Verification& result) {
@@ -43,26 +44,78 @@ std::string format_report(const Verification& result) {
   std::string details;
   for (const Check& check : result.checks) {
     rows.push_back({check.subject, check.name, fmt::format("{:.2g}", check.error), fmt::format("{:.2g}", check.allowed),
-                    check.passed() ? "ok" : "MISS"});
+                    check.passed() ? "ok" : "FAIL"});
     if (!check.detail.empty())
       details += fmt::format("{}, {}: {}\n", check.subject, check.name, plain_line(check.detail));
   }
   return fmt::format("fluister {} on {}\n\n{}\n{}{} of {} checks passed on {}.\n\n", FLUISTER_VERSION,
                      describe(result.device), format_table(rows), details,
-                     std::ssize(result.checks) - count_misses(result), result.checks.size(), result.device.name);
+                     std::ssize(result.checks) - count_failures(result), result.checks.size(), result.device.name);
+}
+
+// Reads the model's shape, but never downloads it. A model that is not on this machine has not been benchmarked.
+AutomaticChoice find_automatic_choice(const DevicesCommand& command) {
+  AutomaticChoice untested = {{"cpu"}, "cpu", true};
+  try {
+    std::error_code ignored;
+    const bool is_path = !is_short_model_name(command.model) && std::filesystem::exists(command.model, ignored);
+    const auto path = is_path ? std::optional<std::filesystem::path>(command.model) : find_cached_model(command.model);
+    return path ? automatic_choice(*path, command.options) : untested;
+  } catch (const Error& error) {
+    // An unreadable default model or cache must not hide the list of devices.
+    if (command.model != kDefaultModel || error.kind() == ErrorKind::invalid_argument) throw;
+    return untested;
+  }
+}
+
+std::string format_choice(const std::string& model, const AutomaticChoice& choice, bool has_other_hardware) {
+  std::string text = choice.encoders == std::vector{choice.decoder}
+                         ? fmt::format("Model {} will run on {}.\n", plain_line(model), choice.decoder)
+                         : fmt::format("Model {} will encode on {} and decode on {}.\n", plain_line(model),
+                                       fmt::join(choice.encoders, " and "), choice.decoder);
+  if (choice.has_untested_devices && has_other_hardware) {
+    text += "The first run with over 30 s of audio tests the other devices, and switches if one is faster.\n";
+  }
+  return text;
+}
+
+std::string format_unusable(const std::vector<DeviceStatus>& devices, bool verbose) {
+  std::string details;
+  std::vector<std::string> names;
+  for (const DeviceStatus& device : devices) {
+    if (device.usable()) continue;
+    details += fmt::format("unusable  {}: {}\n", device.info.name, plain_line(device.reason));
+    names.push_back(device.info.name);
+  }
+  if (verbose || names.empty()) return details;
+  return fmt::format("unusable  {} (--verbose says why)\n", fmt::join(names, ", "));
+}
+
+bool could_replace_cpu(const DeviceStatus& device) {
+  return device.usable() && device.info.kind != DeviceKind::software_gpu && device.info.name != "cpu" &&
+         device.info.name != "reference";
 }
 
 }  // namespace
 
+// A driver can take a minute to start, so each usable device is printed as soon as it is known. The first is cpu, which
+// needs no driver.
 void run(const DevicesCommand& command, Console& console) {
-  Json devices = Json::array();
-  std::string lines;
-  for (const DeviceStatus& device : list_devices(command.options, &interruption())) {
-    devices.push_back(json_of(device));
-    lines += device.usable() ? fmt::format("usable    {}\n", describe(device.info))
-                             : fmt::format("unusable  {}: {}\n", device.info.name, plain_line(device.reason));
+  std::vector<DeviceStatus> devices;
+  probe_each_device(command.options, &interruption(), [&](const DeviceStatus& device) {
+    devices.push_back(device);
+    if (device.usable() && !command.json) console.print(fmt::format("usable    {}\n", describe(device.info)));
+    if (devices.size() == 1) console.begin({.label = "Looking for more devices"});
+  });
+  console.end();
+  if (command.json) {
+    Json list = Json::array();
+    for (const DeviceStatus& device : devices) list.push_back(json_of(device));
+    return print_json({{"devices", list}}, console);
   }
-  command.json ? print_json({{"devices", devices}}, console) : console.print(lines);
+  console.print(format_unusable(devices, command.verbose));
+  console.print('\n' + format_choice(command.model, find_automatic_choice(command),
+                                     std::ranges::any_of(devices, could_replace_cpu)));
 }
 
 void run(const VerifyCommand& command, Console& console) {
@@ -71,18 +124,20 @@ void run(const VerifyCommand& command, Console& console) {
                            .only_small_shapes = command.only_small_shapes};
   if (command.model) options.model = resolve_with_progress(*command.model, console);
   Json results = Json::array();
-  std::ptrdiff_t misses = 0;
+  std::ptrdiff_t failures = 0;
   for_each_device(command.devices, console, [&](const DeviceOptions& device) {
     console.begin({.label = "Verifying " + device.name, .unit = Progress::Unit::fraction, .total = 1});
     const Verification result = verify_device(device, options);
     console.end();
-    misses += count_misses(result);
+    failures += count_failures(result);
     results.push_back(json_of(result));
     if (!command.json) console.print(format_report(result));
     return result.device;
   });
-  if (command.json) print_json({{"version", FLUISTER_VERSION}, {"passed", misses == 0}, {"devices", results}}, console);
-  if (misses > 0) console.error(fmt::format("Checks that missed: {}. Please report this, with the output.", misses));
+  if (command.json)
+    print_json({{"version", FLUISTER_VERSION}, {"passed", failures == 0}, {"devices", results}}, console);
+  if (failures > 0)
+    console.error(fmt::format("Failed checks: {}. Please report this, and include the output.", failures));
 }
 
 }  // namespace fluister::cli

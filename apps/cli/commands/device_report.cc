@@ -1,6 +1,6 @@
 #include "commands/device_report.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
@@ -38,6 +38,7 @@ void for_each_device(const DeviceChoice& choice, Console& console,
 
   options.allows_software = false;
   int started = 0;
+  std::vector<std::string> skipped;
   fluister::for_each_device(options, [&](const DeviceOptions& named) {
     if (named.name == "reference") return false;
     try {
@@ -47,11 +48,15 @@ void for_each_device(const DeviceChoice& choice, Console& console,
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::device) throw;
       console.end();
-      console.note(fmt::format("Left out {}: {}", named.name, error.what()));
+      skipped.push_back(named.name);
       return false;
     }
   });
-  if (started == 0) throw Error(ErrorKind::device, "No device can be started. See 'fluister devices'.");
+  if (!skipped.empty()) {
+    console.note(fmt::format("Skipped {}. These are unusable or emulated; see 'fluister devices --verbose'.",
+                             fmt::join(skipped, ", ")));
+  }
+  if (started == 0) throw Error(ErrorKind::device, "No device can be started. See 'fluister devices --verbose'.");
 }
 
 }  // namespace fluister::cli

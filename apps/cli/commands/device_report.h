@@ -7,18 +7,20 @@
 #include "command.h"
 #include "transcribe/console.h"
 
-// What the commands about devices have in common.
+// Helpers shared by the commands `devices`, `verify` and `bench`.
 namespace fluister::cli {
 
 using Json = nlohmann::ordered_json;
 
 Json json_of(const DeviceInfo& device);
 
-// On one line. Paths and a model's text need not be UTF-8.
+// Prints `value` on one line. Invalid UTF-8, which paths and transcripts may contain, is replaced.
 void print_json(const Json& value, Console& console);
 
-// A device that was asked for by name must start. Any other that cannot is left out, with a note, and so is
-// software that imitates a GPU. `action` returns the device that it ran on.
+// Calls `action` for each chosen device. `action` returns the description of the device that it ran on.
+//
+// A device that the user named must start, or this throws. If none was named, the devices that cannot start and
+// software emulations of a GPU are skipped, with one note.
 void for_each_device(const DeviceChoice& choice, Console& console,
                      const std::function<DeviceInfo(const DeviceOptions&)>& action);
 

@@ -8,7 +8,7 @@
 namespace fluister::cli {
 namespace {
 
-// Committed words, a line for each utterance, and on a terminal the provisional ones after them.
+// Prints the committed words, with one line for each utterance. On a terminal, the provisional words follow them.
 class LiveText {
  public:
   explicit LiveText(Console& console) : console_(console) {}
@@ -29,7 +29,7 @@ class LiveText {
     const std::string committed = plain_line(line_.committed());
     const std::string all = plain_line(line_.committed() + join_words(update.provisional));
     if (!all.empty())
-      console_.print_passing(fmt::format("{}\033[2m{}\033[22m", committed, all.substr(committed.size())));
+      console_.print_transient(fmt::format("{}\033[2m{}\033[22m", committed, all.substr(committed.size())));
     if (all.empty()) console_.end();
   }
 
@@ -55,7 +55,7 @@ void run(const LiveCommand& command, Console& console) {
   const auto announce = [&] { console.note(fmt::format("Listening to {}. Ctrl-C ends it.", session.input_name())); };
   const auto show = [&](const LiveUpdate& update) {
     command.json ? console.print(format_live_update(update) + '\n') : text.show(update);
-    if (console.output_failed()) throw Error(ErrorKind::cancelled, "Nobody reads the text.");
+    if (console.output_failed()) throw Error(ErrorKind::cancelled, "Standard output was closed.");
   };
   session.run(transcriber, {announce, show, options.on_note});
 }

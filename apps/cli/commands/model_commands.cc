@@ -1,9 +1,10 @@
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
 #include "command.h"
+#include "commands/model_guide.h"
 #include "downloads.h"
 #include "failure.h"
 #include "fluister/hub.h"
@@ -15,7 +16,7 @@
 namespace fluister::cli {
 namespace {
 
-// One model that fails does not stop the others.
+// Calls `action` for each model. A failure of one model does not stop the others.
 template <typename Action>
 void for_each_model(const std::vector<std::string>& models, Console& console, Action action) {
   for (const std::string& model : models) {
@@ -29,7 +30,7 @@ void for_each_model(const std::vector<std::string>& models, Console& console, Ac
   }
 }
 
-// The last part of the model's name, without the extension if it is a file.
+// The folder is named after the last component of the model's name, without the extension if the model is a file.
 std::filesystem::path prepared_folder(const std::string& model, const std::filesystem::path& parent) {
   std::error_code ignored;
   std::filesystem::path path = std::filesystem::absolute(model, ignored).lexically_normal();
@@ -50,7 +51,7 @@ std::filesystem::path find_source(const std::string& model, const std::filesyste
   std::error_code ignored;
   const bool is_short = is_short_model_name(model);
   if (std::filesystem::equivalent(model, folder, ignored)) {
-    // A short name leads here when the same command has run before.
+    // If the same command has run before, a short name is also the name of the prepared folder. That is no error.
     if (!is_short) fail_usage("{} is the model itself. Give -o another folder.", folder.string());
   } else if (std::filesystem::exists(model, ignored)) {
     return is_short ? resolve_with_progress(model, console) : std::filesystem::path(model);
@@ -65,17 +66,21 @@ void remove_weights_prepared_for(const std::string& model, Console& console) {
   try {
     remove_prepared_weights(*path);
   } catch (const Error& error) {
-    console.warn(
-        fmt::format("Any prepared weights of {} stay in {}. {}", model, default_cache_folder().string(), error.what()));
+    console.warn(fmt::format("The prepared weights of {}, if any, could not be removed from {}. {}", model,
+                             default_cache_folder().string(), error.what()));
   }
 }
 
 }  // namespace
 
+// Only the downloaded models go to standard output, because scripts read it to learn which models are there.
 void run(const ListCommand& /*command*/, Console& console) {
   const HubOptions options = HubOptions::from_environment();
-  const std::vector<CachedModel> models = list_models(options);
-  console.note(fmt::format("{} in {}", models.empty() ? "No models" : "Models", options.cache.string()));
+  std::vector<CachedModel> models = list_models(options);
+  std::ranges::stable_sort(models, {}, [](const CachedModel& model) { return size_rank(model.short_name); });
+  if (!console.is_quiet()) console.print_to_stderr(format_model_guide() + '\n');
+  console.note(models.empty() ? fmt::format("No models have been downloaded to {}", options.cache.string())
+                              : fmt::format("Downloaded to {}:", options.cache.string()));
   std::size_t id_width = 0;
   for (const CachedModel& model : models) id_width = std::max(id_width, model.id.size());
   for (const CachedModel& model : models) {
@@ -83,7 +88,6 @@ void run(const ListCommand& /*command*/, Console& console) {
                               id_width, format_bytes(static_cast<double>(model.bytes)),
                               model.complete ? "" : "  incomplete"));
   }
-  console.note(fmt::format("Short names: {}", fmt::join(short_model_names(), ", ")));
 }
 
 void run(const PullCommand& command, Console& console) {
@@ -95,7 +99,7 @@ void run(const PullCommand& command, Console& console) {
 
 void run(const PrepareCommand& command, Console& console) {
   check_folders_differ(command);
-  // The library would refuse too, but only after the download.
+  // The library checks this too, but only after the model has been downloaded.
   const DeviceInfo device = probe_device(command.model_options.device, &interruption());
   if (device.name != "cpu" || device.precision != Precision::int8) {
     fail_usage("Only the cpu device at int8 has weights to prepare. Leave out --device and --precision.");

@@ -23,7 +23,7 @@ void run(const ServeCommand& command, Console& console) {
     const std::string here =
         settings.host == "0.0.0.0" ? "http://127.0.0.1" + address.substr(address.rfind(':')) : address;
     if (command.opens_browser && !open_in_browser(here))
-      console.warn("No browser could be started. Open that address in one.");
+      console.warn("No browser could be started. Open the address above yourself.");
   });
 }
 

@@ -8,41 +8,54 @@
 namespace fluister::cli {
 namespace {
 
-constexpr const char* kLiveHelp = R"(Usage: fluister live [FLAGS] [-]
+constexpr Help kLiveHelp = {
+    .usage = R"(Usage: fluister live [FLAGS] [-]
 
-Transcribes a microphone while you speak, until Ctrl-C. With -, it reads raw samples from standard input instead:
-16 kHz, mono, 16 bits, little-endian.
-)";
+Transcribes a microphone while you speak, until you press Ctrl-C. With -, it reads raw PCM from
+standard input instead: 16 kHz, mono, 16-bit, little-endian.
+)",
+    .examples = R"(  fluister live -m base -l en
+  ffmpeg -i URL -f s16le -ar 16000 -ac 1 - | fluister live -
+)",
+    .common_flags = "--model --language --task --prompt --list-microphones --microphone --pause --json --quiet"};
 
-constexpr const char* kServeHelp = R"(Usage: fluister serve [FLAGS]
+constexpr Help kServeHelp = {
+    .usage = R"(Usage: fluister serve [FLAGS]
 
-Serves a web page, OpenAI's audio routes and whisper.cpp's. Ctrl-C or SIGTERM lets the running requests finish.
-)";
+Serves a web page, OpenAI's audio API and whisper.cpp's API. After Ctrl-C or SIGTERM, the server
+finishes the requests that are running and then exits.
+)",
+    .examples = R"(  fluister serve --open
+  fluister serve -m turbo --host 0.0.0.0 --api-key SECRET
+)",
+    .common_flags = "--model --language --open --host --port --api-key --device --threads --quiet"};
 
 void add_speech_flags(Parser& parser, const char* heading, TranscribeOptions& options) {
   parser.start_group(heading);
-  add_listening_flags(parser, options);
+  add_basic_decoding_flags(parser, options);
   add_prompt_flags(parser, options);
 }
 
 void add_access_flags(Parser& parser, server::Settings& settings) {
   parser.start_group("Access");
-  parser.add("--host", "ADDRESS", "0.0.0.0 lets other machines in [127.0.0.1]", settings.host, some_text);
-  parser.add("--port", "N", "0 takes any free one [8080]", settings.port, parse_integer);
-  parser.add("--api-key", "KEY", "What clients must give [FLUISTER_API_KEY, or none]", settings.api_key, some_text);
+  parser.add("--host", "ADDRESS", "Address to listen on; 0.0.0.0 accepts other machines [127.0.0.1]", settings.host,
+             some_text);
+  parser.add("--port", "N", "Port to listen on; 0 picks a free port [8080]", settings.port, parse_integer);
+  parser.add("--api-key", "KEY", "Key that clients must send [FLUISTER_API_KEY, or none]", settings.api_key, some_text);
   parser.add("--allow-origin", "ORIGIN",
-             "A site or proxy that may use it, such as https://a.example, or *; may be repeated",
+             "Allow requests from this site or proxy, such as https://a.example, or * for all; may be repeated",
              [&](const std::string& origin) { settings.allowed_origins.push_back(some_text(origin)); });
-  parser.add("--model-dir", "DIR", "Models that clients may choose, and that /load may reach [none]",
+  parser.add("--model-dir", "DIR", "Folder of models that clients may request, or load with /load [none]",
              settings.model_folder, some_text);
 
   parser.start_group("Limits");
-  parser.add("--max-upload", "SIZE", "Of one request [2G]", settings.max_upload, parse_size);
-  parser.add("--max-duration", "TIME", "Of one file: seconds, or such as 1:30:00 [6:00:00]", settings.max_seconds,
-             parse_time);
-  parser.add("--max-requests", "N", "At once; more get 429 [32]", settings.max_requests, parse_integer);
-  parser.add("--tmp-dir", "DIR", "Where uploads lie until they are done [the system's]", settings.temporary_folder,
-             some_text);
+  parser.add("--max-upload", "SIZE", "Largest request to accept [2G]", settings.max_upload, parse_size);
+  parser.add("--max-duration", "TIME", "Longest audio to accept, in seconds or as 1:30:00 [6:00:00]",
+             settings.max_seconds, parse_time);
+  parser.add("--max-requests", "N", "Most concurrent requests; further ones get HTTP 429 [32]", settings.max_requests,
+             parse_integer);
+  parser.add("--tmp-dir", "DIR", "Folder that holds uploads while they are transcribed [the system's temporary folder]",
+             settings.temporary_folder, some_text);
 }
 
 }  // namespace
@@ -52,10 +65,12 @@ Command parse_live(const Words& arguments, bool& quiet) {
   bool lists = false;
   Parser parser("fluister live", kLiveHelp, quiet);
   parser.add_switch("--json", "Print a line of JSON for each update", [&] { command.json = true; });
-  parser.add_switch("--list-microphones", "Show their numbers and names", [&] { lists = true; });
-  parser.add("--microphone", "N", "[the system's choice]", command.input.microphone, parse_index);
-  parser.add("--interval", "SECONDS", "The least time between updates [0.5]", command.live.interval, parse_number);
-  parser.add("--pause", "SECONDS", "The silence that ends an utterance [0.7]", command.live.pause, parse_number);
+  parser.add_switch("--list-microphones", "List the microphones with their numbers", [&] { lists = true; });
+  parser.add("--microphone", "N", "Number of the microphone to use [the system's default]", command.input.microphone,
+             parse_index);
+  parser.add("--interval", "SECONDS", "Shortest time between two updates [0.5]", command.live.interval, parse_number);
+  parser.add("--pause", "SECONDS", "Length of the silence that ends an utterance [0.7]", command.live.pause,
+             parse_number);
   add_model_flags(parser, command.model, command.model_options);
   add_speech_flags(parser, "Decoding", command.options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
@@ -72,10 +87,10 @@ Command parse_serve(const Words& arguments, bool& quiet) {
   ServeCommand command;
   server::Settings& settings = command.settings;
   Parser parser("fluister serve", kServeHelp, quiet);
-  parser.add_switch("--open", "Open the page in a browser", [&] { command.opens_browser = true; });
+  parser.add_switch("--open", "Open the web page in a browser", [&] { command.opens_browser = true; });
   add_access_flags(parser, settings);
   add_model_flags(parser, command.model, settings.model_options);
-  add_speech_flags(parser, "Unless a request says otherwise", settings.options);
+  add_speech_flags(parser, "Defaults for requests", settings.options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   parser.expect_only_flags();
   settings.model_options.tests_devices_early = true;

@@ -3,7 +3,7 @@
 #include "command.h"
 #include "parser.h"
 
-// The commands that run until they are stopped.
+// Parses the flags of `live` and `serve`, the two commands that run until they are stopped.
 namespace fluister::cli {
 
 Command parse_live(const Words& arguments, bool& quiet);

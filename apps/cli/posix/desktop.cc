@@ -34,7 +34,7 @@ bool open_in_browser(const std::string& address) {
   const std::array<char*, 3> arguments = {program.data(), argument.data(), nullptr};
   pid_t child = 0;
   if (::posix_spawnp(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ) != 0) return false;
-  // It may last as long as the browser.
+  // The child may run for as long as the browser does, so another thread reaps it.
   std::thread([child] { ::waitpid(child, nullptr, 0); }).detach();
   return true;
 }

@@ -17,8 +17,8 @@ constexpr std::chrono::seconds kPlainLineInterval(10);
 
 constexpr std::string_view kEraseLine = "\r\033[K";
 
-// If standard error fails, there is nowhere left to say so.
-void write_aside(std::string_view text) { std::ignore = write_all(Stream::error, text); }
+// A failure is ignored, because there is nowhere left to report it.
+void write_stderr(std::string_view text) { std::ignore = write_all(Stream::error, text); }
 
 }  // namespace
 
@@ -42,16 +42,16 @@ void Console::print(std::string_view text) {
   if (failure) error(fmt::format("Cannot write to standard output: {}.", failure.message()));
 }
 
-void Console::print_passing(std::string_view line) {
+void Console::print_transient(std::string_view line) {
   print(without_wrapping(line));
   const std::lock_guard lock(mutex_);
-  passing_drawn_ = true;
+  transient_drawn_ = true;
 }
 
-void Console::print_aside(std::string_view text) {
+void Console::print_to_stderr(std::string_view text) {
   const std::lock_guard lock(mutex_);
   erase_progress();
-  write_aside(text);
+  write_stderr(text);
 }
 
 void Console::note(std::string_view message) {
@@ -80,7 +80,7 @@ void Console::advance(double done) {
   progress_->updated = Clock::now();
   if (redrawer_.joinable() || progress_->updated < next_plain_line_) return;
   next_plain_line_ = progress_->updated + kPlainLineInterval;
-  write_aside(plain_line(describe(*progress_, progress_->updated)) + '\n');
+  write_stderr(plain_line(describe(*progress_, progress_->updated)) + '\n');
 }
 
 void Console::end() {
@@ -90,12 +90,12 @@ void Console::end() {
 }
 
 void Console::write_message(std::string_view prefix, std::string_view message) {
-  print_aside(fmt::format("{}{}\n", prefix, plain_line(message)));
+  print_to_stderr(fmt::format("{}{}\n", prefix, plain_line(message)));
 }
 
 void Console::erase_progress() {
-  if (std::exchange(progress_drawn_, false)) write_aside(kEraseLine);
-  if (std::exchange(passing_drawn_, false)) std::ignore = write_all(Stream::output, kEraseLine);
+  if (std::exchange(progress_drawn_, false)) write_stderr(kEraseLine);
+  if (std::exchange(transient_drawn_, false)) std::ignore = write_all(Stream::output, kEraseLine);
 }
 
 void Console::keep_redrawing() {
@@ -103,7 +103,7 @@ void Console::keep_redrawing() {
   while (!closing_) {
     if (progress_) {
       const std::string line = plain_line(describe(*progress_, Clock::now()));
-      write_aside(fmt::format("{}{}", kEraseLine, without_wrapping(line)));
+      write_stderr(fmt::format("{}{}", kEraseLine, without_wrapping(line)));
       progress_drawn_ = true;
     }
     closing_changed_.wait_for(lock, kRedrawInterval);

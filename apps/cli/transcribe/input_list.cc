@@ -26,7 +26,7 @@ bool is_below(const fs::path& path, const fs::path& folder) {
   return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
 }
 
-// The lowest folder that holds all of `paths`, which are full.
+// Returns the deepest folder that contains all of `paths`, which must be absolute.
 fs::path common_folder(const std::vector<fs::path>& paths) {
   fs::path folder = paths.front().parent_path();
   for (const fs::path& path : paths) {
@@ -35,23 +35,24 @@ fs::path common_folder(const std::vector<fs::path>& paths) {
   return folder;
 }
 
-// For each last name among the `arguments`, the folder that holds all of that name.
+// Groups `arguments` by their last path component, and returns the common parent folder of each group.
 std::map<fs::path, fs::path> common_folders_by_name(const std::vector<std::string>& arguments) {
-  std::map<fs::path, std::vector<fs::path>> namesakes;
+  std::map<fs::path, std::vector<fs::path>> by_name;
   for (const std::string& argument : arguments) {
     const fs::path path = full_path(argument);
-    namesakes[path.filename()].push_back(path);
+    by_name[path.filename()].push_back(path);
   }
   std::map<fs::path, fs::path> folders;
-  for (const auto& [name, paths] : namesakes) folders[name] = common_folder(paths);
+  for (const auto& [name, paths] : by_name) folders[name] = common_folder(paths);
   return folders;
 }
 
-// Its name, with as much of its path as tells it from the others of that name.
+// Returns the output subfolder for an input folder: its name, with as many parents as it takes to distinguish it from
+// other input folders of that name.
 fs::path subfolder_for(const std::string& folder, const std::map<fs::path, fs::path>& common_folders) {
   const fs::path own = full_path(folder);
   const fs::path subfolder = own.lexically_relative(common_folders.at(own.filename()));
-  return subfolder.empty() ? own.filename() : subfolder;  // Drives have nothing in common.
+  return subfolder.empty() ? own.filename() : subfolder;  // Paths on different drives have no common folder.
 }
 
 class InputLister {
@@ -72,11 +73,12 @@ class InputLister {
     }
     if (!command_.input_list.empty()) add_list();
     if (others_ > 0) {
-      console_.note(fmt::format("Passing over {} file{} without an audio or video extension, such as {}", others_,
+      console_.note(fmt::format("Ignoring {} file{} without an audio or video extension, such as {}", others_,
                                 others_ == 1 ? "" : "s", first_other_.string()));
     }
     if (command_.beside_input) name_outputs_beside();
-    tell_namesakes_apart();
+    disambiguate_equal_stems();
+    if (!command_.output_stem.empty() && inputs_.size() == 1) inputs_.front().output_stem = command_.output_stem;
     return std::move(inputs_);
   }
 
@@ -113,7 +115,7 @@ class InputLister {
   void walk(const fs::path& folder, const fs::path& subfolder) {
     std::error_code error;
     const fs::path identity = fs::canonical(folder, error);
-    if (!error && !walking_.insert(identity).second) return;  // A link leads back up.
+    if (!error && !walking_.insert(identity).second) return;  // A symbolic link forms a cycle.
     const std::set<fs::path> paths = visible_entries(folder, error);
     if (error) console_.error(fmt::format("Cannot read the folder {}: {}.", folder.string(), error.message()));
     for (const fs::path& path : paths) {
@@ -129,7 +131,8 @@ class InputLister {
     walking_.erase(identity);
   }
 
-  // Paths below the working folder are mirrored from there, and the others from the folder that holds them all.
+  // Adds the inputs of --files-from. The output of a path under the working folder mirrors the path relative to that
+  // folder. The output of any other path mirrors the path relative to the common folder of all such paths.
   void add_list() {
     const bool is_piped = command_.input_list == "-";
     const std::string text =
@@ -137,7 +140,7 @@ class InputLister {
     std::vector<fs::path> paths;
     for (std::string_view line : split(text, '\n')) {
       line = line.substr(0, line.find_last_not_of(" \t") + 1);
-      // As Windows's "Copy as path" gives it.
+      // "Copy as path" in Windows Explorer adds these quotes.
       if (line.size() > 2 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
       if (!line.empty()) paths.emplace_back(line);
     }
@@ -157,12 +160,13 @@ class InputLister {
     }
   }
 
-  // By their extensions: numbers would shift when a file is added, and a rerun would then skip the wrong one.
-  void tell_namesakes_apart() {
-    std::map<std::string, std::vector<Input*>> namesakes;
+  // Inputs with the same stem keep their extensions in their output names. Numbering them instead would shift the
+  // numbers when a file is added, and a rerun would then skip the wrong input.
+  void disambiguate_equal_stems() {
+    std::map<std::string, std::vector<Input*>> by_name;
     for (const std::size_t index : mirrored_)
-      namesakes[lower_case(inputs_[index].output_stem.string())].push_back(&inputs_[index]);
-    for (const auto& [name, group] : namesakes) {
+      by_name[lower_case(inputs_[index].output_stem.string())].push_back(&inputs_[index]);
+    for (const auto& [name, group] : by_name) {
       if (group.size() == 1) continue;
       for (Input* input : group) input->output_stem += input->path().extension();
     }

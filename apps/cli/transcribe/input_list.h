@@ -7,7 +7,8 @@
 
 namespace fluister::cli {
 
-// The command's files, those of its list, and the audio and video below its folders, in order of name.
+// Returns the files on the command line, the files named by --files-from, and the audio and video files under any
+// folder among them. The files of a folder are sorted by name.
 std::vector<Input> list_inputs(const TranscribeCommand& command, Console& console);
 
 }  // namespace fluister::cli

@@ -26,8 +26,8 @@ Input::Input(const std::string& argument, const TranscribeCommand& command)
       argument_(argument),
       is_standard_input_(argument == "-"),
       command_(&command),
-      sound_(command.audio) {
-  sound_.cancellation = &interruption();
+      audio_options_(command.audio) {
+  audio_options_.cancellation = &interruption();
   provenance = Provenance(is_stream() ? "" : argument, command.options.clips, selection_of(command));
   provenance.settings = command.settings;
 }
@@ -41,11 +41,11 @@ bool Input::is_stream() const {
   return is_standard_input_ || std::filesystem::is_other(argument_, ignored);
 }
 
-void Input::check() const { open_audio(argument_, sound_); }
+void Input::check() const { open_audio(argument_, audio_options_); }
 
 void Input::open(WarningHandler on_warning) {
   on_warning_ = std::make_shared<WarningHandler>(std::move(on_warning));
-  AudioOptions options = sound_;
+  AudioOptions options = audio_options_;
   options.on_warning = [handler = on_warning_](std::string_view text) { (*handler)(text); };
   audio_ = is_standard_input_ ? open_standard_input(options) : open_audio(argument_, options);
 }
@@ -60,10 +60,10 @@ std::unique_ptr<AudioSource> Input::take_audio(WarningHandler on_warning) {
 }
 
 std::vector<Input::Part> Input::parts() const {
-  const std::size_t tracks = command_->all_tracks ? open_audio(argument_, sound_)->tracks().size() : 1;
+  const std::size_t tracks = command_->all_tracks ? open_audio(argument_, audio_options_)->tracks().size() : 1;
   std::vector<Part> parts;
   for (int number = 0; std::cmp_less(number, tracks); ++number) {
-    Part part = {command_->all_tracks ? number : sound_.track, sound_.channel};
+    Part part = {command_->all_tracks ? number : audio_options_.track, audio_options_.channel};
     int channels = 0;
     try {
       channels = open_part(part)->channels();
@@ -79,18 +79,18 @@ std::vector<Input::Part> Input::parts() const {
 }
 
 std::unique_ptr<AudioSource> Input::open_part(const Part& part, WarningHandler on_warning) const {
-  return open_audio(argument_, {part.track, part.channel, std::move(on_warning), sound_.cancellation});
+  return open_audio(argument_, {part.track, part.channel, std::move(on_warning), audio_options_.cancellation});
 }
 
 ExistingOutput Input::inspect(const std::filesystem::path& output) {
-  ExistingOutput existing = inspect_output(output, provenance, [this] { digest_sound(); });
+  ExistingOutput existing = inspect_output(output, provenance, [this] { hash_audio(); });
   if (has_ambiguous_stem && existing.origin == ExistingOutput::Origin::unrecorded)
     existing.origin = ExistingOutput::Origin::other_sound;
   return existing;
 }
 
-// An input that cannot be read matches no output. Its error is reported when its turn comes.
-void Input::digest_sound() try {
+// An input that cannot be read matches no existing output. Its error is reported later, when it is opened.
+void Input::hash_audio() try {
   if (is_stream()) return;
   for (const Part& part : parts()) {
     if (part.failure.empty()) provenance.sound.read(*open_part(part));

@@ -26,53 +26,58 @@ class Input {
     std::string failure;  // Why this track cannot be decoded, if it cannot.
   };
 
-  // `argument` is a path, or "-" for standard input. `command` must outlive it.
+  // `argument` is a path, or "-" for standard input. `command` must outlive this object.
   Input(const std::string& argument, const TranscribeCommand& command);
 
   std::string name() const { return is_standard_input_ ? "standard input" : argument_; }
   std::filesystem::path path() const;
 
-  // Whether it can be read only once, as a pipe.
+  // Whether the input can be read only once, like a pipe.
   bool is_stream() const;
 
-  // Throws if a file has no sound that can be decoded. Leaves it closed.
+  // Throws if the file has no audio that can be decoded. The file is closed again afterwards.
   void check() const;
 
-  // Opens it now, for take_audio() to return.
+  // Opens the input now. take_audio() later returns the open source.
   void open(WarningHandler on_warning);
-  // Later warnings go to `on_warning`, also if it is open already.
+  // Returns the input's audio, and opens it first if necessary. From now on, warnings go to `on_warning`.
   std::unique_ptr<AudioSource> take_audio(WarningHandler on_warning);
 
-  bool takes_main_track() const { return !sound_.track && !takes_all_tracks(); }
+  bool takes_main_track() const { return !audio_options_.track && !takes_all_tracks(); }
   bool takes_all_tracks() const { return command_->all_tracks; }
   bool splits_channels() const { return command_->split_channels; }
-  // What --track all and --split-channels make of a file, in order. Without those flags, it is one part.
+  // Returns the parts into which --track all and --split-channels divide the file. Without those flags there is one.
   std::vector<Part> parts() const;
-  // Opens a file again.
+  // Opens one part. The input must be a file, since this reads it again from the start.
   std::unique_ptr<AudioSource> open_part(const Part& part, WarningHandler on_warning = {}) const;
 
-  // How the file at `output` relates to this input. The first call that needs the input's sound decodes it.
+  // Finds out whether the file at `output` was made from this input. The first call that has to compare audio decodes
+  // the whole input.
   ExistingOutput inspect(const std::filesystem::path& output);
 
-  // Its output files' path in their folder, without an extension.
+  // The path of the output files relative to the output folder, without an extension.
   std::filesystem::path output_stem;
-  // Whether another input may have had that name in an earlier run. A file without a record then proves nothing.
+  // Whether another input may have used that stem in an earlier run. If so, an output that has no record cannot be
+  // attributed to this input.
   bool has_ambiguous_stem = false;
   Provenance provenance;
 
  private:
-  void digest_sound();
+  void hash_audio();
 
   std::string argument_;
   bool is_standard_input_;
   const TranscribeCommand* command_;
-  AudioOptions sound_;
-  std::shared_ptr<WarningHandler> on_warning_;  // Shared with the audio.
+  AudioOptions audio_options_;
+  // Shared with the audio source, so that take_audio() can redirect its warnings.
+  std::shared_ptr<WarningHandler> on_warning_;
   std::unique_ptr<AudioSource> audio_;
 };
 
-// Gives the bad inputs to `on_bad` and returns the others, of which the first stays open. Of the streams it tries only
-// the first: the writer of a later one may be waiting until that is read. After an interruption it tries no more.
+// Passes the inputs that cannot be opened to `on_bad`, and returns the others. The first good input stays open.
+//
+// Only the first stream is checked, because the process that writes a later stream may be waiting until the first has
+// been read. After an interruption, the remaining inputs are returned unchecked.
 std::vector<Input> check_inputs(std::vector<Input> candidates, Console& console,
                                 const std::function<void(const Input&, std::string_view message)>& on_bad);
 

@@ -13,7 +13,7 @@
 namespace fluister::cli {
 namespace {
 
-// Closes its source at the end of the sound, and says so.
+// An audio source that closes the source it wraps at the end of the audio, and then calls `on_end`.
 class WatchedAudio : public AudioSource {
  public:
   WatchedAudio(std::unique_ptr<AudioSource> source, std::function<void()> on_end)
@@ -40,11 +40,11 @@ class WatchedAudio : public AudioSource {
   std::function<void()> on_end_;
 };
 
-Input::WarningHandler tell_warnings(const JobListener& listener) {
+Input::WarningHandler forward_warnings(const JobListener& listener) {
   return [&listener](std::string_view text) { listener.on_event(Warning{std::string(text)}); };
 }
 
-// Nothing after the last clip is heard.
+// Audio after the last clip is not read, so it does not count towards the expected length.
 Opened opened(const AudioSource& audio, const TranscribeOptions& options) {
   std::optional<double> seconds = audio.expected_seconds();
   if (seconds && !options.clips.empty()) seconds = std::min(*seconds, options.clips.back().end);
@@ -52,19 +52,19 @@ Opened opened(const AudioSource& audio, const TranscribeOptions& options) {
 }
 
 void connect(TranscribeOptions& options, const Input& input, const JobListener& listener) {
-  const auto& tell = listener.on_event;
+  const auto& emit = listener.on_event;
   options.cancellation = &interruption();
   options.on_language = [&](std::string_view code, double probability) {
-    tell(LanguageDetected{std::string(code), probability});
+    emit(LanguageDetected{std::string(code), probability});
   };
-  options.on_note = [&](std::string_view text) { tell(Note{std::string(text)}); };
-  options.on_warning = [&](std::string_view text) { tell(Warning{fmt::format("{}: {}", input.name(), text)}); };
+  options.on_note = [&](std::string_view text) { emit(Note{std::string(text)}); };
+  options.on_warning = [&](std::string_view text) { emit(Warning{fmt::format("{}: {}", input.name(), text)}); };
 }
 
-// A track that cannot be decoded is lost from start to end.
+// A track that cannot be decoded is reported as lost audio from start to end.
 Transcript lost_track(double seconds) { return {.doubts = {{0, seconds, Doubt::Reason::lost_audio}}}; }
 
-// `transcripts` has one for each of the `parts`.
+// `transcripts` holds one transcript for each of the `parts`.
 Transcript merge(const std::vector<Input::Part>& parts, std::vector<Transcript> transcripts, const Input& input) {
   std::vector<Transcript> tracks;
   std::vector<Transcript> channels;
@@ -80,7 +80,7 @@ Transcript merge(const std::vector<Input::Part>& parts, std::vector<Transcript> 
 }  // namespace
 
 Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener) {
-  WatchedAudio audio(input.take_audio(tell_warnings(listener)), listener.on_read_to_end);
+  WatchedAudio audio(input.take_audio(forward_warnings(listener)), listener.on_read_to_end);
   listener.on_event(opened(audio, options));
   connect(options, input, listener);
   options.on_segment = [&](const Segment& segment) { listener.on_event(segment); };
@@ -92,7 +92,7 @@ Transcript run_job(const Model& model, Input& input, TranscribeOptions options, 
 }
 
 Transcript run_job_in_parts(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener) {
-  const Opened opening = opened(*input.take_audio(tell_warnings(listener)), options);
+  const Opened opening = opened(*input.take_audio(forward_warnings(listener)), options);
   listener.on_event(opening);
   connect(options, input, listener);
   const std::vector<Input::Part> parts = input.parts();

@@ -9,7 +9,7 @@
 #include "progress.h"
 #include "transcribe/inputs.h"
 
-// The transcription of one input. It shows nothing itself, but tells what happens.
+// A job transcribes one input. It prints nothing, and reports what happens as events.
 namespace fluister::cli {
 
 struct Opened {
@@ -36,16 +36,17 @@ struct Warning {
 
 using JobEvent = std::variant<Opened, LanguageDetected, Segment, Advanced, Note, Warning>;
 
-// Both may be called on any thread.
+// Both callbacks may be called on any thread.
 struct JobListener {
   std::function<void(JobEvent)> on_event;
   std::function<void()> on_read_to_end;
 };
 
-// Stopped by interruption(). The input is closed when it returns, and its provenance has the sound that was read.
+// Transcribes `input`, unless interruption() cancels it. On return, the input is closed and its provenance holds the
+// hash of the audio that was read.
 Transcript run_job(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener);
-// Likewise, for a file's tracks or channels, one after the other. It tells the segments at the end, when their order is
-// known.
+// Like run_job(), but transcribes the file's tracks or channels one after the other. The segment events all come at the
+// end, when their order is known.
 Transcript run_job_in_parts(const Model& model, Input& input, TranscribeOptions options, const JobListener& listener);
 
 }  // namespace fluister::cli

@@ -41,7 +41,7 @@ Transcript JobQueue::take_result() {
 bool JobQueue::may_start_next() const {
   if (next_ == plan_.job_count || interruption().requested()) return false;
   const std::size_t running = std::count_if(jobs_.begin(), jobs_.end(), std::mem_fn(&Job::running));
-  if (running >= plan_.most_running || jobs_.size() - running >= kMaxWaiting) return false;
+  if (running >= plan_.max_running || jobs_.size() - running >= kMaxWaiting) return false;
   return std::none_of(jobs_.begin(), jobs_.end(), std::mem_fn(&Job::reading)) || plan_.may_start_early(next_, running);
 }
 
@@ -53,7 +53,7 @@ void JobQueue::start_jobs() {
 }
 
 template <typename Change>
-void JobQueue::announce(Change change) {
+void JobQueue::update_and_notify(Change change) {
   const std::lock_guard lock(mutex_);
   change();
   changed_.notify_one();
@@ -61,13 +61,13 @@ void JobQueue::announce(Change change) {
 
 void JobQueue::run(std::size_t number, Job& job) {
   try {
-    const auto keep = [&](JobEvent event) { announce([&] { job.events.push_back(std::move(event)); }); };
-    const auto end_reading = [&] { announce([&] { job.reading = false; }); };
+    const auto keep = [&](JobEvent event) { update_and_notify([&] { job.events.push_back(std::move(event)); }); };
+    const auto end_reading = [&] { update_and_notify([&] { job.reading = false; }); };
     job.transcript = plan_.run(number, {.on_event = keep, .on_read_to_end = end_reading});
   } catch (...) {
     job.failure = std::current_exception();
   }
-  announce([&] { job.reading = job.running = false; });
+  update_and_notify([&] { job.reading = job.running = false; });
 }
 
 }  // namespace fluister::cli

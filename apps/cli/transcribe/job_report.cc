@@ -14,7 +14,7 @@ JobReport::JobReport(const TranscribeCommand& command, Console& console, Subject
       console_(console),
       subject_(subject),
       needs_heading_(subject_.is_one_of_many && prints_segments()) {
-  // Unless it is detected, and so replaced.
+  // A LanguageDetected event replaces this value.
   so_far_.language = command.options.language.empty() ? "en" : find_language_code(command.options.language);
   console_.begin({.label = "Opening " + subject_.input.name()});
 }
@@ -30,7 +30,7 @@ std::string JobReport::finish(const Transcript& transcript) {
   if (subject_.runs_alone) seconds = seconds_between(opened_, Clock::now());
   console_.note(fmt::format("{}: {}", subject_.input.name(), summarize(transcript, seconds)));
   if (!transcript.is_complete()) console_.mark_incomplete();
-  print_whole(transcript);
+  print_transcript(transcript);
   return subject_.folder != nullptr ? subject_.folder->save(subject_.input, transcript) : "";
 }
 
@@ -39,12 +39,12 @@ void JobReport::keep_finished_segments(const Placement& placement) {
   console_.end();
   if (so_far_.segments.empty()) return;
   if (subject_.folder != nullptr) subject_.folder->save_partial(subject_.input, so_far_);
-  print_whole(so_far_);
+  print_transcript(so_far_);
 }
 
 void JobReport::handle(const Opened& opened) {
   opened_ = opened.time;
-  // A job that was interrupted before its turn may have nothing to show.
+  // After an interruption a job may have no text, so its heading waits for the first segment.
   if (!interruption().requested()) print_heading_once();
   console_.begin({.label = subject_.input.name(),
                   .unit = Progress::Unit::audio_seconds,
@@ -70,7 +70,7 @@ void JobReport::print_heading_once() {
   if (std::exchange(needs_heading_, false)) console_.print("==> " + plain_line(subject_.input.name()) + " <==\n");
 }
 
-void JobReport::print_whole(const Transcript& transcript) {
+void JobReport::print_transcript(const Transcript& transcript) {
   if (command_.destination != Destination::standard_output) return;
   console_.print(format_transcript(transcript, command_.formats.front(), command_.subtitles));
 }

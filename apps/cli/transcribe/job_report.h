@@ -9,21 +9,22 @@
 
 namespace fluister::cli {
 
-// All that the user gets of one job: lines on the console, and files.
+// Turns the events and the result of one job into console output and files.
 class JobReport {
  public:
   struct Subject {
     Input& input;
     OutputFolder* folder = nullptr;  // Null if no files are wanted.
-    bool is_one_of_many = false;     // Of the inputs that were asked for.
-    bool runs_alone = true;          // Or else it shares its time with others, and has no speed of its own.
+    bool is_one_of_many = false;     // Whether the user gave several inputs.
+    bool runs_alone = true;          // If false, jobs overlap in time, so no speed is reported for this one.
   };
 
   JobReport(const TranscribeCommand& command, Console& console, Subject subject);
 
   void show(const JobEvent& event);
 
-  // One of these two comes last. The first returns why a file was not written, if so.
+  // The last call is one of these two. finish() returns the error if a file could not be written, or else an empty
+  // string. keep_finished_segments() saves what a failed or interrupted job has produced.
   std::string finish(const Transcript& transcript);
   void keep_finished_segments(const Placement& placement);
 
@@ -39,7 +40,7 @@ class JobReport {
     return command_.destination != Destination::standard_output && command_.status != "-";
   }
   void print_heading_once();
-  void print_whole(const Transcript& transcript);
+  void print_transcript(const Transcript& transcript);
 
   const TranscribeCommand& command_;
   Console& console_;

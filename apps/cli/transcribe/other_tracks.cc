@@ -11,7 +11,8 @@
 namespace fluister::cli {
 namespace {
 
-// From the lowest sample of a second to its highest: about 60 dB below full scale, and well above dither.
+// The smallest peak-to-peak range within a second that counts as sound. It is about 60 dB below full scale, and well
+// above dither.
 constexpr float kMinSoundRange = 0.002f;
 
 bool has_sound(const Input& input, int track) try {
@@ -38,7 +39,7 @@ void suggest_other_tracks(const Input& input, const Transcript& transcript,
                            main->track(), track));
   }
 } catch (const Error&) {
-  return;  // The file has gone since it was transcribed.
+  return;  // The file was removed after it was transcribed.
 }
 
 }  // namespace fluister::cli

@@ -5,7 +5,7 @@
 
 namespace fluister::cli {
 
-// If the main track of a file gave no text, warns of each other track that has sound.
+// If the main track of a file gave no text, warns about each other track that is not silent.
 void suggest_other_tracks(const Input& input, const Transcript& transcript, const Input::WarningHandler& on_warning);
 
 }  // namespace fluister::cli

@@ -4,12 +4,25 @@
 #include <utility>
 
 #include "failure.h"
+#include "flag_values.h"
 #include "this_process.h"
 #include "transcribe/output_names.h"
 
 namespace fluister::cli {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+bool has_format_extension(const fs::path& path) try {
+  if (!path.has_extension()) return false;
+  parse_output_format(lower_case(path.extension().string().substr(1)));
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
 
 void prepare_folder(const fs::path& folder) {
   std::error_code error;
@@ -19,15 +32,24 @@ void prepare_folder(const fs::path& folder) {
 }
 
 OutputFolder::OutputFolder(const TranscribeCommand& command, Console& console) : command_(command), console_(console) {
-  if (!command.beside_input) prepare_folder(command.folder);
+  if (command.beside_input) return;
+  const bool is_surprising =
+      command.output_stem.empty() && has_format_extension(command.folder) && !path_exists(command.folder);
+  prepare_folder(command.folder);
+  if (is_surprising) {
+    console.warn(
+        fmt::format("Created {} as a folder. -o names a file only for one input file and one --format that "
+                    "matches the extension.",
+                    command.folder.string()));
+  }
 }
 
 bool OutputFolder::can_skip(Input& input) const {
   if (input.is_stream()) return false;
-  const bool was_interrupted = is_there(journal_path(command_, input.output_stem));
+  const bool was_interrupted = path_exists(journal_path(command_, input.output_stem));
   return std::ranges::all_of(output_paths(command_, input.output_stem), [&](const fs::path& path) {
-    // choose_stems() has passed over the files of other inputs.
-    if (command_.skip_existing) return is_there(path);
+    // choose_stems() has already avoided the files that belong to other inputs.
+    if (command_.skip_existing) return path_exists(path);
     const ExistingOutput existing = input.inspect(path);
     const bool is_outdated = was_interrupted && !existing.has_same_settings && !existing.may_be_corrected();
     return existing.is_finished() && !is_outdated;
@@ -91,19 +113,19 @@ void OutputFolder::save_partial(Input& input, const Transcript& transcript) {
   const std::vector<fs::path> paths = partial_paths(command_, input.output_stem);
   const SaveOptions options = {.ends_at = transcript.duration, .max_permissions = max_permissions(input)};
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    // The journal still has the finished windows.
-    if (command_.skip_existing && is_there(paths[i])) continue;
+    // Not writing the partial file loses nothing, because the journal still holds the finished windows.
+    if (command_.skip_existing && path_exists(paths[i])) continue;
     if (write(paths[i], command_.formats[i], transcript, input, options).empty())
-      console_.warn(fmt::format("What is finished is in {}.", paths[i].string()));
+      console_.warn(fmt::format("The finished part of the transcript is in {}.", paths[i].string()));
   }
 }
 
 bool OutputFolder::must_keep(const fs::path& path, Input& input) const {
-  if (command_.skip_existing) return is_there(path);
+  if (command_.skip_existing) return path_exists(path);
   return command_.resume && input.inspect(path).may_be_corrected();
 }
 
-// All files of an input hold the same text, so each is as private as the most private one that is there.
+// All files of an input hold the same text, so each gets at most the permissions of the most private existing one.
 fs::perms OutputFolder::max_permissions(const Input& input) const {
   fs::perms common = fs::perms::all;
   for (const auto& paths : {output_paths(command_, input.output_stem), partial_paths(command_, input.output_stem)}) {
@@ -116,10 +138,11 @@ fs::perms OutputFolder::max_permissions(const Input& input) const {
   return common;
 }
 
-// It gets its permissions while it is still empty. If it cannot be made, the engine warns when it first writes there.
+// Creates the journal and restricts its permissions before it holds any text. A failure is ignored here, because the
+// engine warns when it first tries to write to the journal.
 void OutputFolder::create_journal(const Input& input) const try {
   const fs::path journal = journal_path(command_, input.output_stem);
-  if (!is_there(journal)) write_file(journal, "");
+  if (!path_exists(journal)) write_file(journal, "");
   std::error_code ignored;
   fs::permissions(journal, fs::status(journal, ignored).permissions() & max_permissions(input), ignored);
 } catch (const Error&) {

@@ -20,16 +20,18 @@ class OutputFolder {
 
   // Whether --skip-existing or --resume has nothing to do for this input.
   bool can_skip(Input& input) const;
-  // Makes the input's subfolders.
+  // Creates the subfolders for the input's outputs.
   void prepare(const Input& input);
-  // Call it once the model has loaded. If this run is to replace outputs that were made with other flags, an empty
-  // journal tells a later --resume that it has not done so yet.
+  // Call this once the model has loaded. If this run will replace outputs that were made with other flags, this creates
+  // an empty journal. The journal tells a later --resume that those outputs have not been replaced yet.
   void mark_pending(const Input& input) const;
-  // Where the finished windows are kept until save() succeeds. Unless the run resumes, an earlier run's are forgotten:
-  // only now, so that a run that never starts loses nothing. Any thread may call it.
+  // Returns the path of the journal, which holds the finished windows until save() succeeds. Without --resume, the
+  // journal of an earlier run is emptied. That happens only here, so that a run that fails to start loses nothing. Any
+  // thread may call this.
   std::filesystem::path begin_journal(const Input& input) const;
 
-  // Both report a file that cannot be written, and go on with the next. save() returns the last such error, if any.
+  // Both functions report a file that cannot be written, and continue with the next file. save() returns the last such
+  // error, or an empty string.
   std::string save(Input& input, const Transcript& transcript);
   void save_partial(Input& input, const Transcript& transcript);
 

@@ -14,20 +14,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Of a name's 255 bytes, this leaves room for "-99999.partial.json".
+// A file name may have 255 bytes. This limit leaves room for the suffix "-99999.partial.json".
 constexpr std::size_t kMaxStemBytes = 236;
 
 Stem shortened(const Stem& path) {
   std::string stem = path.filename().string();
   std::size_t size = std::min(stem.size(), kMaxStemBytes);
-  while (size > 0 && (static_cast<unsigned char>(stem[size]) & 0xc0) == 0x80) --size;  // Inside a character.
+  // Do not cut inside a UTF-8 character.
+  while (size > 0 && (static_cast<unsigned char>(stem[size]) & 0xc0) == 0x80) --size;
   stem.resize(size);
   return path.parent_path() / stem;
 }
 
 Stem numbered(const Stem& stem, int number) { return fmt::format("{}-{}", stem.string(), number); }
 
-// Equal for all spellings of one place in a folder. Ignores ASCII case, as memory cards and network drives do.
+// Returns a key that is equal for all paths to the same folder entry. It ignores ASCII case, as memory cards and
+// network drives do.
 std::string identity(const fs::path& path) {
   std::error_code ignored;
   const fs::path folder = fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
@@ -57,7 +59,8 @@ class StemChooser {
     }
   }
 
-  // Each round is finished for all inputs before the next, so that a numbered stem never displaces "talk-2.mp3".
+  // Assigns stems in three rounds: the stems of an earlier run, the inputs' own stems, and numbered stems. Each round
+  // covers all inputs before the next begins, so that a numbered stem never takes the name of an input "talk-2.mp3".
   std::vector<Stem> choose() {
     std::vector<Stem> stems(inputs_.size());
     const auto round = [&](const auto& propose) {
@@ -86,34 +89,34 @@ class StemChooser {
     return found == own_stems_.end() ? 0 : found->second;
   }
 
-  // Whether several inputs want this stem, or it is a number that one of several may have had.
-  bool is_contested(const Stem& own) const {
+  // Whether several inputs have this stem, or it looks like the numbered form of a stem that several inputs have.
+  bool is_ambiguous(const Stem& own) const {
     const std::string name = own.string();
     const std::size_t dash = name.find_last_not_of("0123456789");
     const bool is_number = dash != std::string::npos && dash > 0 && dash + 1 < name.size() && name[dash] == '-';
     return inputs_named(own) > 1 || (is_number && inputs_named(name.substr(0, dash)) > 1);
   }
 
-  bool has_outputs(const Stem& stem) const { return std::ranges::any_of(output_paths(command_, stem), is_there); }
+  bool has_outputs(const Stem& stem) const { return std::ranges::any_of(output_paths(command_, stem), path_exists); }
 
   bool has_output_from(ExistingOutput::Origin origin, const Stem& stem, Input& input) const {
     return std::ranges::any_of(output_paths(command_, stem),
                                [&](const fs::path& path) { return input.inspect(path).origin == origin; });
   }
 
-  // The stem, its own or a numbered one, under which an earlier run left this input's work. Empty if there is none.
+  // Returns the stem, plain or numbered, under which an earlier run saved this input's work. Empty if there is none.
   Stem stem_of_earlier_run(Input& input, const Stem& own) const {
     std::vector<Stem> candidates = {own};
     for (int number = 2;; ++number) {
       const Stem stem = numbered(own, number);
       if (inputs_named(stem) > 0) continue;
-      if (!has_outputs(stem) && !is_there(journal_path(command_, stem))) break;
+      if (!has_outputs(stem) && !path_exists(journal_path(command_, stem))) break;
       candidates.push_back(stem);
     }
-    // Beside its input, the run that stopped may have taken a number to spare a file.
-    if (command_.beside_input && command_.resume && !is_contested(own)) {
+    // With --beside-input, the interrupted run may have chosen a numbered stem to avoid an existing file.
+    if (command_.beside_input && command_.resume && !is_ambiguous(own)) {
       for (const Stem& stem : candidates) {
-        if (is_there(journal_path(command_, stem))) return stem;
+        if (path_exists(journal_path(command_, stem))) return stem;
       }
     }
     if (!has_outputs(own)) return {};
@@ -123,16 +126,16 @@ class StemChooser {
     return {};
   }
 
-  // Whether the stem has files that this input may neither replace nor take for its own.
+  // Whether files with this stem exist that this input may neither replace nor treat as its own outputs.
   bool is_occupied(const Stem& stem, Input& input) const {
     if (command_.skip_existing) {
       if (input.is_stream()) return has_outputs(stem);
-      return is_there(input.path()) && has_output_from(ExistingOutput::Origin::other_sound, stem, input);
+      return path_exists(input.path()) && has_output_from(ExistingOutput::Origin::other_sound, stem, input);
     }
-    // Among the inputs, a file of that name may be anybody's.
+    // In the inputs' own folder, an existing file of that name may have come from anywhere.
     if (!command_.beside_input || command_.resume || command_.overwrite) return false;
-    return has_outputs(stem) ||
-           (std::ranges::any_of(partial_paths(command_, stem), is_there) && !is_there(journal_path(command_, stem)));
+    return has_outputs(stem) || (std::ranges::any_of(partial_paths(command_, stem), path_exists) &&
+                                 !path_exists(journal_path(command_, stem)));
   }
 
   bool claim(const Stem& stem, Input& input) {
@@ -143,7 +146,7 @@ class StemChooser {
         if (taken_.contains(*wanted.insert(identity(path)).first) || fs::is_directory(path, ignored)) return false;
       }
     }
-    input.has_ambiguous_stem = stem != shortened(input.output_stem) || is_contested(stem);
+    input.has_ambiguous_stem = stem != shortened(input.output_stem) || is_ambiguous(stem);
     if (is_occupied(stem, input)) return false;
     taken_.merge(wanted);
     return true;
@@ -151,8 +154,8 @@ class StemChooser {
 
   const TranscribeCommand& command_;
   std::vector<Input>& inputs_;
-  std::map<std::string, int> own_stems_;  // How many inputs have each, by its identity.
-  std::set<std::string> taken_;           // The identities of the files that no further input may write.
+  std::map<std::string, int> own_stems_;  // The number of inputs with each stem, keyed by identity().
+  std::set<std::string> taken_;           // The identity() of each file that no further input may write.
 };
 
 }  // namespace
@@ -169,7 +172,7 @@ fs::path journal_path(const TranscribeCommand& command, const Stem& stem) {
   return command.folder / stem.parent_path() / fmt::format(".{}.journal", stem.filename().string());
 }
 
-bool is_there(const fs::path& path) {
+bool path_exists(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
 }

@@ -10,7 +10,7 @@
 namespace fluister::cli {
 namespace {
 
-// True for an empty file too.
+// Whether the file starts as a status file does, or is empty.
 bool starts_like_status(const std::string& path) {
   constexpr std::string_view kStart = R"({"input":)";
   std::string start(kStart.size(), '\0');
@@ -23,10 +23,11 @@ bool starts_like_status(const std::string& path) {
 
 StatusLog::StatusLog(std::string path, Console& console) : path_(std::move(path)), console_(console) {
   if (path_.empty() || path_ == "-") return;
-  // It could be an input, if the flag's value was forgotten, or a transcript in JSON.
+  // Never overwrite another kind of file. It could be a JSON transcript, or an input if the user forgot the flag's
+  // value.
   std::error_code ignored;
   if (std::filesystem::is_regular_file(path_, ignored) && !starts_like_status(path_)) {
-    fail_file("{} is there already, and is no status file. Give --status another name.", path_);
+    fail_file("{} already exists and is not a status file. Give --status another name.", path_);
   }
   file_.open(path_, std::ios::binary);
   if (!file_) fail_file("{}", write_failure());

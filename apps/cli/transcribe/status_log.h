@@ -20,10 +20,10 @@ struct InputStatus {
   const Transcript* transcript = nullptr;
 };
 
-// A line of JSON for each input, as soon as its fate is known.
+// Writes the file of --status: one line of JSON for each input, as soon as its outcome is known.
 class StatusLog {
  public:
-  // `path` is a file, "-" for standard output, or empty for nowhere.
+  // `path` is a file, "-" for standard output, or empty to write nothing.
   StatusLog(std::string path, Console& console);
 
   void add(const InputStatus& status);

@@ -21,15 +21,15 @@
 namespace fluister::cli {
 namespace {
 
-using Fate = InputStatus::Kind;
+using Status = InputStatus::Kind;
 
-// Follows the jobs in the order of the inputs.
+// Runs a job for each input, and reports the results in the order of the inputs.
 class Transcriptions {
  public:
-  // Does all that can fail before the model is needed.
+  // Does every check that needs no model, so that mistakes are reported before a download.
   Transcriptions(const TranscribeCommand& command, Console& console)
       : command_(command), console_(console), inputs_(list_inputs(command, console)), has_many_(inputs_.size() > 1) {
-    refuse_what_cannot_work();
+    check_flags_against_inputs();
     if (command.destination == Destination::folder) {
       folder_.emplace(command, console);
       if (command.skip_existing || command.resume) console.begin({.label = "Looking for finished inputs"});
@@ -38,23 +38,24 @@ class Transcriptions {
     status_.emplace(command.status, console);
     if (command.skip_existing || command.resume) skip_complete_inputs();
     inputs_ = check_inputs(std::move(inputs_), console,
-                           [&](const Input& input, std::string_view message) { give_up(input, message); });
+                           [&](const Input& input, std::string_view message) { report_failure(input, message); });
     if (interruption().requested()) {
-      for (const Input& input : std::exchange(inputs_, {})) status_->add({input.name(), Fate::interrupted});
+      for (const Input& input : std::exchange(inputs_, {})) status_->add({input.name(), Status::interrupted});
     }
     if (folder_) std::erase_if(inputs_, [&](const Input& input) { return !prepare_outputs(input); });
   }
 
   bool has_work() const { return !inputs_.empty(); }
+  bool has_results() const { return finished_ > 0; }
 
   void log_failure_to_start(const Error& error) {
     for (const Input& input : inputs_) {
-      status_->add(error.kind() == ErrorKind::cancelled ? InputStatus{input.name(), Fate::interrupted}
-                                                        : InputStatus{input.name(), Fate::failed, error.what()});
+      status_->add(error.kind() == ErrorKind::cancelled ? InputStatus{input.name(), Status::interrupted}
+                                                        : InputStatus{input.name(), Status::failed, error.what()});
     }
   }
 
-  // A failure that ends the run is thrown only after the work of the other jobs is kept.
+  // A failure that ends the run is thrown only after the finished work of the other jobs has been saved.
   void run(const Model& model) {
     const Clock::time_point start = Clock::now();
     for (const Input& input : inputs_) {
@@ -62,20 +63,20 @@ class Transcriptions {
     }
     JobQueue queue(plan_jobs(model));
     std::size_t job = 0;
-    for (; has_reader() && queue.has_job(); ++job) follow(inputs_[job], queue, model);
-    for (; job < inputs_.size(); ++job) status_->add({inputs_[job].name(), Fate::interrupted});
+    for (; has_working_output() && queue.has_job(); ++job) report_job(inputs_[job], queue, model);
+    for (; job < inputs_.size(); ++job) status_->add({inputs_[job].name(), Status::interrupted});
     if (failure_) std::rethrow_exception(failure_);
-    if (inputs_.size() == 1 || finished_ == 0 || !has_reader() || interruption().requested()) return;
+    if (inputs_.size() == 1 || finished_ == 0 || !has_working_output() || interruption().requested()) return;
     console_.note(fmt::format("In all, {} input{}: {}", finished_, finished_ == 1 ? "" : "s",
                               describe_work(audio_seconds_, seconds_between(start, Clock::now()))));
   }
 
  private:
-  bool has_reader() const { return folder_ || !console_.output_failed(); }
+  bool has_working_output() const { return folder_ || !console_.output_failed(); }
 
-  void give_up(const Input& input, std::string_view message) {
+  void report_failure(const Input& input, std::string_view message) {
     console_.error(message);
-    status_->add({input.name(), Fate::failed, std::string(message)});
+    status_->add({input.name(), Status::failed, std::string(message)});
   }
 
   bool prepare_outputs(const Input& input) {
@@ -83,12 +84,12 @@ class Transcriptions {
       folder_->prepare(input);
       return true;
     } catch (const Error& error) {
-      give_up(input, error.what());
+      report_failure(input, error.what());
       return false;
     }
   }
 
-  void refuse_what_cannot_work() const {
+  void check_flags_against_inputs() const {
     const OutputFormat format = command_.formats.front();
     if (command_.destination == Destination::standard_output && has_many_ && format != OutputFormat::txt &&
         format != OutputFormat::json) {
@@ -108,15 +109,14 @@ class Transcriptions {
     for (Input& input : inputs_) {
       if (folder_->can_skip(input)) {
         status_->add(
-            {.input = input.name(), .kind = Fate::skipped, .outputs = output_paths(command_, input.output_stem)});
+            {.input = input.name(), .kind = Status::skipped, .outputs = output_paths(command_, input.output_stem)});
       } else {
         left.push_back(std::move(input));
       }
     }
     const std::size_t count = inputs_.size() - left.size();
     inputs_ = std::move(left);
-    if (count > 0)
-      console_.note(fmt::format("Skipping {} input{} whose files are there", count, count == 1 ? "" : "s"));
+    if (count > 0) console_.note(fmt::format("Skipping {} input{} whose outputs exist", count, count == 1 ? "" : "s"));
   }
 
   JobQueue::Plan plan_jobs(const Model& model) {
@@ -130,21 +130,21 @@ class Transcriptions {
     };
     return {.job_count = inputs_.size(),
             .run = run_one,
-            // While one batch is decoded, the next is read.
-            .most_running = 2 * batch,
+            // Twice the batch size, so that the next batch is read while one is decoded.
+            .max_running = 2 * batch,
             .may_start_early = [this, batch, one_window_each](std::size_t job, std::size_t running) {
               return one_window_each && running < batch && !inputs_[job].is_stream();
             }};
   }
 
-  void follow(Input& input, JobQueue& queue, const Model& model) {
+  void report_job(Input& input, JobQueue& queue, const Model& model) {
     const std::string name = input.name();
     JobReport report(command_, console_, {input, folder_ ? &*folder_ : nullptr, has_many_, inputs_.size() == 1});
     for (auto events = queue.take_events(); !events.empty(); events = queue.take_events()) {
       for (const JobEvent& event : events) report.show(event);
-      if (has_reader()) continue;
+      if (has_working_output()) continue;
       console_.end();
-      return status_->add({name, Fate::interrupted});
+      return status_->add({name, Status::interrupted});
     }
     Transcript transcript;
     try {
@@ -154,10 +154,11 @@ class Transcriptions {
       return status_->add(handle_current_exception(name));
     }
     InputStatus status = {
-        name, transcript.is_complete() ? Fate::done : Fate::incomplete, report.finish(transcript), {}, &transcript};
-    if (!status.error.empty()) status.kind = Fate::failed;
+        name, transcript.is_complete() ? Status::done : Status::incomplete, report.finish(transcript), {}, &transcript};
+    if (!status.error.empty()) status.kind = Status::failed;
     if (status.error.empty() && folder_) status.outputs = output_paths(command_, input.output_stem);
-    input.provenance.sound = SoundDigest();  // It grows with the audio, and the run may have thousands of inputs.
+    // Free the digest: it grows with the audio, and a run may have thousands of inputs.
+    input.provenance.sound = SoundDigest();
     status_->add(status);
     ++finished_;
     audio_seconds_ += transcript.duration;
@@ -167,18 +168,18 @@ class Transcriptions {
     try {
       throw;
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::cancelled) return {name, Fate::interrupted};
+      if (error.kind() == ErrorKind::cancelled) return {name, Status::interrupted};
       const std::string message = error.what();
-      // Any other kind of failure would meet the next input too.
+      // Only audio and file errors are specific to one input. Any other error would recur, so it ends the run.
       if (error.kind() != ErrorKind::bad_audio && error.kind() != ErrorKind::file) {
         end_with_current_exception();
       } else {
         console_.error(message.find(name) != std::string::npos ? message : fmt::format("{}: {}", name, message));
       }
-      return {name, Fate::failed, message};
+      return {name, Status::failed, message};
     } catch (const std::exception& error) {
       end_with_current_exception();
-      return {name, Fate::failed, error.what()};
+      return {name, Status::failed, error.what()};
     }
   }
 
@@ -192,7 +193,7 @@ class Transcriptions {
   std::vector<Input> inputs_;
   bool has_many_;
   std::optional<OutputFolder> folder_;  // None if no files are wanted.
-  std::optional<StatusLog> status_;     // Opened after the folder is made, since it may lie there.
+  std::optional<StatusLog> status_;     // Opened after the output folder is created, since it may be in that folder.
   int finished_ = 0;
   double audio_seconds_ = 0;
   std::exception_ptr failure_;
@@ -200,7 +201,7 @@ class Transcriptions {
 
 void show_timings(const Model& model, Console& console) {
   const Timings timings = model.timings();
-  console.print_aside(format_timing_table(timings, model.measure_ceilings()) + format_decoder_counts(timings));
+  console.print_to_stderr(format_timing_table(timings, model.measure_ceilings()) + format_decoder_counts(timings));
 }
 
 }  // namespace
@@ -220,7 +221,12 @@ void run(const TranscribeCommand& command, Console& console) {
     }
   }();
   transcriptions.run(model);
-  if (command.timings && !interruption().requested()) show_timings(model, console);
+  if (interruption().requested()) return;
+  if (command.timings) show_timings(model, console);
+  if (command.destination == Destination::none && command.status.empty() && transcriptions.has_results() &&
+      !console.output_failed()) {
+    console.note("The transcript was only printed. To save it, add -f txt or -f srt, and -o DIR to choose a folder.");
+  }
 }
 
 }  // namespace fluister::cli

@@ -2,7 +2,7 @@
 
 #include <conio.h>
 #include <windows.h>
-// It needs the one before.
+// shellapi.h must be included after windows.h.
 #include <shellapi.h>
 
 #include <array>
@@ -16,11 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_wildcard(std::wstring_view path) {
-  // The mark in this prefix is none.
+  // The question mark in the long-path prefix is not a wildcard.
   return path.find_first_of(L"*?", path.starts_with(LR"(\\?\)") ? 4 : 0) != std::wstring_view::npos;
 }
 
-// MinGW's directory_iterator lists another folder if the path is long.
+// Uses the Win32 API, because MinGW's directory_iterator lists the wrong folder if the path is long.
 std::set<fs::path> visible_matches(const fs::path& folder, const fs::path& name, std::error_code& error) {
   std::set<fs::path> paths;
   WIN32_FIND_DATAW entry{};
@@ -64,7 +64,7 @@ std::set<fs::path> visible_entries(const fs::path& folder, std::error_code& erro
   return visible_matches(folder, "*", error);
 }
 
-// A program that starts us for our text hides the window, or takes a stream.
+// A program that runs fluister to read its output either hides the window or redirects a standard stream.
 bool has_own_window() {
   STARTUPINFOW start{};
   GetStartupInfoW(&start);
@@ -75,9 +75,9 @@ bool has_own_window() {
 }
 
 bool open_in_browser(const std::string& address) {
-  constexpr INT_PTR kLargestError = 32;
+  constexpr INT_PTR kMaxErrorCode = 32;
   return reinterpret_cast<INT_PTR>(ShellExecuteA(nullptr, "open", address.c_str(), nullptr, nullptr, SW_SHOWNORMAL)) >
-         kLargestError;
+         kMaxErrorCode;
 }
 
 void wait_for_key() {

@@ -7,7 +7,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-// Its onednn:gpu is tests/support/simulated_gpu.cc, which gives the very numbers that cpu does.
+// In these tests, onednn:gpu is tests/support/simulated_gpu.cc, whose results are bit-identical to cpu's.
 class MixedDevices : public CommandLine {
  protected:
   MixedDevices() {
@@ -17,7 +17,7 @@ class MixedDevices : public CommandLine {
     prelude = "export FLUISTER_MODULES=modules FLUISTER_CACHE=cache; ";
   }
 
-  // The subtitles, which have the words and their times.
+  // The returned output is the subtitles, which hold both the words and their times.
   Outcome transcribe(const std::string& settings, const std::string& flags) const {
     Outcome outcome = run(settings + " " + kQuick + "long.wav -t 1 --word-timestamps -f srt,json " + flags);
     EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
@@ -25,7 +25,7 @@ class MixedDevices : public CommandLine {
     return outcome;
   }
 
-  // Timings that no test could rely on are replaced by these.
+  // Replaces the measured speeds in the cache with these, because a test cannot rely on timings.
   void remember(const std::string& encode_speed, const std::string& decode_speed,
                 const std::string& settings = "") const {
     run(settings + " " + kQuick + "-t 1 --retest-devices word.opus");
@@ -67,7 +67,7 @@ TEST_F(MixedDevices, AWeakGpuGetsItsShareAndLosingItLosesNoWords) {
   EXPECT_THAT(run(kQuick + "-t 1 word.opus --cpu-share 0.75").errors, HasSubstr("onednn:gpu encodes 4"));
 }
 
-TEST_F(MixedDevices, AVerdictOnOtherHardwareDoesNotCount) {
+TEST_F(MixedDevices, ACachedResultForOtherHardwareIsIgnored) {
   remember("9", "9");
   run(R"(sed -i -E 's/("hardware": ")/\1Another /' cache/devices/onednn-gpu-*)");
   EXPECT_THAT(run(kQuick + "-t 1 word.opus").errors, AllOf(HasSubstr("was tested"), HasSubstr("Model tiny on cpu ")));
@@ -82,18 +82,18 @@ TEST_F(MixedDevices, LosingTheDecoderLosesNoWords) {
   EXPECT_EQ(lost.output, expected);
 }
 
-TEST_F(MixedDevices, OneThatIsNamedIsNeverReplaced) {
+TEST_F(MixedDevices, ANamedDeviceIsNeverReplaced) {
   const Outcome outcome = run("LOST_AT=3 " + kQuick + "long.wav --encoder-device onednn:gpu --decoder-device cpu");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.errors, HasSubstr("The device was lost."));
 }
 
-TEST_F(MixedDevices, AGpuWithoutRoomIsNotChosen) {
+TEST_F(MixedDevices, AGpuWithTooLittleMemoryIsNotChosen) {
   remember("9", "9", "MEMORY=1000000");
   EXPECT_THAT(run(kQuick + "-t 1 word.opus").errors, HasSubstr("Model tiny on cpu "));
 }
 
-TEST_F(MixedDevices, WhatCannotBeDoneIsRefused) {
+TEST_F(MixedDevices, ImpossibleDeviceCombinationsAreRefused) {
   for (const auto& [flags, cause] : {std::pair("--cpu-share 1.5", "from 0 to 1"),
                                      {"--encoder-device gpu", "There is no device 'gpu'"},
                                      {"--encoder-device onednn:gpu --max-memory 2G", "with two devices"},

@@ -22,7 +22,7 @@ std::string without_placement(std::string json) {
   return start == std::string::npos ? json : json.erase(start, json.find('}', start) - start);
 }
 
-// Its onednn:gpu is tests/support/faulty_device.cc, which computes what cpu does as long as it is well.
+// In these tests, onednn:gpu is tests/support/faulty_device.cc. It computes what cpu does, unless FAULT is set.
 class AutomaticDevice : public CommandLine {
  protected:
   AutomaticDevice() {
@@ -46,7 +46,7 @@ class AutomaticDevice : public CommandLine {
   }
 };
 
-TEST_F(AutomaticDevice, IsTestedDuringALongFileAndThenRemembered) {
+TEST_F(AutomaticDevice, DevicesAreTestedDuringALongFileAndTheResultIsCached) {
   const Outcome first = transcribe("", "word.opus");
   EXPECT_THAT(first.errors, AllOf(HasSubstr("Model tiny on cpu "), Not(HasSubstr(kTesting))));
   EXPECT_THAT(first.output, HasSubstr(placement("cpu", "cpu")));
@@ -61,7 +61,7 @@ TEST_F(AutomaticDevice, IsTestedDuringALongFileAndThenRemembered) {
   EXPECT_THAT(later.output, HasSubstr(placement("onednn:gpu", "onednn:gpu")));
 }
 
-TEST_F(AutomaticDevice, AVerdictHoldsOnlyForWhatWasTested) {
+TEST_F(AutomaticDevice, ACachedResultAppliesOnlyToTheTestedConditions) {
   const auto encoder = [&](const std::string& arguments) {
     const std::string json = transcribe("", "word.opus " + arguments).output;
     return json.find(R"("encode":"onednn:gpu")") != std::string::npos ? "gpu" : json.empty() ? "none" : "cpu";
@@ -69,9 +69,9 @@ TEST_F(AutomaticDevice, AVerdictHoldsOnlyForWhatWasTested) {
   EXPECT_STREQ(encoder("-t 2 --retest-devices"), "gpu");
   EXPECT_STREQ(encoder("-t 1"), "cpu");
   EXPECT_STREQ(encoder("-t 2 --device cpu"), "cpu");
-  run("cp -a cache/devices verdicts && truncate -s 50 cache/devices/*");
+  run("cp -a cache/devices results && truncate -s 50 cache/devices/*");
   EXPECT_STREQ(encoder("-t 2"), "cpu");
-  run("cp -a verdicts/* cache/devices/");
+  run("cp -a results/* cache/devices/");
   EXPECT_STREQ(encoder("-t 2"), "gpu");
   EXPECT_STREQ(encoder("-t 2 --max-memory 2G"), "cpu");
   run("touch -d yesterday modules/*");
@@ -81,7 +81,7 @@ TEST_F(AutomaticDevice, AVerdictHoldsOnlyForWhatWasTested) {
 TEST_F(AutomaticDevice, EachGraphGoesToItsFastestDevice) {
   const Outcome mixed = transcribe("FAST=encode", "--retest-devices --verbose $CLIPS/sample.opus");
   EXPECT_THAT(mixed.errors, AllOf(HasSubstr("encodes on onednn:gpu "), HasSubstr("decodes on cpu "),
-                                  HasSubstr("Left out onednn:cpu")));
+                                  HasSubstr("auto: skipping onednn:cpu")));
   EXPECT_THAT(mixed.output, HasSubstr(placement("onednn:gpu", "cpu")));
   expect_the_text_of_cpu(mixed, "$CLIPS/sample.opus");
 
@@ -91,7 +91,7 @@ TEST_F(AutomaticDevice, EachGraphGoesToItsFastestDevice) {
   expect_the_text_of_cpu(lost, "--padding full --merging off $CLIPS/list.opus");
 }
 
-TEST_F(AutomaticDevice, CtrlCDuringATestCondemnsNothing) {
+TEST_F(AutomaticDevice, CtrlCDuringATestDoesNotMarkTheDeviceFaulty) {
   Shell shell(folder.path(), with("FAULT=hang") + "exec " + kQuick + "--retest-devices word.opus");
   ASSERT_TRUE(shell.wait_until([&] { return std::filesystem::exists(folder / "cache/devices"); }));
   shell.send(SIGINT);
@@ -99,14 +99,14 @@ TEST_F(AutomaticDevice, CtrlCDuringATestCondemnsNothing) {
   EXPECT_THAT(transcribe("", "--verbose word.opus").errors, HasSubstr("onednn:gpu has not been tested yet"));
 }
 
-TEST_F(AutomaticDevice, AHelperThatIsKilledCondemnsNothing) {
+TEST_F(AutomaticDevice, AKilledHelperDoesNotMarkTheDeviceFaulty) {
   const Outcome outcome = transcribe("FAULT=killed", "--retest-devices word.opus");
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_THAT(outcome.errors, HasSubstr("No verdict on onednn:gpu for now"));
+  EXPECT_THAT(outcome.errors, HasSubstr("Could not test onednn:gpu in this run"));
   EXPECT_THAT(transcribe("", "--verbose word.opus").errors, HasSubstr("onednn:gpu has not been tested yet"));
 }
 
-TEST_F(AutomaticDevice, OneThatIsNamedIsNeverReplaced) {
+TEST_F(AutomaticDevice, ANamedDeviceIsNeverReplaced) {
   for (const auto& [settings, cause] : {std::pair("FAULT=vanish RUNS=8", "The device was lost."),
                                         {"FAULT=nan RUNS=8", "not finite"},
                                         {"FAULT=memory", "Out of memory"},
@@ -119,7 +119,7 @@ TEST_F(AutomaticDevice, OneThatIsNamedIsNeverReplaced) {
 }
 
 TEST_F(AutomaticDevice, ACrashIsListedAsTheCause) {
-  const Outcome outcome = run(with("FAULT='crash at start'") + "fluister devices");
+  const Outcome outcome = run(with("FAULT='crash at start'") + "fluister devices --verbose");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.output, HasSubstr("unusable  onednn:gpu: onednn:gpu crashed (Segmentation fault)"));
 }
@@ -136,7 +136,7 @@ void PrintTo(const Fault& fault, std::ostream* stream) { *stream << fault.name; 
 
 class FaultyDevice : public AutomaticDevice, public testing::WithParamInterface<Fault> {};
 
-TEST_P(FaultyDevice, CostsAMessageButNoTextAndFailsVerify) {
+TEST_P(FaultyDevice, IsReportedLosesNoTextAndFailsVerify) {
   const auto [name, message, clip, flags, verify_flags] = GetParam();
   const std::string setting = fmt::format("FAULT={}", name);
   const Outcome outcome = transcribe(setting, fmt::format("--retest-devices {} {}", flags, clip));
@@ -147,7 +147,7 @@ TEST_P(FaultyDevice, CostsAMessageButNoTextAndFailsVerify) {
   const Outcome verified =
       run(with(setting) + fmt::format("fluister verify --device onednn:gpu {} {}", flags, verify_flags));
   EXPECT_EQ(verified.exit_code, 1);
-  EXPECT_THAT(verified.output, HasSubstr("MISS"));
+  EXPECT_THAT(verified.output, HasSubstr("FAIL"));
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -14,7 +14,7 @@ class OnnxCommandLine : public CommandLine {
     prelude = "WHEEL='" FLUISTER_TEST_ONNXRUNTIME R"('; export FLUISTER_ONNXRUNTIME="$WHEEL/onnxruntime/capi"; )";
   }
 
-  // With no Python on the PATH but that under "python".
+  // The only Python on the PATH is the one in the folder "python".
   const std::string searching =
       R"sh(unset FLUISTER_ONNXRUNTIME; FLUISTER_CACHE="$PWD/it's" PATH="$PWD/python/bin" "$(command -v fluister)" )sh";
 };
@@ -42,17 +42,17 @@ TEST_F(OnnxCommandLine, GivesTheWordsOfCpuAtEachPrecision) {
 }
 
 TEST_F(OnnxCommandLine, SaysWhatIsMissingAndFindsItOnceItIsInstalled) {
-  const std::string missing = run(searching + "devices").output;
+  const std::string missing = run(searching + "devices --verbose").output;
   EXPECT_THAT(
       missing,
-      ContainsRegex(R"(qnn: ONNX Runtime .* is missing.* pip install .*it'\\''s/onnx' onnxruntime onnxruntime-qnn)"));
+      ContainsRegex(R"(qnn: ONNX Runtime is missing.* pip install .*it'\\''s/onnx' onnxruntime onnxruntime-qnn)"));
 
   for (const std::string packages : {"it's/onnx", "python/lib/python3.99/site-packages"}) {
     std::filesystem::create_directories(folder / "python/bin");
     std::filesystem::create_directories(folder / packages);
     std::filesystem::create_directory_symlink(FLUISTER_TEST_ONNXRUNTIME "/onnxruntime",
                                               folder / packages / "onnxruntime");
-    EXPECT_THAT(run(searching + "devices").output,
+    EXPECT_THAT(run(searching + "devices --verbose").output,
                 AllOf(HasSubstr("usable    onnx:cpu"),
                       HasSubstr("qnn: Its provider (libonnxruntime_providers_qnn.so) is missing")))
         << packages;
@@ -77,10 +77,10 @@ TEST_F(OnnxCommandLine, WrongFilesAreNamed) {
   }
 }
 
-TEST_F(OnnxCommandLine, AutoLeavesOutItsFloatsOnTheCpu) {
-  const Outcome outcome = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices word.opus");
+TEST_F(OnnxCommandLine, AutoSkipsOnnxFloat32OnTheCpu) {
+  const Outcome outcome = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices --verbose word.opus");
   EXPECT_THAT(outcome.output, HasSubstr("Yes"));
-  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("Left out onnx:cpu"), Not(HasSubstr("warning"))));
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("auto: skipping onnx:cpu"), Not(HasSubstr("warning"))));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "backends/providers/matrix_provider.h"
 
-// Stands in for the module of cpu:openblas, with the fault that FAULT names.
+// A fake module for cpu:openblas, which has the fault that the variable FAULT names.
 namespace {
 
 void multiply(const fluister::ProvidedProduct<float, float>& product) {
@@ -18,7 +18,7 @@ void multiply(const fluister::ProvidedProduct<float, float>& product) {
       product.out[row * product.out_stride + column] += static_cast<float>(sum);
     }
   }
-  // The self-check has no product this deep.
+  // The self-check has no matmul this deep, so only `verify` finds this fault.
   if (fault == "deep" && product.depth > 4096) product.out[0] = std::numeric_limits<float>::quiet_NaN();
   if (fault == "always") product.out[0] += 1;
 }

@@ -25,9 +25,9 @@ TEST_F(Devices, AreListedWithWhatTheyRunOn) {
               AllOf(StartsWith(R"({"devices":[{"name":"cpu",)"), HasSubstr(R"("usable":true,"reason":null})")));
 }
 
-TEST_F(Devices, OneThatCannotBeUsedHasACauseAndACure) {
+TEST_F(Devices, AnUnusableDeviceIsListedWithACauseAndAFix) {
   folder.write("fluister-ruy.so", std::string(1000, 'x'));
-  const Outcome listed = run("FLUISTER_MODULES=. fluister devices");
+  const Outcome listed = run("FLUISTER_MODULES=. fluister devices --verbose");
   EXPECT_EQ(listed.exit_code, 0);
   EXPECT_THAT(listed.output, AllOf(ContainsRegex("unusable  cpu:openblas: [^\n]*is missing[^\n]*libopenblas-dev"),
                                    ContainsRegex("unusable  cpu:ruy: Cannot load[^\n]*libruy-dev")));
@@ -35,7 +35,7 @@ TEST_F(Devices, OneThatCannotBeUsedHasACauseAndACure) {
               HasSubstr(R"({"name":"cpu:openblas","usable":false,"reason":"The cpu:openblas device computes wrongly)"));
 }
 
-TEST_F(Devices, OneThatIsAskedForIsUsedOrTheRunFails) {
+TEST_F(Devices, ANamedDeviceIsUsedOrTheRunFails) {
   for (const auto& [command, cause] :
        {std::pair<std::string, std::string>("FLUISTER_MODULES=. fluister word.opus", "is missing"),
         {"FLUISTER_MODULES=. fluister verify", "is missing"},
@@ -64,16 +64,16 @@ TEST_F(Devices, OneDnnTranscribesAndItsOwnLogShowsIt) {
   EXPECT_THAT(outcome.output, AllOf(HasSubstr("oc51865"), HasSubstr("softmax")));
 }
 
-TEST_F(Devices, AGpuWithoutADriverIsRefusedWithACure) {
+TEST_F(Devices, AGpuWithoutADriverIsRefusedWithAFix) {
   const Outcome outcome = run("OCL_ICD_VENDORS=none fluister --device onednn:gpu word.opus");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.errors, ContainsRegex("intel-opencl-icd|group 'render'|without its OpenCL runtime"));
 }
 
-TEST_F(Devices, TheRealOnesSurviveTheirTrial) {
+TEST_F(Devices, TheRealLibrariesPassTheDeviceBenchmark) {
   const Outcome outcome = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices --verbose word.opus");
   EXPECT_THAT(outcome.output, HasSubstr("Yes"));
-  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("auto: onednn:cpu encodes "), HasSubstr("Left out cpu:openblas"),
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr("auto: onednn:cpu encodes "), HasSubstr("auto: skipping cpu:openblas"),
                                     Not(HasSubstr("warning"))));
 }
 
@@ -83,7 +83,7 @@ TEST_F(Devices, AllThatStartPassVerify) {
   EXPECT_THAT(outcome.output,
               AllOf(HasSubstr("checks passed on cpu.\n"), HasSubstr("checks passed on cpu:openblas.\n"),
                     HasSubstr("checks passed on onednn:cpu.\n"), HasSubstr("weights in q4_K"),
-                    HasSubstr("| project, decode"), HasSubstr("the words of a built-in clip"), Not(HasSubstr("MISS"))));
+                    HasSubstr("| project, decode"), HasSubstr("the words of a built-in clip"), Not(HasSubstr("FAIL"))));
 }
 
 TEST_F(Devices, VerifyFindsAFaultThatTheSelfCheckMisses) {
@@ -91,7 +91,7 @@ TEST_F(Devices, VerifyFindsAFaultThatTheSelfCheckMisses) {
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.output, HasSubstr(R"("name":"7 x 5120 x 40","error":null)"));
   EXPECT_EQ(count_of(R"("passed":false)", outcome.output), 3) << "the case, the device and the whole";
-  EXPECT_THAT(outcome.errors, HasSubstr("Checks that missed: 1."));
+  EXPECT_THAT(outcome.errors, HasSubstr("Failed checks: 1."));
 }
 
 TEST_F(Devices, OpsAreTimedSideBySide) {
@@ -106,7 +106,7 @@ TEST_F(Devices, OpsAreTimedSideBySide) {
 TEST_F(Devices, EveryOpCanBeTimed) {
   const Outcome outcome = run("FLUISTER_MODULES=. fluister bench op --json");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
-  EXPECT_THAT(outcome.errors, HasSubstr("Left out cpu:openblas"));
+  EXPECT_THAT(outcome.errors, HasSubstr("Skipped cpu:openblas, cpu:ruy"));
   for (const std::string op : {"conv1d", "embed", "layer_norm", "linear", "attention", "store", "take_rows"}) {
     EXPECT_THAT(outcome.output, HasSubstr(R"({"op":")" + op + '"'));
   }

@@ -15,7 +15,7 @@ const std::string kPlain =
     " --device-option products=plain-64x8 --device-option attention=plain-16x4 "
     "--device-option steps=plain-64 --device-option speed=5000 ";
 
-// On whichever driver is installed.
+// These tests run on whichever driver is installed.
 class GpuCommandLine : public CommandLine, public testing::WithParamInterface<std::string> {
  protected:
   GpuCommandLine() { prelude = "unset VK_ICD_FILENAMES OCL_ICD_VENDORS; "; }
@@ -39,7 +39,7 @@ TEST_P(GpuCommandLine, GivesTheWordsOfCpuAloneAndInBothDirections) {
   }
 }
 
-TEST_P(GpuCommandLine, ClipsInOneBatchComeOutAsTheyDoAlone) {
+TEST_P(GpuCommandLine, BatchingDoesNotChangeAClipsResult) {
   const std::string command = "fluister -m tiny -l en -f json --word-timestamps --device " + gpu + kPlain;
   run(command + "word.opus -o alone");
   const Outcome outcome =
@@ -51,7 +51,7 @@ TEST_P(GpuCommandLine, ClipsInOneBatchComeOutAsTheyDoAlone) {
 
 TEST_P(GpuCommandLine, AnotherVariantPreparesItsOwnWeights) {
   Dimensions dimensions = kMiniatureDimensions;
-  dimensions.decoder.positions = 16;  // Keeps the nonsense short.
+  dimensions.decoder.positions = 16;  // Keeps the random model's output short.
   write_test_model(random_checkpoint(dimensions), folder / "model.bin");
   const std::string command =
       "FLUISTER_CACHE=cache fluister -m model.bin -l en --beam-size 1 word.opus --device " + gpu + kPlain;
@@ -68,10 +68,11 @@ TEST_P(GpuCommandLine, IsListedWithItsVariants) {
 
 TEST_P(GpuCommandLine, WithoutADriverAutoUsesCpuAndSaysWhy) {
   prelude.clear();
-  const Outcome automatic = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices word.opus");
+  const Outcome automatic = run("FLUISTER_CACHE=cache " + kQuick + "--retest-devices --verbose word.opus");
   EXPECT_THAT(automatic.output, HasSubstr("Yes"));
   EXPECT_THAT(automatic.errors, HasSubstr("Model tiny on cpu"));
-  EXPECT_THAT(automatic.errors, AllOf(ContainsRegex("Left out " + gpu + ": [^\n]*driver"), Not(HasSubstr("warning"))));
+  EXPECT_THAT(automatic.errors,
+              AllOf(ContainsRegex("auto: skipping " + gpu + ": [^\n]*driver"), Not(HasSubstr("warning"))));
   const Outcome named = run(kQuick + "word.opus --device " + gpu);
   EXPECT_EQ(named.exit_code, 1);
   EXPECT_THAT(named.errors, HasSubstr("Debian: "));
@@ -79,13 +80,14 @@ TEST_P(GpuCommandLine, WithoutADriverAutoUsesCpuAndSaysWhy) {
 
 TEST_P(GpuCommandLine, WithoutALoaderAutoUsesCpuAndSaysWhy) {
   if (gpu == "opencl") GTEST_SKIP() << "Debian's FFmpeg does not start without that loader.";
-  // The search for a library ends at a file of its name, even an empty one.
+  // The dynamic loader stops searching at the first file with the library's name, even an empty one.
   prelude = "mkdir lib; touch lib/libvulkan.so lib/libvulkan.so.1; ";
-  const Outcome outcome = run("LD_LIBRARY_PATH=$PWD/lib FLUISTER_CACHE=cache " + kQuick + "--retest-devices word.opus");
+  const Outcome outcome =
+      run("LD_LIBRARY_PATH=$PWD/lib FLUISTER_CACHE=cache " + kQuick + "--retest-devices --verbose word.opus");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.output, HasSubstr("Yes"));
   EXPECT_THAT(outcome.errors,
-              AllOf(HasSubstr("Model tiny on cpu"), ContainsRegex("Left out " + gpu + ": [^\n]*loader")));
+              AllOf(HasSubstr("Model tiny on cpu"), ContainsRegex("auto: skipping " + gpu + ": [^\n]*loader")));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, GpuCommandLine, testing::Values(FLUISTER_GPU_APIS),
