@@ -177,7 +177,7 @@ TEST_F(CommandLine, FlagsThatCannotWorkTogetherAreRefused) {
                                      {"--grammar word.opus", "not UTF-8"},
                                      {"--suppress-regex '('", "regular expression"},
                                      {"--language-per-window", "Choose one"},
-                                     {"--status word.opus", "no status file"}}) {
+                                     {"--status word.opus", "not a status file"}}) {
     const Outcome outcome = run(kQuick + "word.opus " + flags);
     EXPECT_NE(outcome.exit_code, 0) << flags;
     EXPECT_THAT(outcome.errors, HasSubstr(cause));

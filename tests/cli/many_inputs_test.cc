@@ -48,7 +48,8 @@ TEST_F(CommandLine, SeveralInputsReportOnlyTheOverallSpeed) {
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.output, ContainsRegex("word.opus <==\n.*Detected.*Yes.*word.opus: 0.5 s of audio\n"
                                             "==> .*Detected.*bread.*sample.opus: 9.5 s of audio\n"
-                                            "In all, 2 inputs: 10.0 s of audio in [^\n]*x real time\n$"));
+                                            "In all, 2 inputs: 10.0 s of audio in [^\n]*x real time\n"
+                                            "The transcript was only printed"));
 }
 
 TEST_F(CommandLine, FewOfManyInputsAreOpenAtOnce) {
