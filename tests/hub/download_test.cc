@@ -186,10 +186,10 @@ TEST_F(ExpiredToken, ATokenThatTheCallerSetIsNeverDropped) {
 }
 
 TEST_F(Hub, HttpErrorsNameTheirFix) {
-  for (const auto& [status, cure] :
+  for (const auto& [status, fix] :
        {std::pair(401, "HF_TOKEN"), {404, "Check the id"}, {429, "Wait"}, {503, "Try again later"}}) {
     repository.status = status;
-    EXPECT_THAT(resolving(), throws_error(ErrorKind::network, cure));
+    EXPECT_THAT(resolving(), throws_error(ErrorKind::network, fix));
   }
   repository.status = 401;
   options.token = "made-up";
