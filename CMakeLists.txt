@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(fluister VERSION 0.1.0 DESCRIPTION "Whisper speech-to-text for the hardware most people own" LANGUAGES CXX)
-# The one that the stand-ins follow, and report.
+# The version whose behaviour the drop-in replacements follow, and which they report.
 set(whisper_cpp_version 1.9.3)
 
 option(FLUISTER_TESTS "Build the tests" OFF)

@@ -18,7 +18,7 @@ struct whisper_vad_segments {
 
 namespace {
 
-float border(whisper_vad_segments* segments, int index, double TimeRange::*field) {
+float boundary(whisper_vad_segments* segments, int index, double TimeRange::*field) {
   return or_else(0.0f, [&] { return static_cast<float>(ticks(required(segments, "list").ranges.at(index).*field)); });
 }
 
@@ -101,11 +101,11 @@ int whisper_vad_segments_n_segments(whisper_vad_segments* segments) {
 }
 
 float whisper_vad_segments_get_segment_t0(whisper_vad_segments* segments, int index) {
-  return border(segments, index, &TimeRange::start);
+  return boundary(segments, index, &TimeRange::start);
 }
 
 float whisper_vad_segments_get_segment_t1(whisper_vad_segments* segments, int index) {
-  return border(segments, index, &TimeRange::end);
+  return boundary(segments, index, &TimeRange::end);
 }
 
 void whisper_vad_free_segments(whisper_vad_segments* segments) { delete segments; }

@@ -19,40 +19,40 @@ std::vector<float> speech_with(int frames, std::initializer_list<std::pair<int, 
   return speech;
 }
 
-TEST(WindowBorders, OnlyALongSilenceAtTheStartIsSkipped) {
+TEST(WindowBoundaries, OnlyALongSilenceAtTheStartIsSkipped) {
   EXPECT_THAT(find_start(speech_with(500, {{0, 100}}), false), testing::FieldsAre(0, true));
   EXPECT_THAT(find_start(speech_with(500, {{0, 101}}), false), testing::FieldsAre(71, true));
   EXPECT_THAT(find_start(speech_with(500, {{0, 50}}), true), testing::FieldsAre(20, true));
   EXPECT_THAT(find_start(speech_with(500, {{0, 500}}), false), testing::FieldsAre(470, false));
 }
 
-TEST(WindowBorders, AWindowEndsInItsBestLatePause) {
+TEST(WindowBoundaries, AWindowEndsInItsBestLatePause) {
   const auto speech = speech_with(kInSight, {{500, 200}, {2000, 80}, {2600, 20}, {2950, 90}});
   EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2040);
   EXPECT_EQ(find_end(speech, Boundaries::at_timestamps), kWindowFrames);
 }
 
-TEST(WindowBorders, APauseThatNoiseBreaksUpIsStillALongOne) {
+TEST(WindowBoundaries, APauseThatNoiseBreaksUpIsStillALongOne) {
   auto speech = speech_with(kInSight, {{2100, 40}, {2150, 50}, {2210, 30}, {2600, 30}});
   EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2615);
   for (const int alarm : {2140, 2200}) std::fill_n(&speech[alarm], 10, 0.25f);
   EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2175);
 }
 
-TEST(WindowBorders, WithoutAPauseItEndsWhereSpeechIsLeastSure) {
+TEST(WindowBoundaries, WithoutAPauseItEndsWhereSpeechIsLeastLikely) {
   auto speech = speech_with(kInSight, {});
   speech[100] = 0.3f;
   speech[2500] = 0.6f;
   EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2500);
 }
 
-TEST(WindowBorders, ALongPauseAtTheVeryEndSeparatesLanguages) {
+TEST(WindowBoundaries, ALongPauseAtTheVeryEndSeparatesLanguages) {
   const std::vector<float> speech = speech_with(kInSight, {{2550, 30}, {2910, 180}});
   EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2565);
   EXPECT_EQ(find_end(speech, Boundaries::at_pauses, Languages::several), 2960);
 }
 
-TEST(WindowBorders, ALongSilenceEndsAWindowAndAShortClipStaysWhole) {
+TEST(WindowBoundaries, ALongSilenceEndsAWindowAndAShortClipStaysWhole) {
   for (const Boundaries borders : {Boundaries::at_pauses, Boundaries::at_timestamps}) {
     EXPECT_EQ(find_end(speech_with(kInSight, {{300, 400}}), borders), 350);
     EXPECT_EQ(find_end(speech_with(kWindowFrames, {{300, 399}, {2000, 100}}), borders), kWindowFrames);
@@ -61,7 +61,7 @@ TEST(WindowBorders, ALongSilenceEndsAWindowAndAShortClipStaysWhole) {
   }
 }
 
-TEST(WindowBorders, EveryWindowHasSpeechAndFits) {
+TEST(WindowBoundaries, EveryWindowHasSpeechAndFits) {
   std::minstd_rand random(1);
   for (int trial = 0; trial < 300; ++trial) {
     std::vector<float> speech;
@@ -75,7 +75,7 @@ TEST(WindowBorders, EveryWindowHasSpeechAndFits) {
   }
 }
 
-TEST(WindowBorders, TheLastSpeechIsCountedWithoutPauses) {
+TEST(WindowBoundaries, TheLastSpeechIsCountedWithoutPauses) {
   const auto speech = speech_with(200, {{150, 20}, {190, 10}});
   EXPECT_EQ(start_of_last_speech(speech, 1), 189);
   EXPECT_EQ(start_of_last_speech(speech, 30), 140);

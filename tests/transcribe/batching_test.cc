@@ -30,7 +30,7 @@ void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 namespace fluister {
 namespace {
 
-TEST(Batching, AResultDependsOnNeitherThreadsNorCompany) {
+TEST(Batching, AResultDependsOnNeitherThreadsNorTheRestOfTheBatch) {
   const ModelCosts costs(open_whisper_checkpoint(resolve_model("tiny")).dimensions, usual_value_sizes(Precision::int8));
   const auto least =
       static_cast<std::uint64_t>(costs.fixed_memory() + costs.window_memory(kHypothesesPerBatchSlot)) + 1;
@@ -196,7 +196,7 @@ TEST(VoiceDetection, TimesStayOnTheFilesTimeline) {
   }
 }
 
-TEST(VoiceDetection, HearsVeryQuietSpeech) {
+TEST(VoiceDetection, FindsVeryQuietSpeech) {
   Samples clip = samples_of("sample.opus");
   for (float& sample : clip) sample *= 0.001f;
   const Transcript transcript = transcribe(tiny(), clip);

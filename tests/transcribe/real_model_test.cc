@@ -18,7 +18,7 @@ TEST(Tiny, GivesTheSamplesWordsOnEachPath) {
   }
 }
 
-TEST(Tiny, HearsASingleWord) {
+TEST(Tiny, TranscribesASingleWord) {
   EXPECT_EQ(words_of(transcribe(tiny(), "word.opus", {.language = "en", .beam_size = 1}).text), Words{"yes"});
 }
 
@@ -33,11 +33,11 @@ void expect_the_whole_list(TranscribeOptions options, const Model& model = exact
   for (std::size_t i = 1; i < published.size(); ++i) EXPECT_GE(published[i].start, published[i - 1].end);
 }
 
-TEST(Tiny, LosesAndRepeatsNothingAtBordersInPauses) { expect_the_whole_list({.padding = Padding::frozen}); }
+TEST(Tiny, LosesAndRepeatsNothingAtBoundariesInPauses) { expect_the_whole_list({.padding = Padding::frozen}); }
 
 TEST(Tiny, LosesAndRepeatsNothingWithinAStretch) { expect_the_whole_list({.stretch_windows = 3}); }
 
-TEST(Tiny, LosesAndRepeatsNothingAtBordersAtTimestamps) {
+TEST(Tiny, LosesAndRepeatsNothingAtBoundariesAtTimestamps) {
   expect_the_whole_list({.sequential = true, .voice_detection = false});
 }
 

@@ -108,7 +108,7 @@ TEST(Steering, CharactersStayWholeWhenEveryTokenIsCutOff) {
   }
 }
 
-TEST(Journal, ARerunComputesOnlyWhatIsMissingAndEndsAlike) {
+TEST(Journal, ARerunComputesOnlyWhatIsMissingAndGivesTheSameResult) {
   const TemporaryFolder folder;
   const Samples list = samples_of("list.opus");
   for (const bool sequential : {false, true}) {

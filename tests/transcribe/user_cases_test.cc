@@ -199,7 +199,7 @@ TEST(UserCase, AWindowOfAFewFramesHasOrderlyTimes) {
   }
 }
 
-TEST(UserCase, OnlyTheClipsAreHeardAndTimesAreTheFiles) {
+TEST(UserCase, OnlyTheClipsAreTranscribedAndTimesAreTheFiles) {
   Words warnings;
   const Transcript transcript = transcribe(
       tiny(), "list.opus", {.language = "en", .clips = {{4, 7}, {40, 42.8}, {90, 91}}, .on_warning = [&](auto warning) {
@@ -212,7 +212,7 @@ TEST(UserCase, OnlyTheClipsAreHeardAndTimesAreTheFiles) {
   EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("nothing from 90 s on")));
 }
 
-TEST(UserCase, ANoisyClipIsSampledAlikeEveryTime) {
+TEST(UserCase, ANoisyClipIsSampledDeterministically) {
   Samples audio = samples_of("sample.opus");
   const Samples noise = pink_noise(10);
   for (std::size_t i = 0; i < audio.size(); ++i) audio[i] += 2 * noise[i];

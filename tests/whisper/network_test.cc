@@ -26,7 +26,7 @@ class NetworkOfFixedShapes : public testing::Test {
   Network network{checkpoint, device, parts, nullptr};
 };
 
-TEST_F(NetworkOfFixedShapes, EncodesAllOfAWindowThatWasOrderedWithFrozenPadding) {
+TEST_F(NetworkOfFixedShapes, EncodesAllOfAWindowThatWasRequestedWithFrozenPadding) {
   TimingSheet timings;
   const StackDimensions& encoder = kMiniatureDimensions.encoder;
   EXPECT_EQ(std::ssize(network.encode({.rows = 100}, {timings, nullptr})), encoder.positions * encoder.width);

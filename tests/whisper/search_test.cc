@@ -172,7 +172,7 @@ TEST_F(Search, PruningDropsOnlyBeamsThatAreFarBehind) {
               ElementsAre(kTime, 'b', 'z'));
 }
 
-TEST_F(Search, PruningMergesBeamsThatEndAlike) {
+TEST_F(Search, PruningMergesBeamsWithTheSameEnding) {
   const auto rough_start = [](const Tokens& sampled) -> Probabilities {
     if (sampled.empty()) return {{kTime, 0.3}, {kTime + 1, 0.25}, {kTime + 2, 0.25}, {kTime + 50, 0.2}};
     return {{sampled.size() < 4 ? 'a' : kEnd, 1}};

@@ -30,7 +30,7 @@ TEST(WordTimes, AWordThatIsAlignedWithMusicJoinsTheOthers) {
   EXPECT_THAT(times_with_edges(0.3f), ElementsAre(Pair(1.6, 1.7), Pair(3.5, 3.6)));
 }
 
-TEST(WordTimes, OneThatIsSurelySpokenStays) {
+TEST(WordTimes, AWordInWhichVadFindsSpeechStays) {
   EXPECT_THAT(times_with_edges(0.9f), ElementsAre(Pair(0.8, 1), Pair(4.5, 5)));
 }
 

@@ -13,7 +13,7 @@ namespace fluister {
 //
 // Most of FFmpeg's demuxers step over damage and say so only in their log. The evidence that is left differs by format:
 //  - Matroska and ASF store packets back to back with little between them, so bytes that no packet accounts for were
-//    skipped. This needs the packets of all tracks. ASF also has packets of one size that all start alike.
+//    skipped. This needs the packets of all tracks. ASF also has packets of one size with the same start.
 //  - Ogg has checksums and page numbers, and MPEG-TS has sync bytes and continuity counters. Those of the last few
 //    packets are read again, but only when a gap is found.
 //  - FLAC numbers its frames and cannot store a gap, so every gap is damage.

@@ -68,7 +68,7 @@ void Resampler::set_up(const AVFrame& frame) {
   check(swr_alloc_set_opts2(&context, &mono, AV_SAMPLE_FMT_S16, kSampleRate, &layout,
                             static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0, nullptr));
   FfmpegPointer<SwrContext> owned(context);
-  // Channels that belong to no known loudspeakers, such as a field recorder's tracks, count alike. So do those of a
+  // Channels that belong to no known loudspeakers, such as a field recorder's tracks, count equally. So do those of a
   // lopsided layout, for which FFmpeg has no mix.
   if (!chosen_.empty() || layout.order != AV_CHANNEL_ORDER_NATIVE || swr_init(context) < 0) {
     std::vector<double> weights(channels, chosen_.empty() ? 1.0 / channels : 0);

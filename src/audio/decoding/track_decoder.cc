@@ -149,7 +149,7 @@ void TrackDecoder::time_frame() {
 
 double TrackDecoder::seconds_of(std::int64_t bytes) const {
   if (bytes == 0) return 0;
-  // The average that an MP3's header gives is the better guide while little of the file has been heard.
+  // The average that an MP3's header gives is the better guide while little of the file has been decoded.
   const bool has_average = frame_stream_ && demuxer_.stated_seconds() && decoded_seconds_ < kBitRateMemorySeconds / 2;
   double rate = static_cast<double>(demuxer_.track().codecpar->bit_rate) / 8;
   if (decoded_seconds_ > 0 && (!has_average || rate <= 0)) rate = decoded_bytes_ / decoded_seconds_;
