@@ -50,7 +50,7 @@ TEST_F(UserFiles, ACorrectedFileIsKeptAsABackupWithItsPermissions) {
 TEST_F(UserFiles, OnlyTheMissingFileIsWrittenBesideACorrectedOne) {
   for (const std::string flag : {"--skip-existing", "--resume"}) {
     run("rm -f mon/rec.srt mon/rec.txt;" + kQuick + "--beside-input -f srt mon; echo corrected > mon/rec.srt");
-    EXPECT_EQ(run(kQuick + "--beside-input -f srt,txt mon " + flag).exit_code, 0);
+    EXPECT_EQ(run(fmt::format("{}--beside-input -f srt,txt mon {}", kQuick, flag)).exit_code, 0);
     EXPECT_THAT(files_in("mon"), ElementsAre("rec.srt", "rec.txt", "rec.wav"));
     EXPECT_EQ(contents("mon/rec.srt"), "corrected\n");
     EXPECT_THAT(contents("mon/rec.txt"), HasSubstr("garden"));

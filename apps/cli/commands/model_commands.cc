@@ -77,7 +77,8 @@ void remove_weights_prepared_for(const std::string& model, Console& console) {
 void run(const ListCommand& /*command*/, Console& console) {
   const HubOptions options = HubOptions::from_environment();
   std::vector<CachedModel> models = list_models(options);
-  std::ranges::stable_sort(models, {}, [](const CachedModel& model) { return size_rank(model.short_name); });
+  std::ranges::sort(models, {},
+                    [](const CachedModel& model) { return std::pair(size_rank(model.short_name), model.id); });
   if (!console.is_quiet()) console.print_to_stderr(format_model_guide() + '\n');
   console.note(models.empty() ? fmt::format("No models have been downloaded to {}", options.cache.string())
                               : fmt::format("Downloaded to {}:", options.cache.string()));
