@@ -30,6 +30,8 @@ class WindowReader {
   // Either reads one more second of audio or returns the next window, so that a caller can stop soon.
   std::optional<AudioWindow> poll();
   bool ended() const { return ended_; }
+  // False if the last clip ended before the audio did.
+  bool has_read_all_audio() const { return vad_.ended(); }
 
   // Makes the next window start at `frame`, inside the previous window, instead of at that window's end.
   void resume_at(std::int64_t frame) { position_ = frame; }

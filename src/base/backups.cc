@@ -45,7 +45,7 @@ std::filesystem::path path_beside(const std::filesystem::path& path, std::string
 
 void move_to_backup(const std::filesystem::path& path, const std::function<void(std::string_view)>& on_warning) {
   std::error_code error;
-  const std::filesystem::file_status status = std::filesystem::status(path, error);
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path, error);
   if (!std::filesystem::exists(status) || std::filesystem::is_directory(status)) return;
   if (std::filesystem::is_regular_file(status) && stamp_of_file(path).size == 0) return;
   const std::filesystem::path backup = reserve_backup_name(path);

@@ -48,11 +48,13 @@ bool has_same_sound(const OutputVersion& version, const Provenance& source) {
          has_same_stamp(version, source);
 }
 
-// A read-only file is never replaceable, because the user evidently wants to keep it.
+// A read-only file is never replaceable, because the user evidently wants to keep it. Nor is a symbolic link, which
+// only the user can have made.
 bool is_replaceable(const fs::path& path, const std::optional<OutputVersion>& version, const Provenance& source) {
   std::error_code ignored;
   const bool is_writable = (fs::status(path, ignored).permissions() & fs::perms::owner_write) != fs::perms::none;
-  return version && !version->is_edited && is_writable && has_same_sound(*version, source);
+  return version && !version->is_edited && is_writable && !fs::is_symlink(path, ignored) &&
+         has_same_sound(*version, source);
 }
 
 // Failures are ignored, because they only make the next inspection slow again.

@@ -63,6 +63,11 @@ Transcript TranscriptBuilder::finish(const WindowReader& reader, std::span<const
   }
   set_lengths(reader);
   report_lost_audio(lost_spans, options_.clips, reader.skipped_spans(), transcript_);
+  // An audio source warns of its losses only when it reaches its end.
+  if (const std::vector<TimeRange> lost = transcript_.lost_spans(); !lost.empty() && !reader.has_read_all_audio()) {
+    say(options_.on_warning, "The file is damaged: sound between {:.1f} and {:.1f} s cannot be read.",
+        lost.front().start, lost.back().end);
+  }
   sort_stably(transcript_.doubts, &Doubt::start);
   return std::move(transcript_);
 }

@@ -74,7 +74,7 @@ TEST_P(LostSoundInEachFormat, IsListedAndKeepsLaterTimes) {
   EXPECT_NEAR(half.seconds(), 10, 1.5);
   if (states_length) {
     EXPECT_THAT(half.lost, ElementsAre(FieldsAre(DoubleNear(half.seconds(), 0.1), DoubleNear(20, 0.3))));
-  } else if (name == "bare.mp3") {
+  } else if (name == "bare.mp3" || name == "a.ac3") {
     EXPECT_THAT(warnings, IsEmpty()) << "many ordinary files end in a torn frame";
   } else {
     EXPECT_THAT(half.lost, ElementsAre(FieldsAre(DoubleNear(half.seconds(), 0.1), testing::_)));
@@ -89,6 +89,7 @@ INSTANTIATE_TEST_SUITE_P(
                     LossCase{"a.ogg", "", false}, LossCase{"a.opus", "-compression_level 0", false},
                     LossCase{"a.webm", "-compression_level 0"},
                     LossCase{"video.mkv", "-f lavfi -i color=s=16x16:r=5:d=20 -c:v mpeg4 -c:a libvorbis"},
+                    LossCase{"a.flv", "-c:a aac -b:a 32k"}, LossCase{"a.ac3", "-ar 48000", false},
                     LossCase{"a.wma", "-b:a 64k"}, LossCase{"a.ts", "-c:a aac -b:a 48k", false},
                     LossCase{"video.ts", "-f lavfi -i color=s=16x16:r=25:d=20", false}),
     [](const auto& instance) {
@@ -103,6 +104,28 @@ TEST_F(LostSound, AWavThatIsCutShortLacksWhatItsHeaderStates) {
   EXPECT_THAT(warnings, ElementsAre(testing::EndsWith(
                             "a.wav is damaged or cut short: 3.0 s of its sound cannot be read, from 1.0 to 4.0 s.")));
   expect_whole("a.wav", bytes.substr(0, bytes.size() - kSampleRate / 2), 3.75, 0);
+}
+
+TEST_F(LostSound, ACutAviCafOrW64LacksWhatItsChunkStates) {
+  for (const std::string name : {"a.avi", "a.caf", "a.w64"}) {
+    const std::string bytes = noise("", name);
+    expect_whole(name, bytes, 20, 0.2);
+    // FFmpeg cannot open a W64 file that it wrote to a pipe.
+    if (name != "a.w64") expect_whole(name, noise("-seekable 0", name), 20, 0.2);
+    EXPECT_THAT(decode_bytes(name, bytes.substr(0, bytes.size() / 2)).lost,
+                ElementsAre(FieldsAre(DoubleNear(10, 1.5), DoubleNear(20, 2))))
+        << name;
+  }
+}
+
+TEST_F(LostSound, APlaceholderForTheLengthIsNoLoss) {
+  // As sox writes it to a pipe: the number of frames, and the size of the sound.
+  std::string aiff = noise("", "a.aiff");
+  aiff.replace(aiff.find("COMM") + 10, 4, std::string("\x3f\x80\0\0", 4));
+  aiff.replace(aiff.find("SSND") + 4, 4, std::string("\x7f\0\0\x08", 4));
+  expect_whole("a.aiff", aiff, 20, 0.01);
+  // The number of samples in the stream's first metadata block.
+  expect_whole("a.flac", noise("-sample_fmt s16", "a.flac").replace(22, 4, "\x7f\xff\xff\xff"), 20, 0.01);
 }
 
 TEST_F(LostSound, OneZeroedBlockIsFoundWhereverItLies) {

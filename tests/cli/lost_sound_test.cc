@@ -75,6 +75,14 @@ TEST_F(LostSound, AFileThatBreaksOffWithoutStatingItsLengthIsIncomplete) {
   EXPECT_EQ(run(kQuick + "cut.ts --duration 1").exit_code, 0);
 }
 
+TEST_F(LostSound, ASpanThatEndsLongBeforeTheFileStillGetsAWarning) {
+  run("ffmpeg -v error -i $CLIPS/list.opus -ar 16000 long.flac;"
+      "dd if=/dev/zero of=long.flac bs=1000 seek=60 count=60 conv=notrunc");
+  const Outcome outcome = run(kQuick + "-q long.flac --duration 10");
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_EQ(count_of("damaged", outcome.errors), 1);
+}
+
 TEST_F(LostSound, WhisperCliWarnsAndKeepsItsExitCode) {
   const Outcome outcome = run("whisper-cli -m \"$(fluister models pull tiny)\" -np cut.wav");
   EXPECT_EQ(outcome.exit_code, 0);
@@ -98,7 +106,8 @@ class SoundTracks : public CommandLine {
 TEST_F(SoundTracks, TheOthersAreNamedAndAllCanBeTranscribed) {
   make_film("a.wav", "silent.wav", "b.wav");
   const Outcome main = run(kQuick + "-q film.mkv");
-  EXPECT_THAT(main.errors, HasSubstr("only track 0 is transcribed. Use --track to choose another: 1, 2."));
+  EXPECT_THAT(main.errors,
+              HasSubstr("only track 0 is transcribed. Use --track all, or --track to choose another: 1, 2."));
   EXPECT_THAT(main.output, AllOf(HasSubstr("garden"), Not(HasSubstr("river"))));
 
   const Outcome all = run(kQuick + "-q film.mkv --track all -f txt");

@@ -47,6 +47,17 @@ TEST_F(UserFiles, ACorrectedFileIsKeptAsABackupWithItsPermissions) {
   EXPECT_THAT(contents("out/talk.srt"), Not(HasSubstr("again")));
 }
 
+TEST_F(UserFiles, ASymbolicLinkIsKeptAsABackupAndSkipExistingLeavesItAlone) {
+  run("mkdir out; ln -s unmounted/rec.txt out/rec.txt;" + kQuick + "mon/rec.wav -o out --skip-existing");
+  EXPECT_EQ(run("readlink out/rec.txt").output, "unmounted/rec.txt\n");
+  EXPECT_THAT(run(kQuick + "mon/rec.wav -o out").errors, HasSubstr("rec.txt.bak"));
+  EXPECT_EQ(run("readlink out/rec.txt.bak").output, "unmounted/rec.txt\n");
+
+  run(kQuick + "mon/rec.wav -o out -f srt; mv out/rec.srt moved.srt; ln -s ../moved.srt out/rec.srt");
+  EXPECT_THAT(run(kQuick + "mon/rec.wav -o out -f srt --max-words 1").errors, HasSubstr("rec.srt.bak"));
+  EXPECT_EQ(run("readlink out/rec.srt.bak").output, "../moved.srt\n");
+}
+
 TEST_F(UserFiles, OnlyTheMissingFileIsWrittenBesideACorrectedOne) {
   for (const std::string flag : {"--skip-existing", "--resume"}) {
     run("rm -f mon/rec.srt mon/rec.txt;" + kQuick + "--beside-input -f srt mon; echo corrected > mon/rec.srt");

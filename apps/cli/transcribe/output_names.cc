@@ -174,7 +174,8 @@ fs::path journal_path(const TranscribeCommand& command, const Stem& stem) {
 
 bool path_exists(const fs::path& path) {
   std::error_code ignored;
-  return fs::exists(path, ignored);
+  // A symbolic link counts even if its target is missing, as on a disk that is not mounted.
+  return fs::exists(fs::symlink_status(path, ignored));
 }
 
 void choose_stems(const TranscribeCommand& command, std::vector<Input>& inputs, Console& console) {

@@ -31,6 +31,8 @@ constexpr std::int64_t kMinAsfPacketSize = 32;
 constexpr std::int64_t kMaxAsfSearchBytes = 32768;  // As in FFmpeg.
 constexpr std::int64_t kMaxAsfPacketsChecked = 1000;
 
+constexpr std::uint64_t kMinPlaceholderSize = std::uint64_t{1} << 40;
+
 constexpr std::int64_t kTransportPacketSize = 188;
 constexpr std::string_view kTransportSyncByte = "G";  // 0x47
 constexpr int kTransportIds = 0x2000;                 // The last is that of padding, which has no counter.
@@ -42,6 +44,7 @@ DamageFinder::DamageFinder(const AVFormatContext& format, ByteStream& bytes)
     : format_(format), bytes_(bytes), data_start_(avio_tell(format.pb)), accounted_end_(data_start_) {
   if (is_format(format, "asf")) container_ = Container::asf;
   if (is_format(format, "flac")) container_ = Container::flac;
+  if (is_format(format, "flv")) container_ = Container::flv;
   if (is_format(format, "matroska")) container_ = Container::matroska;
   if (is_format(format, "mpegts")) container_ = Container::transport_stream;
   if (is_format(format, "ogg")) container_ = Container::ogg;
@@ -92,6 +95,7 @@ std::optional<std::int64_t> DamageFinder::find_damage(double expected_bytes) {
     case Container::flac:
       // A stream that was joined midway starts at any frame number.
       return places_ > 1 || skipped > 0 ? std::optional(skipped) : std::nullopt;
+    case Container::flv:
     case Container::matroska:
       return skipped > 0 ? std::optional(skipped) : std::nullopt;
     case Container::asf: {
@@ -201,6 +205,7 @@ std::optional<std::int64_t> DamageFinder::find_broken_transport_packets(std::int
 
 DamageFinder::Ending DamageFinder::find_ending() {
   if (places_ == 0) return {};
+  if (const std::int64_t missing = count_missing_bytes(); missing > 0) return {.missing_bytes = missing};
   if (container_ == Container::ogg) return find_ogg_ending();
   if (container_ == Container::transport_stream) {
     return {.unread_bytes = find_broken_transport_packets(recent_.back().position, bytes_.size()).value_or(0),
@@ -214,6 +219,21 @@ DamageFinder::Ending DamageFinder::find_ending() {
   const std::string next = bytes_.peek(accounted_end_ + kMatroskaBlockHeaderSize, 1);
   return {.unread_bytes = count_unread_bytes(),
           .is_cut = container_ == Container::matroska && (next == "\xa3" || next == "\xa0")};
+}
+
+// For AVI, CAF and W64, FFmpeg shortens the stated length to what the file holds. So this reads the size of the chunk
+// that holds the packets. Programs that write to a pipe leave a huge placeholder there.
+std::int64_t DamageFinder::count_missing_bytes() {
+  const std::string_view header = bytes_.beginning();
+  std::uint64_t end = 0;
+  if (const std::size_t list = header.find("movi"); is_format(format_, "avi") && list != header.npos && list >= 4) {
+    const std::uint32_t size = AV_RL32(&header[list - 4]);
+    if (size != std::numeric_limits<std::uint32_t>::max()) end = list + size;
+  } else if (const std::size_t data = header.find("data"); data != header.npos && data + 24 <= header.size()) {
+    if (is_format(format_, "caf")) end = data + 12 + std::min(AV_RB64(&header[data + 4]), kMinPlaceholderSize);
+    if (is_format(format_, "w64")) end = data + std::min(AV_RL64(&header[data + 16]), kMinPlaceholderSize);
+  }
+  return end < kMinPlaceholderSize ? static_cast<std::int64_t>(end) - bytes_.size() : 0;
 }
 
 // Whether the last packet is followed by what closes a file, or by the end of a file that no size says is longer.

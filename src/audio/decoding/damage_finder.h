@@ -12,7 +12,8 @@ namespace fluister {
 // Tells a gap that damage left in a track's timestamps from one that was recorded so.
 //
 // Most of FFmpeg's demuxers step over damage and say so only in their log. The evidence that is left differs by format:
-//  - Matroska and ASF store packets back to back with little between them, so bytes that no packet accounts for were
+//  - Matroska, FLV and ASF store packets back to back with little between them, so bytes that no packet accounts for
+//  were
 //    skipped. This needs the packets of all tracks. ASF also has packets of one size with the same start.
 //  - Ogg has checksums and page numbers, and MPEG-TS has sync bytes and continuity counters. Those of the last few
 //    packets are read again, but only when a gap is found.
@@ -21,6 +22,7 @@ class DamageFinder {
  public:
   // What the bytes after the track's last packet show.
   struct Ending {
+    std::int64_t missing_bytes = 0;          // By which the file is shorter than its header says.
     std::int64_t unread_bytes = 0;           // Those that should have held packets.
     bool is_cut = false;                     // The file stops in the middle of a page, a block or a packet.
     bool is_complete = false;                // Nothing is missing, whatever length the header states.
@@ -30,7 +32,9 @@ class DamageFinder {
   // Call it when the header has just been read.
   DamageFinder(const AVFormatContext& format, ByteStream& bytes);
 
-  bool needs_all_tracks() const { return container_ == Container::matroska || container_ == Container::asf; }
+  bool needs_all_tracks() const {
+    return container_ == Container::matroska || container_ == Container::asf || container_ == Container::flv;
+  }
   void note_packet(const AVPacket& packet, bool is_of_track);
 
   // The number of bytes that were skipped just before the track's latest packets, or none if there is no sign of
@@ -47,7 +51,7 @@ class DamageFinder {
   std::int64_t bytes_so_far() const { return recent_.back().position - data_start_; }
 
  private:
-  enum class Container { other, asf, flac, fragmented_mp4, matroska, ogg, transport_stream };
+  enum class Container { other, asf, flac, flv, fragmented_mp4, matroska, ogg, transport_stream };
   // A position at which packets of the track were found. Many share an Ogg page, a Matroska block or an ASF packet.
   struct Place {
     std::int64_t position = 0;
@@ -57,6 +61,7 @@ class DamageFinder {
   void account_for(const AVPacket& packet);
   bool starts_asf_packet(std::int64_t position);
   bool lacks_asf_packet(std::int64_t begin, std::int64_t end);
+  std::int64_t count_missing_bytes();
   std::int64_t transport_stride() const;
   bool is_transport_stream_cut();
   std::optional<std::int64_t> find_broken_transport_packets(std::int64_t begin, std::int64_t end);

@@ -128,7 +128,7 @@ class DecodedAudio final : public AudioSource {
   void warn_of_other_tracks() {
     const std::vector<SoundTrack>& all = demuxer_.tracks();
     if (options_.track || all.size() < 2) return;
-    warn("{} has {} sound tracks, and only track {} is transcribed. Use --track to choose another: {}.",
+    warn("{} has {} sound tracks, and only track {} is transcribed. Use --track all, or --track to choose another: {}.",
          demuxer_.name(), all.size(), track(), list_tracks(all, track()));
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <mutex>
 #include <span>
@@ -23,6 +24,8 @@ constexpr int kMaxErrorsInOnePlace = 1000;
 constexpr int kMaxAsfRestarts = 1000;
 // Sound that stops this long before the picture was not stopped by the cut that ends both.
 constexpr double kMaxInterleaveSeconds = 10;
+constexpr auto kPlaceholderSizes = std::to_array<double>({0x7f000000, 0x7fffffff, 0xffffffff});
+constexpr double kPlaceholderSlack = 8192;  // Writers subtract their header, and round to whole blocks.
 // Of W64, CAF and AIFF.
 constexpr auto kChunkedSignatures = std::to_array<std::string_view>({"riff", "caff", "FORM"});
 constexpr std::string_view kAsfSignature = "\x30\x26\xb2\x75\x8e\x66\xcf\x11";
@@ -158,7 +161,18 @@ std::optional<double> Demuxer::stated_seconds() const {
   const bool is_stated = format_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
   // An AVI file that was written to a pipe has placeholders for its size and its length.
   if (is_format("avi") && bytes_.beginning().find("\xff\xff\xff\xff") == 4) return std::nullopt;
-  return is_stated && !data_chunk_ && !is_ogg() ? expected_seconds() : std::nullopt;
+  return is_stated && !data_chunk_ && !is_ogg() && !has_placeholder_length() ? expected_seconds() : std::nullopt;
+}
+
+// A program that writes AIFF to a pipe states a size that it will never reach, and a FLAC encoder copies such a size
+// from a piped WAV.
+bool Demuxer::has_placeholder_length() const {
+  if (!is_format("aiff") && !is_format("flac")) return false;
+  const AVCodecParameters& codec = *track_->codecpar;
+  const int bits = std::max(codec.bits_per_raw_sample, codec.bits_per_coded_sample);
+  const double bytes = expected_seconds().value_or(0) * codec.sample_rate * codec.ch_layout.nb_channels * bits / 8;
+  return std::ranges::any_of(kPlaceholderSizes,
+                             [&](double size) { return std::abs(bytes - size) <= kPlaceholderSlack; });
 }
 
 Timeline::Clock Demuxer::clock() const {
@@ -275,6 +289,7 @@ MissingEnd Demuxer::find_missing_end(std::optional<double> reached, double sound
     return {seconds_of(missing, bytes_.position() - data_start_), missing > 0 && sound == 0};
   }
   const DamageFinder::Ending ending = damage_finder_->find_ending();
+  if (ending.missing_bytes > 0) return {seconds_of(ending.missing_bytes, damage_finder_->bytes_so_far())};
   // A program that writes Matroska to a pipe can only guess the length.
   if (ending.is_complete) return {};
   const bool stopped_early = gave_up_ && !bytes_.peek(avio_tell(io_.get()), 1).empty();

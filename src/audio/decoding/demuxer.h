@@ -37,7 +37,7 @@ class Demuxer {
   // The length of the track or the file, if a header states it. A guess from the bit rate proves nothing.
   std::optional<double> stated_seconds() const;
   Timeline::Clock clock() const;
-  bool is_frame_stream() const { return is_format("mp3") || is_format("aac"); }
+  bool is_frame_stream() const { return is_format("mp3") || is_format("aac") || is_format("ac3") || is_format("eac3"); }
   bool is_ogg() const { return is_format("ogg"); }
 
   // Returns false at the end. Steps over damage, but throws if the bytes themselves cannot be read.
@@ -67,6 +67,7 @@ class Demuxer {
   bool read_on_after_stated_size();
   bool go_back_in_asf(const AVPacket* next);
   void note_packet(const AVPacket& packet);
+  bool has_placeholder_length() const;
   bool has_own_duration() const;
   MissingEnd compare_with_stated_length(double reached, std::int64_t unread_bytes) const;
   void throw_if_interrupted() const;

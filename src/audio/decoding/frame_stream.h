@@ -8,7 +8,7 @@
 
 namespace fluister {
 
-// Counts the bytes of an MP3 or ADTS AAC file that should have been sound and gave none.
+// Counts the bytes of an MP3, ADTS AAC or AC-3 file that should have been sound and gave none.
 //
 // These formats are a bare series of frames without timestamps, so those bytes are the only measure of a hole. The
 // tags between and after the frames are not counted.
