@@ -29,9 +29,9 @@ std::string format_model_guide() {
   const std::vector<TableRow> rows = {
       {"Model", "Download", "Memory", "Languages", "CPU speed", "GPU speed", "WER English", "WER other"},
       {"tiny", "155 MB", "0.2 GB", "99", "5x", "10x", "4.9%", "27%"},
-      {"base", "295 MB", "0.3 GB", "99", "2x", "7x", "3.2%", "19%"},
+      {"base", "295 MB", "0.3 GB", "99", "3x", "7x", "3.2%", "19%"},
       {"small (default)", "971 MB", "0.5 GB", "99", "1x", "4x", "2.4%", "10%"},
-      {"medium", "3.06 GB", "1.6 GB", "99", "-", "2x", "-", "-"},
+      {"medium", "3.06 GB", "-", "99", "-", "2x", "-", "-"},
       {"turbo", "1.62 GB", "1.1 GB", "100", "0.3x", "8x", "1.5%", "-"},
       {"large-v3", "3.09 GB", "-", "100", "-", "1x", "-", "-"},
   };
