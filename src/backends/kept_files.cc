@@ -18,8 +18,8 @@ std::string KeptFiles::hash_of(std::string_view bytes) {
   return fmt::format("{:016x}", XXH64(bytes.data(), bytes.size(), 0));
 }
 
-KeptFiles::KeptFiles(const std::filesystem::path& cache_folder, std::string_view kind, std::string_view maker) {
-  if (!cache_folder.empty()) folder_ = cache_folder / kind / hash_of(maker);
+KeptFiles::KeptFiles(const std::filesystem::path& cache_folder, std::string_view kind, std::string_view producer) {
+  if (!cache_folder.empty()) folder_ = cache_folder / kind / hash_of(producer);
 }
 
 std::string KeptFiles::find(std::string_view name) const {

@@ -9,9 +9,9 @@ namespace fluister {
 // A disk cache for what a device is slow to make, such as compiled kernels. Losing a file costs only time.
 class KeptFiles {
  public:
-  // The files go in the subfolder `kind`. `maker` describes the hardware and software that produce them, and each
-  // `maker` gets its own folder. If `cache_folder` is empty, nothing is saved.
-  KeptFiles(const std::filesystem::path& cache_folder, std::string_view kind, std::string_view maker);
+  // The files go in the subfolder `kind`. `producer` describes the hardware and software that produce them, and each
+  // `producer` gets its own folder. If `cache_folder` is empty, nothing is saved.
+  KeptFiles(const std::filesystem::path& cache_folder, std::string_view kind, std::string_view producer);
 
   static std::string hash_of(std::string_view bytes);
 

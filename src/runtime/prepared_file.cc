@@ -104,7 +104,7 @@ PreparedParts PreparedFile::verified_parts(ThreadPool& threads, const Cancellati
 void write_prepared_file(const std::filesystem::path& path, const PreparedOrigin& origin, const PreparedParts& parts,
                          ThreadPool& threads, const Cancellation* cancellation) {
   AtomicFile file(path);
-  nlohmann::json directory = {{"maker", origin.maker},
+  nlohmann::json directory = {{"maker", origin.producer},
                               {"stamp", origin.stamp},
                               {"contents", origin.contents},
                               {"checksum", checksum_of(parts, threads, cancellation)}};

@@ -15,7 +15,7 @@ namespace fluister {
 
 // The software that packed the weights, and the model files that they came from.
 struct PreparedOrigin {
-  std::string maker;
+  std::string producer;     // Stored under the key "maker", which existing files have.
   std::uint64_t stamp = 0;  // See model_identity.h.
   std::uint64_t contents = 0;
 };

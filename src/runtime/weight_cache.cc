@@ -78,8 +78,8 @@ bool WeightCache::try_to_open(const fs::path& path, std::string& refusal) {
   try {
     auto file = std::make_unique<PreparedFile>(path);
     const PreparedOrigin& origin = file->origin();
-    if (origin.maker != producer_of(device_.info())) {
-      fail(ErrorKind::file, "{} was made by another version: {}.", path.string(), origin.maker);
+    if (origin.producer != producer_of(device_.info())) {
+      fail(ErrorKind::file, "{} was made by another version: {}.", path.string(), origin.producer);
     }
     if (origin.stamp != stamp_ && !has_contents(origin.contents)) {
       fail(ErrorKind::file, "{} was made before the model changed.", path.string());

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "audio/decoding/lost_spans.h"
+
 namespace fluister {
 namespace {
-
-constexpr double kMinLostSeconds = 0.5;
 
 std::vector<TimeRange> intersection(std::span<const TimeRange> first, std::span<const TimeRange> second) {
   std::vector<TimeRange> common;

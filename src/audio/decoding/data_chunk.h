@@ -30,7 +30,6 @@ class DataChunk {
   // Like ByteStream::read(), but it ends where the sound does.
   std::size_t read(std::span<std::uint8_t> buffer);
 
-  std::int64_t start() const { return start_; }
   // Whether the header is known not to give the size. A pipe shows a stale size only once it has been read that far.
   bool is_open_ended() const { return !stated_end_; }
   // Once read() has ended: the bytes of sound that the header promised and the file lacks, and those of another
