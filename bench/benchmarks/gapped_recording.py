@@ -1,27 +1,21 @@
 """Assembles a long recording in which speech alternates with silence, noise and music-like tones."""
 
 import random
-import subprocess
-import wave
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmarks.manifest import Clip
+from benchmarks.sound import RATE, SPEECH_LEVEL, Samples, at_level, read_sound, write_wav
 
-Samples: TypeAlias = NDArray[np.float64]
 Sound = Callable[[int, np.random.Generator], Samples]
 
-RATE = 16000
 SEED = 1
 CLIPS_BETWEEN_GAPS = 12
 PAUSE_SECONDS = 0.5
-SPEECH_LEVEL = 0.05
 BACKGROUND_LEVEL = SPEECH_LEVEL / 5  # 14 dB below the speech.
 
 
@@ -79,28 +73,16 @@ def assemble(clips: Sequence[Clip], path: Path) -> tuple[Clip, list[Gap]]:
     def add_gap(seconds: float, sound: Sound) -> None:
         start = sum(map(len, parts)) / RATE
         gaps.append(Gap(start, start + seconds))
-        parts.append(_at_level(sound(int(seconds * RATE), generator), SPEECH_LEVEL))
+        parts.append(at_level(sound(int(seconds * RATE), generator), SPEECH_LEVEL))
 
     pause = np.zeros(int(PAUSE_SECONDS * RATE))
     for first, (seconds, sound, background) in zip(range(0, len(chosen), CLIPS_BETWEEN_GAPS), cycle(PLAN)):
         add_gap(seconds, sound)
-        spoken = [_at_level(_read(clip), SPEECH_LEVEL) for clip in chosen[first : first + CLIPS_BETWEEN_GAPS]]
+        spoken = [at_level(read_sound(clip.path), SPEECH_LEVEL) for clip in chosen[first : first + CLIPS_BETWEEN_GAPS]]
         speech = np.concatenate([pause, *(part for samples in spoken for part in (samples, pause))])
-        parts.append(speech + _at_level(background(len(speech), generator), BACKGROUND_LEVEL))
+        parts.append(speech + at_level(background(len(speech), generator), BACKGROUND_LEVEL))
     add_gap(LAST_GAP_SECONDS, tones)
 
     whole = np.concatenate(parts)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes((whole.clip(-1, 1) * 32767).astype("<i2").tobytes())
+    write_wav(path, whole)
     return Clip(path, len(whole) / RATE, "en", " ".join(clip.transcript for clip in chosen)), gaps
-
-
-def _at_level(samples: Samples, level: float) -> Samples:
-    return samples * (level / max(float(np.sqrt(np.mean(samples**2))), 1e-9))
-
-
-def _read(clip: Clip) -> Samples:
-    command = ["ffmpeg", "-loglevel", "error", "-i", str(clip.path), "-ac", "1", "-ar", str(RATE), "-f", "f64le", "-"]
-    return np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, "<f8")

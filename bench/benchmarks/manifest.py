@@ -11,11 +11,23 @@ COLUMNS = ("file", "seconds", "language", "transcript")
 
 
 @dataclass(frozen=True)
+class Passage:
+    end: float
+    language: str
+
+
+@dataclass(frozen=True)
 class Clip:
     path: Path
     seconds: float
     language: str
     transcript: str
+    passages: tuple[Passage, ...] = ()  # Only if the language changes.
+
+    def language_at(self, seconds: float) -> str:
+        if not self.passages:
+            return self.language
+        return next((passage for passage in self.passages if seconds < passage.end), self.passages[-1]).language
 
 
 def read_manifest(manifest: Path) -> list[Clip]:

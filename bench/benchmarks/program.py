@@ -36,6 +36,7 @@ class Settings:
     beam_size: int = 5
     fallback: bool = True
     flags: tuple[str, ...] = ()  # Empty for the default configuration.
+    detects_language: bool = False  # Otherwise the manifest's language is given.
 
     def search_key(self) -> str:
         """Returns the part of a cache key that covers the search options. It leaves out the model and the flags."""
@@ -67,7 +68,7 @@ class Fluister:
         """Transcribes the clips that `cache` lacks."""
         missing = [clip for clip in clips if cache.get(clip) is None]
         left = len(missing)
-        for language, group in by_language(missing).items():
+        for language, group in ({"auto": missing} if settings.detects_language else by_language(missing)).items():
             for start in range(0, len(group), CLIPS_PER_PROCESS):
                 name = (
                     f"{settings.model}, {' '.join(settings.flags) or 'default configuration'}, {settings.search_key()}"
