@@ -34,6 +34,12 @@ build_pcre2() {
   keep_licence debian/copyright pcre2
 }
 
+build_utf8proc() {
+  unpack utf8proc
+  with_cmake
+  keep_licence debian/copyright utf8proc
+}
+
 build_kissfft() {
   unpack kissfft
   with_cmake -DCMAKE_INSTALL_INCLUDEDIR=include -DKISSFFT_STATIC=ON -DKISSFFT_TEST=OFF -DKISSFFT_TOOLS=OFF

@@ -7,7 +7,7 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian and Ubuntu package names. 'a|b' means that either package is enough; if neither is present, a is installed.
 required_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip xz-utils
-  libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libkissfft-dev libxxhash-dev libfast-float-dev
+  libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libutf8proc-dev libkissfft-dev libxxhash-dev libfast-float-dev
   zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )

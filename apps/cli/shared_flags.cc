@@ -52,7 +52,7 @@ void add_basic_decoding_flags(Parser& parser, TranscribeOptions& options) {
              [](const std::string& text) { return lower_case(text) == "auto" ? std::string() : text; });
   parser.add("--task", "TASK", "transcribe, or translate into English [transcribe]", options.task, parse_task);
   parser.add_switch("--language-per-window,--multilingual",
-                    "Detect the language in each window, for audio that switches language",
+                    "Choose each window's language without regard to the others",
                     [&] { options.language_per_window = true; });
   parser.add("--beam-size", "N", "Beam size at temperature 0; 1 is greedy decoding [5]", options.beam_size,
              parse_integer);

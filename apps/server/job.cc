@@ -102,9 +102,11 @@ std::vector<std::string> Job::take_warnings() {
 TranscribeOptions options_with(const Settings& settings, const std::optional<std::string>& language,
                                const std::optional<std::string>& prompt) {
   TranscribeOptions options = settings.options;
-  if (language)
-    options.language =
-        *language == "auto" ? "" : reading_field("language", [&] { return find_language_code(*language); });
+  if (language) {
+    // The whole tag is kept, because its region can choose a script.
+    options.language = *language == "auto" ? "" : *language;
+    if (*language != "auto") reading_field("language", [&] { return find_language_code(*language); });
+  }
   if (!options.language.empty()) options.language_per_window = false;
   if (prompt) options.prompt = *prompt;
   return options;

@@ -49,6 +49,7 @@ Segment segment_of(const Json& json) {
 Doubt doubt_of(const Json& json) {
   Doubt doubt = {.start = time_of(json, "start"), .end = time_of(json, "end"), .left_out = json.value("left_out", "")};
   doubt.channel = number_of(json, "channel");
+  doubt.language = json.value("language", "");
   doubt.track = number_of(json, "track");
   for (std::size_t reason = 0; reason < kReasonNames.size(); ++reason) {
     if (json.at("reason") == kReasonNames.at(reason)) doubt.reason = static_cast<Doubt::Reason>(reason);

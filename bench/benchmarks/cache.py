@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -36,10 +35,6 @@ class ResultCache:
         unfinished = path.with_suffix(".partial")
         unfinished.write_text(json.dumps(result))
         unfinished.replace(path)
-
-    def discard(self) -> None:
-        if self._folder.exists():
-            shutil.rmtree(self._folder)
 
     def _path(self, clip: Clip) -> Path:
         return self._folder / f"{file_hash(clip.path)}-{quote(clip.language, safe='')}.json"

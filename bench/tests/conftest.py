@@ -9,21 +9,23 @@ from benchmarks import compare, encoder, scaling, scoring
 from benchmarks.__main__ import main
 from benchmarks.process import Cost, run
 
-# A fake fluister. Its "recordings" are text files of the form "float32 transcript|default transcript".
+# A fake fluister. Its "recordings" are text files of the form "exact transcript|default transcript". The first is for
+# full padding.
 FAKE_PROGRAM = """\
 import itertools, json, os, sys
 from pathlib import Path
 if "--version" in sys.argv:
     sys.exit()
 files = [Path(name) for name in itertools.takewhile(lambda word: not word.startswith("--"), sys.argv[1:])]
-precision = "float32" if "float32" in sys.argv else "default"
+precision = "exact" if "full" in sys.argv else "default"
 for file in files:
     if file.read_text() == "broken":
         sys.exit("cannot decode " + file.name)
-    text = file.read_text().split("|")[precision != "float32"]
+    text = file.read_text().split("|")[precision != "exact"]
     folder = Path(sys.argv[sys.argv.index("--output-dir") + 1])
-    segments = [text.replace("THREADS", sys.argv[sys.argv.index("--threads") + 1])]
-    (folder / (file.stem + ".json")).write_text(json.dumps({"text": text, "duration": len(text), "segments": segments}))
+    segment = {"text": text.replace("THREADS", sys.argv[sys.argv.index("--threads") + 1]), "start": 0, "end": 1}
+    result = {"text": text, "duration": len(text), "segments": [segment], "language": "nl" if "een" in text else "en"}
+    (folder / (file.stem + ".json")).write_text(json.dumps(result))
 with open(LOG, "a") as log:
     flags = " ".join(sys.argv[sys.argv.index("--quiet") + 1 :])
     facts = {"flags": flags, "cache": os.environ.get("FLUISTER_CACHE"), "cpus": len(os.sched_getaffinity(0))}

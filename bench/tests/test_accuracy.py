@@ -1,39 +1,21 @@
-from fractions import Fraction
-
 import pytest
 
-from benchmarks import program
-from benchmarks.accuracy import PARTS, Check
+from benchmarks import accuracy, program
+from benchmarks.faults import find_faults
 
 
 def run_accuracy(workspace, *options):
     work = workspace.folder / "work"
-    return workspace.run(
-        "accuracy", workspace.folder, "--model", "tiny", "--part", "chapters", "--work", work, *options
-    )
+    fixed = ("--model", "tiny", "--check", "approximations", "--set", "chapters", "--work", work)
+    return workspace.run("accuracy", workspace.folder, *fixed, *options)
 
 
-def chapters(workspace, *contents):
-    workspace.manifest("chapters.tsv", [(text, 1, "en", "A B") for text in contents])
+def chapters(workspace, *contents, transcript="A B"):
+    workspace.manifest("chapters.tsv", [(text, 1, "en", transcript) for text in contents])
 
 
-@pytest.mark.parametrize(
-    ("part", "baseline", "limit"),
-    [
-        ("english", "5", "5.2"),
-        ("english", "10", "10.3"),
-        ("languages", "2", "2.1"),
-        ("languages", "40", "42"),
-        ("chapters", "4", "4.3"),
-        ("chapters", "10", "10.5"),
-    ],
-)
-def test_an_error_rate_may_equal_its_limit_but_not_exceed_it(part, baseline, limit):
-    def status(found):
-        return Check("tiny", part, Fraction(baseline), found, PARTS[part].limit(Fraction(baseline))).status()
-
-    assert status(Fraction(limit)) == "pass"
-    assert status(Fraction(limit) + Fraction(1, 10**6)) == "FAIL"
+def failures(capsys):
+    return [line for line in capsys.readouterr().out.splitlines() if "FAIL" in line]
 
 
 def test_only_a_worse_default_configuration_fails(workspace):
@@ -43,12 +25,61 @@ def test_only_a_worse_default_configuration_fails(workspace):
     assert run_accuracy(workspace) == 1
 
 
+def test_too_few_words_cannot_show_that_an_approximation_is_harmless(workspace, capsys):
+    chapters(workspace, *["a x|a b", "a b|a x"] * 4)
+    assert run_accuracy(workspace) == 1
+    [failure] = failures(capsys)
+    assert "pooled" in failure
+
+
+@pytest.mark.parametrize(
+    ("contents", "fault"), [("a x|a een", "the language of 1 in 1 clips"), ("a x.|a x", "0 punctuation marks")]
+)
+def test_an_approximation_must_keep_the_language_and_the_punctuation(workspace, capsys, contents, fault):
+    chapters(workspace, contents)
+    assert run_accuracy(workspace) == 1
+    [failure] = failures(capsys)
+    assert fault in failure
+
+
+def test_each_half_has_every_second_recording(workspace):
+    chapters(workspace, "a b|a b", "a b|a x", "a c|a c")
+    assert run_accuracy(workspace, "--half", 1) == 0
+    assert run_accuracy(workspace, "--half", 2) == 1
+
+
 @pytest.mark.parametrize(("millinats", "status"), [(4, 0), (4.01, 1)])
 def test_the_divergence_has_a_limit(workspace, millinats, status):
     helper = workspace.folder / "fluister-divergence"
     helper.write_text(f"#!/bin/sh\necho '{{\"millinats\": {millinats}}}'\n")
     helper.chmod(0o755)
-    assert run_accuracy(workspace, "--part", "divergence", "--helpers", workspace.folder) == status
+    assert run_accuracy(workspace, "--check", "divergence", "--helpers", workspace.folder) == status
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "faults"),
+    [
+        ("a b c", "a b", []),
+        ("a b x", "a b x", ["0 missing words are fewer than 0"]),
+        ("x y z", "a b", ["is not worse beyond chance"]),
+    ],
+)
+def test_conversations_are_compared_with_the_better_configuration_of_faster_whisper(
+    workspace, monkeypatch, capsys, own, other, faults
+):
+    def faster_whisper(_, clips, extra):
+        result = {"text": other if extra else "", "segments": [], "language": "en"}
+        return accuracy.Scores("other", [find_faults(clip, result) for clip in clips])
+
+    monkeypatch.setattr(accuracy.Scorer, "faster_whisper", faster_whisper)
+    workspace.manifest("conversations.tsv", [(f"|{own}", 1, "en", "a b c")])
+    assert run_accuracy(workspace, "--check", "engines", "--set", "conversations") == len(faults)
+    assert all(fault in line for fault, line in zip(faults, failures(capsys), strict=True))
+
+
+def test_a_set_without_its_manifest_is_an_error(workspace, capsys):
+    assert run_accuracy(workspace) == 2
+    assert "chapters.tsv" in capsys.readouterr().err
 
 
 def test_results_are_cached_until_they_are_stale(workspace):
@@ -56,41 +87,31 @@ def test_results_are_cached_until_they_are_stale(workspace):
         assert run_accuracy(workspace, *options) == 0
         return workspace.processes()
 
+    both = ["default 2", "exact 2"]
     chapters(workspace, "a b|a b", "a c|a c")
-    assert processes() == ["float32 2", "default 2"]
+    assert processes() == both
     assert processes() == []
     workspace.build("second")
-    assert processes() == ["default 2"]
+    assert processes() == both
     (workspace.folder / "fluister-ruy.so").write_text("a new module")
-    assert processes() == ["default 2"]
-    assert processes("--discard-float32") == ["float32 2"]
-    assert processes("--beam-size", 1) == ["float32 2", "default 2"]
-    assert processes("--no-fallback") == ["float32 2", "default 2"]
-    assert processes("--model", "base") == ["float32 2", "default 2"]
+    assert processes() == both
+    assert processes("--beam-size", 1) == both
+    assert processes("--model", "base") == both
     chapters(workspace, "a b|a b", "a d|a d")
-    assert processes() == ["float32 1", "default 1"]
+    assert processes() == ["default 1", "exact 1"]
 
 
-def test_extra_flags_apply_only_to_the_default_configuration_and_are_cached_separately(workspace):
+def test_extra_flags_apply_only_to_the_configuration_under_test_and_are_cached_separately(workspace):
     def flags(*options):
         assert run_accuracy(workspace, *options) == 0
-        return workspace.processes("flags")
+        return [text.replace(" --word-timestamps", "") for text in workspace.processes("flags")]
 
     chapters(workspace, "a b|a b")
-    float32 = "--device cpu --precision float32 --sequential --no-vad --padding full"
-    assert flags("--flags=--stretch 4") == [float32, "--device cpu --stretch 4"]
+    exact = "--device cpu --padding full --merging off --beam-pruning off"
+    assert flags("--flags=--stretch 4") == ["--device cpu --stretch 4", exact]
     assert flags("--flags=--stretch  4") == []
-    assert flags("--flags=--stretch 2") == ["--device cpu --stretch 2"]
     assert flags("--device", "cpu:ruy") == ["--device cpu:ruy"]
-    assert len(list(workspace.folder.glob("work/accuracy/tiny/float32/beam-5/*-en.json"))) == 1
-
-
-def test_a_check_is_incomplete_until_both_configurations_have_run(workspace, capsys):
-    chapters(workspace, "a b|a x")
-    assert run_accuracy(workspace, "--side", "float32") == 0
-    assert workspace.processes() == ["float32 1"]
-    assert "incomplete" in capsys.readouterr().out
-    assert run_accuracy(workspace, "--side", "default") == 1
+    assert flags("--flags=--stretch 4", "--baseline=--sequential") == ["--device cpu --sequential"]
 
 
 def test_a_failed_run_says_why_and_resumes(workspace, monkeypatch, capsys):
@@ -100,4 +121,4 @@ def test_a_failed_run_says_why_and_resumes(workspace, monkeypatch, capsys):
     assert "cannot decode" in capsys.readouterr().err
     chapters(workspace, "a|a", "b|b", "c|c")
     assert run_accuracy(workspace) == 0
-    assert workspace.processes() == ["float32 1", "default 2", "default 1"]
+    assert workspace.processes() == ["default 1", "exact 2", "exact 1"]

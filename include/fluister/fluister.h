@@ -217,7 +217,7 @@ typedef struct fluister_summary {
 typedef struct fluister_doubt {
   double start;
   double end;
-  const char* reason;  // "no_words", "no_speech", "repetition", "low_probability" or "lost_audio".
+  const char* reason;  // "no_words", "no_speech", "repetition", "low_probability", "lost_audio" or "other_language".
   const char* left_out;
 } fluister_doubt;
 

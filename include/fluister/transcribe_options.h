@@ -44,8 +44,11 @@ inline constexpr int kMaxStretchWindows = 16;
 
 // The decoding defaults are those of openai/whisper's command line.
 struct TranscribeOptions {
-  std::string language;              // A code or an English name. Empty: detect it.
-  bool language_per_window = false;  // Detects the language of each window. Windows then get no previous text.
+  // A code, a language tag or an English name. For Chinese, a tag such as "zh-TW" also chooses the script. If it is
+  // empty, each passage is written in the language that is spoken.
+  std::string language;
+  // Gives each window its most probable language, even on weak evidence. Windows then get no previous text.
+  bool language_per_window = false;
   Task task = Task::transcribe;
   std::vector<TimeRange> clips;  // The spans to transcribe, in order. An end may be infinite. Empty: all audio.
 
@@ -80,8 +83,8 @@ struct TranscribeOptions {
   // Uses openai/whisper's algorithm. Windows are decoded one at a time, and each is prompted with the text so far. No
   // beam is pruned. The temperature fallback is the only recovery from repetition, missed speech or missing timestamps.
   bool sequential = false;
-  // Uses VAD to skip long silences. Unless `sequential` is set, VAD also places the window boundaries at pauses in
-  // advance, so that windows can be batched.
+  // Uses VAD to skip long silences and steady noise. Unless `sequential` is set, VAD also places the window boundaries
+  // at pauses in advance, so that windows can be batched.
   bool voice_detection = true;
   // Those windows are decoded in groups of this many, called stretches. The first window of a group is prompted with
   // `prompt`, and each later one also with the text before it in the group. Groups are independent, so they can be
@@ -106,7 +109,8 @@ struct TranscribeOptions {
   std::filesystem::path journal;
 
   // Callbacks run on the calling thread. An exception from a callback ends the call.
-  std::function<void(std::string_view code, double probability)> on_language;  // Only if the language is detected.
+  // Called once if the language is detected, with the language that the recording starts in.
+  std::function<void(std::string_view code, double probability)> on_language;
   // Called just before on_language, with the most probable language first. Not called if the window came from the
   // journal.
   std::function<void(const std::vector<LanguageProbability>&)> on_language_ranks;

@@ -78,6 +78,7 @@ struct Doubt {
     repetition,       // Every decoding attempt produced repetitive text.
     low_probability,  // Every decoding attempt produced text with a low probability.
     lost_audio,       // The file is damaged or truncated here, so its audio could not be read.
+    other_language,   // The speech is clearly in another language than the one that was given.
   };
 
   double start = 0;
@@ -86,10 +87,12 @@ struct Doubt {
   std::string left_out;  // Text that the model produced here, but that was left out of the segments.
   std::optional<int> channel;
   std::optional<int> track;
+  std::string language;  // For other_language, the code of the language that seems to be spoken.
 };
 
 // In the order of Doubt::Reason.
-inline constexpr std::array kReasonNames = {"no_words", "no_speech", "repetition", "low_probability", "lost_audio"};
+inline constexpr std::array kReasonNames = {"no_words",        "no_speech",  "repetition",
+                                            "low_probability", "lost_audio", "other_language"};
 
 constexpr const char* reason_name(Doubt::Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
 
@@ -103,7 +106,7 @@ struct Placement {
 struct Transcript {
   std::string text;
   std::vector<Segment> segments;
-  std::string language;       // A code such as "nl".
+  std::string language;       // A code such as "nl". If the segments have several, the one that is spoken longest.
   double duration = 0;        // Seconds of audio. With clips, the time at which the last clip ends.
   double skipped = 0;         // The seconds of `duration` that were not decoded because VAD found no speech.
   Placement placement;        // The devices that produced the text.

@@ -10,15 +10,14 @@ fluister_library(audio
     decoding/media_names.cc decoding/ogg_pages.cc decoding/refusal.cc decoding/resampler.cc decoding/sound_tracks.cc
     decoding/tags.cc decoding/timeline.cc decoding/track_decoder.cc
     built_in_clips.cc mel_filters.cc mel_stream.cc memory_audio.cc offset_filter.cc window_boundaries.cc window_reader.cc
-    vad/speech_ranges.cc vad/vad_stream.cc vad/voice_detector.cc vad/voice_layers.cc
+    vad/sound_detector.cc vad/speech_ranges.cc vad/vad_stream.cc vad/voice_detector.cc vad/voice_layers.cc
   PUBLIC fluister_base
   PRIVATE PkgConfig::FFMPEG PkgConfig::KISSFFT)
 fluister_simd_loops(vad/voice_layers.cc)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-include(${PROJECT_SOURCE_DIR}/cmake/silero_vad.cmake)
-fluister_find_silero_vad(silero_vad_weights)
-fluister_embed(fluister_audio silero_vad "${silero_vad_weights}")
+include(${PROJECT_SOURCE_DIR}/cmake/wheel_data.cmake)
+fluister_embed_silero_vad(fluister_audio)
 foreach(length short medium long)
   fluister_embed(fluister_audio ${length}_clip "${CMAKE_CURRENT_SOURCE_DIR}/clips/${length}.opus")
 endforeach()

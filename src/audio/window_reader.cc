@@ -13,6 +13,13 @@ constexpr double kEndless = 1e12;  // Seconds.
 constexpr int kFramesPerRead = 100;
 constexpr std::size_t kFramesToSee = kWindowFrames + kLookaheadFrames;
 
+// The sequential mode has no defence against hallucinations over music, and a grammar is for spoken commands.
+VadStream::Detection detection_for(const TranscribeOptions& options) {
+  if (!options.voice_detection) return VadStream::Detection::off;
+  return options.sequential || !options.grammar.empty() ? VadStream::Detection::speech
+                                                        : VadStream::Detection::speech_and_sound;
+}
+
 }  // namespace
 
 Boundaries boundaries_for(const TranscribeOptions& options) {
@@ -23,8 +30,7 @@ WindowReader::WindowReader(AudioSource& audio, const MakeFeatures& make_features
                            TimingSheet& timings)
     : timings_(timings),
       boundaries_(boundaries_for(options)),
-      languages_(options.language_per_window ? Languages::several : Languages::one),
-      vad_(audio, options.voice_detection ? VadStream::Detection::on : VadStream::Detection::off, timings),
+      vad_(audio, detection_for(options), timings),
       features_(make_features(vad_)) {
   const auto frame_of = [](double seconds) { return frames_of_seconds(std::min(seconds, kEndless)); };
   for (const TimeRange& clip : options.clips) clips_.push_back({frame_of(clip.start), frame_of(clip.end)});
@@ -70,7 +76,7 @@ void WindowReader::skip(int frames) {
 
 AudioWindow WindowReader::cut(std::span<const float> speech) {
   Stopwatch watch;
-  const int frames = find_end(speech, boundaries_, languages_);
+  const auto [frames, is_open] = find_end(speech, boundaries_);
   // A window that the end of the audio cuts short asks for one frame more, so that the feature stream sees that end.
   const int room = frames == std::ssize(speech) && frames < kWindowFrames ? frames + 1 : frames;
   // Every window reserves the same memory: blocks of many sizes would fragment the heap over a long recording.
@@ -80,7 +86,8 @@ AudioWindow WindowReader::cut(std::span<const float> speech) {
   values.resize(room * width);
   features_->read_window(position_, values);
   values.resize(frames * width);
-  AudioWindow window = {position_, SharedFeatures(std::move(values)), {speech.begin(), speech.begin() + frames}};
+  AudioWindow window = {
+      position_, SharedFeatures(std::move(values)), {speech.begin(), speech.begin() + frames}, is_open};
   position_ += frames;
   in_silence_ = false;
   timings_.add(Stage::mel, watch.lap());

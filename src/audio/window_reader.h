@@ -25,8 +25,6 @@ class WindowReader {
   WindowReader(AudioSource& audio, const MakeFeatures& make_features, const TranscribeOptions& options,
                TimingSheet& timings);
 
-  Boundaries boundaries() const { return boundaries_; }
-
   // Either reads one more second of audio or returns the next window, so that a caller can stop soon.
   std::optional<AudioWindow> poll();
   bool ended() const { return ended_; }
@@ -52,7 +50,6 @@ class WindowReader {
 
   TimingSheet& timings_;
   Boundaries boundaries_;
-  Languages languages_;
   std::deque<Clip> clips_;  // The clips that have not been read to their end.
   VadStream vad_;
   std::unique_ptr<FeatureStream> features_;

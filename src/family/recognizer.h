@@ -24,15 +24,16 @@ struct LanguageGuess {
   std::vector<LanguageProbability> ranks;  // The most probable first. May be empty.
 };
 
-// A less probable guess is used for its own window only.
-inline constexpr double kMinLanguageProbability = 0.5;
+// A guess of this probability needs no support from other windows.
+inline constexpr double kClearLanguageProbability = 0.9;
 
 // What a recognizer reports each time that it has decoded a window or a part of one.
 struct DecodeReport {
   LanguageGuess language;
   bool has_speech = false;  // Music or noise says nothing about the language.
   Placement placement;
-  std::int64_t position = 0;  // As in WindowOutput.
+  // Set when an open-ended window is finished: the frame at which the next one starts. No audio is read until then.
+  std::optional<std::int64_t> next_window;
 };
 
 // The recording, as its recognizer sees it.
@@ -40,8 +41,11 @@ class Recording {
  public:
   virtual ~Recording() = default;
 
-  // None until it is settled. The recognizer must then guess the language of each window.
+  // The language that was given, or that the recording starts in. None until it is settled.
   virtual std::optional<int> language() const = 0;
+  // Settles the language from the reports so far, unless none of them had speech.
+  virtual void settle_language() = 0;
+  virtual bool has_more_audio() const = 0;
   virtual void report(const DecodeReport& report) = 0;
 
   // The journal, with which an interrupted run is resumed. A key must be a hash of all that the result depends on.
@@ -53,8 +57,7 @@ class Recording {
 // What is new of the oldest window.
 struct WindowOutput {
   std::vector<Segment> segments;  // Final, but without their ids.
-  // The first frame of the recording that is not transcribed yet. With Boundaries::at_timestamps, the next window
-  // starts there.
+  // The first frame of the recording that is not transcribed yet.
   std::int64_t position = 0;
   bool is_finished = false;
   // These two are given once it is finished.

@@ -23,7 +23,7 @@ Json json_of(const std::vector<TimedText>& words) {
   return json;
 }
 
-Json json_of(const Segment& segment, const Transcript& transcript, bool has_words) {
+Json json_of(const Segment& segment, bool has_words, bool has_language) {
   Json json = {{"id", segment.id},
                {"seek", segment.seek},
                {"start", segment.start},
@@ -35,7 +35,7 @@ Json json_of(const Segment& segment, const Transcript& transcript, bool has_word
                {"compression_ratio", segment.compression_ratio},
                {"no_speech_prob", segment.no_speech_probability}};
   if (has_words) json["words"] = json_of(segment.words);
-  if (!segment.language.empty() && segment.language != transcript.language) json["language"] = segment.language;
+  if (has_language && !segment.language.empty()) json["language"] = segment.language;
   if (segment.track) json["track"] = *segment.track;
   if (segment.channel) json["channel"] = *segment.channel;
   if (segment.speaker_turn) json["speaker_turn"] = true;
@@ -45,6 +45,7 @@ Json json_of(const Segment& segment, const Transcript& transcript, bool has_word
 Json json_of(const Doubt& doubt) {
   Json json = {{"start", doubt.start}, {"end", doubt.end}, {"reason", reason_name(doubt.reason)}};
   if (!doubt.left_out.empty()) json["left_out"] = doubt.left_out;
+  if (!doubt.language.empty()) json["language"] = doubt.language;
   if (doubt.track) json["track"] = *doubt.track;
   if (doubt.channel) json["channel"] = *doubt.channel;
   return json;
@@ -62,8 +63,10 @@ std::string format_json(const Transcript& transcript) {
                {"doubts", Json::array()}};
   const bool has_words = std::any_of(transcript.segments.begin(), transcript.segments.end(),
                                      [](const Segment& segment) { return !segment.words.empty(); });
-  for (const Segment& segment : transcript.segments)
-    json["segments"].push_back(json_of(segment, transcript, has_words));
+  const bool is_mixed = std::ranges::any_of(transcript.segments, [&](const Segment& segment) {
+    return !segment.language.empty() && segment.language != transcript.language;
+  });
+  for (const Segment& segment : transcript.segments) json["segments"].push_back(json_of(segment, has_words, is_mixed));
   for (const Doubt& doubt : transcript.doubts) json["doubts"].push_back(json_of(doubt));
   if (!transcript.is_complete()) json["status"] = "incomplete";
   return dump(json) + '\n';

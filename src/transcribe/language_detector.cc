@@ -13,7 +13,7 @@ void LanguageDetector::consider(const LanguageGuess& guess, bool has_speech) {
   const bool first_decides = options_.sequential;
   if (language_ || (!has_speech && !first_decides)) return;
   if (!best_ || guess.probability > best_->probability) best_ = guess;
-  if (first_decides || best_->probability >= kMinLanguageProbability || ++guesses_ == kMaxLanguageGuesses) settle();
+  if (first_decides || best_->probability >= kClearLanguageProbability || ++guesses_ == kMaxLanguageGuesses) settle();
 }
 
 void LanguageDetector::settle() {

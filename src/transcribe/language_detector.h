@@ -7,7 +7,7 @@
 
 namespace fluister {
 
-// Settles the language of a recording from the guesses for its first windows.
+// Settles the language that a recording starts in, from the guesses for its first windows.
 //
 // It takes the first guess that is probable enough, or else the best of three. Windows without speech do not count.
 // In the sequential mode the first window decides, as in openai/whisper.

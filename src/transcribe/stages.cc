@@ -9,7 +9,7 @@
 #include "base/errors.h"
 #include "base/guarded.h"
 #include "whisper/forward/graph_runner.h"
-#include "whisper/search/language_ranks.h"
+#include "whisper/language/language_ranks.h"
 #include "whisper/whisper_model.h"
 
 namespace fluister {
@@ -119,7 +119,8 @@ std::span<const float> Stages::decode(std::span<const Token> tokens, int positio
 std::vector<LanguageProbability> Stages::detect_language() {
   const Tokenizer& tokenizer = state_->model.tokenizer();
   if (!tokenizer.multilingual()) return {{"en", 1}};
-  return rank_languages(decode({&tokenizer.special().start_of_transcript, 1}, 0), tokenizer.special());
+  return rank_languages(
+      language_probabilities(decode({&tokenizer.special().start_of_transcript, 1}, 0), tokenizer.special()));
 }
 
 }  // namespace fluister

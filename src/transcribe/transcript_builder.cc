@@ -1,11 +1,13 @@
 #include "transcribe/transcript_builder.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "audio/mel_stream.h"
 #include "base/errors.h"
 #include "base/sorting.h"
+#include "fluister/languages.h"
 #include "text/trim.h"
 #include "transcribe/lost_audio.h"
 
@@ -15,6 +17,15 @@ namespace {
 // Appends `device` to names that are joined by '+', unless it is among them.
 void add_name(std::string& names, const std::string& device) {
   if (('+' + names + '+').find('+' + device + '+') == std::string::npos) names += (names.empty() ? "" : "+") + device;
+}
+
+std::string longest_spoken_language(std::span<const Segment> segments) {
+  std::map<std::string, double> seconds;
+  for (const Segment& segment : segments) {
+    if (!segment.text.empty()) seconds[segment.language] += segment.end - segment.start;
+  }
+  const auto longest = std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
+  return longest == seconds.end() ? "" : longest->first;
 }
 
 }  // namespace
@@ -69,6 +80,14 @@ Transcript TranscriptBuilder::finish(const WindowReader& reader, std::span<const
         lost.front().start, lost.back().end);
   }
   sort_stably(transcript_.doubts, &Doubt::start);
+  if (const auto other = std::ranges::find(transcript_.doubts, Doubt::Reason::other_language, &Doubt::reason);
+      other != transcript_.doubts.end()) {
+    say(options_.on_warning,
+        "The speech at {:.0f} s seems to be in another language ({}), so its text may be wrong. If no language is "
+        "given, each passage is written in its own.",
+        other->start, language_name(find_language(other->language)));
+  }
+  transcript_.language = longest_spoken_language(transcript_.segments);
   return std::move(transcript_);
 }
 

@@ -18,7 +18,7 @@ class TranscriptBuilder {
   void add_output(WindowOutput output);
   void report_progress(std::int64_t frame);
 
-  // Call it once, when `reader` has ended. The caller adds the language and the text.
+  // Call it once, when `reader` has ended. The caller adds the text, and the language if no segment has one.
   Transcript finish(const WindowReader& reader, std::span<const TimeRange> lost_spans);
 
  private:

@@ -41,11 +41,15 @@ class Transcription final : public Recording {
   }
 
   std::optional<int> language() const override { return language_.language(); }
+  void settle_language() override { language_.settle(); }
+  bool has_more_audio() const override { return read_ahead_.is_open(); }
 
   void report(const DecodeReport& report) override {
     language_.consider(report.language, report.has_speech);
     builder_.add_placement(report.placement);
-    if (reader_.boundaries() == Boundaries::at_timestamps) reader_.resume_at(report.position);
+    if (!report.next_window) return;
+    reader_.resume_at(*report.next_window);
+    awaits_next_start_ = false;
   }
 
   std::optional<std::string> find_result(std::uint64_t key) const override { return journal_.find(key); }
@@ -55,16 +59,16 @@ class Transcription final : public Recording {
   bool has_work() const { return recognizer_->holds_windows() || read_ahead_.is_open(); }
 
   bool wants_audio() const {
-    if (!read_ahead_.is_open()) return false;
-    if (read_ahead_.is_busy() || !recognizer_->holds_windows()) return true;
-    // With boundaries at timestamps, the start of the next window is not known until this one is finished.
-    return reader_.boundaries() == Boundaries::at_pauses && recognizer_->wants_window();
+    return read_ahead_.is_open() && !awaits_next_start_ &&
+           (read_ahead_.is_busy() || !recognizer_->holds_windows() || recognizer_->wants_window());
   }
 
   void read() {
     using enum ReadAhead::Blocking;
-    if (std::optional<AudioWindow> window = read_ahead_.poll(recognizer_->holds_windows() ? forbidden : allowed))
-      recognizer_->add_window(*std::move(window));
+    std::optional<AudioWindow> window = read_ahead_.poll(recognizer_->holds_windows() ? forbidden : allowed);
+    if (!window) return;
+    awaits_next_start_ = window->is_open_ended;
+    recognizer_->add_window(*std::move(window));
   }
 
   void take_output() {
@@ -81,7 +85,7 @@ class Transcription final : public Recording {
     language_.settle();
     Transcript transcript = builder_.finish(reader_, audio_.lost_spans());
     // Audio without speech has no language to detect, and no device has worked on it.
-    transcript.language = language_code(language().value_or(find_language("en")));
+    if (transcript.language.empty()) transcript.language = language_code(language().value_or(find_language("en")));
     if (transcript.placement.encode.empty()) transcript.placement = recognizer_->placement();
     transcript.text = model_.join_text(transcript.segments);
     return transcript;
@@ -93,6 +97,7 @@ class Transcription final : public Recording {
   LanguageDetector language_;
   WindowReader reader_;
   ReadAhead read_ahead_;
+  bool awaits_next_start_ = false;
   Journal journal_;
   TranscriptBuilder builder_;
   std::unique_ptr<Recognizer> recognizer_;  // Last, so that its work is stopped before a stalled read is waited for.

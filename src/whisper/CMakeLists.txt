@@ -11,7 +11,7 @@ target_include_directories(fluister_whisper_formats SYSTEM PRIVATE ${UTFCPP_INCL
 # The search and the recovery rules see only tokens, logits and VAD's probabilities, so they need no model or device.
 fluister_library(whisper_search
   SOURCES search/alignment.cc search/decoder_rows.cc search/fallback.cc search/grammar.cc search/grammar_matcher.cc
-          search/language_ranks.cc search/logit_rules.cc search/logits.cc search/loops.cc search/strategy.cc
+          search/logit_rules.cc search/logits.cc search/loops.cc search/punctuation.cc search/strategy.cc
           search/timed_spans.cc search/window_search.cc
   PUBLIC fluister_base fluister_text
   PRIVATE ZLIB::ZLIB)
@@ -24,6 +24,11 @@ fluister_library(whisper_recovery
           recovery/missing_timestamps.cc recovery/policy.cc recovery/repetition.cc recovery/segment_ends.cc
   PUBLIC fluister_audio fluister_whisper_search)
 
+fluister_library(whisper_language
+  SOURCES language/audio_survey.cc language/chinese.cc language/language_choice.cc language/language_ranks.cc
+          language/phrases.cc
+  PUBLIC fluister_family fluister_whisper_search)
+
 fluister_library(whisper_forward
   SOURCES forward/alignment_heads.cc forward/batch_size.cc forward/graph_runner.cc forward/model_costs.cc
           forward/network.cc forward/whisper_graphs.cc forward/whisper_instance.cc
@@ -33,6 +38,6 @@ fluister_library(whisper
   SOURCES benchmark.cc decode_request.cc model_description.cc prompting.cc proven_approximations.cc request_decoder.cc
           saved_results.cc scheduler.cc whisper_model.cc whisper_recognizer.cc window_text.cc window_transcriber.cc
           word_times.cc
-  PUBLIC fluister_family fluister_whisper_forward fluister_whisper_recovery
+  PUBLIC fluister_family fluister_whisper_forward fluister_whisper_language fluister_whisper_recovery
   PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(fluister_whisper PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@
 #include "audio/shared_features.h"
 #include "family/recognizer.h"
 #include "runtime/approximations.h"
+#include "whisper/language/audio_survey.h"
 #include "whisper/recovery/policy.h"
 #include "whisper/search/fallback.h"
 
@@ -23,6 +24,14 @@ struct DecodeSettings {
   RecoveryPolicy recovery;
 };
 
+struct Prompt {
+  std::vector<Token> tokens;  // Hotwords, and the text that precedes the audio.
+  // If that text is in this language and the audio turns out to be in another, the model would translate the audio. So
+  // `without_text` is used instead.
+  std::optional<int> language;
+  std::vector<Token> without_text;
+};
+
 // A request and its settings determine its result completely, which is what lets the journal reuse results.
 struct DecodeRequest {
   enum class Kind {
@@ -33,12 +42,13 @@ struct DecodeRequest {
 
   std::shared_ptr<const DecodeSettings> settings;
   Kind kind = Kind::regular;
-  SharedFeatures mel;                // Without padding.
-  std::vector<float> speech;         // VAD's probability for each frame. Empty for live audio.
-  std::vector<Token> previous_text;  // The prompt: hotwords, and the text that precedes this audio.
-  std::vector<Token> prefix;         // Words that the result must start with.
-  std::vector<Token> committed;      // Live words at the start of this audio. The result has only what follows them.
-  std::optional<int> language;       // None: detect it.
+  SharedFeatures mel;          // Without padding.
+  std::vector<float> speech;   // VAD's probability for each frame. Empty for live audio.
+  bool is_open_ended = false;  // As in AudioWindow.
+  Prompt prompt;
+  std::vector<Token> prefix;     // Words that the result must start with.
+  std::vector<Token> committed;  // Live words at the start of this audio. The result has only what follows them.
+  LanguageRequest language;
   Approximations approximations;
   std::uint64_t seed = 0;
 };
@@ -47,9 +57,10 @@ struct DecodeResult {
   Attempt attempt;
   // If the text was aligned: the frame at which each token of its finished segments starts, and then their end.
   std::vector<int> token_frames;
-  LanguageGuess language;                // It has ranks only if it was detected. The journal does not keep those.
-  bool may_have_skipped_speech = false;  // The text was aligned for that reason.
-  bool needs_split = false;              // The text repeated itself, and there is no attempt.
+  AudioSurvey survey;
+  std::string unplaced;  // Words that were cut off the attempt, because they have no audio.
+  // There is no attempt, because the text repeated itself or the language changes. The audio must be decoded in parts.
+  bool needs_split = false;
   bool decoded_without_timestamps = false;
   bool retried_without_approximations = false;
   int temperature_retries = 0;

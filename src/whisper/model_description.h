@@ -17,6 +17,7 @@ struct ModelDescription {
 
   Dimensions dimensions;
   Tokenizer tokenizer;
+  bool aligns_well = true;  // As knows_alignment_heads() says.
 };
 
 }  // namespace fluister

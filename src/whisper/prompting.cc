@@ -3,22 +3,15 @@
 #include <algorithm>
 
 #include "base/errors.h"
-#include "text/trim.h"
+#include "text/normalization.h"
 
 namespace fluister {
 namespace {
 
 // As the model writes text: on one line, and after a space.
 std::vector<Token> tokens_of(const ModelDescription& model, std::string_view text) {
-  std::string line = " ";
-  for (const char character : trim(text)) {
-    if (character != '\n' && character != '\r') {
-      line += character;
-    } else if (line.back() != ' ') {
-      line += ' ';
-    }
-  }
-  return line == " " ? std::vector<Token>() : model.tokenizer.encode(line);
+  const std::string line = normalize_prompt(text);
+  return line.empty() ? std::vector<Token>() : model.tokenizer.encode(" " + line);
 }
 
 void warn_of_excess(const TranscribeOptions& options, const char* subject, std::size_t count, const char* end,
@@ -38,7 +31,8 @@ PreviousText::PreviousText(const ModelDescription& model, const TranscribeOption
   hotwords_.resize(std::min(hotwords_.size(), hotword_room));
   room_ -= hotwords_.size();
   warn_of_excess(options, "prompt has", prompt.size(), "last", room_);
-  append(prompt);
+  append(prompt, std::nullopt);
+  initial_ = tokens();
 }
 
 std::vector<Token> PreviousText::tokens() const {
@@ -47,7 +41,9 @@ std::vector<Token> PreviousText::tokens() const {
   return all;
 }
 
-void PreviousText::append(std::span<const Token> tokens) {
+void PreviousText::append(std::span<const Token> tokens, std::optional<int> language) {
+  if (language_ && language_ != language) clear();
+  language_ = language;
   text_.insert(text_.end(), tokens.begin(), tokens.end());
   keep_last(room_);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,14 +18,22 @@ class PreviousText {
   // The hotwords, and as much of the latest text as fits.
   std::vector<Token> tokens() const;
 
-  void append(std::span<const Token> tokens);
+  // The hotwords and the options' prompt.
+  const std::vector<Token>& initial() const { return initial_; }
+  // That of the latest text. None for the options' prompt.
+  std::optional<int> language() const { return language_; }
+
+  // Text in another language replaces what came before.
+  void append(std::span<const Token> tokens, std::optional<int> language);
   void keep_last(std::size_t count);
   void clear() { text_.clear(); }
 
  private:
   std::size_t room_;  // For the text.
   std::vector<Token> hotwords_;
+  std::vector<Token> initial_;
   std::vector<Token> text_;
+  std::optional<int> language_;
 };
 
 // The tokens of the options' prefix. Warns if it is too long.

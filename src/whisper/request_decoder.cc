@@ -5,13 +5,13 @@
 
 #include "fluister/languages.h"
 #include "text/trim.h"
+#include "whisper/language/chinese.h"
 #include "whisper/recovery/failed_attempts.h"
-#include "whisper/recovery/missed_speech.h"
+#include "whisper/recovery/hallucination.h"
 #include "whisper/recovery/missing_timestamps.h"
 #include "whisper/recovery/repetition.h"
 #include "whisper/recovery/segment_ends.h"
 #include "whisper/search/alignment.h"
-#include "whisper/search/language_ranks.h"
 
 namespace fluister {
 
@@ -22,10 +22,7 @@ RequestDecoder::RequestDecoder(const ModelDescription& model, DecodeRequest requ
              .timestamps = options().timestamps,
              .continues_text = !request_.committed.empty(),
              .stop_at_loop = loop_to_stop_at(recovery()),
-             .prefix = request_.prefix},
-      own_rows_(sequence_rows({&model.tokenizer.special().start_of_transcript, 1}, 0)) {
-  own_rows_.taken = {0};
-}
+             .prefix = request_.prefix} {}
 
 int RequestDecoder::frames() const {
   return static_cast<int>(request_.mel.values().size()) / model_.dimensions.mel_bins;
@@ -48,11 +45,20 @@ bool RequestDecoder::encodes_with_approximations() const {
   return input.merges_frames || input.rows < model_.dimensions.encoder.positions;
 }
 
+void RequestDecoder::sample_features(std::span<const float> features) {
+  if (has_final_text_) return;
+  surveyor_.emplace(options().sequential ? std::span<const float>() : request_.speech, request_.language);
+  if (model_.tokenizer.multilingual()) surveyor_->sample_features(features, model_.dimensions.encoder.width);
+}
+
 void RequestDecoder::accept_encoding() {
   need_ = has_final_text_ ? Need::alignment : Need::decoding;
-  if (has_final_text_ || !request_.language) return;
-  result_.language.language = *request_.language;
-  start_attempt();
+  if (has_final_text_) return;
+  if (request_.language.given && !surveyor_->has_phrases()) return finish_survey();
+  const int likely = request_.language.given.value_or(request_.language.expected.value_or(find_language("en")));
+  own_rows_ = sequence_rows(model_.start_tokens(likely, options().task), 0);
+  own_rows_.taken = {0};
+  if (own_rows_.tokens.size() > 1) own_rows_.taken.push_back(static_cast<int>(own_rows_.tokens.size()) - 1);
 }
 
 void RequestDecoder::lose_encoding() {
@@ -61,32 +67,68 @@ void RequestDecoder::lose_encoding() {
 }
 
 void RequestDecoder::accept_logits(std::span<float> logits) {
-  if (!search_) {
-    detect_language(logits);
-    return start_attempt();
-  }
-  if (search_->is_at_start() && rules_.timestamps &&
-      should_decode_without_timestamps(logits.last(model_.dimensions.vocabulary_size), rule_context())) {
-    rules_.timestamps = false;
-    result_.decoded_without_timestamps = true;
-    return start_attempt();
-  }
+  if (!search_) return accept_first_step(logits);
   search_->accept(logits);
   if (search_->done()) finish_attempt();
 }
 
-void RequestDecoder::detect_language(std::span<float> logits) {
-  LanguageGuess& guess = result_.language;
-  guess.ranks = rank_languages(logits, model_.tokenizer.special());
-  guess.language = find_language(guess.ranks.front().code);
-  guess.probability = guess.ranks.front().probability;
+void RequestDecoder::accept_first_step(std::span<const float> logits) {
+  // This step has no prompt, because after text without timestamps any model expects none.
+  if (rules_.timestamps &&
+      should_decode_without_timestamps(logits.last(model_.dimensions.vocabulary_size), rule_context())) {
+    rules_.timestamps = false;
+    result_.decoded_without_timestamps = true;
+  }
+  if (model_.tokenizer.multilingual())
+    surveyor_->accept_whole(language_probabilities(logits, model_.tokenizer.special()));
+  if (!surveyor_->needs_probes()) return finish_survey();
+  need_ = Need::probes;
+}
+
+void RequestDecoder::accept_probes(std::span<const float> logits) {
+  std::vector<LanguageProbabilities> probes;
+  for (; !logits.empty(); logits = logits.subspan(model_.dimensions.vocabulary_size))
+    probes.push_back(language_probabilities(logits, model_.tokenizer.special()));
+  surveyor_->accept_probes(std::move(probes));
+  finish_survey();
+}
+
+void RequestDecoder::finish_survey() {
+  const AudioSurvey& survey = result_.survey = surveyor_->finish();
+  speech_ = request_.speech;
+  correct_speech(speech_, survey);
+  result_.needs_split = !request_.language.given && !survey.passages.empty();
+  // With any clear speech it is decoded all the same, so that the text can be named in a doubt.
+  const bool is_instrumental =
+      survey.singing.empty() && surveyor_->is_only_music() && !has_clear_speech(request_.speech);
+  need_ = result_.needs_split || is_instrumental ? Need::nothing : Need::decoding;
+  if (need_ == Need::decoding) start_attempt();
+}
+
+std::vector<Token> RequestDecoder::prompt() const {
+  // A prompt would be repeated over instruments, and would then look like lyrics.
+  if (!surveyor_->knows_languages() && surveyor_->is_only_music()) return {};
+  const Prompt& prompt = request_.prompt;
+  const int language = result_.survey.language.language;
+  const std::vector<Token>& tokens =
+      prompt.language.value_or(language) == language ? prompt.tokens : prompt.without_text;
+  const std::optional<ChineseScript> script = script_for(language, options());
+  return tokens.empty() && script ? model_.tokenizer.encode(prompt_for(*script)) : tokens;
 }
 
 void RequestDecoder::start_attempt() {
   const SpecialTokens& special = model_.tokenizer.special();
-  std::vector<Token> context = request_.previous_text;
+  const int language = result_.survey.language.language;
+  std::vector<Token> context = prompt();
+  // Thai and Lao are written without punctuation.
+  if (language_code(language) != "th" && language_code(language) != "lo" &&
+      recovery().is_on(RecoveryRule::keep_punctuation)) {
+    const bool follows_text = request_.prompt.language == language;
+    rules_.unpunctuated_words =
+        follows_text ? request_.settings->logit_rules.punctuation().unpunctuated_words(context) : 0;
+  }
   if (!context.empty()) context.insert(context.begin(), special.start_of_previous);
-  for (const Token token : model_.start_tokens(result_.language.language, options().task)) context.push_back(token);
+  for (const Token token : model_.start_tokens(language, options().task)) context.push_back(token);
   if (!rules_.timestamps) context.push_back(special.no_timestamps);
   context.insert(context.end(), request_.committed.begin(), request_.committed.end());
 
@@ -102,27 +144,36 @@ void RequestDecoder::finish_attempt() {
   Attempt attempt = {search_->result(options().length_penalty), options().temperatures[result_.temperature_retries]};
   attempt.compression_ratio = compression_ratio(model_.tokenizer.decode(attempt.tokens));
   search_.reset();
-  // The search has applied this rule itself, so the call only counts it.
+  // The search has applied these rules itself, so the calls only count them.
   if (attempt.ending == Ending::loop) recovery().apply(RecoveryRule::stop_at_loop);
+  if (rules_.unpunctuated_words &&
+      request_.settings->logit_rules.punctuation().has_applied(attempt.tokens, *rules_.unpunctuated_words))
+    recovery().apply(RecoveryRule::keep_punctuation);
   if (request_.kind == DecodeRequest::Kind::draft) {
     result_.attempt = std::move(attempt);
     return finish_decoding();
   }
 
   const RuleContext context = rule_context();
-  const bool is_regular = request_.kind == DecodeRequest::Kind::regular;
+  AudioSurvey& survey = result_.survey;
+  if (!surveyor_->knows_languages() && !survey.singing.empty() && !looks_like_lyrics(attempt, context)) {
+    survey.instrumental = std::exchange(survey.singing, {});
+    correct_speech(speech_, survey);
+  }
+  // Another attempt at audio without speech would only sample nonsense.
+  const bool expects_words = !surveyor_->has_phrases() || has_speech_for_a_segment(context);
+  const bool is_regular = request_.kind == DecodeRequest::Kind::regular && expects_words;
   continue_at_token_limit(attempt, context);
   close_last_segment(attempt, context);
-  // No request follows one for missed speech, so its last segment must stay closed.
-  if (is_regular) reopen_overrun(attempt, context);
-  if (encodes_with_approximations() &&
+  reopen_last_segment(attempt, context);
+  if (expects_words && encodes_with_approximations() &&
       should_retry_without_approximations(attempt, !request_.committed.empty(), context)) {
     result_.retried_without_approximations = true;
     need_ = Need::encoding;
     return;
   }
   const bool is_first = result_.temperature_retries == 0;
-  if (is_first && is_regular && fix_repetition(attempt, context) == RepetitionFix::split) {
+  if (is_first && is_regular && should_split_repetition(attempt, context)) {
     result_.needs_split = true;
     need_ = Need::nothing;
     return;
@@ -146,16 +197,14 @@ std::span<const Token> RequestDecoder::finished_tokens() const {
 // Asks for an alignment of the text, if anything needs one.
 void RequestDecoder::finish_decoding() {
   has_final_text_ = true;
-  need_ = Need::nothing;
   const SpecialTokens& special = model_.tokenizer.special();
   const std::span finished = finished_tokens();
-  if (trim(model_.tokenizer.decode(finished)).empty() || is_silence(result_.attempt, options())) return;
+  if (trim(model_.tokenizer.decode(finished)).empty() || is_silence(result_.attempt, options())) return finish();
   const bool needs_times =
       finished.back() < special.first_timestamp && recovery().apply(RecoveryRule::align_untimed_text);
-  result_.may_have_skipped_speech = may_have_skipped_speech(result_.attempt, rule_context());
-  if (!options().word_timestamps && !needs_times && !result_.may_have_skipped_speech) return;
+  if (!options().word_timestamps && !needs_times && !recovery().needs_alignment()) return finish();
 
-  std::vector<Token> tokens = model_.start_tokens(result_.language.language, options().task);
+  std::vector<Token> tokens = model_.start_tokens(result_.survey.language.language, options().task);
   tokens.push_back(special.no_timestamps);
   tokens.insert(tokens.end(), request_.committed.begin(), request_.committed.end());
   std::copy_if(finished.begin(), finished.end(), std::back_inserter(tokens),
@@ -179,6 +228,15 @@ void RequestDecoder::accept_scores(std::span<float> scores) {
     if (token < special.end_of_text) ++start;
   }
   result_.token_frames.push_back(*start * kFramesPerTimestamp);
+  // The words of a prefix are the caller's, whether or not they are in the audio.
+  if (request_.prefix.empty())
+    result_.unplaced = drop_unplaced_words(result_.attempt, result_.token_frames, rule_context());
+  finish();
+}
+
+void RequestDecoder::finish() {
+  if (const std::optional<ChineseScript> script = script_for(result_.survey.language.language, options()))
+    convert_to_script(result_.attempt, result_.token_frames, *script, model_.tokenizer);
   need_ = Need::nothing;
 }
 

@@ -8,12 +8,16 @@
 // A member that is missing from a key would make --resume reuse a wrong result. So each struct is taken apart with a
 // structured binding, which stops compiling when the struct gains a member.
 namespace fluister {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameRange, begin, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Passage, frames, language)
+
 namespace {
 
 using Json = nlohmann::json;
 
 // Raise it with any change to the saved fields, or to the result that a request leads to.
-constexpr int kJournalVersion = 4;
+constexpr int kJournalVersion = 5;
 
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
@@ -30,7 +34,13 @@ Json search_options(const TranscribeOptions& options) {
                beam_pruning, temperatures, compression_ratio_threshold, log_probability_threshold, no_speech_threshold,
                disabled_recovery_rules, journal, on_language, on_language_ranks, on_tick, on_segment, on_progress,
                on_note, on_warning, cancellation] = options;
-  return Json::array({task,
+  // These choose the script of Chinese.
+  return Json::array({language,
+                      prompt,
+                      hotwords,
+                      prefix,
+                      sequential,
+                      task,
                       timestamps,
                       word_timestamps,
                       speaker_turns,
@@ -55,12 +65,13 @@ Json search_options(const TranscribeOptions& options) {
 // The last two members of the result only count work, which a resumed run does not do.
 template <typename Saved, typename Visit>
 void for_each_field(Saved& saved, const Visit& visit) {
-  auto& [attempt, token_frames, guess, may_have_skipped_speech, needs_split, decoded_without_timestamps,
+  auto& [attempt, token_frames, survey, unplaced, needs_split, decoded_without_timestamps,
          retried_without_approximations, temperature_retries] = saved.result;
+  auto& [guess, passages, singing, instrumental] = survey;
   std::apply([&](auto&... fields) { (visit(fields), ...); },
              std::tie(attempt.tokens, attempt.probabilities, attempt.ending, attempt.average_log_probability,
                       attempt.no_speech_probability, attempt.temperature, attempt.compression_ratio, token_frames,
-                      guess.language, guess.probability, may_have_skipped_speech, needs_split,
+                      guess.language, guess.probability, passages, singing, instrumental, unplaced, needs_split,
                       decoded_without_timestamps, saved.placement.encode, saved.placement.decode));
 }
 
@@ -73,9 +84,13 @@ std::uint64_t hash_settings(std::uint64_t model_fingerprint, Precision precision
 }
 
 std::uint64_t journal_key(const DecodeRequest& request, std::uint64_t settings_hash) {
-  const auto& [settings, kind, mel, speech, previous_text, prefix, committed, language, approximations, seed] = request;
+  const auto& [settings, kind, mel, speech, is_open_ended, prompt, prefix, committed, language, approximations, seed] =
+      request;
+  const auto& [prompt_tokens, prompt_language, without_text] = prompt;
+  const auto& [given, expected, finds_changes] = language;
   const auto& [frozen_padding, merging, beam_pruning, silent_padding] = approximations;
-  const Json facts = Json::array({kind, speech, previous_text, prefix, committed, or_null(language), frozen_padding,
+  const Json facts = Json::array({kind, speech, is_open_ended, prompt_tokens, or_null(prompt_language), without_text,
+                                  prefix, committed, or_null(given), or_null(expected), finds_changes, frozen_padding,
                                   merging, beam_pruning, silent_padding, seed});
   return checksum(facts.dump(), checksum(std::as_bytes(mel.values()), settings_hash));
 }

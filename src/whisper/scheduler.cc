@@ -115,7 +115,7 @@ void Scheduler::work() {
       return running.job->decoder.need() != Need::decoding;
     });
     if (needy != batch_.end()) {
-      run_for(*needy->job, [&] { needy->job->decoder.need() == Need::encoding ? encode(*needy) : align(*needy); });
+      run_for(*needy->job, [&] { run_alone(*needy); });
     } else if (!batch_.empty()) {
       decode_step();
     }
@@ -159,6 +159,13 @@ void Scheduler::admit_one() {
   waiting_.erase(next);
 }
 
+void Scheduler::run_alone(RunningJob& running) {
+  const Need need = running.job->decoder.need();
+  if (need == Need::encoding) encode(running);
+  if (need == Need::probes) probe(running);
+  if (need == Need::alignment) align(running);
+}
+
 void Scheduler::encode(RunningJob& running) {
   RequestDecoder& decoder = running.job->decoder;
   const Caller caller = {timings_, &running.job->client->stop};
@@ -170,13 +177,22 @@ void Scheduler::encode(RunningJob& running) {
   dispatcher_.consider_other_devices(is_retry ? 0 : decoder.frames(), caller.cancellation);
   std::optional<Encoding>& encoding = running.job->encoding;
   const Dispatcher::Route route = {running.job->window_index, encoding ? &*encoding : nullptr, is_retry};
-  const auto placement = runner_.encode(decoder.encoder_input(), decoder.hypotheses(), route, running.caches, caller);
+  const auto placement = runner_.encode(decoder.encoder_input(), decoder.hypotheses(), route, running.caches, caller,
+                                        [&](std::span<const float> features) { decoder.sample_features(features); });
   if (!placement) return restart_jobs_of_lost_device();
   encoding.reset();
   running.job->placement = *placement;
   // A device that has taken over may need more memory for each job.
   slots_ = std::min(slots_, dispatcher_.status().limits.batch_windows);
   decoder.accept_encoding();
+}
+
+void Scheduler::probe(RunningJob& running) {
+  RequestDecoder& decoder = running.job->decoder;
+  const std::vector<float> logits =
+      runner_.probe(decoder.probe_inputs(), decoder.rows().tokens.front(), {timings_, &running.job->client->stop});
+  if (logits.empty()) return restart_jobs_of_lost_device();
+  decoder.accept_probes(logits);
 }
 
 void Scheduler::align(RunningJob& running) {

@@ -50,7 +50,7 @@ struct DecodeJob {
 //
 // The worker thread repeats this loop:
 //  1. Admit one waiting job to the batch, if there is a free slot and no job in the batch still needs encoding.
-//  2. If a job in the batch needs encoding or alignment, do that. Otherwise make one decoder step for the whole batch.
+//  2. If a job in the batch needs encoding, probes or alignment, do that. Otherwise make one decoder step for all jobs.
 //  3. Hand finished jobs back to their callers, and keep their KV caches for the next jobs.
 //
 // Admission is fair. A free slot goes to the caller who holds the fewest, and no caller gets a second slot while
@@ -88,7 +88,9 @@ class Scheduler {
   bool wait_and_admit();
   void admit_one();
   int free_slots() const;
+  void run_alone(RunningJob& running);
   void encode(RunningJob& running);
+  void probe(RunningJob& running);
   void align(RunningJob& running);
   void decode_step();
   void restart_jobs_of_lost_device();

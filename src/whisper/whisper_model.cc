@@ -6,6 +6,7 @@
 #include "audio/mel_stream.h"
 #include "base/errors.h"
 #include "fluister/languages.h"
+#include "whisper/forward/alignment_heads.h"
 #include "whisper/forward/whisper_instance.h"
 #include "whisper/proven_approximations.h"
 #include "whisper/scheduler.h"
@@ -15,7 +16,8 @@ namespace fluister {
 
 WhisperModel::WhisperModel(WhisperCheckpoint checkpoint, const ModelOptions& options, const MakeChooser& make_chooser)
     : description_{checkpoint.dimensions,
-                   Tokenizer(std::move(checkpoint.vocabulary), checkpoint.dimensions.vocabulary_size)},
+                   Tokenizer(std::move(checkpoint.vocabulary), checkpoint.dimensions.vocabulary_size),
+                   knows_alignment_heads(checkpoint)},
       fingerprint_(fingerprint_of(checkpoint)),
       proven_(approximations_proven_for(checkpoint)) {
   const Dimensions& dimensions = description_.dimensions;
@@ -80,6 +82,7 @@ Approximations WhisperModel::approximations(const TranscribeOptions& options) co
 
 std::shared_ptr<const DecodeSettings> WhisperModel::make_settings(const TranscribeOptions& options,
                                                                   RecoveryPolicy policy) {
+  if (!description_.aligns_well) policy.distrust_alignment();
   policy.count_in(timings);
   return std::make_shared<const DecodeSettings>(tokenizer(), options, policy);
 }

@@ -5,6 +5,7 @@
 
 #include "audio/window_reader.h"
 #include "base/errors.h"
+#include "fluister/languages.h"
 
 namespace fluister {
 namespace {
@@ -15,6 +16,8 @@ constexpr int kGroupsForSideDevice = 2;
 constexpr int kMaxHeldPerUnfinished = 4;
 // Each holds its encoder output, which takes up to 8 MB.
 constexpr int kMaxEncodedAhead = 8;
+// The most windows that wait for the language to be settled. wants_window() always allows more than this.
+constexpr int kMaxHeldForLanguage = 6;
 
 }  // namespace
 
@@ -25,7 +28,8 @@ WhisperRecognizer::WhisperRecognizer(WhisperModel& model, const TranscribeOption
       boundaries_(boundaries_for(options)),
       settings_(model.make_settings(options, RecoveryPolicy::for_recordings(options))),
       prompt_(model.description(), options),
-      prefix_(prefix_tokens(model.description(), options)) {
+      prefix_(prefix_tokens(model.description(), options)),
+      given_language_(recording.language()) {
   const Dispatcher::Status status = model.dispatcher->status();
   if (!options.journal.empty())
     settings_hash_ = hash_settings(model.fingerprint(), status.decoder.precision, *settings_);
@@ -50,27 +54,42 @@ bool WhisperRecognizer::wants_window() const {
 }
 
 void WhisperRecognizer::add_window(AudioWindow window) {
-  const bool starts_group = boundaries_ == Boundaries::at_pauses && windows_added_ % group_size() == 0;
+  const bool continues_sentence = std::exchange(is_open_ended_, window.is_open_ended);
+  const bool starts_group = !continues_sentence && windows_added_ % group_size() == 0;
   if (starts_group || !group_text_) group_text_ = std::make_shared<PreviousText>(prompt_);
   // Windows that all wait for each other go to the faster encoder, as a first window does.
   const std::int64_t index = boundaries_ == Boundaries::at_timestamps ? 0 : windows_added_;
-  windows_.push_back({WindowTranscriber(model_.tokenizer(), settings_, std::move(window), group_text_), index});
+  windows_.push_back({WindowTranscriber(model_.tokenizer(), settings_, window, group_text_), index});
+  if (boundaries_ == Boundaries::at_timestamps) {
+    windows_.back().expected_language = latest_language_;
+  } else if (!given_language_ && !options_.language_per_window) {
+    windows_.back().audio = std::move(window);
+  }
   ++windows_added_;
 }
 
 void WhisperRecognizer::advance() {
   model_.dispatcher->pass_on_notices(options_);
   collect_results();
+  if (!windows_.empty()) review_language(windows_.front());
   submit_ready_windows();
   encode_ahead();
   // A job may have finished since the first call, and this may be the last chance to pass on what it caused.
   model_.dispatcher->pass_on_notices(options_);
 }
 
+LanguageRequest WhisperRecognizer::language_request(const Window& window) const {
+  const bool finds_changes = !options_.sequential;
+  if (given_language_) return {.given = given_language_, .finds_changes = finds_changes};
+  if (options_.language_per_window) return {.finds_changes = finds_changes};
+  if (options_.sequential) return {.given = recording_.language()};
+  return {.expected = window.expected_language ? window.expected_language : recording_.language(),
+          .finds_changes = true};
+}
+
 DecodeRequest WhisperRecognizer::next_request(const Window& window) const {
-  DecodeRequest request = window.transcriber.next_request();
+  DecodeRequest request = window.transcriber.next_request(language_request(window));
   request.prefix = prefix_;
-  if (!options_.language_per_window || !model_.info.multilingual) request.language = recording_.language();
   request.approximations = model_.approximations(options_);
   return request;
 }
@@ -78,10 +97,17 @@ DecodeRequest WhisperRecognizer::next_request(const Window& window) const {
 void WhisperRecognizer::accept(Window& window, const SavedResult& decoded) {
   const DecodeResult& result = decoded.result;
   const bool has_words = window.transcriber.accept(result);
-  recording_.report({.language = result.language,
-                     .has_speech = has_words || result.needs_split,
+  const bool is_one_passage = result.survey.passages.empty();
+  if (is_one_passage && !window.first_guess) {
+    window.first_guess = result.survey.language;
+    window.expected_language = language_request(window).expected;
+  }
+  std::optional<std::int64_t> next_window;
+  if (window.transcriber.finished() && window.transcriber.is_open_ended()) next_window = window.transcriber.position();
+  recording_.report({.language = result.survey.language,
+                     .has_speech = has_words || (result.needs_split && is_one_passage),
                      .placement = decoded.placement,
-                     .position = window.transcriber.position()});
+                     .next_window = next_window});
   if (has_words) prefix_.clear();
   if (result.decoded_without_timestamps && !std::exchange(has_noted_missing_timestamps_, true)) {
     say(options_.on_note, "This model gives no timestamps, so its text is timed by alignment.");
@@ -98,6 +124,30 @@ void WhisperRecognizer::collect_results() {
     if (settings_hash_) recording_.save_result(window.journal_key, serialize(decoded));
     accept(window, decoded);
   }
+}
+
+// Releases the window's audio, and with that its segments, once its language is final. The outcome does not depend on
+// timing: a window is decoded again only when it is finished, and the windows after it keep the prompt that they had.
+void WhisperRecognizer::review_language(Window& oldest) {
+  if (!oldest.audio || (!oldest.first_guess && !oldest.transcriber.finished())) return;
+  if (!recording_.language()) {
+    const auto finished = std::ranges::count_if(windows_, [](const Window& one) { return one.transcriber.finished(); });
+    if (finished < kMaxHeldForLanguage && (finished < std::ssize(windows_) || recording_.has_more_audio())) return;
+    recording_.settle_language();
+  }
+  const std::optional<int> before = latest_language_ ? latest_language_ : recording_.language();
+  const std::optional<LanguageGuess>& guess = oldest.first_guess;
+  const bool has_used_prefix = !options_.prefix.empty() && !latest_language_;
+  if (guess && before && !has_used_prefix && guess->language != before && oldest.expected_language != before &&
+      guess->probability < kClearLanguageProbability) {
+    if (!oldest.transcriber.finished()) return;
+    // The next window has already started where this one's text ended.
+    oldest.audio->close_at(static_cast<int>(oldest.transcriber.position() - oldest.audio->first_frame));
+    oldest.transcriber =
+        WindowTranscriber(model_.tokenizer(), settings_, *oldest.audio, std::make_shared<PreviousText>(prompt_));
+    oldest.expected_language = before;
+  }
+  oldest.audio.reset();
 }
 
 void WhisperRecognizer::submit_next_request(Window& window) {
@@ -145,8 +195,12 @@ void WhisperRecognizer::encode_ahead() {
 }
 
 WindowOutput WhisperRecognizer::take_output() {
+  // It may have only just become the oldest.
+  if (windows_.front().audio) advance();
+  if (windows_.front().audio) return {.position = windows_.front().audio->first_frame};
   WindowTranscriber& oldest = windows_.front().transcriber;
   WindowOutput output = {oldest.take_segments(), oldest.position(), oldest.finished()};
+  if (!output.segments.empty()) latest_language_ = find_language(output.segments.back().language);
   if (output.is_finished) {
     output.doubts = oldest.doubts();
     output.text_after_end = oldest.text_after_end();

@@ -23,6 +23,12 @@ namespace fluister {
 // At the start only one request runs at a time, until one has finished, the language is settled and the prefix has been
 // used. That also makes the first text come soon.
 //
+// Unless the language is given, a window should keep the language of the speech before it, except on clear evidence.
+// But that speech is usually not decoded yet. So each window expects the language that the recording starts in. Once a
+// window is the oldest, the true language before it is known. If that is another one and the window's own evidence was
+// weak, the window is decoded again. For the same reason, the first windows are held back until the language is
+// settled.
+//
 // A window that a side device will encode is sent there as soon as it is read, because encoding needs no prompt.
 // A request whose result is in the journal is not run at all.
 class WhisperRecognizer final : public Recognizer {
@@ -48,12 +54,17 @@ class WhisperRecognizer final : public Recognizer {
     std::uint64_t journal_key = 0;  // Of that job's request.
     bool has_begun = false;
     std::shared_ptr<DecodeJob> early_encoding;  // Of its first request, while the prompt is still unknown.
+    std::optional<AudioWindow> audio;           // Kept while the window may have to be decoded again.
+    std::optional<int> expected_language;
+    std::optional<LanguageGuess> first_guess;  // For its first passage.
   };
 
   int group_size() const;
+  LanguageRequest language_request(const Window& window) const;
   DecodeRequest next_request(const Window& window) const;
   void accept(Window& window, const SavedResult& decoded);
   void collect_results();
+  void review_language(Window& oldest);
   void submit_next_request(Window& window);
   void submit_ready_windows();
   void encode_ahead();
@@ -70,7 +81,10 @@ class WhisperRecognizer final : public Recognizer {
   std::shared_ptr<PreviousText> group_text_;  // That of the latest group.
   std::vector<Token> prefix_;                 // Emptied once a request has given words.
   std::deque<Window> windows_;
+  std::optional<int> given_language_;
+  std::optional<int> latest_language_;  // That of the last segment that was given out.
   std::int64_t windows_added_ = 0;
+  bool is_open_ended_ = false;  // Of the latest window.
   bool has_result_ = false;
   bool has_noted_missing_timestamps_ = false;
 };

@@ -1,6 +1,7 @@
 #include "whisper/window_text.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "audio/mel_stream.h"
@@ -13,6 +14,8 @@
 
 namespace fluister {
 namespace {
+
+constexpr int kFramesLeftOfMusic = 500;
 
 void add_tokens(Segment& segment, const Tokenizer& tokenizer, const DecodeResult& result,
                 std::span<const Token> tokens) {
@@ -39,24 +42,26 @@ void add_tokens(Segment& segment, const Tokenizer& tokenizer, const DecodeResult
 
 }  // namespace
 
-WindowText read_window_text(const DecodeResult& result, std::int64_t first_frame, const RuleContext& context) {
+WindowText read_window_text(const DecodeResult& result, std::int64_t first_frame, std::span<const float> detected,
+                            const RuleContext& context) {
   const Attempt& attempt = result.attempt;
   const Tokenizer& tokenizer = context.tokenizer;
   const Token first_timestamp = context.first_timestamp();
   const int frames = context.frames;
-  const bool aligned = !result.token_frames.empty();
+  const bool aligned = result.token_frames.size() > 1;
   WindowSpans window = split_at_timestamps(attempt.tokens, first_timestamp, frames);
   const bool untimed = aligned && window.spans.back().tokens.back() < first_timestamp &&
                        context.policy.is_on(RecoveryRule::align_untimed_text);
   if (untimed) {
-    const bool is_cut_anywhere = !context.options.voice_detection && frames == kWindowFrames;
+    const bool is_cut_anywhere = context.is_open_ended && frames == kWindowFrames;
     window = split_at_sentences(attempt.tokens, result.token_frames,
                                 is_cut_anywhere || attempt.ending != Ending::end_of_text, context);
   }
-  if (result.may_have_skipped_speech) {
+  const bool finds_skips = aligned && context.policy.is_on(RecoveryRule::find_skipped_speech);
+  if (finds_skips) {
     RuleContext covered = context;
     covered.frames = std::min(window.next_window, frames);
-    covered.speech = context.speech.first(covered.frames);
+    covered.speech = detected.first(covered.frames);
     for (const TimedSpan& span : std::exchange(window.spans, {})) {
       const std::span token_frames =
           std::span(result.token_frames).subspan(span.tokens.data() - attempt.tokens.data(), span.tokens.size() + 1);
@@ -69,7 +74,11 @@ WindowText read_window_text(const DecodeResult& result, std::int64_t first_frame
                      .broke_off = !attempt.tokens.empty() && attempt.tokens.back() < first_timestamp};
   for (const TimedSpan& span : window.spans) {
     // The model can place a time in the padding.
-    const FrameRange range = {std::min(span.start, frames), std::min(span.end, frames)};
+    FrameRange range = {std::min(span.start, frames), std::min(span.end, frames)};
+    // The first timestamp lies within the first second, however long the music before the first word.
+    if (const FrameRange voiced = trim_to_speech(context.speech, range);
+        !result.survey.instrumental.empty() && voiced.size() > 0)
+      range = voiced;
     Segment segment = {
         .seek = first_frame,
         .start = seconds_of_frames(first_frame + range.begin),
@@ -78,7 +87,7 @@ WindowText read_window_text(const DecodeResult& result, std::int64_t first_frame
         .average_log_probability = attempt.average_log_probability,
         .compression_ratio = attempt.compression_ratio,
         .no_speech_probability = attempt.no_speech_probability,
-        .language = std::string(language_code(result.language.language)),
+        .language = std::string(language_code(result.survey.language.language)),
     };
     if (const std::string words = tokenizer.decode(span.tokens); !trim(words).empty()) {
       if (range.size() > 0 || untimed) {
@@ -87,10 +96,31 @@ WindowText read_window_text(const DecodeResult& result, std::int64_t first_frame
         text.after_end += words;
       }
     }
-    text.ranges.push_back(untimed && !result.may_have_skipped_speech ? FrameRange{0, text.next_window} : range);
+    text.ranges.push_back(untimed && !finds_skips ? FrameRange{0, text.next_window} : range);
     text.segments.push_back(std::move(segment));
   }
-  if (aligned) time_words(text.segments, {first_frame, context.speech.first(text.next_window)});
+  // Singing may start in the last seconds of music, which were too few to tell.
+  if (context.is_open_ended && frames == kWindowFrames && attempt.tokens.empty() && !result.survey.instrumental.empty())
+    text.next_window = frames - kFramesLeftOfMusic;
+  text.covered = text.ranges;
+  if (!aligned) return text;
+  time_words(text.segments, {first_frame, context.speech.first(text.next_window)});
+  for (std::size_t i = 0; i < text.segments.size(); ++i) {
+    Segment& segment = text.segments[i];
+    const auto frame_of = [&](double seconds) { return static_cast<int>(frames_of_seconds(seconds) - first_frame); };
+    if (finds_skips) {
+      text.covered[i] = {std::min(text.ranges[i].begin, frame_of(segment.start)),
+                         std::max(text.ranges[i].end, frame_of(segment.end))};
+    }
+    if (context.options.word_timestamps) continue;
+    segment.words.clear();
+    if (!untimed) {
+      segment.start = seconds_of_frames(first_frame + text.ranges[i].begin);
+      segment.end = seconds_of_frames(first_frame + text.ranges[i].end);
+    }
+    for (TimedText& token : segment.token_details)
+      std::tie(token.start, token.end) = std::tie(segment.start, segment.end);
+  }
   return text;
 }
 

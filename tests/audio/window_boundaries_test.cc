@@ -28,36 +28,55 @@ TEST(WindowBoundaries, OnlyALongSilenceAtTheStartIsSkipped) {
 
 TEST(WindowBoundaries, AWindowEndsInItsBestLatePause) {
   const auto speech = speech_with(kInSight, {{500, 200}, {2000, 80}, {2600, 20}, {2950, 90}});
-  EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2040);
-  EXPECT_EQ(find_end(speech, Boundaries::at_timestamps), kWindowFrames);
+  EXPECT_EQ(find_end(speech, Boundaries::at_pauses).frame, 2040);
+  EXPECT_EQ(find_end(speech, Boundaries::at_timestamps).frame, kWindowFrames);
 }
 
 TEST(WindowBoundaries, APauseThatNoiseBreaksUpIsStillALongOne) {
   auto speech = speech_with(kInSight, {{2100, 40}, {2150, 50}, {2210, 30}, {2600, 30}});
-  EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2615);
+  EXPECT_EQ(find_end(speech, Boundaries::at_pauses).frame, 2615);
   for (const int alarm : {2140, 2200}) std::fill_n(&speech[alarm], 10, 0.25f);
-  EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2175);
+  EXPECT_EQ(find_end(speech, Boundaries::at_pauses).frame, 2175);
 }
 
-TEST(WindowBoundaries, WithoutAPauseItEndsWhereSpeechIsLeastLikely) {
-  auto speech = speech_with(kInSight, {});
-  speech[100] = 0.3f;
-  speech[2500] = 0.6f;
-  EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2500);
+TEST(WindowBoundaries, WithoutAPauseAWindowIsOpenEnded) {
+  EXPECT_THAT(find_end(speech_with(kInSight, {}), Boundaries::at_pauses), testing::FieldsAre(kWindowFrames, true));
+  EXPECT_THAT(find_end(speech_with(kInSight, {{2500, 20}}), Boundaries::at_pauses), testing::FieldsAre(2510, false));
+  EXPECT_THAT(find_end(speech_with(kWindowFrames, {}), Boundaries::at_pauses),
+              testing::FieldsAre(kWindowFrames, false));
 }
 
-TEST(WindowBoundaries, ALongPauseAtTheVeryEndSeparatesLanguages) {
-  const std::vector<float> speech = speech_with(kInSight, {{2550, 30}, {2910, 180}});
-  EXPECT_EQ(find_end(speech, Boundaries::at_pauses), 2565);
-  EXPECT_EQ(find_end(speech, Boundaries::at_pauses, Languages::several), 2960);
+// Speech throughout, but for music of {first frame, length}.
+std::vector<float> speech_with_music(std::initializer_list<std::pair<int, int>> pieces,
+                                     float speech_probability = 0.95f) {
+  std::vector<float> speech(kInSight, speech_probability);
+  for (const auto& [first, length] : pieces) std::fill_n(speech.begin() + first, length, with_sound(0.02f, true));
+  return speech;
+}
+
+TEST(WindowBoundaries, MusicNextToSpeechGetsAWindowOfItsOwn) {
+  const std::vector<float> intro = speech_with_music({{0, 1000}});
+  EXPECT_THAT(find_start(intro, false), testing::FieldsAre(0, true));
+  EXPECT_THAT(find_end(intro, Boundaries::at_pauses), testing::FieldsAre(970, false));
+  EXPECT_THAT(find_end(speech_with_music({{500, 1000}}), Boundaries::at_pauses), testing::FieldsAre(550, false));
+}
+
+TEST(WindowBoundaries, BriefMusicBeforeSpeechIsSkipped) {
+  EXPECT_THAT(find_start(speech_with_music({{0, 300}}), false), testing::FieldsAre(270, true));
+}
+
+TEST(WindowBoundaries, ASongIsNeitherSkippedNorCutWhereVadFindsPauses) {
+  const std::vector<float> song = speech_with_music({{0, 300}, {500, 1000}, {2000, 100}}, 0.6f);
+  EXPECT_THAT(find_start(song, false), testing::FieldsAre(0, true));
+  EXPECT_THAT(find_end(song, Boundaries::at_pauses), testing::FieldsAre(kWindowFrames, true));
 }
 
 TEST(WindowBoundaries, ALongSilenceEndsAWindowAndAShortClipStaysWhole) {
-  for (const Boundaries borders : {Boundaries::at_pauses, Boundaries::at_timestamps}) {
-    EXPECT_EQ(find_end(speech_with(kInSight, {{300, 400}}), borders), 350);
-    EXPECT_EQ(find_end(speech_with(kWindowFrames, {{300, 399}, {2000, 100}}), borders), kWindowFrames);
-    EXPECT_EQ(find_end(speech_with(1000, {{900, 100}}), borders), 1000);
-    EXPECT_EQ(find_end(speech_with(1000, {{800, 200}}), borders), 850);
+  for (const Boundaries boundaries : {Boundaries::at_pauses, Boundaries::at_timestamps}) {
+    EXPECT_EQ(find_end(speech_with(kInSight, {{300, 400}}), boundaries).frame, 350);
+    EXPECT_EQ(find_end(speech_with(kWindowFrames, {{300, 399}, {2000, 100}}), boundaries).frame, kWindowFrames);
+    EXPECT_EQ(find_end(speech_with(1000, {{900, 100}}), boundaries).frame, 1000);
+    EXPECT_EQ(find_end(speech_with(1000, {{800, 200}}), boundaries).frame, 850);
   }
 }
 
@@ -66,10 +85,11 @@ TEST(WindowBoundaries, EveryWindowHasSpeechAndFits) {
   for (int trial = 0; trial < 300; ++trial) {
     std::vector<float> speech;
     for (bool speaks = true; speech.size() < kInSight; speaks = !speaks) {
-      speech.insert(speech.end(), 1 + random() % (speaks ? 900 : 450), speaks ? 0.9f : 0.0f);
+      speech.insert(speech.end(), 1 + random() % (speaks ? 900 : 450),
+                    speaks ? 0.9f : with_sound(0, random() % 2 == 0));
     }
     speech.resize(trial % 2 == 0 ? kInSight : 1 + random() % kInSight);
-    const int end = find_end(speech, Boundaries::at_pauses);
+    const int end = find_end(speech, Boundaries::at_pauses).frame;
     EXPECT_GT(end, 0);
     EXPECT_LE(end, std::min<int>(kWindowFrames, speech.size()));
   }

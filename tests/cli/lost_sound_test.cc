@@ -49,7 +49,7 @@ TEST_F(LostSound, ACutFileIsTranscribedAndMarkedIncomplete) {
 TEST_F(LostSound, AHoleKeepsLaterTimesAndIsNotCountedAsTimeWithoutSpeech) {
   EXPECT_EQ(run(kQuick + "holed.webm -f json --word-timestamps").exit_code, 3);
   const nlohmann::json json = json_in("holed.json");
-  ASSERT_EQ(json.at("doubts").size(), 1);
+  ASSERT_EQ(json.at("doubts").at(0).at("reason"), "lost_audio");
   EXPECT_NEAR(json["doubts"][0]["start"], 8, 0.5);
   EXPECT_NEAR(json["doubts"][0]["end"], 12.5, 1);
   const nlohmann::json& fifth_sentence = json["segments"].at(3);

@@ -118,9 +118,10 @@ TEST_F(Models, TimingsArePrintedEvenInAQuietRun) {
   const Outcome outcome = run(kQuick + "-q --timings word.opus");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.output, MatchesRegex("[^\n]*] Yes[^\n]*\n"));
-  EXPECT_THAT(outcome.errors, MatchesRegex("Ceilings: [1-9].*\nload .*\naudio .*\nvoice detection .*\nmel .*\nencode" +
-                                           kShareOfCeiling + "project" + kShareOfCeiling + "decode" + kShareOfCeiling +
-                                           "search .*\nRows per decoder step: [1-9].* 0 at a higher temperature\n"));
+  EXPECT_THAT(outcome.errors,
+              MatchesRegex("Ceilings: [1-9].*\nload .*\naudio .*\nvoice detection .*\nmel .*\nencode" +
+                           kShareOfCeiling + "project" + kShareOfCeiling + "decode" + kShareOfCeiling +
+                           "search .*\nalign .*\nRows per decoder step: [1-9].* 0 at a higher temperature\n"));
 }
 
 TEST_F(Models, BenchPrintsATable) {

@@ -1,3 +1,3 @@
 fluister_test(text
-  SOURCES text_test.cc words_test.cc
+  SOURCES script_test.cc text_test.cc words_test.cc
   LIBRARIES fluister_text)

@@ -135,12 +135,13 @@ TEST(Batching, AStepAllocatesNothing) {
   policy.set(RecoveryRule::stop_at_loop, true);
   RequestDecoder task(model.description(), {.settings = model.make_settings({}, policy),
                                             .mel = SharedFeatures(mel_of(samples_of("sample.opus"), 80)),
-                                            .language = 0,
+                                            .language = {.given = 0},
                                             .approximations = {.frozen_padding = true}});
   KvCaches caches;
   TimingSheet timings;
   Buffer logits;
   runner.encode(task.encoder_input(), task.hypotheses(), {}, caches, {timings, nullptr});
+  task.sample_features({});
   task.accept_encoding();
   const auto step = [&](int count) {
     for (; count > 0; --count) {

@@ -32,7 +32,8 @@ class CountingRecognizer final : public Recognizer {
         text = "[" + std::to_string(window.frames()) + "]";
         recording_.save_result(end, *text);
       }
-      recording_.report({{find_language("nl"), 0.9}, true, placement(), end});
+      recording_.report(
+          {{find_language("nl"), 0.9}, true, placement(), window.is_open_ended ? std::optional(end) : std::nullopt});
       const Segment segment = {
           .start = seconds_of_frames(window.first_frame), .end = seconds_of_frames(end), .text = *text};
       done_.push_back({{segment}, end, true});

@@ -49,7 +49,8 @@ TEST(Steering, SpeakerTurnsAreMarkedOnlyIfAskedFor) {
   const Model model = tuned_tiny(folder, [](const auto& row) {
     std::ranges::copy(row(13), row(kSpeakerTurn).begin());  // The full stop.
   });
-  const auto turns = [&](const TranscribeOptions& options) {
+  const auto turns = [&](TranscribeOptions options) {
+    options.disabled_recovery_rules = {"keep-punctuation"};  // This model has no full stop to give.
     const Transcript transcript = transcribe(model, "sample.opus", options);
     EXPECT_EQ(words_of(transcript.text), words_of(kSampleText));
     return std::ranges::count_if(transcript.segments, &Segment::speaker_turn);

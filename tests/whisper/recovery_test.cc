@@ -20,7 +20,9 @@ using Rule = RecoveryRule;
 class Recovery : public testing::Test {
  protected:
   Token time(double seconds) const { return tokenizer.special().first_timestamp + static_cast<int>(seconds * 50); }
-  RuleContext context() const { return {policy, options, tokenizer, 1000, speech}; }
+  RuleContext context() const {
+    return {policy, options, tokenizer, static_cast<int>(speech.size()), speech, is_open_ended};
+  }
 
   static Attempt attempt_of(const std::vector<Token>& tokens, Ending ending = Ending::end_of_text) {
     return {{.tokens = tokens, .probabilities = std::vector<float>(tokens.size(), 1), .ending = ending}};
@@ -45,6 +47,7 @@ class Recovery : public testing::Test {
   TranscribeOptions options;
   RecoveryPolicy policy = RecoveryPolicy::for_recordings(options);
   std::vector<float> speech = std::vector(1000, 0.9f);
+  bool is_open_ended = false;
 };
 
 TEST_F(Recovery, TheSequentialModeHasEveryRuleOff) {
@@ -55,10 +58,9 @@ TEST_F(Recovery, TheSequentialModeHasEveryRuleOff) {
 
 TEST_F(Recovery, RulesThatNeedVadAreOffWithoutItOrWithAGrammar) {
   EXPECT_TRUE(policy.is_on(Rule::retry_missed_speech));
-  EXPECT_FALSE(policy.is_on(Rule::truncate_repetition));
   const RecoveryPolicy without_vad = RecoveryPolicy::for_recordings({.voice_detection = false});
   EXPECT_FALSE(without_vad.is_on(Rule::retry_missed_speech));
-  EXPECT_TRUE(without_vad.is_on(Rule::truncate_repetition));
+  EXPECT_TRUE(without_vad.is_on(Rule::split_repetition));
   EXPECT_FALSE(RecoveryPolicy::for_recordings({.grammar = "root ::= \"a\""}).is_on(Rule::require_words));
 }
 
@@ -72,19 +74,17 @@ TEST_F(Recovery, EachRuleHasItsOwnNameByWhichItIsTurnedOff) {
   EXPECT_THAT([] { parse_recovery_rule("loops"); }, throws_error(ErrorKind::invalid_argument, "stop-at-loop"));
 }
 
-TEST_F(Recovery, RepetitionIsSplitOrTruncated) {
-  std::vector<Token> tokens;
-  for (int second = 0; second < 8; ++second) tokens.insert(tokens.end(), {time(second), letter, time(second + 1)});
-  Attempt attempt;
-  const auto fix = [&] { return fix_repetition(attempt = attempt_of(tokens, Ending::loop), context()); };
-  expect_switch_and_counter(Rule::split_repetition, [&] { return fix() == RepetitionFix::split; });
-  expect_switch_and_counter(Rule::truncate_repetition, [&] { return fix() == RepetitionFix::truncated; });
-  EXPECT_THAT(attempt.tokens, testing::ElementsAre(time(0), letter, time(1), time(1)));
-  EXPECT_FALSE(repeats_itself(attempt, options));
+TEST_F(Recovery, AlignmentDoesNotJudgeATranslation) {
+  EXPECT_TRUE(policy.needs_alignment());
+  EXPECT_FALSE(RecoveryPolicy::for_recordings({.task = Task::translate}).needs_alignment());
+}
 
+TEST_F(Recovery, RepetitionIsSplitUnlessTheAudioIsShort) {
+  const auto splits = [&] { return should_split_repetition(attempt_of({time(0), letter}, Ending::loop), context()); };
+  expect_switch_and_counter(Rule::split_repetition, splits);
   policy.set(Rule::split_repetition, true);
   policy.thresholds.min_length_to_split = {10.01};
-  EXPECT_EQ(fix(), RepetitionFix::none);
+  EXPECT_FALSE(splits());
 }
 
 TEST_F(Recovery, TheEndOfTheLastSegmentIsCorrected) {
@@ -99,37 +99,72 @@ TEST_F(Recovery, TheEndOfTheLastSegmentIsCorrected) {
                             changes(continue_at_token_limit, attempt_of({time(0), letter, time(4)}, Ending::no_room)));
   expect_switch_and_counter(Rule::close_last_segment,
                             changes(close_last_segment, attempt_of({time(0), letter, time(9), time(9), letter})));
-  std::vector<Token> overrun = {time(0), letter, time(8), time(8)};
-  overrun.insert(overrun.end(), 8, letter);
-  overrun.push_back(time(11));
-  expect_switch_and_counter(Rule::reopen_overrun, changes(reopen_overrun, attempt_of(overrun)));
   expect_switch_and_counter(Rule::require_words,
                             [&] { return frame_before_which_words_are_required(context()) == 950; });
+  speech.resize(3000);
+  is_open_ended = true;
+  expect_switch_and_counter(
+      Rule::reopen_last_segment,
+      changes(reopen_last_segment, attempt_of({time(0), letter, time(20), time(20), letter, time(29.5)})));
+  policy.set(Rule::reopen_last_segment, true);
+  EXPECT_FALSE(changes(reopen_last_segment, attempt_of({time(0), letter, time(20), time(20), letter, time(28)}))());
+  EXPECT_FALSE(changes(reopen_last_segment, attempt_of({time(0), letter, time(2), time(2), letter, time(30)}))());
 }
 
-TEST_F(Recovery, ASegmentWithTooFewTokensForItsSpeechMayHideASkip) {
-  std::vector<Token> tokens = {time(0), letter, time(10)};
-  expect_switch_and_counter(Rule::find_skipped_speech,
-                            [&] { return may_have_skipped_speech(attempt_of(tokens), context()); });
-  policy.set(Rule::find_skipped_speech, true);
-  tokens.insert(tokens.begin() + 1, 33, letter);
-  EXPECT_FALSE(may_have_skipped_speech(attempt_of(tokens), context()));
-}
-
-TEST_F(Recovery, ARetryIsAnEchoUnlessItsNeighbourHadTimeForItsOwnWords) {
-  const std::vector<Token> words = {1, 2, 3, 4};
-  EXPECT_TRUE(is_echo({words, 200}, {words, 100}, policy.thresholds));
-  EXPECT_FALSE(is_echo({words, 200}, {words, 150}, policy.thresholds));
-  EXPECT_FALSE(is_echo({{5, 6, 7, 8}, 200}, {words, 100}, policy.thresholds));
+TEST_F(Recovery, OnlyAShortRetryNeedsALowNoSpeechProbability) {
+  const Attempt doubted = {{.no_speech_probability = 0.4}};
+  EXPECT_TRUE(is_reliable_retry(doubted, context()));
+  speech.resize(300);
+  EXPECT_FALSE(is_reliable_retry(doubted, context()));
+  EXPECT_TRUE(is_reliable_retry({}, context()));
 }
 
 TEST_F(Recovery, TextIsDroppedOnlyIfVadAndTheModelAgreeThatThereIsNoSpeech) {
-  const std::vector<float> silence(100);
+  constexpr FrameRange kSilence = {0, 100};
+  std::fill_n(speech.begin(), kSilence.size(), 0);
   const Attempt doubted = {{.no_speech_probability = 0.9}};
-  EXPECT_EQ(check_hallucination(doubted, speech, context()), Hallucination::no);
-  EXPECT_EQ(check_hallucination({}, silence, context()), Hallucination::possible);
-  expect_switch_and_counter(Rule::drop_hallucination,
-                            [&] { return check_hallucination(doubted, silence, context()) == Hallucination::dropped; });
+  EXPECT_EQ(check_hallucination(doubted, {100, 200}, {}, context()), Hallucination::no);
+  EXPECT_EQ(check_hallucination({}, kSilence, {}, context()), Hallucination::possible);
+  EXPECT_EQ(check_hallucination({}, kSilence, {&kSilence, 1}, context()), Hallucination::dropped);
+  expect_switch_and_counter(Rule::drop_hallucination, [&] {
+    return check_hallucination(doubted, kSilence, {}, context()) == Hallucination::dropped;
+  });
+}
+
+TEST_F(Recovery, LyricsHaveManyDifferentAndProbableTokens) {
+  Attempt attempt = attempt_of({1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
+  EXPECT_TRUE(looks_like_lyrics(attempt, context()));
+  attempt.average_log_probability = -0.9;
+  EXPECT_FALSE(looks_like_lyrics(attempt, context()));
+  EXPECT_FALSE(looks_like_lyrics(attempt_of({1, 2, 3, 1, 2, 3, 1, 2, 3, 4}), context()));
+}
+
+TEST_F(Recovery, LastWordsThatTakeNoTimeAreDropped) {
+  // Each word is a space and a letter. Its start is given, and the text ends at 10 s.
+  Attempt attempt;
+  const auto drop = [&](std::initializer_list<int> starts, std::size_t new_segment_at = 9) {
+    attempt = attempt_of({time(0)});
+    std::vector<int> frames = {0};
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      if (i == new_segment_at) attempt.tokens.insert(attempt.tokens.end(), 2, time(9.9));
+      attempt.tokens.insert(attempt.tokens.end(), {tokenizer.encode(" ").at(0), letter + static_cast<int>(i)});
+      frames.resize(attempt.tokens.size(), std::data(starts)[i]);
+    }
+    attempt.tokens.push_back(time(10));
+    attempt.probabilities.resize(attempt.tokens.size(), 1);
+    frames.resize(attempt.tokens.size() + 1, 998);
+    const std::string dropped = drop_unplaced_words(attempt, frames, context());
+    EXPECT_EQ(frames.size(), attempt.tokens.size() + 1);
+    return dropped;
+  };
+  EXPECT_EQ(drop({0, 500, 996, 998, 998}), " c d e");
+  EXPECT_EQ(tokenizer.decode(attempt.tokens), " a b");
+  EXPECT_EQ(attempt.tokens.back(), time(10));
+  EXPECT_EQ(drop({0, 998, 998, 998}, 1), " b c d");
+  EXPECT_THAT(attempt.tokens, testing::ElementsAre(time(0), testing::_, letter, time(9.9)));
+  EXPECT_EQ(drop({0, 500, 998, 998}), "");
+  EXPECT_EQ(drop({0, 970, 980, 990}), "");
+  expect_switch_and_counter(Rule::drop_unplaced_words, [&] { return !drop({0, 998, 998, 998}).empty(); });
 }
 
 TEST_F(Recovery, TimestampsAreNotForcedOnAModelThatGivesThemNoProbability) {

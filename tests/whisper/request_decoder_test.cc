@@ -19,16 +19,18 @@ class RequestDecoderTest : public testing::Test {
     const TranscribeOptions greedy = {
         .beam_size = 1, .best_of = 1, .temperatures = {0}, .compression_ratio_threshold = std::nullopt};
     RequestDecoder decoder(model, {.settings = settings_for(greedy),
-                                   .kind = kind,
                                    .mel = SharedFeatures(std::vector<float>(1000 * 80)),
                                    .speech = speech,
-                                   .language = 0});
+                                   .language = {.given = 0}});
+    decoder.sample_features(std::vector<float>(std::size_t{1500} * model.dimensions.encoder.width));
     decoder.accept_encoding();
+    tokens.insert(tokens.begin(), time(0));  // For the first step, which identifies the language.
     tokens.push_back(model.tokenizer.special().end_of_text);
     const std::size_t vocabulary = model.dimensions.vocabulary_size;
     for (const Token token : tokens) {
       if (decoder.need() != RequestDecoder::Need::decoding) break;
       std::vector<float> logits(decoder.rows().taken.size() * vocabulary);
+      logits[model.tokenizer.special().first_language] = 20;
       logits[logits.size() - vocabulary + token] = 50;
       decoder.accept_logits(logits);
     }
@@ -41,7 +43,6 @@ class RequestDecoderTest : public testing::Test {
   const ModelDescription& model = miniature_description();
   const Token letter = model.tokenizer.encode("a").at(0);
   std::vector<float> speech = std::vector(1000, 0.9f);
-  DecodeRequest::Kind kind = DecodeRequest::Kind::regular;
 };
 
 TEST_F(RequestDecoderTest, ALastSegmentThatLacksOnlyItsEndIsClosedAtTheEndOfTheAudio) {
@@ -56,22 +57,6 @@ TEST_F(RequestDecoderTest, ALastSegmentWithTooFewWordsOrTooLittleSpeechStaysOpen
   }
 }
 
-TEST_F(RequestDecoderTest, ALastSegmentThatRepeatsItselfIntoThePaddingIsOpenedAgain) {
-  const auto stays_closed = [&](int period, const std::vector<Token>& ending) {
-    std::vector<Token> tokens = {time(0), letter, time(8), time(8)};
-    for (int i = 0; i < 8; ++i) tokens.push_back(letter + i % period);
-    tokens.insert(tokens.end(), ending.begin(), ending.end());
-    return tokens_after(tokens).size() > 12;
-  };
-  EXPECT_FALSE(stays_closed(4, {time(11)}));
-  EXPECT_FALSE(stays_closed(4, {time(11), time(11)}));
-  EXPECT_FALSE(stays_closed(4, {time(11), time(11), letter, time(13)}));
-  EXPECT_TRUE(stays_closed(4, {time(10.9)}));
-  EXPECT_TRUE(stays_closed(5, {time(11)}));
-  kind = DecodeRequest::Kind::missed_speech;
-  EXPECT_TRUE(stays_closed(4, {time(11)})) << "no window would follow";
-}
-
 TEST_F(RequestDecoderTest, RunningOutOfRoomOnATimestampLeavesTheRestToAnotherWindow) {
   std::vector<Token> tokens = {time(0)};
   tokens.resize(model.dimensions.decoder.positions / 2 - 1, letter);
@@ -79,17 +64,6 @@ TEST_F(RequestDecoderTest, RunningOutOfRoomOnATimestampLeavesTheRestToAnotherWin
   const Attempt attempt = result_of(tokens).attempt;
   EXPECT_EQ(attempt.ending, Ending::no_room);
   EXPECT_EQ(split_at_timestamps(attempt.tokens, time(0), 1000).next_window, 400);
-}
-
-TEST_F(RequestDecoderTest, FewWordsAreSuspectSoonerIfTheyRunAcrossALongPause) {
-  const std::vector<Token> tokens = {time(0), letter, letter + 1, time(10)};
-  const auto is_suspect_with_pause = [&](int frames) {
-    speech.assign(1000, 0.3f);
-    for (const int start : {200, 280 + frames}) std::fill_n(speech.begin() + start, 80, 0.9f);
-    return result_of(tokens).may_have_skipped_speech;
-  };
-  EXPECT_FALSE(is_suspect_with_pause(99));
-  EXPECT_TRUE(is_suspect_with_pause(100));
 }
 
 }  // namespace

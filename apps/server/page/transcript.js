@@ -8,6 +8,7 @@ const REASONS = {
   repetition: "The text repeats itself",
   low_probability: "The model is unsure of this part",
   lost_audio: "The file is damaged here",
+  other_language: "Another language seems to be spoken here",
 };
 
 export function clock(seconds) {

@@ -91,7 +91,8 @@ def options_of(given: TranscriptionOptions, language: str | None, task: str, mod
     elif given.multilingual:
         options.language_per_window = True
     elif language:
-        options.language = _core.find_language_code(language)
+        _core.find_language_code(language)  # Raises if it is unknown. The whole tag is kept: zh-TW chooses a script.
+        options.language = language
     prompt = given.initial_prompt
     options.prompt = prompt or "" if prompt is None or isinstance(prompt, str) else model.detokenize(list(prompt))
     options.hotwords = given.hotwords or ""

@@ -41,7 +41,8 @@ class _Transcription:
         self._samples, lost = samples_and_losses(audio.copy() if isinstance(audio, np.ndarray) else audio)
         self._shows_progress = arguments["log_progress"]
         duration = len(self._samples) / SAMPLING_RATE
-        self.info = TranscriptionInfo(options.language or "en", 1, duration, duration, None, given, None, lost)
+        language = _core.find_language_code(options.language or "en")
+        self.info = TranscriptionInfo(language, 1, duration, duration, None, given, None, lost)
 
         self._has_speech = True
         if arguments["vad_filter"] and not options.clips:

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "audio/mel_stream.h"
+#include "audio/window_boundaries.h"
 #include "base/memory.h"
 
 namespace fluister {
@@ -18,7 +19,8 @@ constexpr float kPeakDecay = 0.98f;  // Applied once per chunk, which makes 5.5 
 
 VadStream::VadStream(AudioSource& source, Detection detection, TimingSheet& timings)
     : source_(source), timings_(timings) {
-  if (detection == Detection::on) detector_.emplace();
+  if (detection != Detection::off) detector_.emplace();
+  if (detection == Detection::speech_and_sound) sound_detector_.emplace();
 }
 
 std::size_t VadStream::read(std::span<float> samples) {
@@ -42,14 +44,17 @@ void VadStream::detect() {
   if (ended_) pending_.resize(round_up<std::size_t>(pending_.size(), kVoiceChunkSamples));
   std::vector<float> probabilities(pending_.size() / kVoiceChunkSamples);
   const std::span chunks = std::span(pending_).first(probabilities.size() * kVoiceChunkSamples);
+  std::vector<bool> is_sound;
   for (std::size_t first = 0; first < chunks.size(); first += kVoiceChunkSamples) {
-    raise_level(chunks.subspan(first, kVoiceChunkSamples));
+    const std::span chunk = chunks.subspan(first, kVoiceChunkSamples);
+    is_sound.push_back(sound_detector_ && sound_detector_->detect(chunk));
+    raise_level(chunk);
   }
   detector_->detect(chunks, probabilities);
   pending_.erase(pending_.begin(), pending_.begin() + std::ssize(chunks));
-  for (const float probability : probabilities) {
+  for (std::size_t chunk = 0; chunk < probabilities.size(); ++chunk) {
     const std::int64_t done = std::min(++chunks_done_ * kVoiceChunkSamples, samples_read_);
-    speech_.resize(done / kSamplesPerFrame - first_frame_, probability);
+    speech_.resize(done / kSamplesPerFrame - first_frame_, with_sound(probabilities[chunk], is_sound[chunk]));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "audio/offset_filter.h"
+#include "audio/vad/sound_detector.h"
 #include "base/timing_sheet.h"
 #include "fluister/audio.h"
 #include "fluister/voice.h"
@@ -15,7 +16,11 @@ namespace fluister {
 // Passes samples through with their DC offset removed, and records the speech probability of each mel frame.
 class VadStream final : public AudioSource {
  public:
-  enum class Detection { off, on };  // With `off`, every frame counts as speech.
+  enum class Detection {
+    off,  // Every frame counts as speech.
+    speech,
+    speech_and_sound,  // Also marks sound that may be singing, as window_boundaries.h describes.
+  };
 
   VadStream(AudioSource& source, Detection detection, TimingSheet& timings);
 
@@ -34,6 +39,7 @@ class VadStream final : public AudioSource {
   TimingSheet& timings_;
   OffsetFilter offset_filter_;
   std::optional<VoiceDetector> detector_;
+  std::optional<SoundDetector> sound_detector_;
   bool ended_ = false;
   std::int64_t samples_read_ = 0;
   std::int64_t chunks_done_ = 0;

@@ -25,6 +25,7 @@ namespace {
 
 // Kept short, because the decoder reads the previous text again at each update.
 constexpr int kLiveContextTokens = 64;
+constexpr double kMinLanguageProbability = 0.5;
 constexpr int kMinSpeechForLanguage = 300;  // Frames.
 constexpr double kFullBacklog = 60;
 constexpr int kLateUpdatesBeforeWarning = 3;
@@ -53,7 +54,7 @@ struct LiveTranscriber::State {
         language(check_options(model, options)),
         settings(model.make_settings(options, RecoveryPolicy::for_live_audio(options))),
         previous(model.description(), options),
-        vad(queue, VadStream::Detection::on, model.timings),
+        vad(queue, VadStream::Detection::speech, model.timings),
         window(live) {
     model.warn_of_unmet_options(options);
   }
@@ -86,7 +87,7 @@ struct LiveTranscriber::State {
   DecodeRequest make_request(const UpdatePlan& plan) {
     const std::vector<Token> expired = window.take_expired();
     if (options.condition_on_previous_text && !options.language_per_window && !expired.empty()) {
-      previous.append(expired);
+      previous.append(expired, std::nullopt);
       previous.keep_last(kLiveContextTokens);
     }
     const auto end = samples.begin() + (plan.edge - first_frame) * kSamplesPerFrame;
@@ -95,9 +96,9 @@ struct LiveTranscriber::State {
     return {.settings = settings,
             .kind = plan.kind == UpdatePlan::Kind::draft ? DecodeRequest::Kind::draft : DecodeRequest::Kind::regular,
             .mel = SharedFeatures(mel_of({samples.begin(), end}, model.info.mel_bins)),
-            .previous_text = previous.tokens(),
+            .prompt = {previous.tokens()},
             .committed = std::move(committed),
-            .language = language,
+            .language = {.given = language},
             .approximations = model.approximations(options),
             .seed = static_cast<std::uint64_t>(plan.edge) << 16};
   }
@@ -120,13 +121,13 @@ struct LiveTranscriber::State {
   std::vector<LiveWord> find_words(const UpdatePlan& plan, std::span<const float> window_speech) {
     if (trim_to_speech(window_speech, {0, static_cast<int>(window_speech.size())}).size() == 0) return {};
     const DecodeResult result = decode(make_request(plan));
-    last_language = result.language.language;
+    last_language = result.survey.language.language;
     if (repeats_itself(result.attempt, options) && plan.kind == UpdatePlan::Kind::draft) return {};
     const SpeechSpan open = {window.settled(), window_speech.subspan(window.settled() - first_frame)};
     std::vector<LiveWord> words = read_live_words(model.tokenizer(), result, first_frame, open, *settings);
-    if (!words.empty() && result.language.probability >= kMinLanguageProbability &&
+    if (!words.empty() && result.survey.language.probability >= kMinLanguageProbability &&
         count_speech_frames(window_speech) >= kMinSpeechForLanguage)
-      language = result.language.language;
+      language = result.survey.language.language;
     return words;
   }
 

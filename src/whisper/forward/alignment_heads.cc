@@ -87,9 +87,7 @@ std::vector<KnownModel> known_models() {
   };
 }
 
-}  // namespace
-
-std::vector<DecoderHead> alignment_heads(const WhisperCheckpoint& model) {
+std::vector<DecoderHead> known_heads(const WhisperCheckpoint& model) {
   const StackDimensions& stack = model.dimensions.decoder;
   // A distilled model may have kept its teacher's list.
   const auto exists = [&](DecoderHead head) { return head.layer < stack.layers && head.index < stack.heads; };
@@ -104,7 +102,17 @@ std::vector<DecoderHead> alignment_heads(const WhisperCheckpoint& model) {
       return known.heads;
     }
   }
-  heads.clear();
+  return {};
+}
+
+}  // namespace
+
+bool knows_alignment_heads(const WhisperCheckpoint& model) { return !known_heads(model).empty(); }
+
+std::vector<DecoderHead> alignment_heads(const WhisperCheckpoint& model) {
+  std::vector<DecoderHead> heads = known_heads(model);
+  if (!heads.empty()) return heads;
+  const StackDimensions& stack = model.dimensions.decoder;
   for (int head = stack.layers / 2 * stack.heads; head < stack.layers * stack.heads && heads.size() < kMaxHeads;
        ++head) {
     heads.push_back({head / stack.heads, head % stack.heads});

@@ -11,4 +11,7 @@ namespace fluister {
 // the middle layer on.
 std::vector<DecoderHead> alignment_heads(const WhisperCheckpoint& model);
 
+// False for such another model, whose alignments are too rough to judge its text by.
+bool knows_alignment_heads(const WhisperCheckpoint& model);
+
 }  // namespace fluister

@@ -36,13 +36,15 @@ std::span<float> run_on_decoder(Dispatcher& dispatcher, std::span<const WindowRo
 }  // namespace
 
 std::optional<Placement> GraphRunner::encode(const EncoderInput& input, int hypotheses, const Dispatcher::Route& route,
-                                             KvCaches& caches, const Caller& caller) const {
+                                             KvCaches& caches, const Caller& caller,
+                                             const std::function<void(std::span<const float>)>& on_features) const {
   const auto project = [&](const std::shared_ptr<ModelInstance>& main, std::span<const float> features) {
     if (caches.instance != main.get() || caches.hypotheses != hypotheses) {
       caches = {};  // Frees the old ones first.
       caches = make_caches(main, hypotheses);
     }
     network_of(*main).project(features, caches, caller);
+    if (on_features) on_features(features);
   };
   return dispatcher_.encode(
       route, [&](ModelInstance& encoder) { return network_of(encoder).encode(input, caller); }, project,
@@ -56,6 +58,14 @@ std::optional<Encoding> GraphRunner::encode_on_side(const EncoderInput& input, c
 std::span<float> GraphRunner::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) const {
   return run_on_decoder(dispatcher_, windows,
                         [&](Network& network) { return network.decode(windows, logits, caller); });
+}
+
+std::vector<float> GraphRunner::probe(std::span<const std::vector<float>> inputs, Token token,
+                                      const Caller& caller) const {
+  std::vector<float> logits;
+  const auto run = [&](Network& network) { return std::span(logits = network.probe(inputs, token, caller)); };
+  if (run_on_decoder(dispatcher_, {}, run).empty()) logits.clear();
+  return logits;
 }
 
 std::span<float> GraphRunner::align(const WindowRows& window, Buffer& scores, const Caller& caller) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -18,11 +19,14 @@ class GraphRunner {
   explicit GraphRunner(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
 
   // Encodes and projects. `caches` are made anew unless they fit `hypotheses` and lie on the decoder's device.
+  // `on_features` may look at the encoder's output.
   std::optional<Placement> encode(const EncoderInput& input, int hypotheses, const Dispatcher::Route& route,
-                                  KvCaches& caches, const Caller& caller) const;
+                                  KvCaches& caches, const Caller& caller,
+                                  const std::function<void(std::span<const float>)>& on_features = {}) const;
   std::optional<Encoding> encode_on_side(const EncoderInput& input, const Caller& caller) const;
 
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) const;
+  std::vector<float> probe(std::span<const std::vector<float>> inputs, Token token, const Caller& caller) const;
   std::span<float> align(const WindowRows& window, Buffer& scores, const Caller& caller) const;
 
   bool is_on_decoder(const KvCaches& caches) const { return dispatcher_.is_main(caches.instance); }

@@ -171,15 +171,25 @@ std::span<const float> Network::encode(EncoderInput input, const Caller& caller)
 void Network::project(std::span<const float> features, KvCaches& caches, const Caller& caller) {
   const int rows = static_cast<int>(features.size()) / dimensions_.encoder.width;
   if (rows < dimensions_.encoder.positions) freeze_padding(caller.cancellation);
-  const RowGroup group = {.rows = rows, .cross = caches.cross.get()};
-  const int computed = distinct_rows(features);
-  caches.cross_slots = computed + padding_slots_after(rows);
+  store_cross(features, caches, caller);
+  caches.cross_slots += padding_slots_after(rows);
+}
+
+void Network::store_cross(std::span<const float> features, KvCaches& caches, const Caller& caller) {
+  const RowGroup group = {.rows = static_cast<int>(features.size()) / dimensions_.encoder.width,
+                          .cross = caches.cross.get()};
+  const int computed = caches.cross_slots = distinct_rows(features);
   run(
       graphs_.project(), {.input = features, .groups = {&group, 1}, .cancellation = caller.cancellation},
       Stage::project, [&] { return costs_.project(computed); }, caller);
 }
 
 std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller) {
+  return decode(windows, cross_padding_.get(), logits, caller);
+}
+
+std::span<float> Network::decode(std::span<const WindowRows> windows, const Cache* padding, Buffer& logits,
+                                 const Caller& caller) {
   Work work = costs_.decoder_weights();
   for (auto* column : {&joined_.tokens, &joined_.positions, &joined_.slots, &joined_.taken}) column->clear();
   groups_.clear();
@@ -201,7 +211,7 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
       .slots = joined_.slots,
       .taken = joined_.taken,
       .groups = groups_,
-      .padding = cross_padding_.get(),
+      .padding = padding,
       .output = output,
       .cancellation = caller.cancellation,
   };
@@ -209,6 +219,37 @@ std::span<float> Network::decode(std::span<const WindowRows> windows, Buffer& lo
       graphs_.decode(), arguments, Stage::decode, [&] { return work; }, caller);
   caller.timings.count(&Timings::decoder_rows, std::ssize(joined_.tokens));
   return output;
+}
+
+// A device with fixed shapes has only caches of full size, so it does one probe at a time. The probe's rows are
+// repeated to fill the cache, which leaves the result of attention nearly the same.
+std::vector<float> Network::probe(std::span<const std::vector<float>> inputs, Token token, const Caller& caller) {
+  const bool is_fixed = device_.info().has_fixed_shapes;
+  const int width = dimensions_.encoder.width;
+  const int rows = is_fixed ? dimensions_.encoder.positions : static_cast<int>(inputs.front().size()) / width;
+  const std::size_t batch = is_fixed ? 1 : inputs.size();
+  while (probe_caches_.size() < batch) {
+    probe_caches_.push_back(
+        is_fixed ? make_caches(1)
+                 : KvCaches{nullptr, 1, device_.make_cache(cache_shape(CacheRole::self, dimensions_.decoder, 1)),
+                            device_.make_cache(cache_shape(CacheRole::cross, dimensions_.decoder, rows))});
+  }
+  DecoderRows start = sequence_rows({&token, 1}, 0);
+  start.taken = {0};
+  Buffer buffer;
+  std::vector<float> all_logits;
+  for (; !inputs.empty(); inputs = inputs.subspan(batch)) {
+    std::vector<WindowRows> windows;
+    for (const std::vector<float>& input : inputs.first(batch)) {
+      std::vector<float> features = input;
+      while (std::ssize(features) < std::ptrdiff_t{rows} * width) append(features, input);
+      windows.push_back({&start, &probe_caches_[windows.size()]});
+      store_cross(std::span(features).first(std::size_t{1} * rows * width), *windows.back().caches, caller);
+    }
+    const std::span logits = decode(windows, nullptr, buffer, caller);
+    all_logits.insert(all_logits.end(), logits.begin(), logits.end());
+  }
+  return all_logits;
 }
 
 std::span<float> Network::align(const WindowRows& window, Buffer& scores, const Caller& caller) {

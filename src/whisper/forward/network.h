@@ -86,6 +86,10 @@ class Network {
   // `logits`.
   std::span<float> decode(std::span<const WindowRows> windows, Buffer& logits, const Caller& caller);
 
+  // For each input, which is [rows][width] like the features: the logits after `token`, if the decoder sees only those
+  // rows. All inputs have the same number of rows. The result is [inputs][vocabulary].
+  std::vector<float> probe(std::span<const std::vector<float>> inputs, Token token, const Caller& caller);
+
   // The attention scores of the alignment heads, [rows][heads][encoder positions]. It overwrites the self-attention
   // cache.
   std::span<float> align(const WindowRows& window, Buffer& scores, const Caller& caller);
@@ -97,6 +101,9 @@ class Network {
   // `work()` is called after the run.
   template <typename CountWork>
   void run(const Graph& graph, const Run& arguments, Stage stage, const CountWork& work, const Caller& caller);
+  void store_cross(std::span<const float> features, KvCaches& caches, const Caller& caller);
+  std::span<float> decode(std::span<const WindowRows> windows, const Cache* padding, Buffer& logits,
+                          const Caller& caller);
   int distinct_rows(std::span<const float> features) const;
   CacheShape padding_shape(const StackDimensions& stack) const;
   int padding_slots_after(int rows) const;
@@ -114,6 +121,7 @@ class Network {
   std::map<const Graph*, std::unique_ptr<Program>> programs_;
   std::unique_ptr<const Cache> encoder_padding_;
   std::unique_ptr<const Cache> cross_padding_;
+  std::vector<KvCaches> probe_caches_;
   std::vector<float> mel_;
   Buffer features_;
   DecoderRows joined_;  // The rows of all windows. Their masks are in `groups_` instead.

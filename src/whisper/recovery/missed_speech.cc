@@ -10,23 +10,6 @@
 
 namespace fluister {
 
-bool may_have_skipped_speech(const Attempt& attempt, const RuleContext& context) {
-  if (!context.policy.is_on(RecoveryRule::find_skipped_speech)) return false;
-  const RecoveryThresholds& thresholds = context.policy.thresholds;
-  const auto is_suspect = [&](const TimedSpan& span) {
-    // Without timestamps, nothing but the alignment can show a skipped sentence.
-    if (span.tokens.back() < context.first_timestamp()) return true;
-    const std::span speech =
-        context.speech.first(std::min(span.end, context.frames)).subspan(std::min(span.start, context.frames));
-    // A segment seldom runs across a long pause, unless the sentence beyond it was skipped.
-    const int allowance = has_long_pause(speech) ? 0 : thresholds.min_skipped_speech.frames();
-    const std::ptrdiff_t text_tokens = std::ssize(span.tokens) - 2;
-    return count_speech_frames(speech) > allowance + thresholds.speech_per_token.frames() * text_tokens;
-  };
-  const WindowSpans window = split_at_timestamps(attempt.tokens, context.first_timestamp(), context.frames);
-  return std::ranges::any_of(window.spans, is_suspect) && context.policy.apply(RecoveryRule::find_skipped_speech);
-}
-
 // A skipped sentence is aligned with the word before or after it, or with the punctuation between them. The cut leaves
 // each side a word's worth of time.
 void cut_at_skipped_speech(TimedSpan span, std::span<const int> token_frames, const RuleContext& context,
@@ -40,7 +23,8 @@ void cut_at_skipped_speech(TimedSpan span, std::span<const int> token_frames, co
   const auto holds_skipped_speech = [&](int from, int until) {
     until = std::min(until, static_cast<int>(speech.size()));
     return from < until &&
-           count_speech_frames(speech.subspan(from, until - from)) >= thresholds.min_skipped_speech.frames();
+           count_speech_frames(speech.subspan(from, until - from)) >= thresholds.min_skipped_speech.frames() &&
+           context.policy.apply(RecoveryRule::find_skipped_speech);
   };
   // Speech within its timestamps may also be aligned with a neighbour's token, or with the end of the text.
   if (starts.front() < starts.back()) {
@@ -83,24 +67,11 @@ bool has_missed_speech(std::span<const float> speech, const RecoveryThresholds& 
   return count_speech_frames(speech) >= thresholds.min_missed_speech.frames();
 }
 
-bool is_reliable_retry(const Attempt& attempt, const RecoveryThresholds& thresholds, const TranscribeOptions& options) {
-  return !needs_higher_temperature(attempt, options) && !weakly_suggests_no_speech(attempt, thresholds, options);
-}
-
-bool is_echo(const SpokenText& retry, const SpokenText& neighbour, const RecoveryThresholds& thresholds) {
-  const std::vector<Token>& own = retry.tokens;
-  const std::vector<Token>& other = neighbour.tokens;
-  const auto own_count = static_cast<double>(own.size());
-  const auto other_count = static_cast<double>(other.size());
-  // If the neighbour had held so many of these words, it would have far less speech for each token than it does.
-  if (own_count >= thresholds.min_length_of_true_repeat * other_count &&
-      own_count * neighbour.speech_frames >= thresholds.min_pace_of_true_repeat * other_count * retry.speech_frames)
-    return false;
-  std::ptrdiff_t common_pairs = 0;
-  for (auto pair = own.begin(); own.end() - pair >= 2; ++pair) {
-    common_pairs += std::search(other.begin(), other.end(), pair, pair + 2) != other.end() ? 1 : 0;
-  }
-  return thresholds.max_tokens_per_echoed_pair * common_pairs >= std::ssize(own);
+bool is_reliable_retry(const Attempt& attempt, const RuleContext& context) {
+  const RecoveryThresholds& thresholds = context.policy.thresholds;
+  const bool is_long = count_speech_frames(context.speech) >= thresholds.min_speech_of_long_retry.frames();
+  return !is_improbable(attempt, context.options) && !repeats_itself(attempt, context.options) &&
+         (is_long || !weakly_suggests_no_speech(attempt, context));
 }
 
 }  // namespace fluister

@@ -14,10 +14,10 @@ namespace {
 
 // In the order of RecoveryRule.
 constexpr auto kRuleNames = std::to_array<std::string_view>(
-    {"stop-at-loop", "split-repetition", "truncate-repetition", "continue-at-token-limit", "require-words",
-     "close-last-segment", "reopen-overrun", "find-skipped-speech", "retry-missed-speech", "drop-hallucination",
-     "decode-without-timestamps", "align-untimed-text", "retry-without-approximations", "keep-best-attempt",
-     "drop-failed-prompt"});
+    {"stop-at-loop", "split-repetition", "continue-at-token-limit", "require-words", "close-last-segment",
+     "reopen-last-segment", "find-skipped-speech", "retry-missed-speech", "drop-hallucination", "drop-unplaced-words",
+     "keep-punctuation", "decode-without-timestamps", "align-untimed-text", "retry-without-approximations",
+     "keep-best-attempt", "drop-failed-prompt"});
 static_assert(kRuleNames.size() == kRecoveryRuleCount);
 
 }  // namespace
@@ -42,15 +42,15 @@ RecoveryPolicy RecoveryPolicy::for_recordings(const TranscribeOptions& options) 
   } else {
     policy.switches_.set();
     policy.set(stop_at_loop, options.compression_ratio_threshold.has_value());
+    policy.set(keep_punctuation, options.grammar.empty());
     // A window that was cut at a pause must be transcribed to its end. Any other can leave its rest to the next.
     const bool is_cut_at_pauses = boundaries_for(options) == Boundaries::at_pauses;
-    policy.set(split_repetition, is_cut_at_pauses);
-    policy.set(truncate_repetition, !is_cut_at_pauses);
     // These expect words wherever VAD finds speech, but a grammar may have no more words to give.
-    for (const RecoveryRule rule :
-         {require_words, close_last_segment, reopen_overrun, find_skipped_speech, retry_missed_speech}) {
+    for (const RecoveryRule rule : {require_words, close_last_segment, find_skipped_speech, retry_missed_speech}) {
       policy.set(rule, is_cut_at_pauses && options.grammar.empty());
     }
+    // The words of a translation do not follow the audio closely, and a grammar's may be forced.
+    if (options.task == Task::translate || !options.grammar.empty()) policy.distrust_alignment();
   }
   policy.turn_off(options.disabled_recovery_rules);
   return policy;
@@ -65,6 +65,15 @@ RecoveryPolicy RecoveryPolicy::for_live_audio(const TranscribeOptions& options) 
   }
   policy.turn_off(options.disabled_recovery_rules);
   return policy;
+}
+
+void RecoveryPolicy::distrust_alignment() {
+  set(RecoveryRule::find_skipped_speech, false);
+  set(RecoveryRule::drop_unplaced_words, false);
+}
+
+bool RecoveryPolicy::needs_alignment() const {
+  return is_on(RecoveryRule::find_skipped_speech) || is_on(RecoveryRule::drop_unplaced_words);
 }
 
 void RecoveryPolicy::turn_off(std::span<const std::string> names) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "audio/window_boundaries.h"
 #include "base/timing_sheet.h"
 #include "fluister/transcribe_options.h"
 #include "text/tokenizer.h"
@@ -27,19 +28,21 @@ namespace fluister {
 
 enum class RecoveryRule {
   // repetition.h
-  stop_at_loop,         // Ends the search as soon as its best hypothesis ends in a loop.
-  split_repetition,     // Decodes a window that repeats itself again in two parts, without previous text.
-  truncate_repetition,  // Keeps the segments before the repetition, and leaves the rest to the next window.
+  stop_at_loop,      // Ends the search as soon as its best hypothesis ends in a loop.
+  split_repetition,  // Decodes a window that repeats itself again in two parts, without previous text.
   // segment_ends.h
   continue_at_token_limit,  // Text that ran into the token limit leaves the rest of its audio to another request.
   require_words,            // A segment that the model opens while speech remains must get words.
   close_last_segment,       // Gives the last segment its missing end, if it has enough words for its speech.
-  reopen_overrun,           // Decodes the last segment again if it repeats itself past the end of the audio.
+  reopen_last_segment,      // Leaves a segment that the end of its window may have cut off to the next window.
   // missed_speech.h
-  find_skipped_speech,  // Aligns text that has too few tokens for its speech, to find the sentence that it skipped.
+  find_skipped_speech,  // Finds a skipped sentence within a segment, by alignment.
   retry_missed_speech,  // Decodes speech that no segment covers again, on its own.
   // hallucination.h
-  drop_hallucination,  // Leaves out text where both VAD and the model find no speech.
+  drop_hallucination,   // Leaves out text where both VAD and the model find no speech.
+  drop_unplaced_words,  // Leaves out last words that alignment finds no audio for.
+  // search/punctuation.h
+  keep_punctuation,  // Favours punctuation marks after many words without one.
   // missing_timestamps.h
   decode_without_timestamps,  // Stops forcing timestamps on a model that gives them no probability.
   align_untimed_text,         // Cuts text without timestamps into sentences, and times them by alignment.
@@ -69,6 +72,10 @@ class RecoveryPolicy {
   bool is_on(RecoveryRule rule) const { return switches_.test(static_cast<std::size_t>(rule)); }
   const std::bitset<kRecoveryRuleCount>& switches() const { return switches_; }
 
+  // Turns off the rules that judge a text by its alignment.
+  void distrust_alignment();
+  bool needs_alignment() const;
+
   // Call it when a rule's condition holds. Returns whether the rule is on, and then counts that it acted.
   bool apply(RecoveryRule rule) const;
   // `counters` must outlive every call of apply().
@@ -90,6 +97,7 @@ struct RuleContext {
   const Tokenizer& tokenizer;
   int frames;
   std::span<const float> speech;  // For each frame. Empty in live transcription, whose rules do not use it.
+  bool is_open_ended = false;     // As in AudioWindow.
 
   Token first_timestamp() const { return tokenizer.special().first_timestamp; }
 };

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "audio/window_boundaries.h"
-#include "whisper/recovery/repetition.h"
+#include "fluister/stages.h"
 #include "whisper/search/timed_spans.h"
 
 namespace fluister {
@@ -19,7 +19,7 @@ void append_timestamp(Attempt& attempt, Token timestamp) {
 
 int frame_before_which_words_are_required(const RuleContext& context) {
   const int frame = start_of_last_speech(context.speech, context.policy.thresholds.min_segment_speech.frames());
-  return frame > 0 && context.policy.apply(RecoveryRule::require_words) ? frame : 0;
+  return frame > 0 && !context.is_open_ended && context.policy.apply(RecoveryRule::require_words) ? frame : 0;
 }
 
 void continue_at_token_limit(Attempt& attempt, const RuleContext& context) {
@@ -31,7 +31,9 @@ void continue_at_token_limit(Attempt& attempt, const RuleContext& context) {
 }
 
 void close_last_segment(Attempt& attempt, const RuleContext& context) {
-  if (attempt.ending != Ending::end_of_text || !context.policy.is_on(RecoveryRule::close_last_segment)) return;
+  if (attempt.ending != Ending::end_of_text || context.is_open_ended ||
+      !context.policy.is_on(RecoveryRule::close_last_segment))
+    return;
   const std::span open = split_at_timestamps(attempt.tokens, context.first_timestamp(), context.frames).unfinished;
   if (open.size() < 2) return;
   const RecoveryThresholds& thresholds = context.policy.thresholds;
@@ -44,20 +46,16 @@ void close_last_segment(Attempt& attempt, const RuleContext& context) {
     append_timestamp(attempt, context.first_timestamp() + context.frames / kFramesPerTimestamp);
 }
 
-void reopen_overrun(Attempt& attempt, const RuleContext& context) {
-  if (attempt.ending != Ending::end_of_text) return;
-  std::vector<TimedSpan> spans = split_at_timestamps(attempt.tokens, context.first_timestamp(), context.frames).spans;
-  std::erase_if(spans, [&](const TimedSpan& span) { return span.start >= context.frames; });
-  if (spans.size() < 2) return;
-  const RecoveryThresholds& thresholds = context.policy.thresholds;
-  const TimedSpan& last = spans.back();
-  if (last.end < context.frames + thresholds.min_overrun.frames() ||
-      !has_repeated_phrase(last.tokens, thresholds.min_phrase_tokens) ||
-      !context.policy.apply(RecoveryRule::reopen_overrun))
+void reopen_last_segment(Attempt& attempt, const RuleContext& context) {
+  const WindowSpans window = split_at_timestamps(attempt.tokens, context.first_timestamp(), context.frames);
+  if (!context.is_open_ended || context.frames < kWindowFrames || window.spans.size() < 2 || !window.unfinished.empty())
     return;
-  const std::size_t kept = &last.tokens.back() - attempt.tokens.data();
-  attempt.tokens.resize(kept);
-  attempt.probabilities.resize(kept);
+  const TimedSpan& last = window.spans.back();
+  if (last.end < context.frames - context.policy.thresholds.min_distance_from_cut.frames() ||
+      last.start < context.frames / 3 || !context.policy.apply(RecoveryRule::reopen_last_segment))
+    return;
+  attempt.tokens.pop_back();
+  attempt.probabilities.pop_back();
 }
 
 }  // namespace fluister

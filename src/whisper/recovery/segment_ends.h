@@ -24,8 +24,8 @@ void continue_at_token_limit(Attempt& attempt, const RuleContext& context);
 // the end of the audio, if it has enough words for its speech.
 void close_last_segment(Attempt& attempt, const RuleContext& context);
 
-// At such a boundary, the model may also go on into the padding by saying its last words again. Only another request
-// can tell what was said, so this removes that segment's closing timestamp.
-void reopen_overrun(Attempt& attempt, const RuleContext& context);
+// An open-ended window can end within a word, and the model often closes the segment there all the same, with words
+// that it guessed. This removes that closing timestamp.
+void reopen_last_segment(Attempt& attempt, const RuleContext& context);
 
 }  // namespace fluister

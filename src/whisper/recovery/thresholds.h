@@ -25,35 +25,35 @@ struct RecoveryThresholds {
 
   // Less speech than this is not worth a segment. It is more likely the end of the last word, since times are rough.
   Seconds min_segment_speech = {0.5};
-  // How far a timestamp must lie past the end of the audio to count as an overrun. Less is rounding.
-  Seconds min_overrun = {1};
-  // So many tokens in a row that come twice are a repeated phrase.
-  int min_phrase_tokens = 4;
+  // A segment that ends closer than this to the end of an open-ended window may be cut off.
+  Seconds min_distance_from_cut = {1};
 
   // Missed speech
 
   // So much speech between two segments was missed.
   Seconds min_missed_speech = {1};
+  // A retry at so much speech is believed whatever its no_speech_prob.
+  Seconds min_speech_of_long_retry = {5};
   // No single token takes so much speech. One that is aligned with as much hides a skipped sentence.
   Seconds min_skipped_speech = {1.5};
   // The speech that a token accounts for when someone reads aloud. A slower speaker only costs an alignment.
   Seconds speech_per_token = {0.25};
   // The time that is left to a word when the skipped speech is cut off its token.
   Seconds usual_token_length = {0.3};
-  // A retry is an echo of a neighbouring segment if it has at least one pair of adjacent tokens in common with it for
-  // each so many of its own tokens.
-  int max_tokens_per_echoed_pair = 3;
-  // But both were really said if the retry has at least the first share of the neighbour's tokens, and the neighbour
-  // has at least the second share of the retry's speech per token.
-  double min_length_of_true_repeat = 0.5;
-  double min_pace_of_true_repeat = 0.75;
 
   // Hallucination
 
   // With less speech than this in a segment, VAD has found no word there.
   Seconds min_word_speech = {0.15};
-  // The share of TranscribeOptions::no_speech_threshold that is enough where other evidence agrees.
+  // In a request without speech, this share of TranscribeOptions::no_speech_threshold is enough.
   double weak_no_speech_share = 0.5;
+  // Text over music counts as lyrics if it has so many different tokens, and this mean log probability.
+  int min_tokens_of_lyrics = 10;
+  double min_log_probability_of_lyrics = -0.8;
+  // So many last words that take no time were made up. Fewer may be real words that the end of the audio cut short.
+  int min_unplaced_words = 3;
+  // The word before them is made up too if it is less probable than this.
+  float min_probability_before_unplaced = 0.3f;
 
   // Missing timestamps
 

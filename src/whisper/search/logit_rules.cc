@@ -24,6 +24,7 @@ void force(Token token, std::span<float> logits) {
 LogitRules::LogitRules(const Tokenizer& tokenizer, const TranscribeOptions& options)
     : tokenizer_(tokenizer),
       space_(tokenizer.encode(" ").front()),
+      punctuation_(tokenizer),
       repetition_penalty_(static_cast<float>(options.repetition_penalty)),
       no_repeat_ngram_size_(options.no_repeat_ngram_size),
       grammar_penalty_(static_cast<float>(options.grammar_penalty)) {
@@ -62,6 +63,9 @@ void LogitRules::apply(std::span<const Token> sampled, std::span<float> logits, 
   }
   for (const Token token : suppressed_) logits[token] = kForbidden;
   discourage_repetition(sampled, logits);
+  // A mark cannot open a segment.
+  if (window.unpunctuated_words && !sampled.empty() && sampled.back() < ids.end_of_text)
+    punctuation_.apply(punctuation_.unpunctuated_words(sampled, *window.unpunctuated_words), logits);
   if (window.timestamps) {
     order_timestamps(sampled, logits, window);
   } else {

@@ -8,6 +8,7 @@
 #include "text/tokenizer.h"
 #include "whisper/search/grammar_matcher.h"
 #include "whisper/search/loops.h"
+#include "whisper/search/punctuation.h"
 
 namespace fluister {
 
@@ -17,6 +18,8 @@ struct WindowRules {
   bool needs_words = false;    // Whether the first segment must get words.
   bool timestamps = true;
   bool continues_text = false;  // The context ends with this window's own first words, so the text may end at once.
+  // Set to use PunctuationBias: the number of unpunctuated words that the context ends with.
+  std::optional<float> unpunctuated_words;
   std::optional<LoopSize> stop_at_loop;
   std::vector<Token> prefix;  // Text that must come first.
 };
@@ -27,6 +30,7 @@ class LogitRules {
   explicit LogitRules(const Tokenizer& tokenizer, const TranscribeOptions& options = {});
 
   const SpecialTokens& special() const { return tokenizer_.special(); }
+  const PunctuationBias& punctuation() const { return punctuation_; }
 
   // Forbids or lowers tokens in `logits`, which follow the `sampled` tokens of a window.
   void apply(std::span<const Token> sampled, std::span<float> logits, const WindowRules& window = {}) const;
@@ -42,6 +46,7 @@ class LogitRules {
 
   const Tokenizer& tokenizer_;
   Token space_;
+  PunctuationBias punctuation_;
   std::vector<Token> suppressed_;
   float repetition_penalty_;
   std::size_t no_repeat_ngram_size_;

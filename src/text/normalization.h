@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace fluister {
+
+// Gives text the form that a model would write it in: composed (NFC), without invisible characters that only affect
+// layout, and with one plain space for each run of white space. Throws if `text` is not UTF-8.
+std::string normalize_prompt(std::string_view text);
+
+}  // namespace fluister
