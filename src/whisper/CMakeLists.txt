@@ -20,7 +20,7 @@ fluister_simd_loops(search/alignment.cc)
 fluister_simd_loops(search/logits.cc)
 
 fluister_library(whisper_recovery
-  SOURCES recovery/failed_attempts.cc recovery/hallucination.cc recovery/missed_speech.cc
+  SOURCES recovery/exact_retry.cc recovery/hallucination.cc recovery/missed_speech.cc
           recovery/missing_timestamps.cc recovery/policy.cc recovery/repetition.cc recovery/segment_ends.cc
   PUBLIC fluister_audio fluister_whisper_search)
 

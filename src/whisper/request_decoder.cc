@@ -6,7 +6,7 @@
 #include "fluister/languages.h"
 #include "text/trim.h"
 #include "whisper/language/chinese.h"
-#include "whisper/recovery/failed_attempts.h"
+#include "whisper/recovery/exact_retry.h"
 #include "whisper/recovery/hallucination.h"
 #include "whisper/recovery/missing_timestamps.h"
 #include "whisper/recovery/repetition.h"
@@ -164,7 +164,6 @@ void RequestDecoder::finish_attempt() {
   const bool expects_words = !surveyor_->has_phrases() || has_speech_for_a_segment(context);
   const bool is_regular = request_.kind == DecodeRequest::Kind::regular && expects_words;
   continue_at_token_limit(attempt, context);
-  close_last_segment(attempt, context);
   reopen_last_segment(attempt, context);
   if (expects_words && encodes_with_approximations() &&
       should_retry_without_approximations(attempt, !request_.committed.empty(), context)) {
@@ -172,8 +171,7 @@ void RequestDecoder::finish_attempt() {
     need_ = Need::encoding;
     return;
   }
-  const bool is_first = result_.temperature_retries == 0;
-  if (is_first && is_regular && should_split_repetition(attempt, context)) {
+  if (result_.temperature_retries == 0 && is_regular && should_split_repetition(attempt, context)) {
     result_.needs_split = true;
     need_ = Need::nothing;
     return;
@@ -182,7 +180,7 @@ void RequestDecoder::finish_attempt() {
   // openai/whisper's temperature fallback.
   const bool tries_again = is_regular && needs_higher_temperature(attempt, options()) &&
                            result_.temperature_retries + 1 < std::ssize(options().temperatures);
-  if (is_first || !should_keep_earlier_attempt(result_.attempt, attempt, context)) result_.attempt = std::move(attempt);
+  result_.attempt = std::move(attempt);
   if (!tries_again) return finish_decoding();
   ++result_.temperature_retries;
   start_attempt();

@@ -7,7 +7,6 @@
 
 #include "audio/window_reader.h"
 #include "fluister/languages.h"
-#include "whisper/recovery/failed_attempts.h"
 #include "whisper/recovery/hallucination.h"
 #include "whisper/recovery/missed_speech.h"
 #include "whisper/recovery/repetition.h"
@@ -167,7 +166,7 @@ std::vector<WindowTranscriber::Item> WindowTranscriber::accept_text(const Span& 
   if (covered_until > begin && (repeats || is_improbable(attempt, options())))
     add_doubt(done, repeats ? Doubt::Reason::repetition : Doubt::Reason::low_probability);
   if (!options().condition_on_previous_text || options().language_per_window ||
-      attempt.temperature > kMaxPromptTemperature || should_drop_prompt(attempt, context))
+      attempt.temperature > kMaxPromptTemperature)
     previous_->clear();
 
   if (attempt.ending == Ending::no_room && done.end == span.frames.end) add_doubt(done, Doubt::Reason::no_words);

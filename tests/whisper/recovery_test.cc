@@ -4,7 +4,7 @@
 
 #include "support/throws_error.h"
 #include "whisper/miniature.h"
-#include "whisper/recovery/failed_attempts.h"
+#include "whisper/recovery/exact_retry.h"
 #include "whisper/recovery/hallucination.h"
 #include "whisper/recovery/missed_speech.h"
 #include "whisper/recovery/missing_timestamps.h"
@@ -97,8 +97,6 @@ TEST_F(Recovery, TheEndOfTheLastSegmentIsCorrected) {
   };
   expect_switch_and_counter(Rule::continue_at_token_limit,
                             changes(continue_at_token_limit, attempt_of({time(0), letter, time(4)}, Ending::no_room)));
-  expect_switch_and_counter(Rule::close_last_segment,
-                            changes(close_last_segment, attempt_of({time(0), letter, time(9), time(9), letter})));
   expect_switch_and_counter(Rule::require_words,
                             [&] { return frame_before_which_words_are_required(context()) == 950; });
   speech.resize(3000);
@@ -175,18 +173,13 @@ TEST_F(Recovery, TimestampsAreNotForcedOnAModelThatGivesThemNoProbability) {
                             [&] { return should_decode_without_timestamps(logits, context()); });
 }
 
-TEST_F(Recovery, AFailedAttemptIsRetriedExactlyAndNeitherKeptNorUsedAsAPrompt) {
+TEST_F(Recovery, AFailedAttemptIsRetriedWithoutApproximations) {
   const Attempt good = attempt_of({time(0), letter, time(10)});
   Attempt failed = good;
   failed.average_log_probability = -2;
   EXPECT_FALSE(should_retry_without_approximations(good, false, context()));
-  EXPECT_FALSE(should_keep_earlier_attempt(failed, good, context()));
-  EXPECT_FALSE(should_drop_prompt(good, context()));
   expect_switch_and_counter(Rule::retry_without_approximations,
                             [&] { return should_retry_without_approximations(failed, false, context()); });
-  expect_switch_and_counter(Rule::keep_best_attempt,
-                            [&] { return should_keep_earlier_attempt(good, failed, context()); });
-  expect_switch_and_counter(Rule::drop_failed_prompt, [&] { return should_drop_prompt(failed, context()); });
 }
 
 }  // namespace

@@ -45,16 +45,9 @@ class RequestDecoderTest : public testing::Test {
   std::vector<float> speech = std::vector(1000, 0.9f);
 };
 
-TEST_F(RequestDecoderTest, ALastSegmentThatLacksOnlyItsEndIsClosedAtTheEndOfTheAudio) {
-  EXPECT_THAT(tokens_after({time(0), letter, time(8.8), time(8.8), letter}),
-              testing::ElementsAre(time(0), letter, time(8.8), time(8.8), letter, time(10)));
-}
-
-TEST_F(RequestDecoderTest, ALastSegmentWithTooFewWordsOrTooLittleSpeechStaysOpen) {
-  for (const double start : {5.0, 9.8}) {
-    const std::vector<Token> tokens = {time(0), letter, time(start), time(start), letter};
-    EXPECT_EQ(tokens_after(tokens), tokens);
-  }
+TEST_F(RequestDecoderTest, AnUnfinishedLastSegmentStaysOpen) {
+  const std::vector<Token> tokens = {time(0), letter, time(8.8), time(8.8), letter};
+  EXPECT_EQ(tokens_after(tokens), tokens);
 }
 
 TEST_F(RequestDecoderTest, RunningOutOfRoomOnATimestampLeavesTheRestToAnotherWindow) {

@@ -213,7 +213,7 @@ TEST_F(WindowTranscriberTest, ARetryAtAWindowWithoutWordsKeepsItsTimes) {
   EXPECT_EQ(segments[1].end, 119);
 }
 
-TEST_F(WindowTranscriberTest, RepetitionIsDecodedAgainInTwoPartsAndPromptsNothing) {
+TEST_F(WindowTranscriberTest, RepetitionIsDecodedAgainInTwoPartsWithoutPreviousText) {
   EXPECT_THAT(transcriber->next_request({}).prompt.tokens, testing::Not(IsEmpty()));
   transcriber->accept({.needs_split = true});
   EXPECT_EQ(transcriber->next_request({}).mel.values().size(), 950u * 80);
@@ -222,7 +222,6 @@ TEST_F(WindowTranscriberTest, RepetitionIsDecodedAgainInTwoPartsAndPromptsNothin
   EXPECT_EQ(transcriber->position(), 10970);
   answer({{0, " no no no", 10}}, {{.ending = Ending::loop}});
   EXPECT_THAT(transcriber->doubts(), ElementsAre(is_doubt(109.7, 120, Reason::repetition, "")));
-  EXPECT_THAT(previous->tokens(), IsEmpty());
 }
 
 TEST_F(WindowTranscriberTest, WordsAreLeftOutOnlyIfNeitherVadNorTheModelFindsSpeech) {

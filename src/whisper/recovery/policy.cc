@@ -14,10 +14,9 @@ namespace {
 
 // In the order of RecoveryRule.
 constexpr auto kRuleNames = std::to_array<std::string_view>(
-    {"stop-at-loop", "split-repetition", "continue-at-token-limit", "require-words", "close-last-segment",
-     "reopen-last-segment", "find-skipped-speech", "retry-missed-speech", "drop-hallucination", "drop-unplaced-words",
-     "keep-punctuation", "decode-without-timestamps", "align-untimed-text", "retry-without-approximations",
-     "keep-best-attempt", "drop-failed-prompt"});
+    {"stop-at-loop", "split-repetition", "continue-at-token-limit", "require-words", "reopen-last-segment",
+     "find-skipped-speech", "retry-missed-speech", "drop-hallucination", "drop-unplaced-words", "keep-punctuation",
+     "decode-without-timestamps", "align-untimed-text", "retry-without-approximations"});
 static_assert(kRuleNames.size() == kRecoveryRuleCount);
 
 }  // namespace
@@ -46,7 +45,7 @@ RecoveryPolicy RecoveryPolicy::for_recordings(const TranscribeOptions& options) 
     // A window that was cut at a pause must be transcribed to its end. Any other can leave its rest to the next.
     const bool is_cut_at_pauses = boundaries_for(options) == Boundaries::at_pauses;
     // These expect words wherever VAD finds speech, but a grammar may have no more words to give.
-    for (const RecoveryRule rule : {require_words, close_last_segment, find_skipped_speech, retry_missed_speech}) {
+    for (const RecoveryRule rule : {require_words, find_skipped_speech, retry_missed_speech}) {
       policy.set(rule, is_cut_at_pauses && options.grammar.empty());
     }
     // The words of a translation do not follow the audio closely, and a grammar's may be forced.
@@ -60,7 +59,7 @@ RecoveryPolicy RecoveryPolicy::for_recordings(const TranscribeOptions& options) 
 RecoveryPolicy RecoveryPolicy::for_live_audio(const TranscribeOptions& options) {
   using enum RecoveryRule;
   RecoveryPolicy policy;
-  for (const RecoveryRule rule : {stop_at_loop, drop_hallucination, retry_without_approximations, keep_best_attempt}) {
+  for (const RecoveryRule rule : {stop_at_loop, drop_hallucination, retry_without_approximations}) {
     policy.set(rule, true);
   }
   policy.turn_off(options.disabled_recovery_rules);

@@ -33,7 +33,6 @@ enum class RecoveryRule {
   // segment_ends.h
   continue_at_token_limit,  // Text that ran into the token limit leaves the rest of its audio to another request.
   require_words,            // A segment that the model opens while speech remains must get words.
-  close_last_segment,       // Gives the last segment its missing end, if it has enough words for its speech.
   reopen_last_segment,      // Leaves a segment that the end of its window may have cut off to the next window.
   // missed_speech.h
   find_skipped_speech,  // Finds a skipped sentence within a segment, by alignment.
@@ -46,13 +45,12 @@ enum class RecoveryRule {
   // missing_timestamps.h
   decode_without_timestamps,  // Stops forcing timestamps on a model that gives them no probability.
   align_untimed_text,         // Cuts text without timestamps into sentences, and times them by alignment.
-  // failed_attempts.h
+  // exact_retry.h
   retry_without_approximations,  // Encodes and decodes a suspicious window again, with full padding and no merging.
-  keep_best_attempt,             // Keeps the best attempt of the temperature fallback instead of the last.
-  drop_failed_prompt,            // Does not prompt the next window with text that failed at every temperature.
 };
 
-inline constexpr std::size_t kRecoveryRuleCount = static_cast<std::size_t>(RecoveryRule::drop_failed_prompt) + 1;
+inline constexpr std::size_t kRecoveryRuleCount =
+    static_cast<std::size_t>(RecoveryRule::retry_without_approximations) + 1;
 
 // As TranscribeOptions::disabled_recovery_rules and Timings::recoveries spell it, such as "stop-at-loop".
 std::string_view name_of(RecoveryRule rule);

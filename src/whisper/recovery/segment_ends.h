@@ -19,11 +19,6 @@ int frame_before_which_words_are_required(const RuleContext& context);
 // another segment there.
 void continue_at_token_limit(Attempt& attempt, const RuleContext& context);
 
-// At a boundary within a sentence, the model may give all the words of the last segment, but no closing timestamp.
-// Decoding those few words again on their own would invite it to continue its prompt. So this closes the segment at
-// the end of the audio, if it has enough words for its speech.
-void close_last_segment(Attempt& attempt, const RuleContext& context);
-
 // An open-ended window can end within a word, and the model often closes the segment there all the same, with words
 // that it guessed. This removes that closing timestamp.
 void reopen_last_segment(Attempt& attempt, const RuleContext& context);

@@ -36,8 +36,6 @@ struct RecoveryThresholds {
   Seconds min_speech_of_long_retry = {5};
   // No single token takes so much speech. One that is aligned with as much hides a skipped sentence.
   Seconds min_skipped_speech = {1.5};
-  // The speech that a token accounts for when someone reads aloud. A slower speaker only costs an alignment.
-  Seconds speech_per_token = {0.25};
   // The time that is left to a word when the skipped speech is cut off its token.
   Seconds usual_token_length = {0.3};
 

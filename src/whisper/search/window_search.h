@@ -11,7 +11,7 @@
 
 namespace fluister {
 
-enum class Ending { end_of_text, no_room, loop, cut /* by the caller */ };
+enum class Ending { end_of_text, no_room, loop };
 
 struct SearchResult {
   std::vector<Token> tokens;  // Without the end of text.
