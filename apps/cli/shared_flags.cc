@@ -54,6 +54,8 @@ void add_basic_decoding_flags(Parser& parser, TranscribeOptions& options) {
   parser.add_switch("--language-per-window,--multilingual",
                     "Choose each window's language without regard to the others",
                     [&] { options.language_per_window = true; });
+  parser.add_switch("--verbatim", "Keep the fillers uh and um, which Parakeet writes in English",
+                    [&] { options.verbatim = true; });
   parser.add("--beam-size", "N", "Beam size at temperature 0; 1 is greedy decoding [5]", options.beam_size,
              parse_integer);
 }
@@ -62,7 +64,7 @@ void add_prompt_flags(Parser& parser, TranscribeOptions& options) {
   parser.add("--prompt", "TEXT", "Initial prompt, which guides the spelling of names and the style", options.prompt,
              any_text);
   parser.add("--prompt-file", "FILE", "Read the initial prompt from a file", options.prompt, read_text_file);
-  parser.add("--hotwords", "TEXT", "Names and terms to add to the prompt of every window", options.hotwords, any_text);
+  parser.add("--hotwords", "TEXT", "Names and terms to favour, separated by commas", options.hotwords, any_text);
   parser.add("--hotwords-file", "FILE", "Read the hotwords from a file, one on each line", options.hotwords,
              read_hotwords);
 }

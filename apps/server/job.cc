@@ -62,8 +62,7 @@ std::unique_ptr<AudioSource> Job::open(std::optional<int> channel) { return open
 
 void Job::prepare(SharedModel chosen, const TranscribeOptions& options) {
   model_ = std::move(chosen);
-  validate(options);
-  model().start_tokens(options.language.empty() ? "en" : options.language, options.task);
+  model().check(options);
   audio_ = open_with({.on_warning = [this](std::string_view message) { warn(message); }});
 }
 

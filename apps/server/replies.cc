@@ -60,7 +60,9 @@ Json with_lost_audio(Json reply, const std::vector<TimeRange>& lost_spans) {
   return reply;
 }
 
-std::string_view full_name(std::string_view language) { return language_name(find_language(language)); }
+std::string_view full_name(std::string_view language) {
+  return language == kUnknownLanguage ? language : language_name(find_language(language));
+}
 
 // Replaces invalid UTF-8, which a file name may contain.
 std::string dump(const Json& json) {

@@ -148,7 +148,8 @@ Json verbose_inference(Job& job, const Inference& asked, Inferred result) {
        result.duration ? *result.duration : static_cast<double>(whisper_cpp::count_samples(*job.open())) / kSampleRate},
       {"text", result.text},
       {"segments", std::move(result.segments)}};
-  if (asked.no_language_probabilities) return json;
+  // Only Whisper can rank the languages of any audio.
+  if (asked.no_language_probabilities || (result.ranks.empty() && job.model().info().family != "whisper")) return json;
   if (result.ranks.empty()) result.ranks = rank_languages_of(job);
   json["detected_language"] = full_name(result.ranks.front().code);
   json["detected_language_probability"] = result.ranks.front().probability;

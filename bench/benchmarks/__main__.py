@@ -13,6 +13,7 @@ from benchmarks import (
     gpu,
     live,
     mixed,
+    parakeet_parity,
     parity,
     scaling,
     serve,
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "word-times": word_times,
     "drop-in": drop_in,
     "parity": parity,
+    "parakeet-parity": parakeet_parity,
     "tokenizer": tokenizer,
     "formats": formats,
 }

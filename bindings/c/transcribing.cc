@@ -42,6 +42,7 @@ TranscribeOptions c_api::transcribe_options_of(const fluister_transcribe_options
                                .log_probability_threshold = unless_nan(given.log_probability_threshold),
                                .no_speech_threshold = unless_nan(given.no_speech_threshold),
                                .journal = text_or_empty(given.journal)};
+  options.verbatim = given.verbatim;
   if (given.padding != nullptr) options.padding = parse_padding(given.padding);
   if (given.merging != nullptr) options.merging = parse_merging(given.merging);
   if (given.beam_pruning != nullptr) options.beam_pruning = parse_beam_pruning(given.beam_pruning);

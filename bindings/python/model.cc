@@ -64,6 +64,7 @@ void add_options(nb::module_& module) {
       .def_rw("no_repeat_ngram_size", &TranscribeOptions::no_repeat_ngram_size)
       .def_rw("suppress_non_speech", &TranscribeOptions::suppress_non_speech)
       .def_rw("suppressed_tokens", &TranscribeOptions::suppressed_tokens)
+      .def_rw("verbatim", &TranscribeOptions::verbatim)
       .def_rw("voice_detection", &TranscribeOptions::voice_detection)
       .def_rw("sequential", &TranscribeOptions::sequential)
       .def_rw("temperatures", &TranscribeOptions::temperatures)
@@ -99,6 +100,7 @@ void add_results(nb::module_& module) {
       .def_ro("text", &Transcript::text)
       .def_ro("language", &Transcript::language)
       .def_ro("duration", &Transcript::duration)
+      .def_ro("language", &Transcript::language)
       .def_ro("skipped", &Transcript::skipped)
       .def_prop_ro("lost_spans", &Transcript::lost_spans)
       .def("format", [](const Transcript& transcript, std::string_view format) {
@@ -141,6 +143,7 @@ void add_model(nb::module_& module) {
       .def_prop_ro("special_tokens", &Model::special_tokens)
       .def_prop_ro("non_speech_tokens", &Model::non_speech_tokens)
       .def_prop_ro("is_multilingual", [](const Model& model) { return model.info().multilingual; })
+      .def_prop_ro("languages", [](const Model& model) { return model.info().languages; })
       .def_prop_ro("batch_windows", [](const Model& model) { return model.info().batch_windows; })
       .def_prop_ro("devices", [](const Model& model) {
         std::vector<std::string> names;

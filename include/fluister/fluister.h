@@ -177,6 +177,7 @@ typedef struct fluister_transcribe_options {
   bool sequential;
   bool voice_detection;
   const char* beam_pruning;  // "auto", "off" or "on".
+  bool verbatim;             // A later field must not lie in the padding after this one, which `size` counts.
 } fluister_transcribe_options;
 
 FLUISTER_C_API void fluister_transcribe_options_init(fluister_transcribe_options* options, size_t size);

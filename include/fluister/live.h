@@ -25,7 +25,7 @@ struct LiveUpdate {
   // Words after the committed ones. They replace the last update's provisional words.
   std::vector<TimedText> provisional;
   bool ends_utterance = false;
-  std::string language;  // A language code.
+  std::string language;  // A language code, or kUnknownLanguage.
   double heard = 0;      // Seconds of audio that have been decoded.
   double behind = 0;     // Seconds of audio that have arrived but are not decoded yet.
 };

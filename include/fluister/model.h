@@ -34,8 +34,10 @@ struct ModelInfo {
   bool multilingual = false;
   // Whether this model, on this device, is known to keep its accuracy with Padding::frozen.
   bool frozen_padding = false;
-  bool merges_frames = false;  // Whether this model is known to keep its accuracy with Merging::on.
-  int batch_windows = 1;       // The maximum number of windows in one batched decoder step.
+  bool merges_frames = false;          // Whether this model is known to keep its accuracy with Merging::on.
+  int batch_windows = 1;               // The maximum number of windows in one batched decoder step.
+  std::string family;                  // "whisper" or "parakeet".
+  std::vector<std::string> languages;  // The codes that TranscribeOptions::language may name.
 };
 
 struct ModelOptions {
@@ -66,8 +68,8 @@ struct ModelOptions {
   const Cancellation* cancellation = nullptr;
 };
 
-// A Whisper model, loaded on a device. Threads may share a Model. The decoder steps of their windows are then batched,
-// which is faster than running the calls one after another and gives the same results.
+// A Whisper or Parakeet model, loaded on a device. Threads may share a Model. The decoder steps of their windows are
+// then batched, which is faster than running the calls one after another and gives the same results.
 class FLUISTER_API Model {
  public:
   // `path` is a ggml file, or a Hugging Face or CTranslate2 folder. For names, see resolve_model() in hub.h.
@@ -78,6 +80,9 @@ class FLUISTER_API Model {
   DeviceInfo encode_device() const;  // The device that encodes a recording's first window.
   DeviceInfo decode_device() const;
   std::vector<DeviceInfo> devices() const;  // First the decoder's device, and then possibly one that only encodes.
+
+  // Throws if `options` are invalid, or ask for something that this model cannot do. transcribe() does the same.
+  void check(const TranscribeOptions& options) const;
 
   // Transcribes `audio` to its end. Calls of audio.read() never overlap, but may come from another thread.
   //
@@ -93,11 +98,13 @@ class FLUISTER_API Model {
   // measure them, or if the model uses two devices.
   std::optional<Ceilings> measure_ceilings() const;
 
+  // tokenize(), non_speech_tokens() and start_tokens() need a Whisper model.
   std::vector<Token> tokenize(std::string_view text) const;
   // Leaves out timestamps and other special tokens. The result is valid UTF-8.
   std::string detokenize(std::span<const Token> tokens) const;
   // Empty for a special token. A character may be spread over several tokens.
   std::string_view token_bytes(Token token) const;
+  // A Parakeet model has none of them, so each has the id of its blank, which follows the text tokens.
   const SpecialTokens& special_tokens() const;
   // The tokens that TranscribeOptions::suppress_non_speech suppresses, sorted.
   std::vector<Token> non_speech_tokens() const;

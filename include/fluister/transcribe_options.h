@@ -54,7 +54,7 @@ struct TranscribeOptions {
 
   // These texts are UTF-8. Text that does not fit in the decoder's context is truncated, with a warning.
   std::string prompt;    // The initial prompt: text that the model treats as preceding the audio.
-  std::string hotwords;  // Names and terms that are added to the prompt of every window.
+  std::string hotwords;  // Names and terms, between commas. Whisper gets them in every window's prompt.
   std::string prefix;    // The first words of the transcript.
   // The token limit for hotwords, prompt and previous text together. None: as many as fit, which is 223.
   std::optional<int> max_context_tokens;
@@ -121,6 +121,9 @@ struct TranscribeOptions {
   std::function<void(std::string_view)> on_note;
   std::function<void(std::string_view)> on_warning;
   const Cancellation* cancellation = nullptr;
+
+  // Keeps the fillers "uh" and "um" that a Parakeet model writes in English. Whisper seldom writes them.
+  bool verbatim = false;
 };
 
 // These parse the values that the command line accepts.

@@ -41,6 +41,9 @@ struct TimedText {
   double probability = 0;  // A token's probability in the search that chose it. A word has the mean of its tokens.
 };
 
+// The language of a transcript or a live update, if a Parakeet model's text does not show it.
+inline constexpr const char* kUnknownLanguage = "unknown";
+
 struct LanguageProbability {
   std::string code;
   double probability = 0;
@@ -64,7 +67,7 @@ struct Segment {
   std::vector<TimedText> token_details;
   // Only with word timestamps. The words add up to `text`, and span from `start` to `end`.
   std::vector<TimedText> words;
-  std::string language;        // A language code.
+  std::string language;        // A language code. Empty if it is unknown.
   bool speaker_turn = false;   // Whether someone else speaks next. See TranscribeOptions::speaker_turns.
   std::optional<int> channel;  // Set by merge_channels().
   std::optional<int> track;    // Set by merge_tracks().

@@ -22,22 +22,23 @@ double to_hertz(double mel) {
 
 }  // namespace
 
-std::vector<float> mel_filters(int mel_bins) {
-  if (mel_bins < 1 || mel_bins > kFrequencyBins) {
+std::vector<float> mel_filters(int mel_bins, int fft_size) {
+  const int frequency_bins = fft_size / 2 + 1;
+  if (mel_bins < 1 || mel_bins > frequency_bins) {
     fail(ErrorKind::invalid_argument, "There cannot be {} mel bins. Use 1 to {}; Whisper's models have 80 or 128.",
-         mel_bins, kFrequencyBins);
+         mel_bins, frequency_bins);
   }
   const double highest_mel = kKneeMel + std::log(kSampleRate / 2.0 / kKneeHertz) / logarithm_per_mel();
   const double mel_step = highest_mel / (mel_bins + 1);
 
   std::vector<float> filters;
-  filters.reserve(static_cast<std::size_t>(mel_bins) * kFrequencyBins);
+  filters.reserve(static_cast<std::size_t>(mel_bins) * frequency_bins);
   for (int filter = 0; filter < mel_bins; ++filter) {
     const double low = to_hertz(filter * mel_step);
     const double peak = to_hertz((filter + 1) * mel_step);
     const double high = to_hertz((filter + 2) * mel_step);
-    for (int bin = 0; bin < kFrequencyBins; ++bin) {
-      const double hertz = static_cast<double>(bin) * kSampleRate / kFftSize;
+    for (int bin = 0; bin < frequency_bins; ++bin) {
+      const double hertz = static_cast<double>(bin) * kSampleRate / fft_size;
       // librosa, which made Whisper's table, also rounds to float before it scales.
       const auto triangle =
           static_cast<float>(std::max(0.0, std::min((hertz - low) / (peak - low), (high - hertz) / (high - peak))));

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <numbers>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "audio/mel_filters.h"
@@ -23,19 +24,24 @@ constexpr float kLargestSample = 1e10f;
 constexpr float kMinPower = 1e-10f;
 constexpr float kDecadesKept = 8.0f;
 
+constexpr float kNemoPreEmphasis = 0.97f;
+constexpr float kNemoAddedPower = 0x1p-24f;
+
 // Turns one frame's samples into the power of each mel bin.
 class MelTransform {
  public:
-  explicit MelTransform(int mel_bins) {
+  MelTransform(int mel_bins, MelKind kind) : fft_size_(kind == MelKind::nemo ? kNemoFftSize : kFftSize) {
+    const int period = kind == MelKind::nemo ? kFftSize - 1 : kFftSize;
+    const int frequency_bins = fft_size_ / 2 + 1;
     if (!fft_) fail(ErrorKind::out_of_memory, "There is not enough memory for a Fourier transform.");
     for (int i = 0; i < kFftSize; ++i) {
-      hann_[i] = static_cast<float>(0.5 - 0.5 * std::cos(2.0 * std::numbers::pi * i / kFftSize));
+      hann_[i] = static_cast<float>(0.5 - 0.5 * std::cos(2.0 * std::numbers::pi * i / period));
     }
-    const std::vector<float> dense = mel_filters(mel_bins);
+    const std::vector<float> dense = mel_filters(mel_bins, fft_size_);
     const auto is_used = [](float weight) { return weight > 0.0f; };
-    for (auto row = dense.begin(); row != dense.end(); row += kFrequencyBins) {
-      const auto first = std::find_if(row, row + kFrequencyBins, is_used);
-      filters_.push_back({first - row, {first, std::find_if_not(first, row + kFrequencyBins, is_used)}});
+    for (auto row = dense.begin(); row != dense.end(); row += frequency_bins) {
+      const auto first = std::find_if(row, row + frequency_bins, is_used);
+      filters_.push_back({first - row, {first, std::find_if_not(first, row + frequency_bins, is_used)}});
     }
   }
 
@@ -43,12 +49,12 @@ class MelTransform {
 
   // From kFftSize samples to mel_bins() powers.
   void apply(const float* samples, float* mel) {
-    std::array<float, kFftSize> tapered;
+    std::array<float, kNemoFftSize> tapered{};
     for (int i = 0; i < kFftSize; ++i) tapered[i] = samples[i] * hann_[i];
-    std::array<kiss_fft_cpx, kFrequencyBins> spectrum;
+    std::array<kiss_fft_cpx, kNemoFftSize / 2 + 1> spectrum;
     kiss_fftr(fft_.get(), tapered.data(), spectrum.data());
-    std::array<float, kFrequencyBins> power;
-    for (int i = 0; i < kFrequencyBins; ++i) power[i] = spectrum[i].r * spectrum[i].r + spectrum[i].i * spectrum[i].i;
+    std::array<float, kNemoFftSize / 2 + 1> power;
+    for (int i = 0; i <= fft_size_ / 2; ++i) power[i] = spectrum[i].r * spectrum[i].r + spectrum[i].i * spectrum[i].i;
     for (const Filter& filter : filters_) {
       *mel++ = std::inner_product(filter.weights.begin(), filter.weights.end(), power.begin() + filter.first_bin, 0.0f);
     }
@@ -64,21 +70,23 @@ class MelTransform {
     void operator()(kiss_fftr_state* fft) const { kiss_fftr_free(fft); }
   };
 
-  std::unique_ptr<kiss_fftr_state, FreeFft> fft_{kiss_fftr_alloc(kFftSize, 0, nullptr, nullptr)};
+  int fft_size_;
+  std::unique_ptr<kiss_fftr_state, FreeFft> fft_{kiss_fftr_alloc(fft_size_, 0, nullptr, nullptr)};
   std::array<float, kFftSize> hann_{};
   std::vector<Filter> filters_;
 };
 
-// A view that slides forward over the audio, which is mirrored before its start and silent after its end.
+// A view that slides forward over the audio, which is silent after its end. Before its start, it is mirrored for
+// Whisper and silent for NeMo.
 class PaddedSamples {
  public:
-  explicit PaddedSamples(AudioSource& source) : source_(source) {}
+  PaddedSamples(AudioSource& source, MelKind kind) : source_(source), kind_(kind) {}
 
   std::int64_t samples_read() const { return samples_read_; }
 
   // `start` is at least -kReach, and never decreases between calls. The result is valid until the next call.
   const float* view(std::int64_t start, std::size_t count) {
-    if (start_ == -kReach && held_.empty()) read_mirrored_start();
+    if (start_ == -kReach && held_.empty()) read_start();
     drop_before(start);
     if (held_.size() < count) {
       const std::size_t old_size = held_.size();
@@ -89,10 +97,10 @@ class PaddedSamples {
   }
 
  private:
-  void read_mirrored_start() {
+  void read_start() {
     held_.resize(2 * kReach + 1);
     read(std::span(held_).subspan(kReach));
-    std::reverse_copy(held_.begin() + kReach + 1, held_.end(), held_.begin());
+    if (kind_ == MelKind::whisper) std::reverse_copy(held_.begin() + kReach + 1, held_.end(), held_.begin());
   }
 
   void drop_before(std::int64_t start) {
@@ -110,9 +118,16 @@ class PaddedSamples {
     std::fill(samples.begin() + count, samples.end(), 0.0f);
     expect_usable_samples(samples.first(count), samples_read_);
     samples_read_ += static_cast<std::int64_t>(count);
+    if (kind_ != MelKind::nemo) return;
+    for (float& sample : samples.first(count)) {
+      const float previous = std::exchange(last_sample_, sample);
+      sample -= kNemoPreEmphasis * previous;
+    }
   }
 
   AudioSource& source_;
+  MelKind kind_;
+  float last_sample_ = 0;
   std::vector<float> held_;
   std::int64_t start_ = -kReach;  // The position of held_[0].
   std::int64_t samples_read_ = 0;
@@ -141,7 +156,7 @@ void expect_usable_samples(std::span<const float> samples, std::int64_t position
 }
 
 struct MelStream::State {
-  State(AudioSource& source, int mel_bins) : samples(source), transform(mel_bins) {}
+  State(AudioSource& source, int mel_bins, MelKind kind) : samples(source, kind), transform(mel_bins, kind) {}
 
   const float* view(std::int64_t from, std::int64_t frames) {
     if (from < first_frame) {
@@ -158,8 +173,8 @@ struct MelStream::State {
   float largest_power = 0;  // The maximum that set the floor of the previous window.
 };
 
-MelStream::MelStream(AudioSource& source, int mel_bins)
-    : mel_bins_(mel_bins), state_(std::make_unique<State>(source, mel_bins)) {}
+MelStream::MelStream(AudioSource& source, int mel_bins, MelKind kind)
+    : mel_bins_(mel_bins), kind_(kind), state_(std::make_unique<State>(source, mel_bins, kind)) {}
 
 MelStream::~MelStream() = default;
 
@@ -176,10 +191,14 @@ int MelStream::read_window(std::int64_t first_frame, std::span<float> window) {
     state_->transform.apply(samples + frame * kSamplesPerFrame, &window[frame * mel_bins]);
   }
   const std::span powers = window.first(frames * mel_bins);
-  float largest = frames < capacity ? state_->largest_power : 0.0f;
-  for (const float power : powers) largest = std::max(largest, power);
-  state_->largest_power = largest;
-  to_floored_logarithm(powers, largest);
+  if (kind_ == MelKind::nemo) {
+    for (float& power : powers) power = std::log(power + kNemoAddedPower);
+  } else {
+    float largest = frames < capacity ? state_->largest_power : 0.0f;
+    for (const float power : powers) largest = std::max(largest, power);
+    state_->largest_power = largest;
+    to_floored_logarithm(powers, largest);
+  }
   std::fill(window.begin() + frames * mel_bins, window.end(), 0.0f);
   return static_cast<int>(frames);
 }
@@ -188,9 +207,9 @@ void MelStream::fetch(std::int64_t first_frame, int frames) { state_->view(first
 
 std::int64_t MelStream::samples_read() const { return state_->samples.samples_read(); }
 
-std::vector<float> mel_of(std::vector<float> samples, int mel_bins) {
+std::vector<float> mel_of(std::vector<float> samples, int mel_bins, MelKind kind) {
   std::vector<float> mel(samples.size() / kSamplesPerFrame * mel_bins);
-  if (!mel.empty()) MelStream(*audio_from_samples(std::move(samples)), mel_bins).read_window(0, mel);
+  if (!mel.empty()) MelStream(*audio_from_samples(std::move(samples)), mel_bins, kind).read_window(0, mel);
   return mel;
 }
 

@@ -22,28 +22,37 @@ inline std::int64_t frames_of_seconds(double seconds) { return std::llround(seco
 // Throws if a sample is NaN or absurdly large. `position` is the index of the first sample in the stream.
 void expect_usable_samples(std::span<const float> samples, std::int64_t position);
 
-// Whisper's log-mel spectrogram.
+enum class MelKind {
+  whisper,
+  // With pre-emphasis, a symmetric Hann window, an FFT of kNemoFftSize and a natural logarithm. It is not normalized.
+  nemo,
+};
+
+inline constexpr int kNemoFftSize = 512;
+
+// A log-mel spectrogram.
 class MelStream final : public FeatureStream {
  public:
-  MelStream(AudioSource& source, int mel_bins);
+  MelStream(AudioSource& source, int mel_bins, MelKind kind = MelKind::whisper);
   ~MelStream() override;
 
   int values_per_frame() const override { return mel_bins_; }
   void fetch(std::int64_t first_frame, int frames) override;
-  // Values are floored relative to this window's maximum. A window that the audio does not fill may hold little but
-  // noise, so the maximum of the window before it counts too. Audio that fits one window then has openai/whisper's
-  // floor throughout.
+  // Whisper's values are floored relative to this window's maximum. A window that the audio does not fill may hold
+  // little but noise, so the maximum of the window before it counts too. Audio that fits one window then has
+  // openai/whisper's floor throughout.
   int read_window(std::int64_t first_frame, std::span<float> window) override;
   std::int64_t samples_read() const override;
 
  private:
   struct State;
   int mel_bins_;
+  MelKind kind_;
   std::unique_ptr<State> state_;
 };
 
 // [frames][mel_bins] of a whole clip, as one window without padding.
-std::vector<float> mel_of(std::vector<float> samples, int mel_bins);
+std::vector<float> mel_of(std::vector<float> samples, int mel_bins, MelKind kind = MelKind::whisper);
 
 // The value that silence would have in a window with these frames.
 float silence_beside(std::span<const float> mel);

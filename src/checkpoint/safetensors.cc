@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "checkpoint/file_cursor.h"
+#include "checkpoint/file_kind.h"
 #include "checkpoint/json_files.h"
 #include "checkpoint/model_errors.h"
 
@@ -63,6 +64,16 @@ void read_safetensors_header(const std::shared_ptr<const InputFile>& file, Store
     }
     add_array(arrays, std::move(array));
   }
+}
+
+StoredArrays read_safetensors(const std::vector<std::filesystem::path>& paths) {
+  StoredArrays arrays;
+  for (const std::filesystem::path& path : paths) {
+    const auto file = std::make_shared<const InputFile>(path);
+    if (identify(*file) != FileKind::safetensors) fail_damaged(path, "it is not a safetensors file");
+    read_safetensors_header(file, arrays);
+  }
+  return arrays;
 }
 
 }  // namespace fluister

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "checkpoint/stored_array.h"
 
@@ -14,5 +15,8 @@ std::set<std::string> read_shard_names(const std::filesystem::path& path);
 
 // Adds the tensors of a safetensors file to `arrays`. A tensor whose data type we cannot read gets a null type.
 void read_safetensors_header(const std::shared_ptr<const InputFile>& file, StoredArrays& arrays);
+
+// The tensors of all shards of a model.
+StoredArrays read_safetensors(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace fluister

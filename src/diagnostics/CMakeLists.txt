@@ -1,5 +1,5 @@
 fluister_library(diagnostics
-  SOURCES devices.cc format_cases.cc graph_checks.cc verify.cc
+  SOURCES devices.cc format_cases.cc graph_checks.cc parakeet_checks.cc verify.cc
   PUBLIC fluister_transcribe)
 
 # What a program links for the public API, apart from the hub and the writers.

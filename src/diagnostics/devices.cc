@@ -8,6 +8,7 @@
 #include "base/guarded.h"
 #include "base/overloaded.h"
 #include "diagnostics/verify.h"
+#include "parakeet/formats/parakeet_checkpoint.h"
 #include "selection/device_selector.h"
 #include "selection/jobs.h"
 #include "whisper/proven_approximations.h"
@@ -84,6 +85,8 @@ std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cance
 
 AutomaticChoice automatic_choice(const std::filesystem::path& model, const DeviceOptions& options) {
   return guarded([&] {
+    if (parakeet::is_parakeet(model))
+      return AutomaticChoice{.encoders = {std::string(kOwnDevice)}, .decoder = std::string(kOwnDevice)};
     ModelOptions automatic = {.device = options};
     automatic.device.name = kAutomaticDevice;
     automatic.device.settings.clear();

@@ -1,5 +1,6 @@
 #include "diagnostics/verify.h"
 
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -66,17 +67,34 @@ Check check_transcript(const DeviceJob& job, const DeviceInfo& device, const Can
   return check;
 }
 
+struct ModelChecks {
+  std::string format;
+  std::function<std::vector<Check>()> check_graphs;
+};
+
+// None for a model that the device is known not to run, which is no fault of the device.
+std::optional<ModelChecks> checks_of(const std::filesystem::path& path, Device& device,
+                                     const Cancellation* cancellation) {
+  const auto checks = [&](const auto& model) {
+    return ModelChecks{model.format,
+                       [model, &device, cancellation] { return check_graphs(model, device, cancellation); }};
+  };
+  if (!parakeet::is_parakeet(path)) return checks(open_whisper_checkpoint(path));
+  if (!has_conformer_ops(device)) return std::nullopt;
+  return checks(parakeet::open_checkpoint(path));
+}
+
 }  // namespace
 
 void run_verify_job(const DeviceJob& job, const JobListener& send, const Cancellation* cancellation) {
   std::unique_ptr<Device> device = start_device(job, send);
   const DeviceInfo info = device->info();
   send(info);
-  std::optional<WhisperCheckpoint> model;
-  if (job.model) model = open_whisper_checkpoint(*job.model);
+  const std::optional<ModelChecks> model = job.model ? checks_of(*job.model, *device, cancellation) : std::nullopt;
 
   std::vector<OpCase> cases = (job.only_small_shapes ? ragged_cases : all_cases)(rounding_of(*device));
   std::ranges::move(merging_cases(*device), std::back_inserter(cases));
+  std::ranges::move(conformer_cases(*device), std::back_inserter(cases));
   const double share_of_ops = model ? 0.3 : 1;
   double done = 0;
   for (const OpCase& one : cases) {
@@ -88,8 +106,7 @@ void run_verify_job(const DeviceJob& job, const JobListener& send, const Cancell
   }
   if (!model) return;
 
-  record({"graphs", model->format, done, kModelTimeoutFactor}, send,
-         [&] { return check_graphs(*model, *device, cancellation); });
+  record({"graphs", model->format, done, kModelTimeoutFactor}, send, model->check_graphs);
   device.reset();
   record({"transcript", "a built-in clip", 0.9, kModelTimeoutFactor}, send,
          [&] { return std::vector{check_transcript(job, info, cancellation)}; });

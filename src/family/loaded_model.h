@@ -8,6 +8,7 @@
 
 #include "audio/feature_stream.h"
 #include "base/timing_sheet.h"
+#include "family/live_recognizer.h"
 #include "family/recognizer.h"
 #include "fluister/model.h"
 #include "runtime/dispatcher.h"
@@ -16,14 +17,18 @@ namespace fluister {
 
 // What a model can be asked to do.
 struct Capabilities {
-  bool translates = false;           // Into English.
-  bool takes_prompt = false;         // Also hotwords and a prefix.
-  bool takes_language = false;       // Whether the caller may say which language is spoken.
-  std::optional<int> only_language;  // Set if it knows just one, which then need not be detected.
+  bool translates = false;    // Into English.
+  bool takes_prompt = false;  // Also a prefix.
+  bool takes_hotwords = false;
+  bool takes_language = false;  // Whether the caller may say which language is spoken.
+  // Beams, sampling, penalties, grammars, suppressed tokens, speaker turns and approximations.
+  bool has_whisper_search = false;
+  std::optional<int> only_language;     // Set if it knows just one, which then need not be detected.
+  std::optional<int> default_language;  // For a transcript whose language was not detected. None: it is unknown.
 };
 
 // A model of any family, loaded on its devices. This and Recognizer are all that src/transcribe needs in order to
-// transcribe a recording. A family implements both, and Model's constructor chooses the family. Thread-safe.
+// transcribe a recording. A family implements both, and transcribe/families.h chooses the family. Thread-safe.
 struct LoadedModel {
   LoadedModel() = default;
   LoadedModel(const LoadedModel&) = delete;
@@ -38,8 +43,16 @@ struct LoadedModel {
   virtual std::unique_ptr<FeatureStream> make_features(AudioSource& audio) const = 0;
   // Starts on one recording. Both arguments outlive the result.
   virtual std::unique_ptr<Recognizer> make_recognizer(const TranscribeOptions& options, Recording& recording) = 0;
+  // The same for a stream. It checks `options` itself.
+  virtual std::unique_ptr<LiveRecognizer> make_live_recognizer(const TranscribeOptions& options) = 0;
   // The text of a whole transcript.
   virtual std::string join_text(std::span<const Segment> segments) const = 0;
+
+  // As the functions of Model with these names.
+  virtual std::string detokenize(std::span<const Token> tokens) const = 0;
+  virtual std::string_view token_bytes(Token token) const = 0;
+  virtual const SpecialTokens& special_tokens() const = 0;
+  virtual Timings benchmark(const Cancellation* cancellation) const = 0;
 
   ModelInfo info;
   TimingSheet timings;

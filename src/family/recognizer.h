@@ -29,7 +29,7 @@ inline constexpr double kClearLanguageProbability = 0.9;
 
 // What a recognizer reports each time that it has decoded a window or a part of one.
 struct DecodeReport {
-  LanguageGuess language;
+  std::optional<LanguageGuess> language;
   bool has_speech = false;  // Music or noise says nothing about the language.
   Placement placement;
   // Set when an open-ended window is finished: the frame at which the next one starts. No audio is read until then.

@@ -15,7 +15,11 @@ std::optional<std::string> find_unsupported_op(const Graph& graph, const OpSuppo
       [&](const Store& op) { return check_head_size(op.head_size); },
       [&](const AttentionScores& op) { return check_head_size(op.head_size); },
       [&](const MergeRows&) { return support.has_merge_rows ? Form() : Form(""); },
-      [](const OneOf<Input, Conv1d, Embed, LayerNorm, Linear, TakeRows> auto&) { return Form(); },
+      [&](const ConformerOp auto&) { return support.has_conformer_ops ? Form() : Form(""); },
+      [&](const Linear& op) {
+        return op.activation != Activation::silu || support.has_conformer_ops ? Form() : Form(" with SiLU");
+      },
+      [](const OneOf<Input, Conv1d, Embed, LayerNorm, TakeRows> auto&) { return Form(); },
   };
   for (const Node& node : graph.nodes) {
     if (const Form form = std::visit(unsupported_form, node.op)) return fmt::format("{}{}", name_of(node.op), *form);
@@ -39,6 +43,14 @@ std::shared_ptr<const DeviceWeights> Device::load(std::span<const Graph> graphs,
 bool has_merge_rows(const Device& device) {
   GraphBuilder g;
   g.merge_rows({g.input({1, kWidthMultiple})});
+  return !device.check(g.finish());
+}
+
+bool has_conformer_ops(const Device& device) {
+  const TensorPointer zeros = make_tensor("zeros", 1, kWidthMultiple, std::vector<float>(kWidthMultiple));
+  GraphBuilder g;
+  const Value x = g.input({1, kWidthMultiple});
+  g.gated_convolution({x, x, {zeros, zeros}});
   return !device.check(g.finish());
 }
 

@@ -57,6 +57,7 @@ class Program {
 struct OpSupport {
   int head_size;  // The only one that its attention kernels and KV caches have.
   bool has_merge_rows = false;
+  bool has_conformer_ops = false;
 };
 
 // Implements Device::check() for a device with that support.
@@ -144,5 +145,8 @@ class Device {
 
 // Whether the device's check() accepts a graph with the op MergeRows. Such a device also accepts thinned caches.
 bool has_merge_rows(const Device& device);
+
+// Whether it accepts the ops of a Conformer. A device has all of those or none.
+bool has_conformer_ops(const Device& device);
 
 }  // namespace fluister

@@ -69,6 +69,9 @@ std::string_view name_of(const Op& op) {
                         [](const TakeRows&) { return "take_rows"; },
                         [](const AttentionScores&) { return "attention_scores"; },
                         [](const MergeRows&) { return "merge_rows"; },
+                        [](const Subsample&) { return "subsample"; },
+                        [](const GatedConvolution&) { return "gated_convolution"; },
+                        [](const RelativeAttention&) { return "relative_attention"; },
                     },
                     op);
 }
@@ -93,6 +96,13 @@ std::vector<Value> inputs_of(const Op& op) {
           },
           [](const TakeRows& take) { return Values{take.input}; },
           [](const MergeRows& merge) { return Values{merge.input}; },
+          [](const Subsample& subsample) { return Values{subsample.input}; },
+          [](const GatedConvolution& conv) {
+            return Values{conv.input, conv.gates};
+          },
+          [](const RelativeAttention& attention) {
+            return Values{attention.queries, attention.source.keys, attention.source.values};
+          },
           [](const AttentionScores& scores) {
             Values queries;
             for (const AttentionScores::Head& head : scores.heads) queries.push_back(head.queries);
@@ -143,7 +153,8 @@ Value GraphBuilder::linear(Value input, const Affine& weights, const LinearOptio
     expect_whole_blocks("linear", from);
     if (weights.bias || options.residual) fail(ErrorKind::bad_model, "linear: logits take no bias or residual.");
   }
-  return add(Linear{input, weights.weight, weights.bias, options.activation, options.residual}, shape);
+  return add(Linear{input, weights.weight, weights.bias, options.activation, options.residual, options.needs_floats},
+             shape);
 }
 
 Shape GraphBuilder::shape_of(const char* op, const KeysAndValues& source, int head_size) const {
@@ -186,6 +197,39 @@ Value GraphBuilder::attention_scores(const AttentionScores& op) {
     }
   }
   return add(op, {shape.rows, static_cast<int>(op.heads.size()) * op.slots});
+}
+
+Value GraphBuilder::subsample(const Subsample& op) {
+  const int channels = op.channels();
+  expect_whole_blocks("subsample", {1, channels});
+  expect_shape("subsample", op.first.weight, {channels, Subsample::kTaps});
+  expect_shape("subsample", op.first.bias, {1, channels});
+  for (const auto& [depthwise, pointwise] : op.others) {
+    expect_shape("subsample", depthwise.weight, {1, Subsample::kTaps * channels});
+    expect_shape("subsample", pointwise.weight, {channels, channels});
+    for (const TensorPointer& bias : {depthwise.bias, pointwise.bias}) expect_shape("subsample", bias, {1, channels});
+  }
+  const Shape from = graph_[op.input].shape;
+  return add(op, {op.reduced(from.rows), channels * op.reduced(from.width)});
+}
+
+Value GraphBuilder::gated_convolution(const GatedConvolution& op) {
+  const Shape shape = graph_[op.input].shape;
+  expect_whole_blocks("gated_convolution", shape);
+  expect_same("gated_convolution", shape, graph_[op.gates].shape);
+  expect_shape("gated_convolution", op.weights.bias, {1, shape.width});
+  expect_shape("gated_convolution", op.weights.weight, {1, (op.taps() | 1) * shape.width});
+  return add(op, shape);
+}
+
+Value GraphBuilder::relative_attention(const RelativeAttention& op) {
+  const Shape shape = graph_[op.queries].shape;
+  expect_whole_blocks("relative_attention", {1, op.head_size()});
+  expect_same("relative_attention", shape, shape_of("relative_attention", op.source, op.head_size()));
+  const int positions = shape.width / op.head_size() * op.distances();
+  expect_shape("relative_attention", op.positions.weight, {positions, op.head_size()});
+  expect_shape("relative_attention", op.positions.bias, {1, positions});
+  return add(op, shape);
 }
 
 }  // namespace fluister

@@ -33,14 +33,10 @@ std::vector<Value> inputs_of(const Op& op);
 // Such as "layer_norm".
 std::string_view name_of(const Op& op);
 
-struct Affine {
-  TensorPointer weight;
-  TensorPointer bias;
-};
-
 struct LinearOptions {
   Activation activation = Activation::none;
   std::optional<Value> residual;
+  bool needs_floats = false;
 };
 
 struct ConvolutionOptions {
@@ -61,6 +57,9 @@ class GraphBuilder {
   Value take_rows(Value input);
   Value attention_scores(const AttentionScores& op);
   Value merge_rows(const MergeRows& op);
+  Value subsample(const Subsample& op);
+  Value gated_convolution(const GatedConvolution& op);
+  Value relative_attention(const RelativeAttention& op);
 
   Graph finish() { return std::move(graph_); }
 

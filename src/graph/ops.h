@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/overloaded.h"
 #include "graph/constants.h"
 #include "graph/tensor.h"
 
@@ -13,6 +14,11 @@ namespace fluister {
 
 // The result of the node with this index.
 enum class Value : int {};
+
+struct Affine {
+  TensorPointer weight;
+  TensorPointer bias;
+};
 
 // The input rows of the run.
 struct Input {};
@@ -42,6 +48,7 @@ struct LayerNorm {
 enum class Activation {
   none,
   gelu,
+  silu,    // Only on a device that has the Conformer's ops, which are at the end of this file.
   logits,  // Like `none`, but tells a quantizing device that each row's largest results need the most precision.
 };
 
@@ -52,6 +59,7 @@ struct Linear {
   TensorPointer bias;
   Activation activation = Activation::none;
   std::optional<Value> residual;
+  bool needs_floats = false;  // Tells a quantizing device that this layer is too sensitive for int8.
 };
 
 enum class CacheRole {
@@ -124,7 +132,58 @@ struct MergeRows {
   float highest_cost = 0;  // With 0 nothing is joined, and the op only tells the device to look for spans in its input.
 };
 
-using Op =
-    std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows, AttentionScores, MergeRows>;
+// The remaining ops are those of a Conformer. Not every device has them: see has_conformer_ops().
+
+// Treats its input as an image with one channel, and halves its height and width with each of several convolutions.
+// Each has a kernel of 3 x 3, a stride of 2 and one element of zero padding, and is followed by ReLU. All but the first
+// are depthwise separable. A row of the result is [channels][remaining columns].
+struct Subsample {
+  static constexpr int kTaps = 9;  // Their order is [row][column].
+
+  struct Separable {
+    Affine depthwise;  // The weight is one row of [kTaps][channels].
+    Affine pointwise;
+  };
+
+  Value input;
+  Affine first;  // The weight is [channels][kTaps].
+  std::vector<Separable> others;
+
+  int channels() const { return first.weight->rows(); }
+  // The number of rows or columns that remain of `length`.
+  int reduced(int length) const { return ((length - 1) >> (others.size() + 1)) + 1; }
+};
+
+// silu(depthwise convolution of (input * sigmoid(gates)) + bias), along the rows of each group of the run. The kernel
+// is centred, and each group is padded with zeros.
+struct GatedConvolution {
+  Value input;
+  Value gates;
+  Affine weights;  // The weight is one row of [taps][channels].
+
+  int taps() const { return weights.weight->columns() / weights.bias->columns(); }
+};
+
+// Multi-head self-attention with relative positions, within each group of the run. The score of query i for key j is
+//
+//   (query . key + query . positions.weight[p] + positions.bias[p]) / sqrt(head_size)
+//
+// where p is position_of(head, i, j). A group has at most `max_rows` rows.
+struct RelativeAttention {
+  Value queries;
+  KeysAndValues source;
+  Affine positions;  // The weight is [heads * distances()][head_size].
+  int max_rows;
+
+  int head_size() const { return positions.weight->columns(); }
+  int distances() const { return 2 * max_rows - 1; }
+  int position_of(int head, int query, int key) const { return head * distances() + max_rows - 1 - query + key; }
+};
+
+using Op = std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows, AttentionScores, MergeRows,
+                        Subsample, GatedConvolution, RelativeAttention>;
+
+template <typename Type>
+concept ConformerOp = OneOf<Type, Subsample, GatedConvolution, RelativeAttention>;
 
 }  // namespace fluister

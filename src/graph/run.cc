@@ -1,6 +1,7 @@
 #include "graph/run.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/errors.h"
 #include "base/memory.h"
@@ -36,18 +37,27 @@ struct RowCounter {
 
   void expect_caches(CacheLayer target, Value value, int head_size) const {
     const int heads = graph[value].shape.width / head_size;
-    int rows = 0;
     for (const RowGroup& group : run.groups) {
       const Cache* cache = group.cache(target.role);
       if (group.rows < 1 || cache == nullptr || !has_layer(*cache, target, heads, head_size)) {
         fail(ErrorKind::invalid_argument, "A group of {} rows has no cache with {} heads of size {} and a layer {}.",
              group.rows, heads, head_size, target.layer);
       }
+    }
+    rows_in_groups(value, std::numeric_limits<int>::max());
+  }
+
+  int rows_in_groups(Value value, int max_group_rows) const {
+    int rows = 0;
+    for (const RowGroup& group : run.groups) {
+      if (group.rows < 1 || group.rows > max_group_rows)
+        fail(ErrorKind::invalid_argument, "A group has {} rows; it must have 1 to {}.", group.rows, max_group_rows);
       rows += group.rows;
     }
     if (rows != rows_of(value))
       fail(ErrorKind::invalid_argument, "The groups of a run have {} rows, but its input has {}.", rows,
            rows_of(value));
+    return rows;
   }
 
   int operator()(const Input&) const {
@@ -66,6 +76,10 @@ struct RowCounter {
   int operator()(const Conv1d& op) const { return divide_up(rows_of(op.input), op.stride); }
   int operator()(const LayerNorm& op) const { return rows_of(op.input); }
   int operator()(const Linear& op) const { return rows_of(op.input); }
+
+  int operator()(const Subsample& op) const { return op.reduced(rows_of(op.input)); }
+  int operator()(const GatedConvolution& op) const { return rows_in_groups(op.input, shape.rows); }
+  int operator()(const RelativeAttention& op) const { return rows_in_groups(op.queries, op.max_rows); }
 
   int operator()(const Attention& op) const {
     if (op.padding_layer && run.padding != nullptr) {

@@ -62,7 +62,7 @@ struct Run {
   std::span<const std::int32_t> positions;  // embed: one for each row
   std::span<const std::int32_t> slots;      // store to a self-attention cache: one for each row
   std::span<const std::int32_t> taken;      // take_rows
-  std::span<const RowGroup> groups;         // ops that use a cache: all rows, in order
+  std::span<const RowGroup> groups;         // ops that use a cache or groups: all rows, in order
   const Cache* padding = nullptr;           // attention with a padding layer: a filled cross-attention cache, or null
   std::span<float> output;                  // [live rows of the last node][its width]
   const Cancellation* cancellation = nullptr;

@@ -45,11 +45,12 @@ std::optional<std::set<std::string>> parse_shard_names(std::string_view index) {
   });
 }
 
-bool describes_whisper(std::string_view config) {
-  const auto is_whisper = [](const Json& json) {
-    return json.contains("suppress_ids") || json.at("model_type").get<std::string>() == "whisper";
+bool describes_known_model(std::string_view config) {
+  const auto is_known = [](const Json& json) {
+    return json.contains("suppress_ids") || json.at("model_type") == "whisper" ||
+           json.at("model_type") == "parakeet_tdt";
   };
-  return read_json(config, is_whisper).value_or(false);
+  return read_json(config, is_known).value_or(false);
 }
 
 }  // namespace fluister::hub

@@ -23,6 +23,6 @@ std::optional<std::vector<RemoteFile>> parse_files(std::string_view tree);
 std::optional<std::set<std::string>> parse_shard_names(std::string_view index);
 
 // Whether `config` is the config.json of a Whisper model, for Transformers or CTranslate2.
-bool describes_whisper(std::string_view config);
+bool describes_known_model(std::string_view config);
 
 }  // namespace fluister::hub

@@ -50,7 +50,7 @@ bool is_mere_folder_with_short_name(std::string_view name) {
 bool holds_whisper(const RepositoryFolder& folder, std::string_view id) {
   const std::vector<fs::path> snapshots = folder.snapshots();
   return (!snapshots.empty() && !hub::short_name(id).empty()) ||
-         std::any_of(snapshots.begin(), snapshots.end(), hub::has_whisper_config);
+         std::any_of(snapshots.begin(), snapshots.end(), hub::has_known_config);
 }
 
 // Ensures that `in_snapshot` has the contents of `file`, and returns the file's stamp at the time of the check. It
@@ -92,8 +92,9 @@ fs::path pull(const std::string& id, const HubOptions& options) {
   fs::path snapshot = folder.snapshot(remote.commit());
   for (const std::string& name : files.names) {
     fetch(remote, folder, name, options);
-    if (name == hub::kConfigFile && !hub::has_whisper_config(snapshot)) {
-      fail(ErrorKind::bad_model, "{} is not a Whisper model, by its config.json. Choose another model.", id);
+    if (name == hub::kConfigFile && !hub::has_known_config(snapshot)) {
+      fail(ErrorKind::bad_model, "{} is not a Whisper or Parakeet TDT model, by its config.json. Choose another model.",
+           id);
     }
   }
   if (files.names.back() == hub::kIndexFile) {

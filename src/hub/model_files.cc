@@ -66,9 +66,9 @@ std::set<std::string> shard_names(const std::filesystem::path& snapshot) {
   return *names;
 }
 
-bool has_whisper_config(const std::filesystem::path& snapshot) {
+bool has_known_config(const std::filesystem::path& snapshot) {
   try {
-    return describes_whisper(read_file(snapshot / kConfigFile, kLargestDocument));
+    return describes_known_model(read_file(snapshot / kConfigFile, kLargestDocument));
   } catch (const Error&) {
     return false;
   }

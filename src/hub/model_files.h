@@ -24,7 +24,7 @@ ModelFiles choose_model_files(const std::set<std::string>& available);
 // the folder.
 std::set<std::string> shard_names(const std::filesystem::path& snapshot);
 
-bool has_whisper_config(const std::filesystem::path& snapshot);
+bool has_known_config(const std::filesystem::path& snapshot);
 bool is_complete_model(const std::filesystem::path& snapshot);
 
 // Returns the files of the model in `snapshot`, or nothing if one is missing. A missing shard is the exception: the

@@ -33,6 +33,7 @@ constexpr auto kKnownModels = std::to_array<KnownModel>({
     {"turbo", "openai/whisper-large-v3-turbo"},
     {"large-v3-turbo", "openai/whisper-large-v3-turbo"},
     {"distil-large-v3", "distil-whisper/distil-large-v3"},
+    {"parakeet", "nvidia/parakeet-tdt-0.6b-v3"},
 });
 
 // Checks the owner or the name in an id, by the rules of huggingface_hub's validate_repo_id().

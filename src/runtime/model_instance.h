@@ -46,4 +46,8 @@ class ModelInstance {
   std::mutex in_use_;
 };
 
+// Tells `options.on_trace` which kernel runs each kind of op of the graph that is called `name`.
+void trace_kernels(std::string_view name, const Graph& graph, const Program& compiled, const Device& device,
+                   const ModelOptions& options);
+
 }  // namespace fluister

@@ -1,13 +1,14 @@
+find_package(ZLIB REQUIRED GLOBAL)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 # The name of utfcpp's own CMake target differs between its versions.
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 fluister_library(text
-  SOURCES byte_pair_encoder.cc chinese_script.cc languages.cc normalization.cc pattern.cc text_file.cc tokenizer.cc
-          word_splitter.cc words.cc
+  SOURCES byte_pair_encoder.cc chinese_script.cc compression_ratio.cc frequent_words.cc languages.cc normalization.cc
+          pattern.cc text_file.cc tokenizer.cc word_splitter.cc words.cc
   PUBLIC fluister_base
-  PRIVATE PkgConfig::PCRE2 PkgConfig::UTF8PROC)
+  PRIVATE PkgConfig::PCRE2 PkgConfig::UTF8PROC ZLIB::ZLIB)
 target_include_directories(fluister_text SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 # Without these, the headers expect a DLL. The pkg-config files omit the definitions.
 foreach(library PCRE2 UTF8PROC)

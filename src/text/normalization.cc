@@ -1,7 +1,9 @@
 #include "text/normalization.h"
 
+#include <utf8.h>
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -43,6 +45,19 @@ std::string normalize_prompt(std::string_view text) {
     }
   }
   return std::string(trim(result));
+}
+
+std::string bare_word(std::string_view word) {
+  std::u32string letters = utf8::utf8to32(word);
+  const auto is_letter_or_number = [](char32_t character) {
+    const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(character));
+    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+  };
+  letters.erase(std::find_if(letters.rbegin(), letters.rend(), is_letter_or_number).base(), letters.end());
+  letters.erase(letters.begin(), std::ranges::find_if(letters, is_letter_or_number));
+  for (char32_t& character : letters)
+    character = static_cast<char32_t>(utf8proc_tolower(static_cast<utf8proc_int32_t>(character)));
+  return utf8::utf32to8(letters);
 }
 
 }  // namespace fluister

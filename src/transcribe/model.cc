@@ -4,18 +4,15 @@
 
 #include "base/errors.h"
 #include "base/guarded.h"
-#include "selection/device_selector.h"
+#include "transcribe/families.h"
 #include "transcribe/transcription.h"
-#include "whisper/benchmark.h"
 #include "whisper/whisper_model.h"
 
 namespace fluister {
 
 Model::Model(const std::filesystem::path& path, const ModelOptions& options) {
   Stopwatch watch;
-  // Whisper is the only family so far. Another would be recognized here, by its files.
-  loaded_ = guarded(
-      [&] { return std::make_shared<WhisperModel>(open_whisper_checkpoint(path), options, make_device_selector); });
+  loaded_ = guarded([&] { return load_model(path, options); });
   loaded_->timings.add(Stage::load, watch.lap());
 }
 
@@ -28,6 +25,11 @@ DeviceInfo Model::decode_device() const { return loaded_->dispatcher->status().d
 std::vector<DeviceInfo> Model::devices() const {
   const Dispatcher::Status status = loaded_->dispatcher->status();
   return status.side ? std::vector{status.decoder, *status.side} : std::vector{status.decoder};
+}
+
+void Model::check(const TranscribeOptions& options) const {
+  validate(options);
+  check_options(*loaded_, options);
 }
 
 Transcript Model::transcribe(AudioSource& audio, const TranscribeOptions& options) const {
@@ -44,7 +46,7 @@ Transcript Model::transcribe(AudioSource& audio, const TranscribeOptions& option
 Timings Model::timings() const { return loaded_->timings.totals(); }
 
 Timings Model::benchmark(const Cancellation* cancellation) const {
-  return guarded([&] { return run_benchmark(as_whisper(*loaded_), cancellation); });
+  return guarded([&] { return loaded_->benchmark(cancellation); });
 }
 
 std::optional<Ceilings> Model::measure_ceilings() const { return loaded_->dispatcher->measure_ceilings(); }
@@ -53,13 +55,11 @@ std::vector<Token> Model::tokenize(std::string_view text) const {
   return as_whisper(*loaded_).tokenizer().encode(text);
 }
 
-std::string Model::detokenize(std::span<const Token> tokens) const {
-  return as_whisper(*loaded_).tokenizer().decode(tokens);
-}
+std::string Model::detokenize(std::span<const Token> tokens) const { return loaded_->detokenize(tokens); }
 
-std::string_view Model::token_bytes(Token token) const { return as_whisper(*loaded_).tokenizer().bytes(token); }
+std::string_view Model::token_bytes(Token token) const { return loaded_->token_bytes(token); }
 
-const SpecialTokens& Model::special_tokens() const { return as_whisper(*loaded_).tokenizer().special(); }
+const SpecialTokens& Model::special_tokens() const { return loaded_->special_tokens(); }
 
 std::vector<Token> Model::non_speech_tokens() const { return as_whisper(*loaded_).tokenizer().non_speech_tokens(); }
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <system_error>
 
+#include "backends/devices.h"
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/guarded.h"
 #include "runtime/weight_cache.h"
-#include "selection/device_selector.h"
-#include "whisper/whisper_model.h"
+#include "transcribe/families.h"
 
 namespace fluister {
 namespace {
@@ -22,8 +22,8 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
-std::vector<fs::path> prepared_files_in(const fs::path& folder, const WhisperCheckpoint& model) {
-  const std::string prefix = prepared_name_prefix(fingerprint_of(model));
+std::vector<fs::path> prepared_files_in(const fs::path& folder, const StoredModel& model) {
+  const std::string prefix = prepared_name_prefix(model.fingerprint);
   std::vector<fs::path> files = files_in(folder);
   std::erase_if(files, [&](const fs::path& file) {
     return file.extension() != kPreparedExtension || !file.filename().string().starts_with(prefix);
@@ -58,7 +58,7 @@ fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, cons
         !options.encoder_device.empty() || !options.decoder_device.empty()) {
       fail(ErrorKind::invalid_argument, "Only the cpu device at int8 has weights to prepare.");
     }
-    const WhisperCheckpoint source = open_whisper_checkpoint(path);
+    const StoredModel source = inspect_model(path);
     if (!files_in(folder).empty() && prepared_files_in(folder, source).empty()) {
       fail(ErrorKind::file, "{} already holds other files. Choose another folder.", folder.string());
     }
@@ -68,7 +68,7 @@ fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, cons
     ModelOptions loading = options;
     loading.device.name = kOwnDevice;
     loading.cache_folder = folder;
-    const fs::path prepared = WhisperModel(source, loading, make_device_selector).dispatcher->status().prepared_path;
+    const fs::path prepared = load_model(path, loading)->dispatcher->status().prepared_path;
     if (prepared.empty()) fail(ErrorKind::file, "Cannot write the prepared weights into {}.", folder.string());
     copy_into(folder, prepared, options.cancellation);
     for (const fs::path& file : source.files) copy_into(folder, file, options.cancellation);
@@ -78,7 +78,7 @@ fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, cons
 }
 
 void remove_prepared_weights(const fs::path& path, const fs::path& cache_folder) {
-  for (const fs::path& file : guarded([&] { return prepared_files_in(cache_folder, open_whisper_checkpoint(path)); })) {
+  for (const fs::path& file : guarded([&] { return prepared_files_in(cache_folder, inspect_model(path)); })) {
     std::error_code error;
     fs::remove(file, error);
     expect_success(error, "remove", file);

@@ -22,7 +22,7 @@ void add_name(std::string& names, const std::string& device) {
 std::string longest_spoken_language(std::span<const Segment> segments) {
   std::map<std::string, double> seconds;
   for (const Segment& segment : segments) {
-    if (!segment.text.empty()) seconds[segment.language] += segment.end - segment.start;
+    if (!segment.text.empty() && !segment.language.empty()) seconds[segment.language] += segment.end - segment.start;
   }
   const auto longest = std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
   return longest == seconds.end() ? "" : longest->first;

@@ -45,7 +45,7 @@ class Transcription final : public Recording {
   bool has_more_audio() const override { return read_ahead_.is_open(); }
 
   void report(const DecodeReport& report) override {
-    language_.consider(report.language, report.has_speech);
+    if (report.language) language_.consider(*report.language, report.has_speech);
     builder_.add_placement(report.placement);
     if (!report.next_window) return;
     reader_.resume_at(*report.next_window);
@@ -85,7 +85,8 @@ class Transcription final : public Recording {
     language_.settle();
     Transcript transcript = builder_.finish(reader_, audio_.lost_spans());
     // Audio without speech has no language to detect, and no device has worked on it.
-    if (transcript.language.empty()) transcript.language = language_code(language().value_or(find_language("en")));
+    const std::optional<int> fallback = language() ? language() : model_.capabilities().default_language;
+    if (transcript.language.empty()) transcript.language = fallback ? language_code(*fallback) : kUnknownLanguage;
     if (transcript.placement.encode.empty()) transcript.placement = recognizer_->placement();
     transcript.text = model_.join_text(transcript.segments);
     return transcript;

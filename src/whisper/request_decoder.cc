@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fluister/languages.h"
+#include "text/compression_ratio.h"
 #include "text/trim.h"
 #include "whisper/language/chinese.h"
 #include "whisper/recovery/exact_retry.h"

@@ -32,18 +32,10 @@ void hand_back(DecodeJob& job) {
   Client& client = *job.client;
   if (client.stop.requested()) return;
   job.finished = true;
-  const std::lock_guard lock(client.mutex);
-  client.has_finished_job = true;
-  client.changed.notify_all();
+  client.report_finished_job();
 }
 
 }  // namespace
-
-void Client::wait_for_job(std::chrono::milliseconds longest) {
-  std::unique_lock lock(mutex);
-  changed.wait_for(lock, longest, [this] { return has_finished_job; });
-  has_finished_job = false;
-}
 
 Scheduler::Scheduler(Dispatcher& dispatcher, TimingSheet& timings)
     : dispatcher_(dispatcher),

@@ -10,22 +10,11 @@
 #include <thread>
 #include <vector>
 
+#include "family/client.h"
 #include "whisper/forward/graph_runner.h"
 #include "whisper/request_decoder.h"
 
 namespace fluister {
-
-// What the jobs of one caller share.
-struct Client {
-  Cancellation stop;  // Once it is requested, the caller's jobs are dropped without being marked as finished.
-  std::mutex mutex;
-  std::condition_variable changed;
-  bool has_finished_job = false;  // Guarded by `mutex`.
-  int jobs_admitted = 0;          // Only the scheduler's worker uses it.
-
-  // Returns once a job has finished since the last call, or after `longest`.
-  void wait_for_job(std::chrono::milliseconds longest);
-};
 
 // A request while the scheduler works on it. From submit() until `finished` is set, only the scheduler touches it.
 struct DecodeJob {

@@ -6,10 +6,12 @@
 #include "audio/mel_stream.h"
 #include "base/errors.h"
 #include "fluister/languages.h"
+#include "whisper/benchmark.h"
 #include "whisper/forward/alignment_heads.h"
 #include "whisper/forward/whisper_instance.h"
 #include "whisper/proven_approximations.h"
 #include "whisper/scheduler.h"
+#include "whisper/whisper_live.h"
 #include "whisper/whisper_recognizer.h"
 
 namespace fluister {
@@ -33,6 +35,9 @@ WhisperModel::WhisperModel(WhisperCheckpoint checkpoint, const ModelOptions& opt
       .vocabulary_size = dimensions.vocabulary_size,
       .multilingual = tokenizer().multilingual(),
   };
+  info.family = "whisper";
+  for (int language = 0; language < (info.multilingual ? special_tokens().language_count : 1); ++language)
+    info.languages.emplace_back(language_code(language));
   dispatcher = std::make_unique<Dispatcher>(
       options,
       [&](const ModelOptions& kept) {
@@ -53,8 +58,11 @@ WhisperModel::~WhisperModel() = default;
 Capabilities WhisperModel::capabilities() const {
   return {.translates = info.multilingual,
           .takes_prompt = true,
+          .takes_hotwords = true,
           .takes_language = true,
-          .only_language = info.multilingual ? std::nullopt : std::optional(find_language("en"))};
+          .has_whisper_search = true,
+          .only_language = info.multilingual ? std::nullopt : std::optional(find_language("en")),
+          .default_language = find_language("en")};
 }
 
 int WhisperModel::language_number(std::string_view code_or_name) const {
@@ -68,6 +76,12 @@ std::unique_ptr<FeatureStream> WhisperModel::make_features(AudioSource& audio) c
 std::unique_ptr<Recognizer> WhisperModel::make_recognizer(const TranscribeOptions& options, Recording& recording) {
   return std::make_unique<WhisperRecognizer>(*this, options, recording);
 }
+
+std::unique_ptr<LiveRecognizer> WhisperModel::make_live_recognizer(const TranscribeOptions& options) {
+  return make_whisper_live(*this, options);
+}
+
+Timings WhisperModel::benchmark(const Cancellation* cancellation) const { return run_benchmark(*this, cancellation); }
 
 // The tokens are decoded together, because the bytes of one character can lie in two segments.
 std::string WhisperModel::join_text(std::span<const Segment> segments) const {
@@ -106,7 +120,7 @@ void WhisperModel::warn_of_unmet_options(const TranscribeOptions& options) const
 
 WhisperModel& as_whisper(LoadedModel& model) {
   auto* whisper = dynamic_cast<WhisperModel*>(&model);
-  if (whisper == nullptr) fail(ErrorKind::invalid_argument, "This function needs a Whisper model.");
+  if (whisper == nullptr) fail(ErrorKind::invalid_argument, "This function needs a Whisper model, such as small.");
   return *whisper;
 }
 

@@ -25,6 +25,11 @@ class WhisperModel final : public LoadedModel {
   std::unique_ptr<FeatureStream> make_features(AudioSource& audio) const override;
   std::unique_ptr<Recognizer> make_recognizer(const TranscribeOptions& options, Recording& recording) override;
   std::string join_text(std::span<const Segment> segments) const override;
+  std::unique_ptr<LiveRecognizer> make_live_recognizer(const TranscribeOptions& options) override;
+  std::string detokenize(std::span<const Token> tokens) const override { return tokenizer().decode(tokens); }
+  std::string_view token_bytes(Token token) const override { return tokenizer().bytes(token); }
+  const SpecialTokens& special_tokens() const override { return tokenizer().special(); }
+  Timings benchmark(const Cancellation* cancellation) const override;
 
   const ModelDescription& description() const { return description_; }
   const Tokenizer& tokenizer() const { return description_.tokenizer; }

@@ -180,5 +180,31 @@ TEST(MelStream, RefusesToGoBack) {
   EXPECT_THAT([&] { stream.window(4, 1); }, throws_error(ErrorKind::invalid_argument, "frame 5 to frame 4"));
 }
 
+TEST(NemoMel, MatchesItsDefinitionUpToBothEnds) {
+  constexpr int kBins = 128;
+  const std::vector<float> samples = noise(5 * kSamplesPerFrame + 70);
+  const auto emphasized = [&](int i) {
+    return i < 0 || i >= std::ssize(samples) ? 0 : samples[i] - (i > 0 ? 0.97 * samples[i - 1] : 0);
+  };
+  const std::vector<float> filters = mel_filters(kBins, kNemoFftSize);
+  std::vector<float> expected;
+  for (int frame = 0; frame < 5; ++frame) {
+    std::vector<double> powers;
+    for (int bin = 0; bin <= kNemoFftSize / 2; ++bin) {
+      std::complex<double> sum;
+      for (int i = 0; i < 400; ++i) {
+        sum += emphasized(frame * kSamplesPerFrame + i - 200) * std::pow(std::sin(std::numbers::pi * i / 399), 2) *
+               std::polar(1.0, -2 * std::numbers::pi * i * bin / kNemoFftSize);
+      }
+      powers.push_back(std::norm(sum));
+    }
+    for (std::size_t bin = 0; bin < kBins; ++bin) {
+      const double power = std::inner_product(powers.begin(), powers.end(), &filters[bin * powers.size()], 0.0);
+      expected.push_back(static_cast<float>(std::log(power + 0x1p-24)));
+    }
+  }
+  EXPECT_THAT(mel_of(samples, kBins, MelKind::nemo), testing::Pointwise(testing::FloatNear(2e-3), expected));
+}
+
 }  // namespace
 }  // namespace fluister

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "backends/checks/conformer_trials.h"
 #include "backends/checks/merging_trials.h"
 #include "backends/checks/sampler.h"
 #include "backends/devices_under_test.h"
@@ -21,6 +22,22 @@ TEST_P(EveryDevice, MergesRowsLikeTheReferenceIfItCan) {
   for (const OpCase& one : merging_cases(*device)) EXPECT_TRUE(passes(one, *device));
   const AttentionShape shape = {180, 180, 2, 300};
   EXPECT_EQ(merged_attention_trial(*GetParam().make(1), shape).run(), merged_attention_trial(*device, shape).run());
+}
+
+TEST_P(EveryDevice, RunsTheOpsOfAConformerLikeTheReferenceOrRefusesThem) {
+  const std::vector groups = {40, 3, 66};
+  if (!has_conformer_ops(*device)) {
+    EXPECT_THAT([&] { relative_attention_trial(*device, groups, 1, 64); },
+                throws_error(ErrorKind::device, "relative_attention"));
+    EXPECT_THAT([&] { linear_trial(*device, {1, 64, 64}, Epilogue::silu); }, throws_error(ErrorKind::device, "SiLU"));
+    return;
+  }
+  for (const OpCase& one : conformer_cases(*device)) EXPECT_TRUE(passes(one, *device));
+  const std::unique_ptr<Device> alone = GetParam().make(1);
+  EXPECT_EQ(relative_attention_trial(*alone, groups, 2, 128).run(),
+            relative_attention_trial(*device, groups, 2, 128).run());
+  EXPECT_EQ(gated_convolution_trial(*alone, groups, 64, 9).run(),
+            gated_convolution_trial(*device, groups, 64, 9).run());
 }
 
 TEST_P(EveryDevice, LinearWithWeightsThatAreExactInFloat16) {

@@ -27,5 +27,7 @@ TEST(Fuzzing, TheGrammarParserSurvivesChangedBytes) { expect_survival(kGrammarTa
 
 TEST(Fuzzing, TheModelReadersSurviveChangedBytes) { expect_survival(kModelTarget, 2); }
 
+TEST(Fuzzing, TheParakeetReadersSurviveChangedBytes) { expect_survival(kParakeetTarget, 20); }
+
 }  // namespace
 }  // namespace fluister

@@ -5,6 +5,9 @@
 #include "fluister/error.h"
 #include "fuzz/targets.h"
 #include "model/model_files.h"
+#include "model/parakeet_files.h"
+#include "parakeet/parakeet_graphs.h"
+#include "parakeet/vocabulary.h"
 #include "support/random_model.h"
 #include "support/temporary_folder.h"
 #include "text/tokenizer.h"
@@ -29,9 +32,31 @@ struct Original {
   std::string contents;
 };
 
-const std::vector<Original>& originals() {
+using Originals = std::vector<Original>;
+
+Originals files_in(const TemporaryFolder& folder) {
+  Originals found;
+  for (const fs::path& path : fs::recursive_directory_iterator(folder.path())) {
+    if (fs::is_regular_file(path))
+      found.push_back({path.parent_path() == folder.path() ? path : path.parent_path(), path, contents_of(path)});
+  }
+  std::sort(found.begin(), found.end(), [](const Original& a, const Original& b) { return a.path < b.path; });
+  return found;
+}
+
+const Originals& parakeet_files() {
   static const TemporaryFolder folder;
-  static const std::vector<Original> files = [] {
+  static const Originals files = [] {
+    write_parakeet_ggml(folder / "ggml.bin", kQ5Type0);
+    write_parakeet_hugging_face(folder / "single");
+    return files_in(folder);
+  }();
+  return files;
+}
+
+const Originals& whisper_files() {
+  static const TemporaryFolder folder;
+  static const Originals files = [] {
     const WhisperCheckpoint checkpoint = random_checkpoint(kNarrowDimensions);
     for (const char* name : {"single", "shards", "ctranslate2", "ctranslate2-text"})
       fs::create_directory(folder / name);
@@ -41,13 +66,7 @@ const std::vector<Original>& originals() {
     write_ctranslate2(checkpoint, folder / "ctranslate2");
     write_ctranslate2(checkpoint, folder / "ctranslate2-text", {.type = "float16", .vocabulary = "vocabulary.txt"});
     folder.write("single/generation_config.json", R"({"alignment_heads": [[0, 0], [1, 0]]})");
-    std::vector<Original> found;
-    for (const fs::path& path : fs::recursive_directory_iterator(folder.path())) {
-      if (fs::is_regular_file(path))
-        found.push_back({path.parent_path() == folder.path() ? path : path.parent_path(), path, contents_of(path)});
-    }
-    std::sort(found.begin(), found.end(), [](const Original& a, const Original& b) { return a.path < b.path; });
-    return found;
+    return files_in(folder);
   }();
   return files;
 }
@@ -58,14 +77,29 @@ void overwrite(const fs::path& path, std::size_t offset, std::string_view bytes,
   fs::resize_file(path, size);
 }
 
+void read_last_rows(const Checkpoint& checkpoint) {
+  for (const auto& [name, tensor] : checkpoint.tensors) {
+    std::vector<float> row(tensor->columns());
+    tensor->read_rows(tensor->rows() - 1, row);
+  }
+}
+
+void open_parakeet(const fs::path& path) {
+  const parakeet::ParakeetCheckpoint checkpoint = parakeet::open_checkpoint(path);
+  read_last_rows(checkpoint);
+  parakeet::build_graphs(checkpoint);
+  parakeet::Vocabulary(checkpoint.pieces).foreign_to(0);
+}
+
 // Opens a model and does everything that relies on the reader's checks, except running it.
 bool open(const fs::path& path) {
   try {
-    WhisperCheckpoint checkpoint = open_whisper_checkpoint(path);
-    for (const auto& [name, tensor] : checkpoint.tensors) {
-      std::vector<float> row(tensor->columns());
-      tensor->read_rows(tensor->rows() - 1, row);
+    if (parakeet::is_parakeet(path)) {
+      open_parakeet(path);
+      return true;
     }
+    WhisperCheckpoint checkpoint = open_whisper_checkpoint(path);
+    read_last_rows(checkpoint);
     const WhisperGraphs graphs(checkpoint);
     const Tokenizer tokenizer(std::move(checkpoint.vocabulary), checkpoint.dimensions.vocabulary_size);
     tokenizer.spell(tokenizer.non_speech_tokens());
@@ -75,12 +109,13 @@ bool open(const fs::path& path) {
   }
 }
 
+template <const Originals& (*Files)()>
 bool read_model_input(std::string_view input) {
   Change change{};
   if (input.size() < sizeof change) return false;
   std::memcpy(&change, input.data(), sizeof change);
   input.remove_prefix(sizeof change);
-  const auto& [model, path, contents] = originals()[change.file % originals().size()];
+  const auto& [model, path, contents] = Files()[change.file % Files().size()];
   const std::size_t offset = (change.offset[0] | change.offset[1] << 8 | change.offset[2] << 16) % contents.size();
   const bool cuts = change.cuts % 2 == 1;
   overwrite(path, offset, input, std::max(offset + input.size(), cuts ? 0 : contents.size()));
@@ -91,18 +126,19 @@ bool read_model_input(std::string_view input) {
 }
 
 // The seeds cover both ends of each file and the bytes around tensors' names. They leave the file unchanged.
+template <const Originals& (*Files)()>
 std::vector<std::string> model_seeds() {
   constexpr std::size_t kLength = 160;
   std::vector<std::string> all;
-  for (std::size_t file = 0; file < originals().size(); ++file) {
-    const std::string& contents = originals()[file].contents;
+  for (std::size_t file = 0; file < Files().size(); ++file) {
+    const std::string& contents = Files()[file].contents;
     const auto add = [&](std::size_t offset, std::size_t length) {
       all.push_back(std::string{static_cast<char>(file), 0} + bytes_of(offset).substr(0, 3) +
                     contents.substr(offset, length));
     };
     add(0, contents.size() < 1000 ? contents.size() : kLength);
     add(contents.size() - std::min(contents.size(), kLength), kLength);
-    for (const char* name : {"conv1", "embed", "num_heads", "_scale"}) {
+    for (const char* name : {"conv1", "embed", "num_heads", "_scale", "<unk>", "num_batches"}) {
       if (const std::size_t at = contents.rfind(name); at != std::string::npos)
         add(at - std::min(at, kLength / 3), kLength);
     }
@@ -112,6 +148,7 @@ std::vector<std::string> model_seeds() {
 
 }  // namespace
 
-const FuzzTarget kModelTarget = {read_model_input, model_seeds};
+const FuzzTarget kModelTarget = {read_model_input<whisper_files>, model_seeds<whisper_files>};
+const FuzzTarget kParakeetTarget = {read_model_input<parakeet_files>, model_seeds<parakeet_files>};
 
 }  // namespace fluister

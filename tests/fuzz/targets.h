@@ -18,5 +18,7 @@ extern const FuzzTarget kGrammarTarget;
 // An input is a change to one file of a valid model: the file's number, whether to truncate it, an offset, and the
 // bytes to write there.
 extern const FuzzTarget kModelTarget;
+// The same, for the files of a Parakeet model.
+extern const FuzzTarget kParakeetTarget;
 
 }  // namespace fluister

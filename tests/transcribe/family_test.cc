@@ -32,8 +32,8 @@ class CountingRecognizer final : public Recognizer {
         text = "[" + std::to_string(window.frames()) + "]";
         recording_.save_result(end, *text);
       }
-      recording_.report(
-          {{find_language("nl"), 0.9}, true, placement(), window.is_open_ended ? std::optional(end) : std::nullopt});
+      recording_.report({LanguageGuess{find_language("nl"), 0.9}, true, placement(),
+                         window.is_open_ended ? std::optional(end) : std::nullopt});
       const Segment segment = {
           .start = seconds_of_frames(window.first_frame), .end = seconds_of_frames(end), .text = *text};
       done_.push_back({{segment}, end, true});
@@ -70,12 +70,20 @@ struct CountingModel final : LoadedModel {
     return text;
   }
 
+  // A recording needs none of these.
+  std::unique_ptr<LiveRecognizer> make_live_recognizer(const TranscribeOptions&) override { return nullptr; }
+  std::string detokenize(std::span<const Token>) const override { return {}; }
+  std::string_view token_bytes(Token) const override { return {}; }
+  const SpecialTokens& special_tokens() const override { return special; }
+  Timings benchmark(const Cancellation*) const override { return {}; }
+
   Transcript transcribe(TranscribeOptions options) {
     options.voice_detection = false;
     return run_transcription(*this, *audio_from_samples(std::vector<float>(std::size_t{70} * kSampleRate)), options);
   }
 
   int computed = 0;
+  SpecialTokens special;
 };
 
 TEST(AnotherModelFamily, GetsWindowsAndGivesSegmentsLanguageAndProgress) {

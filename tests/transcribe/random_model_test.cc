@@ -9,6 +9,7 @@
 #include "selection/device_selector.h"
 #include "support/temporary_folder.h"
 #include "support/throws_error.h"
+#include "text/compression_ratio.h"
 #include "transcribe/transcription.h"
 #include "whisper/search/fallback.h"
 #include "whisper/whisper_model.h"

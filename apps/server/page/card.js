@@ -4,6 +4,7 @@ import { formatTranscript } from "./api.js";
 import { TranscriptView, clock, element } from "./transcript.js";
 
 const languageNames = new Intl.DisplayNames(["en"], { type: "language" });
+const nameOf = (language) => (language === "unknown" ? "Unknown language" : languageNames.of(language));
 
 export class Card {
   stop = new AbortController();
@@ -64,7 +65,7 @@ export class Card {
       if (reason === "lost_audio") this.warn(`The text is incomplete: the sound from ${clock(start)} to ${clock(end)} could not be read.`);
     }
     this.view.redraw(false);
-    const found = this.view.text ? languageNames.of(summary.language) : "No speech was found";
+    const found = this.view.text ? nameOf(summary.language) : "No speech was found";
     const time = seconds === undefined ? "" : ` in ${seconds.toFixed(1)} s`;
     this.setState(`${found} · ${clock(summary.duration)}${time} on ${summary.placement.encode}`);
   }

@@ -74,6 +74,7 @@ class Options:
     no_repeat_ngram_size: int
     suppress_non_speech: bool
     suppressed_tokens: Sequence[int]
+    verbatim: bool
     voice_detection: bool
     sequential: bool
     temperatures: Sequence[float]
@@ -110,6 +111,7 @@ class Transcript:
     text: str
     language: str
     duration: float
+    language: str
     skipped: float
     lost_spans: list[TimeRange]
     def format(self, format: str, /) -> str: ...
@@ -145,6 +147,7 @@ class Model:
     special_tokens: SpecialTokens
     non_speech_tokens: list[int]
     is_multilingual: bool
+    languages: list[str]
     batch_windows: int
     devices: list[str]
     def __init__(

@@ -34,6 +34,7 @@ class _Transcription:
         options.voice_detection = arguments["vad_filter"] is None or bool(arguments["vad_filter"])
         # Without VAD, faster-whisper's WhisperModel decodes sequentially, and fluister cannot batch the windows anyway.
         options.sequential = not options.voice_detection and not batched
+        options.verbatim = arguments["verbatim"]
         options.validate()
         self._model = model
         audio = arguments["audio"]
@@ -77,6 +78,7 @@ class _Transcription:
                 self.info.language, self.info.language_probability = self.info.all_language_probs[0]
                 return
             if isinstance(item, _core.Transcript):
+                self.info.language = item.language
                 self._finish(item)
             else:
                 self._early.append(item)

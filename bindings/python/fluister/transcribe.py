@@ -82,8 +82,7 @@ class WhisperModel:
 
     @property
     def supported_languages(self) -> list[str]:
-        count = self.model.special_tokens.language_count if self.model.is_multilingual else 1
-        return [_core.language_code(number) for number in range(count)]
+        return self.model.languages
 
     def transcribe(
         self,
@@ -122,6 +121,8 @@ class WhisperModel:
         hotwords: str | None = None,
         language_detection_threshold: float | None = 0.5,
         language_detection_segments: int = 1,
+        *,
+        verbatim: bool = False,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
         """Transcribes a path, a binary file object, a file's bytes, or an array of mono samples at 16 kHz.
 
@@ -206,6 +207,8 @@ class BatchedInferencePipeline:
         hotwords: str | None = None,
         language_detection_threshold: float | None = 0.5,
         language_detection_segments: int = 1,
+        *,
+        verbatim: bool = False,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
         """See WhisperModel.transcribe(). `batch_size` is ignored: the thread count and memory set the batch size."""
         return _transcription.transcribe(self.model.model, locals(), batched=True)

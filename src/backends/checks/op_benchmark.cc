@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "backends/checks/conformer_trials.h"
 #include "backends/checks/op_trials.h"
 #include "backends/checks/sampler.h"
 #include "base/best_seconds.h"
@@ -85,12 +86,30 @@ std::vector<Workload> workloads() {
   };
 }
 
+// One window, with the dimensions of Parakeet TDT 0.6B.
+std::vector<Workload> conformer_workloads() {
+  static constexpr int kRows = 375;
+  static constexpr int kConformerWidth = 1024;
+  return {
+      {"subsample", "3000 x 128, 256 channels", kRows * (80.0 * 256 * 256 + 336.0 * 256 * Subsample::kTaps),
+       [](Device& on) {
+         return subsample_trial(on, {3000, 128}, 256);
+       }},
+      {"gated_convolution", "375 x 1024, 9 taps", 9.0 * kRows * kConformerWidth,
+       [](Device& on) { return gated_convolution_trial(on, {kRows}, kConformerWidth, 9); }},
+      {"relative_attention", "375 x 375, 8 heads of 128", 3.0 * kRows * kRows * kConformerWidth,
+       [](Device& on) { return relative_attention_trial(on, {kRows}, 8, 128); }},
+  };
+}
+
 }  // namespace
 
 std::vector<OpTiming> time_ops(Device& device, std::string_view op, const Cancellation* cancellation) {
   std::vector<OpTiming> timings;
   std::vector<std::string> known;
-  for (const Workload& workload : workloads()) {
+  std::vector<Workload> all = workloads();
+  if (has_conformer_ops(device)) std::ranges::move(conformer_workloads(), std::back_inserter(all));
+  for (const Workload& workload : all) {
     if (known.empty() || known.back() != workload.op) known.push_back(workload.op);
     if (!op.empty() && op != workload.op) continue;
     Trial trial = workload.prepare(device);

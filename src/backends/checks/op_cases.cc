@@ -1,11 +1,12 @@
 #include "backends/checks/op_cases.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "backends/checks/conformer_trials.h"
 #include "backends/checks/merging_trials.h"
 #include "backends/checks/op_trials.h"
 #include "backends/checks/sampler.h"
@@ -17,7 +18,7 @@ namespace {
 // Both matmuls of attention add rounding error. The error of the scores matters most when a few keys get most of the
 // weight.
 constexpr double kMatmulsInAttention = 2.5;
-// GELU shrinks the results more than it shrinks their errors, so the relative error grows.
+// GELU and SiLU shrink the results more than they shrink their errors, so the relative error grows.
 constexpr double kGeluFactor = 1.5;
 
 Judge exactly() {
@@ -76,7 +77,8 @@ class CaseList {
   }
 
   void linear(ProductShape shape, Epilogue epilogue = Epilogue::bias) {
-    Judge judge = evenly_within(product_error(shape.depth) * (epilogue == Epilogue::gelu ? kGeluFactor : 1));
+    Judge judge =
+        evenly_within(product_error(shape.depth) * (activation_of(epilogue) == Activation::none ? 1 : kGeluFactor));
     if (epilogue == Epilogue::logits && rounding_.keeps_floats()) judge = exact_for_top_logits(shape);
     add(
         "linear", describe(shape, epilogue), [=](Device& on) { return linear_trial(on, shape, epilogue); }, judge);
@@ -263,6 +265,33 @@ std::vector<OpCase> merging_cases(const Device& device) {
   list.add(
       "merge_rows, attention_scores", describe("cross", scored),
       [=](Device& on) { return merged_scores_trial(on, scored); }, evenly_within(list.product_error(kTrialHeadSize)));
+  return list.finish();
+}
+
+std::vector<OpCase> conformer_cases(const Device& device) {
+  if (!has_conformer_ops(device)) return {};
+  CaseList list(rounding_of(device));
+  constexpr int kChannels = 64;
+  for (const Shape shape : {Shape{1, 8}, {16, 80}, {411, 21}}) {
+    list.add(
+        "subsample", fmt::format("{} x {}", shape.rows, shape.width),
+        [=](Device& on) { return subsample_trial(on, shape, kChannels); },
+        evenly_within(3 * product_error(Precision::float32, kChannels)));
+  }
+  // These have groups that are shorter than a kernel, that end within a slice, and that span several blocks.
+  for (const std::vector<int>& groups : {std::vector{1}, {3, 70, 2, 64, 17}}) {
+    const std::string name = fmt::format("groups of {}", fmt::join(groups, ", "));
+    list.add(
+        "gated_convolution", name, [=](Device& on) { return gated_convolution_trial(on, groups, 128, 9); },
+        evenly_within(4 * kFloatError));
+    for (const int size : {64, 128}) {
+      list.add(
+          "relative_attention", fmt::format("{}, head size {}", name, size),
+          [=](Device& on) { return relative_attention_trial(on, groups, 2, size); },
+          evenly_within(list.attention_error(size + 70)));
+    }
+  }
+  list.linear({13, 200, 70}, Epilogue::silu);
   return list.finish();
 }
 

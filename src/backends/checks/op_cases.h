@@ -29,6 +29,9 @@ std::vector<OpCase> real_cases(Rounding rounding);
 // Empty if the device does not support merge_rows.
 std::vector<OpCase> merging_cases(const Device& device);
 
+// Empty if the device does not support the ops of a Conformer.
+std::vector<OpCase> conformer_cases(const Device& device);
+
 // The few cases that run whenever a device is opened.
 std::vector<OpCase> self_check_cases(const Device& device);
 

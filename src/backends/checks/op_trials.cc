@@ -52,7 +52,7 @@ Trial linear_trial(Device& device, ProductShape shape, Epilogue epilogue) {
   GraphBuilder g;
   const Value x = g.input({rows + kSpareRows, depth});
   g.linear(x, sample.affine(columns, depth),
-           {.activation = epilogue == Epilogue::gelu ? Activation::gelu : Activation::none,
+           {.activation = activation_of(epilogue),
             .residual = epilogue == Epilogue::residual ? std::optional(x) : std::nullopt});
   return with_input({device, g.finish(), rows}, std::move(input));
 }
@@ -256,7 +256,7 @@ Trial attention_and_layer_trial(Device& device, int rows) {
 }
 
 std::string describe(ProductShape shape, Epilogue epilogue) {
-  constexpr std::array kSuffixes = {"", ", GELU", ", residual", ", logits"};
+  constexpr std::array kSuffixes = {"", ", GELU", ", residual", ", logits", ", SiLU"};
   return fmt::format("{} x {} x {}{}", shape.rows, shape.depth, shape.columns, kSuffixes[static_cast<int>(epilogue)]);
 }
 

@@ -19,7 +19,13 @@ struct ProductShape {
 };
 
 // With `residual`, the number of columns must equal the depth.
-enum class Epilogue { bias, gelu, residual, logits };
+enum class Epilogue { bias, gelu, residual, logits, silu };
+
+// For the activations that change a result.
+constexpr Activation activation_of(Epilogue epilogue) {
+  if (epilogue == Epilogue::silu) return Activation::silu;
+  return epilogue == Epilogue::gelu ? Activation::gelu : Activation::none;
+}
 
 Trial linear_trial(Device& device, ProductShape shape, Epilogue epilogue = Epilogue::bias);
 Trial linear_trial(Device& device, std::vector<float> input, const Affine& weights,

@@ -103,6 +103,7 @@ class CpuProgram final : public Program {
         },
         [&](const Store& op) { return of_cache(op.target.role); },
         [&](const AttentionScores&) { return of_cache(CacheRole::cross); },
+        [&](const RelativeAttention&) { return own(workers_.precision == Precision::int8 ? "int8" : "floats"); },
         [&](const auto&) { return own("floats"); },
     };
     std::vector<std::string> names;
@@ -159,8 +160,9 @@ class CpuDevice final : public Device {
 
   // Only the int8 KV cache can store merged rows.
   std::optional<std::string> check(const Graph& graph) const override {
-    return find_unsupported_op(graph,
-                               {.head_size = kHeadSize, .has_merge_rows = is_int8_cache(CacheRole::cross, workers_)});
+    return find_unsupported_op(graph, {.head_size = kHeadSize,
+                                       .has_merge_rows = is_int8_cache(CacheRole::cross, workers_),
+                                       .has_conformer_ops = true});
   }
 
   std::optional<Ceilings> measure_ceilings() override { return cpu::measure_ceilings(workers_); }

@@ -76,7 +76,7 @@ class FloatMatrix final : public Matrix {
 }  // namespace
 
 std::unique_ptr<Matrix> pack_floats(const Affine& weights, Loader& loader) {
-  // At int8, only the first convolution's small matrix gets here. It stays in float32, because the check for float16
+  // At int8, only a few small matrices get here. They stay in float32, because the check for float16
   // reads the tensor, and a start from packed weights should read none.
   const bool may_use_float16 =
       loader.workers.precision == Precision::float32 && loader.workers.kernels.multiply_float16;

@@ -14,12 +14,12 @@ constexpr int kTasksPerThread = 2;
 struct Product {
   const Matrix* matrix;
   Value result;
-  bool gelu = false;
+  Activation activation = Activation::none;
   std::optional<Value> residual;
   const RowTable* positions = nullptr;
   const LogitRefiner* refiner = nullptr;
 
-  // Does the part of the op that treats each column separately: the matmul, GELU and the residual.
+  // Does the part of the op that treats each column separately: the matmul, the activation and the residual.
   void compute(const Frame& frame, const Slice& slice, const std::byte* prepared, Range panels) const {
     const Rows out = frame.part(result, slice);
     matrix->multiply(prepared, slice.rows.size(), panels, out);
@@ -27,7 +27,10 @@ struct Product {
     const int end = std::min(panels.end * kPanelColumns, matrix->columns());
     for (int row = 0; row < slice.rows.size(); ++row) {
       float* values = out[row];
-      if (gelu) frame.workers.kernels.gelu(values + first, panels.size() * kPanelColumns);
+      const int size = panels.size() * kPanelColumns;
+      if (activation == Activation::gelu) frame.workers.kernels.gelu(values + first, size);
+      if (activation == Activation::silu)
+        frame.workers.kernels.apply_gates(values + first, values + first, size, values + first);
       if (residual) {
         const float* added = frame.part(*residual, slice)[row];
         for (int column = first; column < end; ++column) values[column] += added[column];
@@ -132,7 +135,7 @@ std::unique_ptr<RowStep> make_step(const Conv1d& op, Value result, const Weights
   const Product product = {
       .matrix = &weights.matrix(op.weight),
       .result = result,
-      .gelu = true,
+      .activation = Activation::gelu,
       .positions = op.positions ? &weights.tables().table(op.positions) : nullptr,
   };
   return std::make_unique<MatmulStep>(op.input, std::vector{product}, op.stride);
@@ -144,7 +147,7 @@ std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_resu
     products.push_back({
         .matrix = &weights.matrix(op.weight),
         .result = static_cast<Value>(static_cast<std::size_t>(first_result) + products.size()),
-        .gelu = op.activation == Activation::gelu,
+        .activation = op.activation,
         .residual = op.residual,
         .refiner = weights.tables().refiner(op.weight),
     });

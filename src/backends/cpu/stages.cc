@@ -21,6 +21,8 @@ class StageBuilder {
   void operator()(const Embed& op) { add_row_step(make_step(op, next(), weights_), next()); }
   void operator()(const Conv1d& op) { add_row_step(make_step(op, next(), weights_), next()); }
   void operator()(const TakeRows& op) { add_row_step(make_step(op, next(), weights_), next()); }
+  void operator()(const Subsample& op) { add_row_step(make_step(op, next(), weights_), next()); }
+  void operator()(const GatedConvolution& op) { add_row_step(make_step(op, next(), weights_), next()); }
   void operator()(const LayerNorm& op) { add_row_step(make_step(op, next(), weights_), origin_of(op.input)); }
 
   void operator()(const Linear& first) {
@@ -29,7 +31,7 @@ class StageBuilder {
       const auto* sibling = std::get_if<Linear>(&graph_.nodes[node].op);
       // A node with a residual cannot join, because the residual could be the result of another sibling.
       if (sibling == nullptr || sibling->input != first.input || sibling->residual) break;
-      if (sibling->weight->rows() != first.weight->rows()) break;
+      if (sibling->weight->rows() != first.weight->rows() || sibling->needs_floats != first.needs_floats) break;
       siblings.push_back(*sibling);
     }
     add_row_step(make_step(siblings, next(), weights_), origin_of(first.input));
@@ -40,6 +42,10 @@ class StageBuilder {
     std::shared_ptr<HeadCache> cache;
     if (std::holds_alternative<KeysAndValues>(op.source)) cache = working_cache(graph_[op.queries].shape);
     add_step_across_rows(make_step(op, next(), cache), origin_of(op.queries));
+  }
+
+  void operator()(const RelativeAttention& op) {
+    add_step_across_rows(make_step(op, next(), weights_), origin_of(op.queries));
   }
 
   void operator()(const Store& op) { add_step_across_rows(make_step(op), origin_of(op.source.keys)); }

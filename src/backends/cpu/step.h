@@ -86,6 +86,8 @@ std::unique_ptr<RowStep> make_step(const Embed& op, Value result, const Weights&
 std::unique_ptr<RowStep> make_step(const LayerNorm& op, Value result, const Weights& weights);
 std::unique_ptr<RowStep> make_step(const TakeRows& op, Value result, const Weights& weights);
 std::unique_ptr<RowStep> make_step(const Conv1d& op, Value result, const Weights& weights);
+std::unique_ptr<RowStep> make_step(const Subsample& op, Value result, const Weights& weights);
+std::unique_ptr<RowStep> make_step(const GatedConvolution& op, Value result, const Weights& weights);
 
 // One step for consecutive linear nodes with the same input, which is then quantized only once. Their results start at
 // `first_result`.
@@ -95,6 +97,7 @@ std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_resu
 std::unique_ptr<Step> make_step(const Attention& op, Value result, std::shared_ptr<HeadCache> working_cache);
 std::unique_ptr<Step> make_step(const Store& op);
 std::unique_ptr<Step> make_step(const AttentionScores& op, Value result);
+std::unique_ptr<Step> make_step(const RelativeAttention& op, Value result, const Weights& weights);
 
 struct MergeSteps {
   std::unique_ptr<Step> join;

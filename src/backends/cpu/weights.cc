@@ -21,16 +21,41 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
       [&](const Linear& op) { add(op, loader); },
       [&](const Embed& op) { tables_.add(op, loader); },
       [&](const LayerNorm& op) {
-        for (const auto& tensor : {op.gain, op.bias}) {
-          if (!vectors_.contains(tensor)) vectors_[tensor] = loader.load_vector(tensor.get(), tensor->columns());
-        }
+        add_vectors({op.gain, op.bias}, loader);
       },
+      [&](const Subsample& op) { add(op, loader); },
+      [&](const GatedConvolution& op) { add_vectors(op.weights, loader); },
+      [&](const RelativeAttention& op) { add(op, loader); },
       [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
       },  // These have no weights.
   };
   for (const Graph& graph : graphs) {
     for (const Node& node : graph.nodes) std::visit(load, node.op);
   }
+}
+
+void Weights::add_vectors(const Affine& weights, Loader& loader) {
+  for (const auto& tensor : {weights.weight, weights.bias}) {
+    if (!vectors_.contains(tensor)) vectors_[tensor] = loader.load_vector(tensor.get(), tensor->columns());
+  }
+}
+
+// It stays in float32, because it is little work and its errors would reach every later layer.
+void Weights::add(const Subsample& op, Loader& loader) {
+  if (matrices_.contains(op.first.weight)) return;
+  matrices_[op.first.weight] = pack_floats(op.first, loader);
+  for (const auto& [depthwise, pointwise] : op.others) {
+    add_vectors(depthwise, loader);
+    matrices_[pointwise.weight] = pack_floats(pointwise, loader);
+  }
+}
+
+// Each tile of queries needs only a few panels of this matrix, which a provider could not use.
+void Weights::add(const RelativeAttention& op, Loader& loader) {
+  std::unique_ptr<Matrix>& matrix = matrices_[op.positions.weight];
+  if (matrix) return;
+  matrix =
+      loader.workers.precision == Precision::int8 ? pack_int8(op.positions, loader) : pack_floats(op.positions, loader);
 }
 
 void Weights::add(const Conv1d& op, Loader& loader) {
@@ -48,7 +73,7 @@ void Weights::add(const Linear& op, Loader& loader) {
   if (loader.workers.precision == Precision::int8 && op.activation == Activation::logits) {
     matrix = pack(weights, loader, tables_.add_refiner(op.weight, loader).centre());
   } else {
-    matrix = pack(weights, loader);
+    matrix = op.needs_floats ? pack_floats(weights, loader) : pack(weights, loader);
   }
 }
 

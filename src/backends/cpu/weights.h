@@ -20,6 +20,9 @@ class Weights final : public DeviceWeights {
   const float* vector(const TensorPointer& tensor) const { return vectors_.at(tensor); }
 
  private:
+  void add_vectors(const Affine& weights, Loader& loader);
+  void add(const Subsample& op, Loader& loader);
+  void add(const RelativeAttention& op, Loader& loader);
   void add(const Conv1d& op, Loader& loader);
   void add(const Linear& op, Loader& loader);
 

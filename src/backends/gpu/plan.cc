@@ -177,6 +177,7 @@ class Planner {
   }
 
   static std::string add(const MergeRows& op) { refuse(op); }
+  static std::string add(const ConformerOp auto& op) { refuse(op); }
 
   std::string add(const TakeRows& op) {
     add_rows_step(node_, {op.input, floats(op.input), add_result(), blocks_of(node_), nullptr, 0, true});

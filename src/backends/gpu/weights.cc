@@ -55,6 +55,7 @@ Weights::Weights(std::span<const Graph> graphs, Context& context, PreparedParts&
         add_floats(op.gain, loader);
         add_floats(op.bias, loader);
       },
+      [](const ConformerOp auto& op) { refuse(op); },
       [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
       },  // These have no weights.
   };

@@ -5,12 +5,14 @@
 #include <numbers>
 #include <numeric>
 
+#include "backends/reference/conformer.h"
 #include "backends/reference/rows.h"
 #include "base/errors.h"
 
 namespace fluister {
 namespace {
 
+using reference::dot;
 using reference::merged;
 using reference::normalized;
 using reference::Row;
@@ -28,13 +30,12 @@ Row row_of(const Tensor& tensor, int row) {
   return values;
 }
 
-double dot(const float* first, const float* second, std::size_t size) {
-  double sum = 0;
-  for (std::size_t i = 0; i < size; ++i) sum += static_cast<double>(first[i]) * second[i];
-  return sum;
-}
-
 double gelu(double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }
+
+double activate(double x, Activation activation) {
+  if (activation == Activation::silu) return reference::silu(x);
+  return activation == Activation::gelu ? gelu(x) : x;
+}
 
 void add_to(Row& row, const Row& other) {
   for (std::size_t i = 0; i < row.size(); ++i) row[i] += other[i];
@@ -88,7 +89,7 @@ struct Evaluator {
       const Row weight = row_of(*weights.weight, column);
       for (int row = 0; row < rows; ++row) {
         const double sum = dot(inputs[row].data(), weight.data(), weight.size()) + bias[column];
-        result[row][column] = static_cast<float>(activation == Activation::gelu ? gelu(sum) : sum);
+        result[row][column] = static_cast<float>(activate(sum, activation));
       }
     }
     return result;
@@ -194,6 +195,31 @@ struct Evaluator {
   }
 
   Rows operator()(const MergeRows& op) const { return merged((*this)[op.input], op.highest_cost); }
+
+  // Calls `compute` for each group, with a function that gives that group's rows of a value.
+  template <typename Compute>
+  Rows for_each_group(const Compute& compute) const {
+    Rows result;
+    for (const RowGroup& group : run.groups) {
+      throw_if_cancelled(run.cancellation);
+      const Rows own =
+          compute([&](Value value) { return std::span((*this)[value]).subspan(result.size(), group.rows); });
+      result.insert(result.end(), own.begin(), own.end());
+    }
+    return result;
+  }
+
+  Rows operator()(const Subsample& op) const { return reference::subsampled(op, (*this)[op.input]); }
+
+  Rows operator()(const GatedConvolution& op) const {
+    return for_each_group([&](const auto& of) { return reference::convolved(op, of(op.input), of(op.gates)); });
+  }
+
+  Rows operator()(const RelativeAttention& op) const {
+    return for_each_group([&](const auto& of) {
+      return reference::attended(op, of(op.queries), of(op.source.keys), of(op.source.values));
+    });
+  }
 
   Rows operator()(const AttentionScores& op) const {
     Rows result;

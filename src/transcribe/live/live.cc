@@ -11,53 +11,32 @@
 #include "audio/vad/vad_stream.h"
 #include "base/errors.h"
 #include "base/guarded.h"
+#include "family/loaded_model.h"
 #include "fluister/languages.h"
 #include "fluister/stages.h"
-#include "transcribe/live/live_words.h"
+#include "transcribe/live/live_window.h"
 #include "transcribe/live/pcm_format_check.h"
 #include "transcribe/live/sample_queue.h"
-#include "whisper/prompting.h"
-#include "whisper/scheduler.h"
-#include "whisper/whisper_model.h"
 
 namespace fluister {
 namespace {
 
-// Kept short, because the decoder reads the previous text again at each update.
-constexpr int kLiveContextTokens = 64;
-constexpr double kMinLanguageProbability = 0.5;
-constexpr int kMinSpeechForLanguage = 300;  // Frames.
 constexpr double kFullBacklog = 60;
 constexpr int kLateUpdatesBeforeWarning = 3;
-
-TranscribeOptions adapted(TranscribeOptions options) {
-  options.timestamps = false;
-  options.word_timestamps = true;
-  // An update adds few tokens. If hypotheses were ranked by their mean, one that adds none could never win.
-  if (!options.length_penalty) options.length_penalty = 1;
-  // Merging costs accuracy on overlapping speech, and a wrong live word is soon committed.
-  if (options.merging == Merging::automatic) options.merging = Merging::off;
-  return options;
-}
 
 }  // namespace
 
 // Any thread may add audio, which only goes into `queue`. All the work is done in next(), on the thread that calls it:
-// it takes the audio through VAD, asks LiveWindow whether an update is due, and waits for the scheduler to decode it.
+// it takes the audio through VAD, asks LiveWindow whether an update is due, and waits for the model to decode it.
 // Audio is never dropped. If decoding falls behind, updates just cover more of it.
 struct LiveTranscriber::State {
-  State(std::shared_ptr<LoadedModel> loaded, const TranscribeOptions& given, const LiveOptions& live)
+  State(std::shared_ptr<LoadedModel> loaded, TranscribeOptions given, const LiveOptions& live)
       : owner(std::move(loaded)),
-        model(as_whisper(*owner)),
-        options(adapted(given)),
+        options(std::move(given)),
         interval(live.interval),
-        language(check_options(model, options)),
-        settings(model.make_settings(options, RecoveryPolicy::for_live_audio(options))),
-        previous(model.description(), options),
-        vad(queue, VadStream::Detection::speech, model.timings),
-        window(live) {
-    model.warn_of_unmet_options(options);
-  }
+        recognizer(owner->make_live_recognizer(options)),
+        vad(queue, VadStream::Detection::speech, owner->timings),
+        window(live) {}
 
   void stay_responsive() const {
     if (options.on_tick) options.on_tick();
@@ -84,51 +63,18 @@ struct LiveTranscriber::State {
     return true;
   }
 
-  DecodeRequest make_request(const UpdatePlan& plan) {
-    const std::vector<Token> expired = window.take_expired();
-    if (options.condition_on_previous_text && !options.language_per_window && !expired.empty()) {
-      previous.append(expired, std::nullopt);
-      previous.keep_last(kLiveContextTokens);
-    }
-    const auto end = samples.begin() + (plan.edge - first_frame) * kSamplesPerFrame;
-    std::vector<Token> committed = window.committed_tokens();
-    if (options.language_per_window && model.info.multilingual && committed.empty()) language.reset();
-    return {.settings = settings,
-            .kind = plan.kind == UpdatePlan::Kind::draft ? DecodeRequest::Kind::draft : DecodeRequest::Kind::regular,
-            .mel = SharedFeatures(mel_of({samples.begin(), end}, model.info.mel_bins)),
-            .prompt = {previous.tokens()},
-            .committed = std::move(committed),
-            .language = {.given = language},
-            .approximations = model.approximations(options),
-            .seed = static_cast<std::uint64_t>(plan.edge) << 16};
-  }
-
-  DecodeResult decode(DecodeRequest request) const {
-    const auto client = std::make_shared<Client>();
-    const auto job = std::make_shared<DecodeJob>(model.description(), std::move(request), client, 0);
-    model.scheduler().submit(job);
-    try {
-      for (; !job->finished; client->wait_for_job(kTimeBetweenCancellationChecks)) stay_responsive();
-    } catch (...) {
-      client->stop.request();
-      throw;
-    }
-    model.dispatcher->pass_on_notices(options);
-    if (job->failure) std::rethrow_exception(job->failure);
-    return job->decoder.result();
-  }
-
   std::vector<LiveWord> find_words(const UpdatePlan& plan, std::span<const float> window_speech) {
     if (trim_to_speech(window_speech, {0, static_cast<int>(window_speech.size())}).size() == 0) return {};
-    const DecodeResult result = decode(make_request(plan));
-    last_language = result.survey.language.language;
-    if (repeats_itself(result.attempt, options) && plan.kind == UpdatePlan::Kind::draft) return {};
-    const SpeechSpan open = {window.settled(), window_speech.subspan(window.settled() - first_frame)};
-    std::vector<LiveWord> words = read_live_words(model.tokenizer(), result, first_frame, open, *settings);
-    if (!words.empty() && result.survey.language.probability >= kMinLanguageProbability &&
-        count_speech_frames(window_speech) >= kMinSpeechForLanguage)
-      language = result.survey.language.language;
-    return words;
+    return recognizer->find_words(
+        {.first_frame = first_frame,
+         .samples = std::span(samples).first((plan.edge - first_frame) * kSamplesPerFrame),
+         .speech = window_speech,
+         .settled = window.settled(),
+         .committed = window.committed_tokens(),
+         .last_committed = window.committed().empty() ? nullptr : &window.committed().back().timed,
+         .expired = window.take_expired(),
+         .is_draft = plan.kind == UpdatePlan::Kind::draft,
+         .stay_responsive = [this] { stay_responsive(); }});
   }
 
   void warn_of_delay(double seconds) {
@@ -153,7 +99,8 @@ struct LiveTranscriber::State {
     for (const auto& [start, end] : without_words)
       say(options.on_warning, "The speech from {:.1f} to {:.1f} s gave no words.", start, end);
     undecoded_from = window.decoded_until();
-    update.language = language_code(last_language);
+    const std::optional<int> language = recognizer->language();
+    update.language = language ? language_code(*language) : kUnknownLanguage;
     update.behind = backlog();
     warn_of_delay(update.behind);
     return update;
@@ -182,13 +129,9 @@ struct LiveTranscriber::State {
   }
 
   std::shared_ptr<LoadedModel> owner;
-  WhisperModel& model;
   TranscribeOptions options;
   double interval;
-  std::optional<int> language;  // Once it is settled.
-  std::shared_ptr<const DecodeSettings> settings;
-  PreviousText previous;
-  int last_language = 0;
+  std::unique_ptr<LiveRecognizer> recognizer;
 
   SampleQueue queue;
   VadStream vad;

@@ -7,16 +7,10 @@
 #include <vector>
 
 #include "audio/window_boundaries.h"
+#include "family/live_recognizer.h"
 #include "fluister/live.h"
 
 namespace fluister {
-
-// Frames count from the stream's start.
-struct LiveWord {
-  TimedText timed;
-  std::vector<Token> tokens;
-  bool spans_other_speech = false;  // Its alignment took far more speech than a word has.
-};
 
 // The next update, which decodes the window from its start up to `edge`.
 struct UpdatePlan {
@@ -32,9 +26,7 @@ struct UpdatePlan {
 // Decides when a live stream is decoded, which part of it, and which of the words are committed. A committed word never
 // changes. A word is committed once two updates in a row agree on it and a second of audio has followed it.
 //
-// The window keeps a few seconds of committed words, which the decoder is given as the start of its text. So it
-// continues from the last of them. No word has to be matched with an earlier update, and a word that was said twice
-// stays twice.
+// The window keeps a few seconds of committed words, as context for the new ones.
 //
 // Each `speech` has the probabilities from start() on.
 class LiveWindow {
@@ -50,6 +42,7 @@ class LiveWindow {
   // All speech before it has its words.
   std::int64_t settled() const { return settled_; }
   std::int64_t decoded_until() const { return decoded_until_; }
+  const std::deque<LiveWord>& committed() const { return committed_; }
   // The committed tokens inside the window.
   std::vector<Token> committed_tokens() const;
   // The committed tokens that have left the window since the last call.

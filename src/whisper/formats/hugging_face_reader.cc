@@ -34,12 +34,8 @@ constexpr Renaming kHuggingFaceRenamings[] = {
 // The tensors of all shards, and which of them have been asked for.
 class Weights {
  public:
-  Weights(std::filesystem::path folder, const std::vector<std::filesystem::path>& paths) : folder_(std::move(folder)) {
-    for (const std::filesystem::path& path : paths) {
-      const auto file = std::make_shared<const InputFile>(path);
-      if (identify(*file) != FileKind::safetensors) fail_damaged(path, "it is not a safetensors file");
-      read_safetensors_header(file, arrays_);
-    }
+  Weights(std::filesystem::path folder, const std::vector<std::filesystem::path>& paths)
+      : folder_(std::move(folder)), arrays_(read_safetensors(paths)) {
     // WhisperForConditionalGeneration holds a WhisperModel, which can also be saved alone.
     if (!has("encoder.conv1.weight")) prefix_ = "model.";
   }
@@ -81,8 +77,8 @@ class Weights {
 
  private:
   std::filesystem::path folder_;
-  std::string prefix_;
   StoredArrays arrays_;
+  std::string prefix_;
   std::set<std::string> taken_;
 };
 

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "audio/built_in_clips.h"
 #include "audio/mel_stream.h"
+#include "runtime/model_instance.h"
 #include "whisper/forward/batch_size.h"
 #include "whisper/search/window_search.h"
 
@@ -289,13 +289,7 @@ void Network::prepare(const char* name, const Graph& graph, const ModelOptions& 
   if (&graph == &graphs_.encode()) preparation.examples = [this] { return example_windows(); };
   Program& compiled = program(graph);
   compiled.prepare(preparation);
-  if (!options.on_trace) return;
-  const std::vector<std::string> kernels = compiled.kernels();
-  std::map<std::pair<std::string_view, std::string_view>, int> counts;
-  for (std::size_t node = 0; node < kernels.size(); ++node) ++counts[{name_of(graph.nodes[node].op), kernels[node]}];
-  for (const auto& [kind, count] : counts) {
-    options.on_trace(fmt::format("{}: {} x {} on {}: {}", name, count, kind.first, device_.info().name, kind.second));
-  }
+  trace_kernels(name, graph, compiled, device_, options);
 }
 
 void Network::prepare_encoder(const ModelOptions& options) { prepare("encode", graphs_.encode(), options); }

@@ -1,12 +1,5 @@
 #include "whisper/search/fallback.h"
 
-#include <zlib.h>
-
-#include <vector>
-
-#include "base/errors.h"
-#include "text/trim.h"
-
 namespace fluister {
 namespace {
 
@@ -15,16 +8,6 @@ constexpr float kBeamMargin = 3;
 constexpr int kSameTokens = 4;
 
 }  // namespace
-
-double compression_ratio(std::string_view text) {
-  text = trim(text);
-  uLongf size = compressBound(text.size());
-  std::vector<Bytef> compressed(size);
-  if (compress(compressed.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size()) != Z_OK) {
-    fail(ErrorKind::out_of_memory, "Out of memory while checking a window's text.");
-  }
-  return static_cast<double>(text.size()) / static_cast<double>(size);
-}
 
 std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature, bool prunes_beams,
                                         const SpecialTokens& special, std::uint64_t seed) {

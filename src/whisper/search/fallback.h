@@ -16,9 +16,6 @@ struct Attempt : SearchResult {
   double compression_ratio = 0;
 };
 
-// How much zlib shrinks `text`, without its surrounding white space. Repetitive text has a high ratio.
-double compression_ratio(std::string_view text);
-
 // The search for `temperature`. Its samples depend on `seed` alone.
 std::unique_ptr<Strategy> make_strategy(const TranscribeOptions& options, double temperature, bool prunes_beams,
                                         const SpecialTokens& special, std::uint64_t seed);

@@ -94,6 +94,34 @@ inline void gelu(float* row, int size) {
   }
 }
 
+inline void apply_gates(const float* values, const float* gates, int size, float* out) {
+  for (int i = 0; i < size; i += kLanes) {
+    // The limits keep the result from becoming subnormal.
+    const Floats exponent = minimum(maximum(load(gates + i) * splat(-1.44269504f), splat(-64)), splat(64));
+    store(load(values + i) / (splat(1) + exact_power_of_two(exponent)), out + i);
+  }
+}
+
+inline void weigh_rows(const float* const* rows, const float* weights, int count, const float* bias, int size,
+                       float* out) {
+  constexpr int kChains = 4;
+  for (int i = 0; i < size; i += kChains * kLanes) {
+    Floats sums[kChains];
+    FLUISTER_UNROLL
+    for (int chain = 0; chain < kChains; ++chain) sums[chain] = load(bias + i + chain * kLanes);
+    for (std::ptrdiff_t row = 0; row < count; ++row) {
+      if (rows[row] == nullptr) continue;
+      FLUISTER_UNROLL
+      for (int chain = 0; chain < kChains; ++chain) {
+        const int column = i + chain * kLanes;
+        sums[chain] = multiply_add(load(rows[row] + column), load(weights + row * size + column), sums[chain]);
+      }
+    }
+    FLUISTER_UNROLL
+    for (int chain = 0; chain < kChains; ++chain) store(sums[chain], out + i + chain * kLanes);
+  }
+}
+
 inline float largest(const float* row, int size) {
   Floats left = load(row);
   Floats right = load(row + kLanes);

@@ -19,6 +19,8 @@ constexpr Kernels make_kernels(const char* name) {
       .dot_float16 = dot_float16,
       .layer_norm = layer_norm,
       .gelu = gelu,
+      .apply_gates = apply_gates,
+      .weigh_rows = weigh_rows,
       .largest = largest,
       .exponentiate = exponentiate,
       .fast_rounding = Products::kFast,

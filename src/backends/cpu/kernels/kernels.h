@@ -104,7 +104,12 @@ struct Kernels {
   bool (*to_float16)(const float* values, int size, Half* out);
   float (*dot_float16)(const float* first, const Half* second, int size);
   void (*layer_norm)(const float* row, const float* gain, const float* bias, int size, float* out);
-  void (*gelu)(float* row, int size);            // `size` is a multiple of kPanelColumns.
+  void (*gelu)(float* row, int size);  // `size` is a multiple of kPanelColumns.
+  // out = values * sigmoid(gates), which is SiLU if both are the same row. `size` is a multiple of kPanelColumns.
+  void (*apply_gates)(const float* values, const float* gates, int size, float* out);
+  // out = bias + the sum of rows[i] * weights[i], where `weights` is [count][size]. A null row is left out.
+  void (*weigh_rows)(const float* const* rows, const float* weights, int count, const float* bias, int size,
+                     float* out);
   float (*largest)(const float* row, int size);  // `size` is a multiple of kPanelColumns.
   // Replaces each score by 2^((score - largest) * factor), and returns their sum. `size` is a multiple of
   // kPanelColumns.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "transcribe/live/live_window.h"
+#include "family/live_recognizer.h"
 #include "whisper/decode_request.h"
 #include "whisper/word_times.h"
 

@@ -1,4 +1,4 @@
-#include "transcribe/live/live_words.h"
+#include "whisper/live_words.h"
 
 #include <algorithm>
 
