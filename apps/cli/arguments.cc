@@ -15,7 +15,7 @@
 namespace fluister::cli {
 namespace {
 
-constexpr const char* kOverview = R"(fluister turns speech into text with Whisper, on your own machine.
+constexpr const char* kOverview = R"(fluister turns speech into text with Whisper or Parakeet, on your own machine.
 
 Usage: fluister [COMMAND] [FLAGS] ...
 
@@ -36,7 +36,7 @@ constexpr Help kModelsHelp = {.usage = R"(Usage: fluister models list
        fluister models pull MODEL... [--prepare [FLAGS]]
        fluister models remove MODEL...
 
-Compares the Whisper models, and manages those in the Hugging Face cache. MODEL is a short name
+Compares the models, and manages those in the Hugging Face cache. MODEL is a short name
 such as small, or a Hugging Face id. Pulling a model that is already cached updates and repairs it.
 )",
                               .examples = R"(  fluister models list
@@ -47,7 +47,7 @@ such as small, or a Hugging Face id. Pulling a model that is already cached upda
 
 constexpr Help kConvertHelp = {.usage = R"(Usage: fluister convert MODEL --to TYPE -o FILE
 
-Converts a model to a file that whisper.cpp loads. MODEL is a short name, Hugging Face id or path.
+Converts a Whisper model for whisper.cpp. MODEL is a short name, Hugging Face id or path.
 )",
                                .examples = "  fluister convert small --to ggml:q5_0 -o small-q5_0.bin\n",
                                .common_flags = "--to --output --overwrite --quiet"};

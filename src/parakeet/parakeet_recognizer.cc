@@ -154,8 +154,19 @@ class ParakeetRecognizer final : public Recognizer {
     }
   }
 
-  void add_sentence(std::span<const Word> sentence, const WindowWords& window, WindowOutput& output) const {
-    const std::optional<TextLanguage> spoken = language_of(sentence, latest_);
+  // A sentence with little evidence is in the language of its window or of the sentence before it.
+  std::optional<TextLanguage> language_of_next(std::span<const Word> sentence) {
+    std::optional<TextLanguage> found = language_of(sentence, given_ ? given_ : latest_);
+    if (of_last_sentence_ && found) {
+      const std::optional<TextLanguage> continued = language_of(sentence, of_last_sentence_);
+      if (continued && continued->share >= found->share) found = continued;
+    }
+    if (found && !given_) of_last_sentence_ = found->language;
+    return found;
+  }
+
+  void add_sentence(std::span<const Word> sentence, const WindowWords& window, WindowOutput& output) {
+    const std::optional<TextLanguage> spoken = language_of_next(sentence);
     Words words(sentence.begin(), sentence.end());
     if (!options_.verbatim && spoken && spoken->language == find_language("en")) remove_fillers(words);
     if (words.empty()) return;
@@ -185,7 +196,8 @@ class ParakeetRecognizer final : public Recognizer {
   const TranscribeOptions& options_;
   Recording& recording_;
   std::optional<int> given_;
-  std::optional<int> latest_;  // The language of the latest words.
+  std::optional<int> latest_;  // The language of the latest window with words.
+  std::optional<int> of_last_sentence_;
   std::shared_ptr<const SearchSettings> settings_;
   std::uint64_t settings_hash_;
   std::shared_ptr<Client> client_ = std::make_shared<Client>();

@@ -15,8 +15,8 @@ namespace {
 // The best language needs so many votes, and so many times the votes of the next best.
 constexpr double kMinVotes = 1;
 constexpr double kMinLead = 1.5;
-// The same, for replacing the expected language.
-constexpr double kMinVotesToSwitch = 2;
+// To replace the expected language, so many words must vote for it, with so many times the votes of that language.
+constexpr int kMinWordsToSwitch = 3;
 constexpr double kMinLeadToSwitch = 3;
 constexpr double kVoteOfLetters = 0.5;
 
@@ -47,7 +47,7 @@ constexpr auto kProfiles = std::to_array<Profile>({
     {"en",
      " the of and to a in is that it was for on with he she as you i at be this have from or by not but "
      "what are we they his her my your had were would there do so me yes yeah okay it's i'm don't that's "
-     "no just like can been thank know ",
+     "no just like can been thank know could should how all who when which will about him them said our out if ",
      ""},
     {"es",
      " de la que el en y a los del se las por un para con no una su al lo como más pero sus es son muy está "
@@ -117,14 +117,21 @@ constexpr auto kProfiles = std::to_array<Profile>({
      "абвгґдеєжзиіїйклмнопрстуфхцчшщьюя"},
 });
 
-using Votes = std::array<double, kProfiles.size()>;
+struct Tally {
+  double votes = 0;
+  int words = 0;
+};
+using Votes = std::array<Tally, kProfiles.size()>;
 
 // Returns whether any language matched.
 template <typename Matches>
 bool divide_vote(double vote, const Matches& matches, Votes& votes) {
   const auto count = std::ranges::count_if(kProfiles, matches);
-  for (std::size_t i = 0; i < votes.size() && count > 0; ++i)
-    votes[i] += matches(kProfiles[i]) ? vote / static_cast<double>(count) : 0;
+  for (std::size_t i = 0; i < votes.size() && count > 0; ++i) {
+    if (!matches(kProfiles[i])) continue;
+    votes[i].votes += vote / static_cast<double>(count);
+    ++votes[i].words;
+  }
   return count > 0;
 }
 
@@ -157,12 +164,12 @@ std::optional<TextLanguage> identify_language(std::span<const std::string> bare_
   Votes votes = count_votes(bare_words);
   const auto listed = std::ranges::find(languages, expected);
   if (expected && listed == languages.end()) return TextLanguage{*expected, 0};
-  const double for_expected = expected ? votes[listed - languages.begin()] : 0;
-  const auto index = std::ranges::max_element(votes) - votes.begin();
-  const double best = std::exchange(votes[index], 0);
-  const double next = std::ranges::max(votes);
+  const double for_expected = expected ? votes[listed - languages.begin()].votes : 0;
+  const auto index = std::ranges::max_element(votes, {}, &Tally::votes) - votes.begin();
+  const auto [best, words] = std::exchange(votes[index], {});
+  const double next = std::ranges::max(votes, {}, &Tally::votes).votes;
   const bool is_clear = best >= kMinVotes && best >= kMinLead * next;
-  if (is_clear && (!expected || (best >= kMinVotesToSwitch && best >= kMinLeadToSwitch * for_expected)))
+  if (is_clear && (!expected || (words >= kMinWordsToSwitch && best >= kMinLeadToSwitch * for_expected)))
     return TextLanguage{languages[index], best / (best + next)};
   if (!expected) return std::nullopt;
   return TextLanguage{*expected, for_expected > 0 ? for_expected / (best + next) : 0};

@@ -66,6 +66,7 @@ TEST(TextLanguage, IsNamedOnlyOnEvidenceAndKeptUnlessAnotherIsClear) {
   EXPECT_EQ(language("Он сказал, что это очень хорошо."), "ru");
   EXPECT_EQ(language("Um, Amsterdam."), "");
   EXPECT_EQ(language("Okay, Amsterdam.", "de"), "de");
+  EXPECT_EQ(language("I could do so much for all at home.", "fr"), "en");
   EXPECT_EQ(language("And that was the end of it.", "de"), "en");
 }
 

@@ -36,6 +36,14 @@ TEST(LanguageChoice, OnlyClearEvidenceReplacesTheExpectedLanguage) {
   EXPECT_EQ(chosen({{"da", 0.99f}}, "no"), "no") << "languages that the model confuses";
 }
 
+TEST(LanguageChoice, AnAccentIsNotTakenForWelshButWelshIs) {
+  const auto best = [](float welsh) {
+    return language_code(most_probable_language(with_prior(likely({{"cy", welsh}, {"en", 1 - welsh}}))));
+  };
+  EXPECT_EQ(best(0.67f), "en");
+  EXPECT_EQ(best(0.97f), "cy");
+}
+
 // Phrases of 3 s with pauses between them, in which VAD gives `probability`.
 std::vector<float> phrases_of(int count, float probability) {
   std::vector<float> speech;

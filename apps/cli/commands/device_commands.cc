@@ -130,6 +130,10 @@ void run(const VerifyCommand& command, Console& console) {
     const Verification result = verify_device(device, options);
     console.end();
     failures += count_failures(result);
+    if (command.model && count_failures(result) == 0 &&
+        std::ranges::count(result.checks, "transcript", &Check::subject) == 0)
+      console.note(
+          fmt::format("{} lacks the ops of {}, so only its own ops were checked.", device.name, *command.model));
     results.push_back(json_of(result));
     if (!command.json) console.print(format_report(result));
     return result.device;

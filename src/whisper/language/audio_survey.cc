@@ -59,6 +59,10 @@ void AudioSurveyor::sample_features(std::span<const float> features, int width) 
   }
 }
 
+void AudioSurveyor::accept_whole(LanguageProbabilities probabilities) {
+  whole_ = has_phrases() ? with_prior(std::move(probabilities)) : std::move(probabilities);
+}
+
 bool AudioSurveyor::needs_probes() const {
   if (!knows_languages() || probe_inputs_.empty()) return false;
   if (is_only_music_) return hears_singing(whole_, likely_language());
@@ -66,7 +70,7 @@ bool AudioSurveyor::needs_probes() const {
 }
 
 void AudioSurveyor::accept_probes(std::vector<LanguageProbabilities> probes) {
-  for (std::size_t i = 0; i < phrases_.size(); ++i) phrases_[i].languages = std::move(probes.at(i));
+  for (std::size_t i = 0; i < phrases_.size(); ++i) phrases_[i].languages = with_prior(std::move(probes.at(i)));
 }
 
 AudioSurvey AudioSurveyor::finish() {

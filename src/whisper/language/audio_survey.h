@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "family/recognizer.h"
@@ -44,7 +43,7 @@ class AudioSurveyor {
 
   // Copies the rows that probes would need from the encoder's output, which is [rows][width].
   void sample_features(std::span<const float> features, int width);
-  void accept_whole(LanguageProbabilities probabilities) { whole_ = std::move(probabilities); }
+  void accept_whole(LanguageProbabilities probabilities);
 
   bool needs_probes() const;
   std::span<const std::vector<float>> probe_inputs() const { return probe_inputs_; }

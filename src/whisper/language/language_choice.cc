@@ -12,6 +12,7 @@ namespace fluister {
 namespace {
 
 constexpr float kOneClearLanguage = 0.98f;
+constexpr float kPriorOfWelsh = 0.1f;
 
 // To replace the expected language, another must be this probable. Little speech needs the higher figure.
 constexpr float kMinProbabilityToSwitch = 0.6f;
@@ -69,6 +70,13 @@ float probability_of_group(const LanguageProbabilities& probabilities, int langu
   for (int other = 0; other < std::ssize(probabilities); ++other)
     sum += group_of(other) == group_of(language) ? probabilities[other] : 0;
   return sum;
+}
+
+LanguageProbabilities with_prior(LanguageProbabilities probabilities) {
+  probabilities.at(find_language("cy")) *= kPriorOfWelsh;
+  const float sum = std::accumulate(probabilities.begin(), probabilities.end(), 0.0f);
+  for (float& probability : probabilities) probability /= sum;
+  return probabilities;
 }
 
 int most_probable_language(const LanguageProbabilities& probabilities) {

@@ -16,6 +16,9 @@ namespace fluister {
 // The probability of `language` and the others of its group together.
 float probability_of_group(const LanguageProbabilities& probabilities, int language);
 
+// The model gives English with an accent about even odds of being Welsh. This corrects for that bias.
+LanguageProbabilities with_prior(LanguageProbabilities probabilities);
+
 int most_probable_language(const LanguageProbabilities& probabilities);
 
 // Whether the audio is so clearly in one language that it needs no probes to look for a second.
