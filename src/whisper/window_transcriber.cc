@@ -15,6 +15,8 @@
 namespace fluister {
 namespace {
 
+constexpr int kMinFramesToSplitAgain = 1500;
+
 std::string text_of(const WindowText& text) {
   std::string joined;
   for (const Segment& segment : text.segments) joined += segment.text;
@@ -52,7 +54,8 @@ DecodeRequest WindowTranscriber::next_request(LanguageRequest language) const {
   const Span& span = next_span();
   const std::span speech = std::span(window_.speech).subspan(span.frames.begin, span.frames.size());
   if (span.language) language.expected = span.language;
-  if (span.has_one_language) language.finds_changes = false;
+  // The probes place a change only roughly, so a long passage may still have one.
+  if (span.language || (span.is_passage && span.frames.size() < kMinFramesToSplitAgain)) language.finds_changes = false;
   return {
       .settings = settings_,
       .kind =
@@ -86,9 +89,7 @@ bool WindowTranscriber::accept(const DecodeResult& result) {
   }
   for (Item& item : items) {
     Span* part = std::get_if<Span>(&item);
-    if (part == nullptr || part->has_one_language) continue;
-    part->language = result.survey.language.language;
-    part->has_one_language = true;
+    if (part != nullptr && !part->is_passage) part->language = result.survey.language.language;
   }
   const auto is_empty_segment = [](const Item& item) {
     return std::holds_alternative<Segment>(item) && std::get<Segment>(item).text.empty();
@@ -112,7 +113,7 @@ std::vector<WindowTranscriber::Item> WindowTranscriber::split(const Span& span, 
   if (options().language.empty() && !survey.passages.empty()) {
     for (const auto& [frames, language] : survey.passages) {
       const FrameRange part = {span.frames.begin + frames.begin, span.frames.begin + frames.end};
-      parts.emplace_back(Span{.frames = trim_to_speech(speech_, part), .kind = span.kind, .has_one_language = true});
+      parts.emplace_back(Span{.frames = trim_to_speech(speech_, part), .kind = span.kind, .is_passage = true});
     }
   } else {
     previous_->clear();

@@ -58,8 +58,8 @@ class WindowTranscriber {
     Kind kind = Kind::regular;
     std::string unfinished;       // The words that the previous request had already given for these frames.
     std::optional<int> language;  // That of the request or the passage that these frames were part of.
-    bool has_one_language = false;
-    bool is_open_ended = false;  // What its text does not cover is left to the next window.
+    bool is_passage = false;      // Then its own request finds its language.
+    bool is_open_ended = false;   // What its text does not cover is left to the next window.
   };
   using Item = std::variant<Span, Segment>;
 

@@ -36,6 +36,23 @@ TEST(LanguageChoice, OnlyClearEvidenceReplacesTheExpectedLanguage) {
   EXPECT_EQ(chosen({{"da", 0.99f}}, "no"), "no") << "languages that the model confuses";
 }
 
+TEST(LanguageChoice, AmbiguousAudioIsCutWhereTheOddsChangeEvenIfTheProbesFavourOneLanguage) {
+  const std::vector<float> speech(2000, 0.9f);
+  const auto cut = [&](float second, float in_last_phrases) {
+    std::vector<Phrase> phrases;
+    for (int start = 0; start < 2000; start += 400) {
+      const float own = start < 1200 ? 0.01f : in_last_phrases;
+      phrases.push_back({{start, start + 400}, likely({{"en", 0.6f}, {"nl", 0.4f - own}, {"pt", own}})});
+    }
+    return split_if_ambiguous(likely({{"nl", 1 - second}, {"pt", second}}), phrases, speech);
+  };
+  const auto at_the_change = ElementsAre(FieldsAre(FieldsAre(0, 1200), find_language("nl")),
+                                         FieldsAre(FieldsAre(1200, 2000), find_language("pt")));
+  EXPECT_THAT(cut(0.3f, 0.1f), at_the_change);
+  EXPECT_THAT(cut(0.01f, 0.35f), at_the_change);
+  EXPECT_THAT(cut(0.01f, 0.1f), IsEmpty());
+}
+
 TEST(LanguageChoice, AnAccentIsNotTakenForWelshButWelshIs) {
   const auto best = [](float welsh) {
     return language_code(most_probable_language(with_prior(likely({{"cy", welsh}, {"en", 1 - welsh}}))));

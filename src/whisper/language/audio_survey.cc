@@ -107,6 +107,9 @@ std::vector<Passage> AudioSurveyor::find_other_passages(std::span<const float> v
   std::vector<Passage> passages;
   if (is_probed()) passages = find_passages(phrases_, voice);
   if (passages.size() < 2) passages.clear();
+  // The language of singing is always less sure.
+  if (passages.empty() && is_probed() && !request_.given && !has_music_)
+    return split_if_ambiguous(whole_, phrases_, voice);
   if (!request_.given) return passages;
   for (Passage& passage : passages) {
     passage.language = choose_language(languages_in(passage.frames, phrases_, voice), request_.given,

@@ -11,7 +11,7 @@
 namespace fluister {
 namespace {
 
-constexpr float kOneClearLanguage = 0.98f;
+constexpr float kOneClearLanguage = 0.995f;
 constexpr float kPriorOfWelsh = 0.1f;
 
 // To replace the expected language, another must be this probable. Little speech needs the higher figure.
@@ -26,6 +26,13 @@ constexpr int kFullPhraseFrames = 200;
 // The probe of a phrase can be badly wrong, so no language counts as less probable than this.
 constexpr float kMinPhraseProbability = 0.02f;
 constexpr float kCostOfChange = 3.0f;  // In nats.
+
+// A second language of the whole audio needs this probability, unless the probes clearly hear it in only one part.
+constexpr float kMinProbabilityOfSecond = 0.03f;
+constexpr double kMinMeanInOwnPart = 0.25;
+constexpr double kMaxMeanInOtherPart = 0.05;
+constexpr int kMinSpeechFramesOfPart = 300;
+constexpr float kMinProbabilityInOdds = 1e-3f;
 
 // Instruments and noise get up to 0.7 for English, and less than 0.05 for most other languages.
 constexpr float kMinProbabilityOfSinging = 0.8f;
@@ -122,6 +129,53 @@ std::vector<Passage> find_passages(std::span<const Phrase> phrases, std::span<co
     }
   }
   return best_path().passages;
+}
+
+std::vector<Passage> split_if_ambiguous(const LanguageProbabilities& whole, std::span<const Phrase> phrases,
+                                        std::span<const float> speech) {
+  const int first = most_probable_language(whole);
+  LanguageProbabilities others = whole;
+  for (int language = 0; language < std::ssize(others); ++language) {
+    if (group_of(language) == group_of(first)) others[language] = 0;
+  }
+  const int second = most_probable_language(others);
+
+  // Running sums over the phrases. The last two are weighted by speech.
+  struct Sums {
+    double frames = 0;
+    double log_odds = 0;
+    double second = 0;
+  };
+  std::vector<Sums> sums = {{}};
+  for (const Phrase& phrase : phrases) {
+    const double frames = count_speech_frames(speech.subspan(phrase.frames.begin, phrase.frames.size()));
+    const auto probability = [&](int language) {
+      return probability_of_group(phrase.languages, language) + kMinProbabilityInOdds;
+    };
+    const Sums last = sums.back();
+    sums.push_back({last.frames + frames, last.log_odds + frames * std::log(probability(first) / probability(second)),
+                    last.second + frames * probability(second)});
+  }
+  std::vector<Passage> parts;
+  double best_score = 0;
+  for (std::size_t cut = 1; cut < phrases.size(); ++cut) {
+    const double before = sums[cut].frames;
+    const double after = sums.back().frames - before;
+    if (std::min(before, after) < kMinSpeechFramesOfPart) continue;
+    const auto means = [&](double Sums::*term) {
+      return std::array{sums[cut].*term / before, (sums.back().*term - sums[cut].*term) / after};
+    };
+    const auto [least, most] = std::ranges::minmax(means(&Sums::second));
+    if (others[second] < kMinProbabilityOfSecond && (most < kMinMeanInOwnPart || least > kMaxMeanInOtherPart)) continue;
+    const double change = means(&Sums::log_odds)[0] - means(&Sums::log_odds)[1];
+    const double score = change * change * before * after;
+    if (score <= best_score) continue;
+    best_score = score;
+    const int boundary = phrases[cut].frames.begin;
+    parts = {{{0, boundary}, change > 0 ? first : second},
+             {{boundary, phrases.back().frames.end}, change > 0 ? second : first}};
+  }
+  return parts;
 }
 
 bool hears_singing(const LanguageProbabilities& probabilities, std::optional<int> expected) {

@@ -36,6 +36,12 @@ struct Passage {
 // sequence of languages (by the Viterbi algorithm), in which each change has a fixed cost.
 std::vector<Passage> find_passages(std::span<const Phrase> phrases, std::span<const float> speech);
 
+// For audio whose probes show no change. Those of a larger model lean towards English and French, which can hide one.
+// If the model finds two languages probable in the `whole` audio, this cuts it in two where the probes' odds between
+// those two change most. Otherwise the result is empty.
+std::vector<Passage> split_if_ambiguous(const LanguageProbabilities& whole, std::span<const Phrase> phrases,
+                                        std::span<const float> speech);
+
 // Whether the model hears a voice in music, judging by how sure it is of the language.
 bool hears_singing(const LanguageProbabilities& probabilities, std::optional<int> expected);
 
