@@ -135,7 +135,8 @@ class Scorer:
         key = (settings.model, program, shlex.join(all_flags), settings.search_key())
         cache = ResultCache(self.options.work, "accuracy", *key)
         self.fluister.fill(cache, clips, settings)
-        return _score(shlex.join(["fluister", *(() if device == "cpu" else ("--device", device)), *extra]), clips, cache)
+        name = shlex.join(["fluister", *(() if device == "cpu" else ("--device", device)), *extra])
+        return _score(name, clips, cache)
 
 
 def _score(name: str, clips: Sequence[Clip], cache: ResultCache) -> Scores:

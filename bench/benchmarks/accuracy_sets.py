@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks.errors import BenchmarkError
 from benchmarks.manifest import Clip, read_manifests
 from benchmarks.mixtures import speech_over_music, switching_languages
+from benchmarks.scoring import UNSPACED_LANGUAGES
 
 MANIFESTS = {
     "english": ("clean.tsv", "other.tsv", "meetings.tsv"),
@@ -16,7 +17,7 @@ MANIFESTS = {
     "songs": ("songs.tsv",),
     "music": ("music.tsv",),
 }
-SETS = (*MANIFESTS, "speech-over-music", "switching")
+SETS = (*MANIFESTS, "european", "speech-over-music", "switching")
 
 
 def load_set(name: str, folders: Sequence[Path], work: Path) -> list[Clip]:
@@ -28,6 +29,8 @@ def load_set(name: str, folders: Sequence[Path], work: Path) -> list[Clip]:
             raise BenchmarkError(f"the set {name} needs {' or '.join(map(str, paths))}. Choose other sets with --set.")
         return read_manifests(path for path in paths if path.exists())
 
+    if name == "european":
+        return [clip for clip in listed("languages") if clip.language not in UNSPACED_LANGUAGES]
     mixtures = work.absolute() / "mixtures"
     if name == "speech-over-music":
         return speech_over_music(listed("other"), listed("music"), mixtures)

@@ -1,4 +1,4 @@
-"""Draws the speed table of docs/performance.md as docs/speed.svg."""
+"""Draws the speed table of docs/performance.md as docs/speed.svg and docs/models.svg."""
 
 import re
 from argparse import ArgumentParser, Namespace
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.errors import BenchmarkError
 from benchmarks.options import REPOSITORY
+from benchmarks.scatter import Point, draw_scatter
 
 HEADER = (
     "| Workload | fluister, s | Memory, MB | WER, % | Other engine | Its time, s | Its memory, MB | Its WER, % "
@@ -17,6 +18,7 @@ HEADER = (
 )
 # A median and its range, such as "5.40 (5.31 to 5.62)". A time from a single round may have no range.
 TIME_CELL = re.compile(r"(?P<median>\d+(\.\d+)?)( \(\d+(\.\d+)? to \d+(\.\d+)?\))?")
+LONG_WORKLOAD = re.compile(r"long(, (?P<name>\w+))?")
 WIDTH, LONGEST_BAR, BAR_HEIGHT, ROW_HEIGHT = 760, 380, 16, 76
 # Both colours have a contrast ratio of at least 4:1 on white and on near-black backgrounds.
 BLUE, GREY = "#2f78dc", "#767676"
@@ -24,8 +26,13 @@ BLUE, GREY = "#2f78dc", "#767676"
 
 @dataclass(frozen=True)
 class Bar:
-    label: str
-    seconds: float
+    engine: str
+    time: str
+    error_rate: str
+
+    @property
+    def seconds(self) -> float:
+        return float(self.time)
 
 
 @dataclass(frozen=True)
@@ -40,11 +47,20 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--table", type=Path, default=REPOSITORY / "docs/performance.md", help="the Markdown page with the table"
     )
-    parser.add_argument("--output", type=Path, default=REPOSITORY / "docs/speed.svg", help="the file to write")
+    parser.add_argument("--output", type=Path, default=REPOSITORY / "docs/speed.svg", help="the bar chart to write")
 
 
 def main(options: Namespace) -> bool:
-    options.output.write_text(_draw(_read_workloads(options.table)), encoding="utf-8")
+    workloads = _read_workloads(options.table)
+    options.output.write_text(_draw(workloads), encoding="utf-8")
+    points = [
+        Point(model["name"] or "small", bar.engine, bar.seconds, float(bar.error_rate))
+        for workload in workloads
+        if (model := LONG_WORKLOAD.fullmatch(workload.name))
+        for bar in (workload.ours, workload.theirs)
+    ]
+    if points:
+        options.output.with_name("models.svg").write_text(draw_scatter(points, BLUE, GREY), encoding="utf-8")
     return True
 
 
@@ -65,15 +81,15 @@ def _workload(row: str, place: str) -> Workload:
     cells = _cells(row)
     if len(cells) != len(_cells(HEADER)):
         raise BenchmarkError(f"{place}: expected nine cells, but found {len(cells)} in {row}")
-    name, ours, _, _, other_engine, theirs, _, _, speed = cells
-    return Workload(name, _bar("fluister", ours, place), _bar(other_engine, theirs, place), speed)
+    name, ours, _, our_rate, other_engine, theirs, _, their_rate, speed = cells
+    return Workload(name, _bar("fluister", ours, our_rate, place), _bar(other_engine, theirs, their_rate, place), speed)
 
 
-def _bar(engine: str, cell: str, place: str) -> Bar:
+def _bar(engine: str, cell: str, error_rate: str, place: str) -> Bar:
     time = TIME_CELL.fullmatch(cell)
     if not time or float(time["median"]) == 0:
         raise BenchmarkError(f"{place}: expected a time above 0, such as '5.40 (5.31 to 5.62)', but found {cell!r}.")
-    return Bar(f"{engine}: {time['median']} s", float(time["median"]))
+    return Bar(engine, time["median"], error_rate)
 
 
 def _draw(workloads: Sequence[Workload]) -> str:
@@ -95,5 +111,6 @@ def _draw_workload(workload: Workload, top: int) -> list[str]:
     for bar, colour, y in ((workload.ours, BLUE, top + 24), (workload.theirs, GREY, top + 44)):
         length = LONGEST_BAR * bar.seconds / max(workload.ours.seconds, workload.theirs.seconds)
         lines.append(f'<rect y="{y}" width="{length:.0f}" height="{BAR_HEIGHT}" fill="{colour}"/>')
-        lines.append(f'<text x="{length + 8:.0f}" y="{y + 13}" fill="{colour}">{escape(bar.label)}</text>')
+        label = escape(f"{bar.engine}: {bar.time} s")
+        lines.append(f'<text x="{length + 8:.0f}" y="{y + 13}" fill="{colour}">{label}</text>')
     return lines

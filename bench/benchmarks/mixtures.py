@@ -1,4 +1,4 @@
-"""Assembles recordings of speech over music, and recordings that change language. The same clips give the same files."""
+"""Assembles recordings of speech over music, and ones that change language. The same clips give the same files."""
 
 import random
 from collections.abc import Sequence

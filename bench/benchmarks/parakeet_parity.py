@@ -33,7 +33,8 @@ def main(options: Namespace) -> bool:
         _fill_reference(cache, missing, options)
     fluister = Fluister(built(options.fluister, "release"), options.threads)
     equal = 0
-    for clip, found in zip(clips, fluister.transcribe(clips, "auto", Settings(options.model, flags=FLAGS)), strict=True):
+    results = fluister.transcribe(clips, "auto", Settings(options.model, flags=FLAGS))
+    for clip, found in zip(clips, results, strict=True):
         expected = cache.get(clip) or {}
         if [token for segment in found["segments"] for token in segment["tokens"]] == expected["tokens"]:
             equal += 1

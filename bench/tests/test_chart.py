@@ -34,6 +34,20 @@ def test_bars_and_labels_show_the_medians_of_the_table(tmp_path):
     ]
 
 
+def test_each_model_of_the_long_workload_has_a_point_for_each_engine(tmp_path):
+    draw(
+        tmp_path,
+        "| long | 2 | 1 | 2 | other, batched | 8 | 1 | 2 | 4x |",
+        "| long, tiny | 1 | 1 | 4 | other | 4 | 1 | 4 | 4x |",
+        "| long, both limited to AVX2 | 3 | 1 | 2 | other | 9 | 1 | 2 | 3x |",
+    )
+    svg = ElementTree.parse(tmp_path / "models.svg").getroot()
+    assert [text.text for text in svg.findall("{*}text")][-4:] == ["small", "small, other", "tiny", "tiny, other"]
+    small, other, tiny, _ = [(int(dot.get("cx")), int(dot.get("cy"))) for dot in svg.findall("{*}circle")]
+    assert other[0] - small[0] == pytest.approx(2 * (small[0] - tiny[0]), abs=2)
+    assert tiny[1] < small[1] == other[1]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

@@ -100,7 +100,6 @@ void add_results(nb::module_& module) {
       .def_ro("text", &Transcript::text)
       .def_ro("language", &Transcript::language)
       .def_ro("duration", &Transcript::duration)
-      .def_ro("language", &Transcript::language)
       .def_ro("skipped", &Transcript::skipped)
       .def_prop_ro("lost_spans", &Transcript::lost_spans)
       .def("format", [](const Transcript& transcript, std::string_view format) {

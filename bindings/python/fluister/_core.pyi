@@ -111,7 +111,6 @@ class Transcript:
     text: str
     language: str
     duration: float
-    language: str
     skipped: float
     lost_spans: list[TimeRange]
     def format(self, format: str, /) -> str: ...
