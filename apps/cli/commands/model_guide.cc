@@ -11,7 +11,7 @@ namespace {
 
 constexpr auto kNamesBySize =
     std::to_array<std::string_view>({"tiny", "tiny.en", "base", "base.en", "small", "small.en", "distil-large-v3",
-                                     "medium", "medium.en", "turbo", "large-v1", "large-v2", "large-v3"});
+                                     "parakeet", "medium", "medium.en", "turbo", "large-v1", "large-v2", "large-v3"});
 
 constexpr const char* kLegend = R"(
 Memory, CPU speed and word error rate (WER, lower is better) were measured with fluister on two
@@ -19,7 +19,8 @@ cores; - means not measured. English is one audiobook chapter, so take it as a r
 CPU speed is relative to small. GPU speed is published by OpenAI for an A100, relative to large.
 For English only: tiny.en, base.en, small.en, medium.en, distil-large-v3. Older: large-v1, large-v2.
 large is another name for large-v3, and large-v3-turbo for turbo.
-Choose a model with -m NAME. It is downloaded on first use. turbo cannot translate.
+For English and 24 other European languages, parakeet is the best choice on a CPU.
+Choose a model with -m NAME. It is downloaded on first use. turbo and parakeet cannot translate.
 )";
 
 }  // namespace
@@ -31,8 +32,9 @@ std::string format_model_guide() {
       {"tiny", "155 MB", "0.2 GB", "99", "5x", "10x", "4.9%", "27%"},
       {"base", "295 MB", "0.3 GB", "99", "3x", "7x", "3.2%", "19%"},
       {"small (default)", "971 MB", "0.5 GB", "99", "1x", "4x", "2.4%", "10%"},
+      {"parakeet", "2.51 GB", "0.8 GB", "25", "1.8x", "-", "0.8%", "4%"},
       {"medium", "3.06 GB", "-", "99", "-", "2x", "-", "-"},
-      {"turbo", "1.62 GB", "1.1 GB", "100", "0.3x", "8x", "1.5%", "-"},
+      {"turbo", "1.62 GB", "1.1 GB", "100", "0.3x", "8x", "1.5%", "4%"},
       {"large-v3", "3.09 GB", "-", "100", "-", "1x", "-", "-"},
   };
   return format_columns(rows) + kLegend;
