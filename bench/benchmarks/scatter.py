@@ -46,5 +46,5 @@ def draw_scatter(points: Sequence[Point], own_colour: str, other_colour: str) ->
         colour, x, y = own_colour if is_own else other_colour, x_of(point.seconds), y_of(point.error_rate)
         label = point.model if is_own else f"{point.model}, {point.engine.split(',')[0]}"
         lines.append(f'<circle cx="{x}" cy="{y}" r="5" fill="{colour}"/>')
-        lines.append(f'<text x="{x + 8}" y="{y + (-4 if is_own else 14)}" fill="{colour}">{escape(label)}</text>')
+        lines.append(f'<text x="{x + 8}" y="{y + 4}" fill="{colour}">{escape(label)}</text>')
     return "\n".join([*lines, "</svg>"]) + "\n"
