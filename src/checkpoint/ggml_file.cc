@@ -9,7 +9,7 @@ namespace fluister {
 namespace {
 
 constexpr int kLongestToken = 1024;
-constexpr int kLongestName = 256;
+constexpr int kLongestTensorName = 256;
 constexpr std::size_t kMaxTensors = 8192;
 
 }  // namespace
@@ -45,7 +45,7 @@ StoredArrays GgmlFile::read_tensors() {
 StoredArray GgmlFile::read_tensor() {
   StoredArray array{.file = file_};
   array.shape.resize(read_count("the rank of a tensor", 0, 4));
-  const int name_length = read_count("the length of a tensor's name", 1, kLongestName);
+  const int name_length = read_count("the length of a tensor's name", 1, kLongestTensorName);
   const auto code = cursor_.number<std::int32_t>("the type of a tensor");
   for (std::int64_t& length : array.shape) length = cursor_.number<std::int32_t>("the shape of a tensor");
   std::reverse(array.shape.begin(), array.shape.end());

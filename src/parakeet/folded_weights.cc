@@ -74,7 +74,7 @@ TensorPointer taps_first(const TensorPointer& weight, Factors factors_of_channel
 float dot(const float* first, const float* second, int size) {
   std::array<float, 32> sums{};
   for (int i = 0; i < size; i += std::ssize(sums)) {
-    for (int lane = 0; lane < std::ssize(sums); ++lane) sums[lane] += first[i + lane] * second[i + lane];
+    for (int chain = 0; chain < std::ssize(sums); ++chain) sums[chain] += first[i + chain] * second[i + chain];
   }
   return std::accumulate(sums.begin(), sums.end(), 0.0f);
 }

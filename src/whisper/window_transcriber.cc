@@ -53,9 +53,10 @@ bool WindowTranscriber::is_missed(FrameRange wordless) const {
 DecodeRequest WindowTranscriber::next_request(LanguageRequest language) const {
   const Span& span = next_span();
   const std::span speech = std::span(window_.speech).subspan(span.frames.begin, span.frames.size());
-  if (span.language) language.expected = span.language;
+  if (span.language && (!span.is_passage || !language.expected)) language.expected = span.language;
   // The probes place a change only roughly, so a long passage may still have one.
-  if (span.language || (span.is_passage && span.frames.size() < kMinFramesToSplitAgain)) language.finds_changes = false;
+  if (span.is_passage ? span.frames.size() < kMinFramesToSplitAgain : span.language.has_value())
+    language.finds_changes = false;
   return {
       .settings = settings_,
       .kind =
@@ -89,7 +90,7 @@ bool WindowTranscriber::accept(const DecodeResult& result) {
   }
   for (Item& item : items) {
     Span* part = std::get_if<Span>(&item);
-    if (part != nullptr && !part->is_passage) part->language = result.survey.language.language;
+    if (part != nullptr) part->language = result.survey.language.language;
   }
   const auto is_empty_segment = [](const Item& item) {
     return std::holds_alternative<Segment>(item) && std::get<Segment>(item).text.empty();

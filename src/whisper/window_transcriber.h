@@ -57,8 +57,8 @@ class WindowTranscriber {
     FrameRange frames;
     Kind kind = Kind::regular;
     std::string unfinished;       // The words that the previous request had already given for these frames.
-    std::optional<int> language;  // That of the request or the passage that these frames were part of.
-    bool is_passage = false;      // Then its own request finds its language.
+    std::optional<int> language;  // That of the request that these frames were part of.
+    bool is_passage = false;      // Then `language` is only expected if the recording has none yet.
     bool is_open_ended = false;   // What its text does not cover is left to the next window.
   };
   using Item = std::variant<Span, Segment>;

@@ -27,6 +27,8 @@ constexpr int kFullPhraseFrames = 200;
 constexpr float kMinPhraseProbability = 0.02f;
 constexpr float kCostOfChange = 3.0f;  // In nats.
 
+// If the two most probable languages have less together, the model is just unsure.
+constexpr float kMinProbabilityOfBoth = 0.9f;
 // A second language of the whole audio needs this probability, unless the probes clearly hear it in only one part.
 constexpr float kMinProbabilityOfSecond = 0.03f;
 constexpr double kMinMeanInOwnPart = 0.25;
@@ -139,6 +141,7 @@ std::vector<Passage> split_if_ambiguous(const LanguageProbabilities& whole, std:
     if (group_of(language) == group_of(first)) others[language] = 0;
   }
   const int second = most_probable_language(others);
+  if (probability_of_group(whole, first) + probability_of_group(whole, second) < kMinProbabilityOfBoth) return {};
 
   // Running sums over the phrases. The last two are weighted by speech.
   struct Sums {

@@ -69,7 +69,7 @@ std::string drop_unplaced_words(Attempt& attempt, std::vector<int>& token_frames
   if (word_starts.end() - first < thresholds.min_unplaced_words ||
       !context.policy.apply(RecoveryRule::drop_unplaced_words))
     return {};
-  // The pause at the end of the audio goes to the first of the invented words.
+  // The pause at the end of the audio goes to the first of the made-up words.
   if (first != word_starts.begin() && attempt.probabilities[first[-1]] < thresholds.min_probability_before_unplaced)
     --first;
 

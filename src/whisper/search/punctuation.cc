@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 #include <string_view>
 
 namespace fluister {
@@ -35,10 +34,10 @@ float PunctuationBias::unpunctuated_words(std::span<const Token> tokens, float b
   float words = 0;
   // The bytes of a mark can lie in several tokens, so this keeps the next three bytes.
   std::array<char, 3> ahead{};
-  for (const Token token : tokens | std::views::reverse) {
-    const std::string_view bytes = tokenizer_.bytes(token);
-    for (const char byte : bytes | std::views::reverse) {
-      ahead = {byte, ahead[0], ahead[1]};
+  for (; !tokens.empty(); tokens = tokens.first(tokens.size() - 1)) {
+    const std::string_view bytes = tokenizer_.bytes(tokens.back());
+    for (std::size_t i = bytes.size(); i-- > 0;) {
+      ahead = {bytes[i], ahead[0], ahead[1]};
       const std::string_view text(ahead.data(), ahead.size());
       if (std::ranges::any_of(kMarks, [&](std::string_view mark) { return text.starts_with(mark); })) return words;
     }
