@@ -71,7 +71,7 @@ TEST_F(Hub, FetchesACTranslate2Model) {
 
 TEST_F(Hub, RefusesOtherModelsBeforeTheirWeights) {
   repository.files["config.json"] = R"({"model_type": "bert"})";
-  EXPECT_THAT(resolving(), throws_error(ErrorKind::bad_model, "someone/model is not a Whisper model"));
+  EXPECT_THAT(resolving(), throws_error(ErrorKind::bad_model, "someone/model is not a Whisper or Parakeet TDT model"));
   repository.files.erase("model.safetensors");
   EXPECT_THAT(resolving(), throws_error(ErrorKind::bad_model, "has no model.safetensors"));
   EXPECT_THAT(server.take_downloads(), ElementsAre("config.json"));

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
 #include <string>
@@ -17,8 +18,11 @@ using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::IsEmpty;
 
+// The other languages share what is left.
 LanguageProbabilities likely(const std::map<std::string, float>& probabilities) {
-  LanguageProbabilities all(kLanguageCount);
+  float left = 1;
+  for (const auto& [code, probability] : probabilities) left -= probability;
+  LanguageProbabilities all(kLanguageCount, std::max(left, 0.0f) / (kLanguageCount - probabilities.size()));
   for (const auto& [code, probability] : probabilities) all[find_language(code)] = probability;
   return all;
 }
@@ -89,8 +93,8 @@ class AudioSurveyTest : public testing::Test {
  protected:
   const int english = find_language("en");
   const int dutch = find_language("nl");
-  const LanguageProbabilities in_english = likely({{"en", 0.99f}});
-  const LanguageProbabilities in_dutch = likely({{"nl", 0.99f}});
+  const LanguageProbabilities in_english = likely({{"en", 0.999f}});
+  const LanguageProbabilities in_dutch = likely({{"nl", 0.999f}});
   const LanguageProbabilities mixed = likely({{"en", 0.6f}, {"nl", 0.4f}});
   const std::vector<float> speech = phrases_of(4, 0.95f);
   const std::vector<float> music = std::vector(800, with_sound(0, true));
@@ -102,10 +106,10 @@ TEST_F(AudioSurveyTest, TheLanguageChangesInThePauseBetweenTwoPhrases) {
       ElementsAre(FieldsAre(FieldsAre(0, 900), english), FieldsAre(FieldsAre(900, 1200), dutch)));
 }
 
-TEST_F(AudioSurveyTest, OnePhraseInTheMiddleIsNoChangeOfLanguage) {
-  EXPECT_THAT(
-      survey_of(speech, {.finds_changes = true}, mixed, {in_english, in_dutch, in_english, in_english}).passages,
-      IsEmpty());
+TEST_F(AudioSurveyTest, OnePhraseInTheMiddleCausesACutOnlyIfTheWholeAudioHasItsLanguageToo) {
+  const std::vector probes = {in_english, in_dutch, in_english, in_english};
+  EXPECT_THAT(survey_of(speech, {.finds_changes = true}, likely({{"en", 0.95f}}), probes).passages, IsEmpty());
+  EXPECT_EQ(survey_of(speech, {.finds_changes = true}, mixed, probes).passages.size(), 2u);
 }
 
 TEST_F(AudioSurveyTest, WithALanguageGivenOnlyTheOtherPassagesAreListed) {
