@@ -52,14 +52,15 @@ Converts a Whisper model for whisper.cpp. MODEL is a short name, Hugging Face id
                                .examples = "  fluister convert small --to ggml:q5_0 -o small-q5_0.bin\n",
                                .common_flags = "--to --output --overwrite --quiet"};
 
-constexpr Help kBenchHelp = {.usage = R"(Usage: fluister bench [FLAGS]
+constexpr Help kBenchHelp = {
+    .usage = R"(Usage: fluister bench [FLAGS]
        fluister bench op [OP] [FLAGS]
 
 Times each stage of a model on built-in speech, and compares it with this machine's peak arithmetic
 and memory throughput. 'bench op' times single ops instead.
 )",
-                             .examples = "  fluister bench -m tiny\n  fluister bench --device vulkan --json\n",
-                             .common_flags = "--model --device --threads --precision --json --verbose"};
+    .examples = "  fluister bench -m tiny\n  fluister bench --shape turbo --device vulkan --json\n",
+    .common_flags = "--model --shape --device --threads --precision --json --verbose"};
 
 constexpr Help kBenchOpHelp = {.usage = R"(Usage: fluister bench op [OP] [FLAGS]
 
@@ -115,9 +116,13 @@ Command parse_bench(const Words& arguments, bool& quiet) {
   Parser parser("fluister bench", kBenchHelp, quiet);
   add_json_flag(parser, command.json);
   add_verbose_flag(parser, command.verbose);
+  parser.add("--shape", "NAME", "Time random weights in the shape of this model, such as turbo, with no download",
+             command.model, some_text);
   add_model_flags(parser, command.model, command.model_options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   parser.expect_only_flags();
+  command.has_random_weights = parser.was_given("--shape");
+  if (command.has_random_weights && parser.was_given("--model")) parser.reject("Give --shape or --model, not both");
   return command;
 }
 

@@ -70,6 +70,7 @@ struct ServeCommand {
 
 struct BenchCommand {
   std::string model = kDefaultModel;
+  bool has_random_weights = false;  // `model` is then only the name of a shape.
   ModelOptions model_options;
   bool json = false;
   bool verbose = false;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "downloads.h"
 #include "fluister/devices.h"
@@ -21,6 +22,18 @@ void show_banner(const std::string& model, const DeviceInfo& encoder, const Devi
 bool names_one_device(const ModelOptions& options) {
   return options.device.name != kAutomaticDevice && options.encoder_device.empty() && options.decoder_device.empty() &&
          !options.cpu_share && !only_encodes(options.device.name);
+}
+
+template <typename Load>
+Model load_and_report(const std::string& model, ModelOptions options, bool verbose, Console& console,
+                      const Load& load) {
+  if (verbose)
+    options.on_trace = [&console](std::string_view line) { console.print_to_stderr(fmt::format("{}\n", line)); };
+  console.begin({.label = "Loading " + model});
+  Model loaded = load(options);
+  console.end();
+  if (!names_one_device(options)) show_banner(model, loaded.devices().back(), loaded.decode_device(), console);
+  return loaded;
 }
 
 }  // namespace
@@ -47,14 +60,14 @@ ModelOptions with_console(ModelOptions options, Console& console) {
 }
 
 Model load_model(const std::string& model, ModelOptions options, bool verbose, Console& console) {
-  if (verbose)
-    options.on_trace = [&console](std::string_view line) { console.print_to_stderr(fmt::format("{}\n", line)); };
   const std::filesystem::path path = resolve_with_progress(model, console);
-  console.begin({.label = "Loading " + model});
-  Model loaded(path, with_console(options, console));
-  console.end();
-  if (!names_one_device(options)) show_banner(model, loaded.devices().back(), loaded.decode_device(), console);
-  return loaded;
+  return load_and_report(model, with_console(std::move(options), console), verbose, console,
+                         [&](const ModelOptions& given) { return Model(path, given); });
+}
+
+Model load_random_model(const std::string& shape, ModelOptions options, bool verbose, Console& console) {
+  return load_and_report(shape, with_console(std::move(options), console), verbose, console,
+                         [&](const ModelOptions& given) { return Model::with_random_weights(shape, given); });
 }
 
 }  // namespace fluister::cli

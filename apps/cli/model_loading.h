@@ -18,5 +18,6 @@ ModelOptions with_console(ModelOptions options, Console& console);
 // Loads the model, after downloading it if necessary. Prints the banner unless check_device() has printed it. With
 // `verbose`, it also prints which device and kernel runs each op.
 Model load_model(const std::string& model, ModelOptions options, bool verbose, Console& console);
+Model load_random_model(const std::string& shape, ModelOptions options, bool verbose, Console& console);
 
 }  // namespace fluister::cli

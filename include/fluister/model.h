@@ -74,6 +74,9 @@ class FLUISTER_API Model {
  public:
   // `path` is a ggml file, or a Hugging Face or CTranslate2 folder. For names, see resolve_model() in hub.h.
   explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
+  // A model for benchmark(), with the dimensions of the one that has this short name, such as "turbo". It needs no
+  // files and saves none. Its transcripts are nonsense.
+  static Model with_random_weights(std::string_view shape, const ModelOptions& options = {});
 
   const ModelInfo& info() const;
   // With "auto", the results of these three functions can change during a transcription.
@@ -112,6 +115,8 @@ class FLUISTER_API Model {
   std::vector<Token> start_tokens(std::string_view language, Task task) const;
 
  private:
+  Model() = default;
+
   friend class LiveTranscriber;
   friend class Stages;
   std::shared_ptr<LoadedModel> loaded_;

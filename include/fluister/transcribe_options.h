@@ -124,6 +124,10 @@ struct TranscribeOptions {
 
   // Keeps the fillers "uh" and "um" that a Parakeet model writes in English. Whisper seldom writes them.
   bool verbatim = false;
+
+  // If on_segment is set, Whisper's first window is decoded alone, so that its text comes soon. Without that, a
+  // recording of a few minutes takes about a tenth less time. The transcript is the same.
+  bool first_text_soon = true;
 };
 
 // These parse the values that the command line accepts.

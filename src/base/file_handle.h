@@ -73,6 +73,8 @@ struct FileStamp {
   // Windows.
   std::int64_t status_time = -1;
   std::uint64_t inode = 0;
+
+  bool operator==(const FileStamp&) const = default;
 };
 FileStamp stamp_of_file(const std::filesystem::path& path);
 

@@ -1,6 +1,7 @@
 fluister_library(checkpoint
   SOURCES checkpoint.cc file_cursor.cc file_kind.cc ggml_blocks.cc ggml_file.cc json_files.cc level_fitting.cc
-          model_errors.cc model_identity.cc safetensors.cc stored_array.cc stored_type.cc weight_files.cc
+          model_errors.cc model_identity.cc random_tensor.cc safetensors.cc stored_array.cc stored_type.cc
+          weight_files.cc
   PUBLIC fluister_graph
   PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(fluister_checkpoint SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})

@@ -111,7 +111,7 @@ class Device {
   virtual std::optional<Ceilings> measure_ceilings() { return std::nullopt; }
 
   // Names the layout of this device's packed weights and cache images. Devices with the same format can share those.
-  // Empty if they are not worth saving.
+  // Empty if they are not worth saving. It ends with a hyphen and the version of the layout.
   virtual std::string prepared_format() const { return {}; }
 
   virtual std::unique_ptr<Cache> make_cache(const CacheShape& shape) = 0;

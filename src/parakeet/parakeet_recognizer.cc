@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Emission, token, row, duration, probability)
 namespace {
 
 // Raise it with any change to the saved fields, or to the tokens that some audio leads to.
-constexpr int kJournalVersion = 1;
+constexpr int kJournalVersion = 2;
 // One pass is being computed while the next is read.
 constexpr std::size_t kMaxWindows = std::size_t{2} * kFullWindowsPerPass + 1;
 // Where VAD finds no speech, a less probable sentence was made up over noise. A more probable one may be sung.

@@ -96,9 +96,8 @@ PreparedFile::PreparedFile(const std::filesystem::path& path) : file_(path), map
   }
 }
 
-PreparedParts PreparedFile::verified_parts(ThreadPool& threads, const Cancellation* cancellation) const {
+void PreparedFile::verify(ThreadPool& threads, const Cancellation* cancellation) const {
   if (checksum_of(parts_, threads, cancellation) != checksum_) fail_as_damaged(file_);
-  return parts_;
 }
 
 void write_prepared_file(const std::filesystem::path& path, const PreparedOrigin& origin, const PreparedParts& parts,
@@ -121,7 +120,7 @@ void write_prepared_file(const std::filesystem::path& path, const PreparedOrigin
     writer.write(part.bytes);
   }
   writer.flush();
-  file.commit_unsynced();
+  file.commit();
 }
 
 }  // namespace fluister

@@ -27,9 +27,10 @@ class PreparedFile {
 
   const PreparedOrigin& origin() const { return origin_; }
 
-  // Reads all parts once to verify their checksum, and throws if it is wrong. The parts are valid as long as this
-  // object lives.
-  PreparedParts verified_parts(ThreadPool& threads, const Cancellation* cancellation) const;
+  // The parts are valid as long as this object lives.
+  const PreparedParts& parts() const { return parts_; }
+  // Reads all parts to verify their checksum, and throws if it is wrong.
+  void verify(ThreadPool& threads, const Cancellation* cancellation) const;
 
  private:
   InputFile file_;
@@ -39,7 +40,8 @@ class PreparedFile {
   std::uint64_t checksum_ = 0;
 };
 
-// Writes the file atomically. A process that has mapped an earlier version keeps using that version.
+// Writes the file atomically, and waits for the disk. A process that has mapped an earlier version keeps using that
+// version.
 void write_prepared_file(const std::filesystem::path& path, const PreparedOrigin& origin, const PreparedParts& parts,
                          ThreadPool& threads, const Cancellation* cancellation);
 

@@ -24,7 +24,8 @@ namespace fluister {
 //  1. It was made by the same release of fluister, and the same library, driver and kernel variants.
 //  2. The model's files have the same sizes and times as then, or else the same contents. Hashing the contents is
 //     slow, so an empty marker file records each copy of the model that has passed.
-//  3. Its checksums are right.
+//  3. Its checksums are right. That of the weights is slow too. It is verified when the file is written, and again
+//     whenever the file's size, times or inode have changed. Another marker file records each state that has passed.
 //
 // A file that fails a check gives a warning and is made again. A failure to save is also only a warning, so a problem
 // with the cache costs nothing but time. No lock is needed, because a file is replaced by renaming and never written in
@@ -32,7 +33,7 @@ namespace fluister {
 class WeightCache {
  public:
   // Looks for a valid file beside the model, and then in the cache folder of `options`. All arguments must stay alive
-  // until keep() has been called.
+  // until keep() has been called. A model without files is not cached.
   WeightCache(const Checkpoint& checkpoint, std::uint64_t fingerprint, Device& device, const ModelOptions& options);
 
   // The file that the parts were loaded from or saved to. Empty if there is none.
@@ -46,6 +47,9 @@ class WeightCache {
   void keep();
 
  private:
+  // Empty if there is no cache folder.
+  std::filesystem::path marker_for(std::string_view fact) const;
+  void verify_once(const PreparedFile& file, const std::filesystem::path& path, const FileStamp& before_opening) const;
   bool has_contents(std::uint64_t contents) const;
   // Sets `refusal` if the file is there but cannot be used.
   bool try_to_open(const std::filesystem::path& path, std::string& refusal);

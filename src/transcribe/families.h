@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "family/loaded_model.h"
@@ -11,6 +12,7 @@
 namespace fluister {
 
 std::shared_ptr<LoadedModel> load_model(const std::filesystem::path& path, const ModelOptions& options);
+std::shared_ptr<LoadedModel> load_random_model(std::string_view shape, const ModelOptions& options);
 
 struct StoredModel {
   std::vector<std::filesystem::path> files;

@@ -16,6 +16,12 @@ Model::Model(const std::filesystem::path& path, const ModelOptions& options) {
   loaded_->timings.add(Stage::load, watch.lap());
 }
 
+Model Model::with_random_weights(std::string_view shape, const ModelOptions& options) {
+  Model model;
+  model.loaded_ = guarded([&] { return load_random_model(shape, options); });
+  return model;
+}
+
 const ModelInfo& Model::info() const { return loaded_->info; }
 
 DeviceInfo Model::encode_device() const { return loaded_->dispatcher->status().encoder; }

@@ -71,8 +71,12 @@ fs::path prepare_model_folder(const fs::path& path, const fs::path& folder, cons
     const fs::path prepared = load_model(path, loading)->dispatcher->status().prepared_path;
     if (prepared.empty()) fail(ErrorKind::file, "Cannot write the prepared weights into {}.", folder.string());
     copy_into(folder, prepared, options.cancellation);
-    for (const fs::path& file : source.files) copy_into(folder, file, options.cancellation);
     std::error_code ignored;
+    // The cache's marker files describe this machine, and the folder is made for others.
+    for (const fs::path& file : prepared_files_in(folder, source)) {
+      if (fs::is_empty(file, ignored)) fs::remove(file, ignored);
+    }
+    for (const fs::path& file : source.files) copy_into(folder, file, options.cancellation);
     return fs::is_directory(path, ignored) ? folder : folder / path.filename();
   });
 }

@@ -17,7 +17,7 @@ namespace {
 using Json = nlohmann::json;
 
 // Raise it with any change to the saved fields, or to the result that a request leads to.
-constexpr int kJournalVersion = 5;
+constexpr int kJournalVersion = 6;
 
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
@@ -33,7 +33,7 @@ Json search_options(const TranscribeOptions& options) {
                grammar, grammar_rule, grammar_penalty, sequential, voice_detection, stretch_windows, padding, merging,
                beam_pruning, temperatures, compression_ratio_threshold, log_probability_threshold, no_speech_threshold,
                disabled_recovery_rules, journal, on_language, on_language_ranks, on_tick, on_segment, on_progress,
-               on_note, on_warning, cancellation, verbatim] = options;
+               on_note, on_warning, cancellation, verbatim, first_text_soon] = options;
   // These choose the script of Chinese.
   return Json::array({language,
                       prompt,

@@ -29,7 +29,8 @@ WhisperRecognizer::WhisperRecognizer(WhisperModel& model, const TranscribeOption
       settings_(model.make_settings(options, RecoveryPolicy::for_recordings(options))),
       prompt_(model.description(), options),
       prefix_(prefix_tokens(model.description(), options)),
-      given_language_(recording.language()) {
+      given_language_(recording.language()),
+      awaits_first_text_(options.first_text_soon && options.on_segment) {
   const Dispatcher::Status status = model.dispatcher->status();
   if (!options.journal.empty())
     settings_hash_ = hash_settings(model.fingerprint(), status.decoder.precision, *settings_);
@@ -112,7 +113,7 @@ void WhisperRecognizer::accept(Window& window, const SavedResult& decoded) {
   if (result.decoded_without_timestamps && !std::exchange(has_noted_missing_timestamps_, true)) {
     say(options_.on_note, "This model gives no timestamps, so its text is timed by alignment.");
   }
-  has_result_ = true;
+  awaits_first_text_ = false;
 }
 
 void WhisperRecognizer::collect_results() {
@@ -175,7 +176,7 @@ void WhisperRecognizer::submit_ready_windows() {
     while (is_ready && !transcriber.finished() && !window.job) submit_next_request(window);
     if (transcriber.finished()) continue;
     busy_group = transcriber.previous_text();
-    if (!has_result_ || !recording_.language() || !prefix_.empty()) return;
+    if (awaits_first_text_ || !recording_.language() || !prefix_.empty()) return;
   }
 }
 

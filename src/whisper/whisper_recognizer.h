@@ -20,8 +20,8 @@ namespace fluister {
 // waits for the one before it and is prompted with its text. Groups are independent, so the scheduler can batch them.
 // With Boundaries::at_timestamps the whole recording is one group.
 //
-// At the start only one request runs at a time, until one has finished, the language is settled and the prefix has been
-// used. That also makes the first text come soon.
+// At the start only one request runs at a time, until the language is settled and the prefix has been used. If the
+// caller waits for the first text, the first request always runs alone.
 //
 // Unless the language is given, a window should keep the language of the speech before it, except on clear evidence.
 // But that speech is usually not decoded yet. So each window expects the language that the recording starts in. Once a
@@ -82,10 +82,10 @@ class WhisperRecognizer final : public Recognizer {
   std::vector<Token> prefix_;                 // Emptied once a request has given words.
   std::deque<Window> windows_;
   std::optional<int> given_language_;
+  bool awaits_first_text_;
   std::optional<int> latest_language_;  // That of the last segment that was given out.
   std::int64_t windows_added_ = 0;
   bool is_open_ended_ = false;  // Of the latest window.
-  bool has_result_ = false;
   bool has_noted_missing_timestamps_ = false;
 };
 

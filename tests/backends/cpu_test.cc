@@ -21,7 +21,7 @@ using Row = std::array<float, kBlockDepth>;
 std::vector<Row> extreme_rows() {
   std::vector<Row> rows;
   for (int count = 1; count <= kBlockDepth; ++count) {
-    for (const int step : {1, 8}) {  // A step of 8 fills whole quads, and so pairs, first.
+    for (const int step : {1, kBlockSteps}) {  // The second step fills whole quads, and so pairs, first.
       for (const float sign : {1.0f, -1.0f}) {
         Row& row = rows.emplace_back();
         for (int i = 0; i < count; ++i) row[i * step % kBlockDepth + i * step / kBlockDepth] = sign;

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "checkpoint/stored_type.h"
-#include "whisper/formats/whisper_checkpoint.h"
+#include "whisper/formats/random_weights.h"
 
 namespace fluister {
 
@@ -23,16 +23,8 @@ inline constexpr Dimensions kLargeV3TurboDimensions{
     .decoder = {.positions = 448, .width = 1280, .heads = 20, .layers = 4},
 };
 
-// The weights are computed when they are read, and are scaled so that each layer preserves the variance of its input.
-// The vocabulary is a valid BPE: Whisper's 256 single bytes, then short runs of the letters a to z, with and without a
-// leading space.
-WhisperCheckpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t seed = 1);
-
 // Writes `checkpoint` as a ggml file. Its mel filters, which fluister does not read, are zero.
 void write_test_model(const WhisperCheckpoint& checkpoint, const std::filesystem::path& path,
                       const StoredType& matrix_type = kFloat16);
-
-// The vocabulary of random_checkpoint(): all single bytes, followed by made-up words.
-std::vector<std::string> synthetic_vocabulary(int vocabulary_size);
 
 }  // namespace fluister

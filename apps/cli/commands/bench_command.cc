@@ -63,7 +63,8 @@ void add_columns(const DeviceInfo& device, const std::vector<OpTiming>& timings,
 
 void run(const BenchCommand& command, Console& console) {
   check_device(command.model, command.model_options, console);
-  const Model model = load_model(command.model, command.model_options, command.verbose, console);
+  const auto load = command.has_random_weights ? load_random_model : load_model;
+  const Model model = load(command.model, command.model_options, command.verbose, console);
   console.begin({.label = "Measuring"});
   const Timings timings = model.benchmark(&interruption());
   const std::optional<Ceilings> ceilings = model.measure_ceilings();

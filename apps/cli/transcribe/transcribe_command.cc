@@ -124,6 +124,7 @@ class Transcriptions {
     const bool one_window_each = command_.options.sequential || !command_.options.voice_detection;
     const auto run_one = [this, &model](std::size_t job, const JobListener& listener) {
       TranscribeOptions options = command_.options;
+      options.first_text_soon = job == 0 && (can_redraw(Stream::output) || can_redraw(Stream::error));
       if (folder_) options.journal = folder_->begin_journal(inputs_[job]);
       const bool has_parts = command_.split_channels || command_.all_tracks;
       return (has_parts ? run_job_in_parts : run_job)(model, inputs_[job], std::move(options), listener);

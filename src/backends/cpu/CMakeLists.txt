@@ -11,10 +11,11 @@ fluister_target_flags(fluister_cpu -fno-math-errno -fno-trapping-math)
 
 fluister_simd_loops(kernels/portable.cc)
 
-# Only these files may use instructions that some CPUs lack.
+# Only these files may use instructions that some CPUs lack. A multiplication and an addition are fused only where the
+# code says so, or the instruction sets of one family would not be bit-identical.
 function(add_kernels source)
   target_sources(fluister_cpu PRIVATE kernels/${source})
-  fluister_source_flags(kernels/${source} ${ARGN})
+  fluister_source_flags(kernels/${source} -ffp-contract=off ${ARGN})
 endfunction()
 
 if(FLUISTER_PROCESSOR STREQUAL x86_64)
@@ -23,11 +24,12 @@ if(FLUISTER_PROCESSOR STREQUAL x86_64)
   # A static oneDNN has another version, whose inline functions the linker would mix with these.
   target_compile_definitions(fluister_cpu PRIVATE Xbyak=FluisterXbyak)
   set(avx2 -mavx2 -mfma -mf16c)
+  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
   add_kernels(int16_sum_jit.cc)
   add_kernels(avx2.cc ${avx2})
-  add_kernels(avx512.cc ${avx2})  # Only its generated code is wider.
+  add_kernels(avx512.cc ${avx512})
   add_kernels(avx_vnni.cc ${avx2} -mavxvnni)
-  add_kernels(avx512_vnni.cc ${avx2} -mavx512f -mavx512vnni)
+  add_kernels(avx512_vnni.cc ${avx512} -mavx512vnni)
   set(kernels "kernels avx2 and avx512, generated at run time; avx-vnni, avx512-vnni and portable")
   if(FLUISTER_IS_CL)
     string(APPEND kernels ", which cl may make slower than clang-cl")

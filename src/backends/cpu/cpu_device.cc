@@ -16,7 +16,7 @@ namespace {
 
 // Increase this whenever the rotation, quantization, packing or order of weights, keys or values changes. It makes
 // older files of packed weights invalid.
-constexpr int kLayoutVersion = 2;
+constexpr int kLayoutVersion = 3;
 
 // The limits on the size of a slice, which one thread takes through a whole stage. Its activations should fit in that
 // core's cache, but it needs enough rows to amortize reading the stage's weights.

@@ -19,10 +19,12 @@ std::vector<InstructionSet> instruction_sets() {
   using Xbyak::util::Cpu;
   static const Cpu cpu;  // Xbyak also checks that the operating system saves the wide registers.
   const bool avx2 = cpu.has(Cpu::tAVX2) && cpu.has(Cpu::tFMA) && cpu.has(Cpu::tF16C);
+  const bool avx512 =
+      avx2 && cpu.has(Cpu::tAVX512F) && cpu.has(Cpu::tAVX512BW) && cpu.has(Cpu::tAVX512DQ) && cpu.has(Cpu::tAVX512VL);
   return {
-      {"avx512-vnni", avx2 && cpu.has(Cpu::tAVX512F) && cpu.has(Cpu::tAVX512_VNNI), avx512_vnni_kernels},
+      {"avx512-vnni", avx512 && cpu.has(Cpu::tAVX512_VNNI), avx512_vnni_kernels},
       {"avx-vnni", avx2 && cpu.has(Cpu::tAVX_VNNI), avx_vnni_kernels},
-      {"avx512", avx2 && cpu.has(Cpu::tAVX512F) && cpu.has(Cpu::tAVX512BW), avx512_kernels},
+      {"avx512", avx512, avx512_kernels},
       {"avx2", avx2, avx2_kernels},
       {"portable", true, portable_kernels},
   };

@@ -36,8 +36,9 @@ class Int8Matrix final : public Matrix {
     // All tiles of rows are multiplied by a few panels, which stay in the L1 cache, before the next panels are read.
     for (int panel = panels.begin; panel < panels.end; panel += kernels_.tile_panels) {
       const int column = panel * kPanelColumns;
-      // The first tile of the first panels is busy loading those, so it does not prefetch the next ones.
-      const int busy = tiles == 1 || panel == panels.begin ? 1 : 0;
+      // The first tile of the first panel is busy loading that, so it keeps the default hint. A tile of several panels
+      // reads them side by side, which the default hint does not follow.
+      const int busy = kernels_.tile_panels == 1 && (tiles == 1 || panel == panels.begin) ? 1 : 0;
       for (int tile = 0; tile < tiles; ++tile) {
         const Range own = Range{0, rows}.part(tile, tiles);
         Int8Matmul product = {

@@ -46,6 +46,9 @@ bool is_parakeet(const std::filesystem::path& path);
 // Checks that the files are whole and that every tensor has its shape, but reads no weights.
 ParakeetCheckpoint open_checkpoint(const std::filesystem::path& path);
 
+// A model with random weights, for benchmarks. They are computed on demand and take no memory.
+ParakeetCheckpoint random_checkpoint(const Dimensions& dimensions);
+
 // A hash of a sample of the weights, which is quick to read.
 std::uint64_t fingerprint_of(const ParakeetCheckpoint& checkpoint);
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <random>
 #include <utility>
 
 #include "checkpoint/model_errors.h"
+#include "checkpoint/random_tensor.h"
 #include "graph/constants.h"
 #include "parakeet/formats/readers.h"
 
@@ -18,35 +20,29 @@ Extents squeezed(Extents shape) {
   return shape;
 }
 
-class Binder {
- public:
-  Binder(ParakeetCheckpoint& checkpoint, StoredArrays& arrays,
-         const std::function<std::string(const std::string&)>& stored_name)
-      : checkpoint_(checkpoint), arrays_(arrays), stored_name_(stored_name) {}
+// A tensor gets a row for each index of the first dimension, unless it has only one dimension.
+int rows_of(const Extents& shape) { return static_cast<int>(shape.size() > 1 ? shape.front() : 1); }
 
-  // The tensor gets a row for each index of the first dimension, unless it has only one dimension.
-  void tensor(const std::string& name, const Extents& shape) {
-    const std::string path = checkpoint_.files.front().string();
-    const std::string stored = stored_name_(name);
-    auto node = arrays_.extract(stored);
-    if (node.empty())
-      fail(ErrorKind::bad_model, "{} is incomplete: it lacks tensor {}. Download it again.", path, quote(stored));
-    StoredArray& array = node.mapped();
-    if (array.type == nullptr)
-      fail(ErrorKind::bad_model, "{} cannot be read: tensor {} is not F32, F16 or BF16.", path, quote(stored));
-    if (squeezed(array.shape) != squeezed(shape)) {
-      fail_damaged(path, fmt::format("tensor {} is {} but must be {}", quote(stored), describe_shape(array.shape),
-                                     describe_shape(shape)));
-    }
-    const auto rows = static_cast<int>(shape.size() > 1 ? shape.front() : 1);
-    const auto columns =
-        static_cast<int>(std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()) / rows);
-    if (columns % array.type->block_values != 0)
-      fail_damaged(path, fmt::format("tensor {} cannot be quantized", quote(stored)));
-    if (name == "encoder.layers.0.feed_forward1.linear1.weight")
-      checkpoint_.format += fmt::format(" {}", array.type->name);
-    checkpoint_.tensors[name] = make_file_tensor(name, rows, columns, std::move(array));
+int columns_of(const Extents& shape) {
+  return static_cast<int>(std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()) /
+                          rows_of(shape));
+}
+
+// Lists the name and shape of every tensor that a checkpoint needs.
+class Layout {
+ public:
+  using Visit = std::function<void(const std::string& name, const Extents& shape)>;
+
+  Layout(const ParakeetCheckpoint& checkpoint, Visit visit) : checkpoint_(checkpoint), visit_(std::move(visit)) {}
+
+  void visit_all() {
+    subsampling();
+    for (int layer = 0; layer < checkpoint_.dimensions.layers; ++layer) block(fmt::format("encoder.layers.{}.", layer));
+    decoder();
   }
+
+ private:
+  void tensor(const std::string& name, const Extents& shape) { visit_(name, shape); }
 
   void layer(const std::string& name, const Extents& shape, bool has_bias = true) {
     tensor(name + ".weight", shape);
@@ -100,10 +96,8 @@ class Binder {
     layer("joint.head", {size.text_tokens + 1 + std::ssize(size.durations), width});
   }
 
- private:
-  ParakeetCheckpoint& checkpoint_;
-  StoredArrays& arrays_;
-  const std::function<std::string(const std::string&)>& stored_name_;
+  const ParakeetCheckpoint& checkpoint_;
+  Visit visit_;
 };
 
 }  // namespace
@@ -138,11 +132,26 @@ void check_dimensions(const Dimensions& dimensions, const std::filesystem::path&
 
 void bind_tensors(ParakeetCheckpoint& checkpoint, StoredArrays arrays,
                   const std::function<std::string(const std::string&)>& stored_name) {
-  Binder binder(checkpoint, arrays, stored_name);
-  binder.subsampling();
-  for (int layer = 0; layer < checkpoint.dimensions.layers; ++layer)
-    binder.block(fmt::format("encoder.layers.{}.", layer));
-  binder.decoder();
+  const auto bind = [&](const std::string& name, const Extents& shape) {
+    const std::string path = checkpoint.files.front().string();
+    const std::string stored = stored_name(name);
+    auto node = arrays.extract(stored);
+    if (node.empty())
+      fail(ErrorKind::bad_model, "{} is incomplete: it lacks tensor {}. Download it again.", path, quote(stored));
+    StoredArray& array = node.mapped();
+    if (array.type == nullptr)
+      fail(ErrorKind::bad_model, "{} cannot be read: tensor {} is not F32, F16 or BF16.", path, quote(stored));
+    if (squeezed(array.shape) != squeezed(shape)) {
+      fail_damaged(path, fmt::format("tensor {} is {} but must be {}", quote(stored), describe_shape(array.shape),
+                                     describe_shape(shape)));
+    }
+    if (columns_of(shape) % array.type->block_values != 0)
+      fail_damaged(path, fmt::format("tensor {} cannot be quantized", quote(stored)));
+    if (name == "encoder.layers.0.feed_forward1.linear1.weight")
+      checkpoint.format += fmt::format(" {}", array.type->name);
+    checkpoint.tensors[name] = make_file_tensor(name, rows_of(shape), columns_of(shape), std::move(array));
+  };
+  Layout(checkpoint, bind).visit_all();
   // Extra layers or adapters would change the result. A head for another task, such as CTC, is harmless.
   for (const auto& [name, array] : arrays) {
     const bool in_model = name.starts_with("encoder") || name.starts_with("decoder.") || name.starts_with("joint.");
@@ -151,6 +160,19 @@ void bind_tensors(ParakeetCheckpoint& checkpoint, StoredArrays arrays,
            array.file->path().string(), quote(name));
     }
   }
+}
+
+ParakeetCheckpoint random_checkpoint(const Dimensions& dimensions) {
+  ParakeetCheckpoint checkpoint = {{"random f32"}, dimensions};
+  for (int token = 0; token < dimensions.text_tokens; ++token) checkpoint.pieces.push_back(fmt::format("▁{}", token));
+  std::mt19937 seeds(1);  // NOLINT(bugprone-random-generator-seed): every run must time the same model.
+  const auto add = [&](const std::string& name, const Extents& shape) {
+    const bool is_gain = name.ends_with(".weight") || name.ends_with(".running_var");
+    const Spread spread = shape.size() > 1 ? matrix_spread(columns_of(shape)) : is_gain ? kGainSpread : kBiasSpread;
+    checkpoint.tensors[name] = make_random_tensor(name, rows_of(shape), columns_of(shape), spread, seeds());
+  };
+  Layout(checkpoint, add).visit_all();
+  return checkpoint;
 }
 
 }  // namespace fluister::parakeet

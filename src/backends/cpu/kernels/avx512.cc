@@ -1,3 +1,5 @@
+#define FLUISTER_AVX512_SIMD
+
 #include "backends/cpu/kernels/int16_sum_matmuls.h"
 #include "backends/cpu/kernels/kernel_table.h"
 

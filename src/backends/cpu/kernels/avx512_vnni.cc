@@ -1,3 +1,5 @@
+#define FLUISTER_AVX512_SIMD
+
 #include "backends/cpu/kernels/kernel_table.h"
 #include "backends/cpu/kernels/vnni_dots.h"
 

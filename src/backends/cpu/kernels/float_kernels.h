@@ -14,31 +14,17 @@ void multiply_float_tile(const FloatMatmul& product, std::ptrdiff_t first_row) {
   const std::ptrdiff_t panel_step = product.panel_step;
   const float* rows = product.rows + first_row * row_stride;
   const auto* panel = static_cast<const Element*>(product.panel);
-  Floats left[Rows];
-  Floats right[Rows];
+  Floats sums[Rows];
   FLUISTER_UNROLL
-  for (int row = 0; row < Rows; ++row) {
-    const float* start = product.start + (first_row + row) * product.start_stride;
-    left[row] = load(start);
-    right[row] = load(start + kLanes);
-  }
+  for (int row = 0; row < Rows; ++row) sums[row] = load(product.start + (first_row + row) * product.start_stride);
   for (const float* end = rows + product.depth; rows != end; ++rows, panel += panel_step) {
-    prefetch_after(panel);
-    const Floats left_weights = load(panel);
-    const Floats right_weights = load(panel + kLanes);
+    prefetch(reinterpret_cast<std::uintptr_t>(panel) + kPrefetchDistance);
+    const Floats weights = load(panel);
     FLUISTER_UNROLL
-    for (int row = 0; row < Rows; ++row) {
-      const Floats value = splat(rows[row * row_stride]);
-      left[row] = multiply_add(value, left_weights, left[row]);
-      right[row] = multiply_add(value, right_weights, right[row]);
-    }
+    for (int row = 0; row < Rows; ++row) sums[row] = multiply_add(splat(rows[row * row_stride]), weights, sums[row]);
   }
   FLUISTER_UNROLL
-  for (int row = 0; row < Rows; ++row) {
-    float* out = product.out + (first_row + row) * product.out_stride;
-    store(left[row], out);
-    store(right[row], out + kLanes);
-  }
+  for (int row = 0; row < Rows; ++row) store(sums[row], product.out + (first_row + row) * product.out_stride);
 }
 
 template <typename Element>
@@ -49,12 +35,14 @@ void multiply_panel(const FloatMatmul& product) {
   }
 }
 
-// Sums `term(i)` over the vectors of a row. Four independent accumulators hide the latency of the additions.
-template <typename Term>
-float sum_over(int size, const Term& term) {
+// Accumulates `sum = add(sum, i)` over the vectors of a row. Independent accumulators hide the latency of the
+// additions.
+template <typename Add>
+float sum_over(int size, const Add& add) {
   Floats sums[4] = {};
   for (int i = 0; i < size; i += 4 * kLanes) {
-    for (int chain = 0; chain < 4; ++chain) sums[chain] = sums[chain] + term(i + chain * kLanes);
+    FLUISTER_UNROLL
+    for (int chain = 0; chain < 4; ++chain) sums[chain] = add(sums[chain], i + chain * kLanes);
   }
   return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
@@ -70,12 +58,15 @@ inline bool to_float16(const float* values, int size, Half* out) {
 }
 
 inline float dot_float16(const float* first, const Half* second, int size) {
-  return sum_over(size, [&](int i) { return load(first + i) * load(second + i); });
+  return sum_over(size, [&](Floats sum, int i) { return multiply_add(load(first + i), load(second + i), sum); });
 }
 
 inline void layer_norm(const float* row, const float* gain, const float* bias, int size, float* out) {
-  const Floats mean = splat(sum_over(size, [&](int i) { return load(row + i); }) / size);
-  const float squares = sum_over(size, [&](int i) { return (load(row + i) - mean) * (load(row + i) - mean); });
+  const Floats mean = splat(sum_over(size, [&](Floats sum, int i) { return sum + load(row + i); }) / size);
+  const float squares = sum_over(size, [&](Floats sum, int i) {
+    const Floats centred = load(row + i) - mean;
+    return multiply_add(centred, centred, sum);
+  });
   const Floats factor = splat(1 / square_root(squares / size + kLayerNormEpsilon));
   for (int i = 0; i < size; i += kLanes) {
     store(multiply_add((load(row + i) - mean) * factor, load(gain + i), load(bias + i)), out + i);
@@ -123,13 +114,12 @@ inline void weigh_rows(const float* const* rows, const float* weights, int count
 }
 
 inline float largest(const float* row, int size) {
-  Floats left = load(row);
-  Floats right = load(row + kLanes);
-  for (int i = kPanelColumns; i < size; i += kPanelColumns) {
-    left = maximum(left, load(row + i));
-    right = maximum(right, load(row + i + kLanes));
+  Floats tops[2] = {load(row), load(row + size - kLanes)};
+  for (int i = kLanes; i + kLanes < size; i += 2 * kLanes) {
+    tops[0] = maximum(tops[0], load(row + i));
+    tops[1] = maximum(tops[1], load(row + i + kLanes));
   }
-  return largest_of(maximum(left, right));
+  return largest_of(maximum(tops[0], tops[1]));
 }
 
 inline float exponentiate(float* scores, int size, float factor) {

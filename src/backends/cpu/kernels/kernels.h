@@ -23,8 +23,8 @@ inline constexpr int kTileRows = 6;
 inline constexpr int kPanelColumns = 16;
 
 // An int8 matmul divides its inner dimension (depth) into blocks, and a block into steps of four values, called a quad.
-// Step s holds the values at 32 * (s / 8) + s % 8 + {0, 8, 16, 24}, because vector code can produce that order without
-// shuffles.
+// Step s holds the values at s + {0, 16, 32, 48}, because vector code can produce that order without moving values
+// between lanes.
 inline constexpr int kBlockDepth = 64;
 inline constexpr int kBlockSteps = kBlockDepth / 4;
 inline constexpr int kPanelBlockBytes = kBlockDepth * kPanelColumns;  // [kBlockSteps][kPanelColumns][4]
@@ -41,7 +41,7 @@ inline constexpr int kPrefetchDistance = 4096;
 // One block of one row of activations (signed) or probabilities (unsigned).
 struct Block {
   std::uint8_t quads[kBlockSteps][4];
-  std::int32_t start[2];  // The initial accumulator of each run of steps, which cancels the weights' offset.
+  std::int32_t start[2];  // The initial accumulators, which cancel the weights' offset. Each format has its own form.
   float scale;            // For activations, all blocks of a row have the same scale.
 };
 

@@ -15,8 +15,6 @@ struct NeonDot : FullRangeFormat {
   using Sums = int32x4x4_t;
   using Step = int8x16x4_t;
 
-  static std::int32_t start_of(const std::uint8_t*, int) { return 0; }
-
   static Sums splat_sums(std::int32_t value) {
     const int32x4_t four = vdupq_n_s32(value);
     return {{four, four, four, four}};

@@ -9,13 +9,14 @@ namespace {
 // A tile for the smmla instruction, which multiplies two rows by two columns over two steps. That is twice the work of
 // sdot, with the same sums. A panel stores its steps separately, so they are interleaved first. Two steps then take 8
 // vector instructions plus 9 for each pair of rows, whereas NeonDot takes 10 for each row.
-struct MatrixTile : NeonDot {
+struct MatrixTile : DotTile<NeonDot> {
   template <RowKind Kind, int Rows, int Panels>
-  static void sum(const TileOperands& operands, std::int32_t (&out)[Rows][Panels][kPanelColumns]) {
+  static void sum(const TileOperands& operands, Prefetcher& prefetcher,
+                  std::int32_t (&out)[Rows][Panels][kPanelColumns]) {
     if constexpr (Rows == 1) {
-      DotTile<NeonDot>::sum<Kind>(operands, out);
+      DotTile<NeonDot>::sum<Kind>(operands, prefetcher, out);
     } else {
-      sum_pairs(operands, out);
+      sum_pairs(operands, prefetcher, out);
     }
   }
 
@@ -31,7 +32,8 @@ struct MatrixTile : NeonDot {
   static constexpr int kPatches = kPanelColumns / 4;
 
   template <int Rows>
-  static void sum_pairs(const TileOperands& operands, std::int32_t (&out)[Rows][1][kPanelColumns]) {
+  static void sum_pairs(const TileOperands& operands, Prefetcher& prefetcher,
+                        std::int32_t (&out)[Rows][1][kPanelColumns]) {
     constexpr int kPairs = (Rows + 1) / 2;
     Patch sums[kPairs][kPatches] = {};
     const std::uint8_t* panel = operands.panels;
@@ -45,6 +47,7 @@ struct MatrixTile : NeonDot {
           pairs[row / 2] = vcombine_s8(two_quads(block[row * operands.row_stride], step),
                                        two_quads(block[lower * operands.row_stride], step));
         }
+        prefetcher.fetch_steps<2>();
         add_two_steps(pairs, panel, sums);
       }
     }
@@ -58,8 +61,6 @@ struct MatrixTile : NeonDot {
   template <int Pairs>
   static void add_two_steps(const int8x16_t (&pairs)[Pairs], const std::uint8_t* panel,
                             Patch (&sums)[Pairs][kPatches]) {
-    prefetch_after(panel);
-    prefetch_after(panel + kStepBytes);
     FLUISTER_UNROLL
     for (int patch = 0; patch < kPatches; ++patch) {
       const uint32x4_t first = vreinterpretq_u32_u8(vld1q_u8(panel + 16 * patch));

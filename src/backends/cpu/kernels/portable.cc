@@ -19,7 +19,7 @@ struct PortableTile : Int16SumFormat {
   static constexpr int kVector = 8;
   static constexpr int kRunSteps = kBlockSteps / 2;
 
-  static std::int32_t start_of(const std::uint8_t*, int) { return 0; }
+  static void set_starts(Block*, int, int) {}
 
   static void add_run(const std::int16_t* row, const std::int16_t* weights, std::int32_t* sums) {
     std::int16_t lanes[kStepBytes] = {};
@@ -51,7 +51,7 @@ struct PortableTile : Int16SumFormat {
   }
 
   template <RowKind Kind, int Rows>
-  static void sum(const TileOperands& operands, std::int32_t (&out)[Rows][1][kPanelColumns]) {
+  static void sum(const TileOperands& operands, Prefetcher&, std::int32_t (&out)[Rows][1][kPanelColumns]) {
     std::int32_t sums[Rows][kStepBytes] = {};
     for (std::ptrdiff_t block = 0; block < operands.blocks; ++block) {
       const auto* bytes = reinterpret_cast<const std::int8_t*>(operands.panels + block * kPanelBlockBytes);

@@ -4,16 +4,14 @@
 
 // The kernels that rotate floats and quantize them to int8, written once for all instruction sets in terms of simd.h.
 //
-// A `Format` is one of the structs of int8_formats.h with two more members: kWeightOffset and start_of(quads, steps). A
-// block is eight vectors, and a quad takes the same SIMD lane from four consecutive vectors. So vectors 0, 1, 4 and 5
-// supply the first two values of each quad.
+// A `Format` is one of the structs of int8_formats.h with two more members: kWeightOffset, and
+// set_starts(blocks, count, accumulator_steps), which fills Block::start for a row. A block is four vectors, and step s
+// takes lane s of each. So vectors 0 and 1 supply the first two values of each quad.
 namespace fluister::cpu {
 namespace {
 
 inline constexpr int kBlockVectors = kBlockDepth / kLanes;
 inline constexpr float kSmallestScale = 1e-18f;  // A row of zeros must not divide by zero.
-
-constexpr int half_of(int vector) { return vector % 4 / 2; }
 
 // Without random signs, the Hadamard transform would concentrate a regular row, such as a constant one, in a single
 // value.
@@ -29,49 +27,52 @@ struct RotationSigns {
   }
 };
 
-inline void hadamard_of_block(const float* row, const float* signs, Floats (&x)[kBlockVectors]) {
-  for (int i = 0; i < kBlockVectors; ++i) x[i] = hadamard(load(row + i * kLanes) * load(signs + i * kLanes));
-  const auto butterflies = [&]<int Span>() {
-    for (int pair = 0; pair < kBlockVectors / 2; ++pair) {
-      const int first = pair / Span * 2 * Span + pair % Span;
-      const Floats difference = x[first] - x[first + Span];
-      x[first] = x[first] + x[first + Span];
-      x[first + Span] = difference;
+// Multiplies `Vectors` vectors by their signs, and then by the Walsh-Hadamard matrix of that size.
+template <int Vectors>
+void signed_hadamard(const float* row, const float* signs, float* out) {
+  Floats x[Vectors];
+  FLUISTER_UNROLL
+  for (int i = 0; i < Vectors; ++i) x[i] = hadamard(load(row + i * kLanes) * load(signs + i * kLanes));
+  FLUISTER_UNROLL
+  for (int span = 1; span < Vectors; span *= 2) {
+    FLUISTER_UNROLL
+    for (int pair = 0; pair < Vectors / 2; ++pair) {
+      const int first = pair / span * 2 * span + pair % span;
+      const Floats difference = x[first] - x[first + span];
+      x[first] = x[first] + x[first + span];
+      x[first + span] = difference;
     }
-  };
-  butterflies.template operator()<1>();
-  butterflies.template operator()<2>();
-  butterflies.template operator()<4>();
+  }
+  FLUISTER_UNROLL
+  for (int i = 0; i < Vectors; ++i) store(x[i], out + i * kLanes);
 }
 
 inline void rotate_head(const float* row, float* out) {
   static constexpr RotationSigns kSigns(0.125f);
-  Floats x[kBlockVectors];
-  hadamard_of_block(row, kSigns.value, x);
-  for (int i = 0; i < kBlockVectors; ++i) store(x[i], out + i * kLanes);
+  signed_hadamard<kBlockVectors>(row, kSigns.value, out);
 }
 
 inline void rotate(const float* row, int size, float* out) {
-  static_assert(kRotationSize == 2 * kBlockDepth);
   static constexpr RotationSigns kSigns(0.0883883476f);  // 1 / sqrt(128)
-  for (const float* end = row + size; row != end; row += kRotationSize, out += kRotationSize) {
-    Floats x[kBlockVectors];
-    hadamard_of_block(row, kSigns.value, x);
-    for (int i = 0; i < kBlockVectors; ++i) store(x[i], out + i * kLanes);
-    hadamard_of_block(row + kBlockDepth, kSigns.value + kBlockDepth, x);
-    for (int i = 0; i < kBlockVectors; ++i) {
-      const Floats first = load(out + i * kLanes);
-      store(first + x[i], out + i * kLanes);
-      store(first - x[i], out + kBlockDepth + i * kLanes);
-    }
-  }
+  for (int i = 0; i < size; i += kRotationSize) signed_hadamard<kRotationSize / kLanes>(row + i, kSigns.value, out + i);
 }
 
 inline void round_block(const float* values, float factor, Block& block) {
-  for (int step = 0; step < kBlockSteps; step += kLanes, values += 4 * kLanes) {
-    const auto scaled = [&](int vector) { return load(values + vector * kLanes) * splat(factor); };
-    store_quads(scaled(0), scaled(1), scaled(2), scaled(3), &block.quads[0][0] + 4 * step);
-  }
+  const auto scaled = [&](int vector) { return load(values + vector * kLanes) * splat(factor); };
+  store_quads(scaled(0), scaled(1), scaled(2), scaled(3), &block.quads[0][0]);
+}
+
+// The largest sum of squares among the 16-bit accumulators of a block. A run of half a block is half of the lanes.
+template <int AccumulatorSteps>
+float largest_squared_norm(const Floats (&x)[kBlockVectors]) {
+  const Floats first = multiply_add(x[0], x[0], x[1] * x[1]);
+  const Floats last = multiply_add(x[2], x[2], x[3] * x[3]);
+  if constexpr (AccumulatorSteps == kBlockSteps) return larger_half_sum(fold_halves(first, last));
+  return larger(larger_half_sum(first), larger_half_sum(last));
+}
+
+inline Floats largest_of_four(const Floats (&x)[kBlockVectors]) {
+  return maximum(maximum(x[0], x[1]), maximum(x[2], x[3]));
 }
 
 template <typename Format, int AccumulatorSteps>
@@ -79,42 +80,31 @@ float scale_within(const float* row, int size, const Limits& limits) {
   Floats values = splat(0);
   Floats pairs = splat(0);
   float squared_norm = 0;
-  for (const float* end = row + size; row != end; row += 4 * AccumulatorSteps) {
-    Floats squares[2] = {};
-    for (int i = 0; i < 4 * AccumulatorSteps / kLanes; i += 2) {
-      const Floats first = absolute(load(row + i * kLanes));
-      const Floats second = absolute(load(row + (i + 1) * kLanes));
-      values = maximum(values, maximum(first, second));
-      if constexpr (Format::kHasInt16Sums) {
-        pairs = maximum(pairs, first + second);
-        squares[half_of(i)] = multiply_add(first, first, multiply_add(second, second, squares[half_of(i)]));
-      }
-    }
+  for (const float* end = row + size; row != end; row += kBlockDepth) {
+    Floats x[kBlockVectors];
+    FLUISTER_UNROLL
+    for (int i = 0; i < kBlockVectors; ++i) x[i] = absolute(load(row + i * kLanes));
+    values = maximum(values, largest_of_four(x));
     if constexpr (Format::kHasInt16Sums) {
-      squared_norm = larger(squared_norm, larger(sum_of(squares[0]), sum_of(squares[1])));
+      pairs = maximum(pairs, maximum(x[0] + x[1], x[2] + x[3]));
+      squared_norm = larger(squared_norm, largest_squared_norm<AccumulatorSteps>(x));
     }
   }
   const float scale = largest_of(maximum(values * splat(1 / limits.value), pairs * splat(1 / limits.pair)));
   return larger(larger(scale, square_root(squared_norm) / limits.accumulator_norm), kSmallestScale);
 }
 
-template <typename Format, int AccumulatorSteps>
-void quantize_in_runs(const float* row, int size, const Limits& limits, Block* out) {
-  const float scale = scale_within<Format, AccumulatorSteps>(row, size, limits);
-  for (const float* end = row + size; row != end; row += kBlockDepth, ++out) {
-    round_block(row, 1 / scale, *out);
-    out->start[1] = 0;
-    for (int step = 0; step < kBlockSteps; step += AccumulatorSteps) {
-      out->start[step / AccumulatorSteps] = Format::start_of(&out->quads[0][0] + 4 * step, AccumulatorSteps);
-    }
-    out->scale = scale;
-  }
-}
-
 template <typename Format>
 void quantize(const float* row, int size, const Limits& limits, Block* out) {
-  if (limits.accumulator_steps == kBlockSteps) return quantize_in_runs<Format, kBlockSteps>(row, size, limits, out);
-  quantize_in_runs<Format, Format::kFine.activations.accumulator_steps>(row, size, limits, out);
+  const float scale = limits.accumulator_steps == kBlockSteps
+                          ? scale_within<Format, kBlockSteps>(row, size, limits)
+                          : scale_within<Format, kBlockSteps / 2>(row, size, limits);
+  const int blocks = size / kBlockDepth;
+  for (int block = 0; block < blocks; ++block) {
+    round_block(row + block * kBlockDepth, 1 / scale, out[block]);
+    out[block].scale = scale;
+  }
+  Format::set_starts(out, blocks, limits.accumulator_steps);
 }
 
 template <typename Format>
@@ -125,16 +115,14 @@ float exponentiate_to_int8(float* scores, int size, float largest_score, Block* 
   Floats sum = splat(0);
   for (int block = 0; block < blocks; ++block) {
     float* values = scores + block * kBlockDepth;
-    Floats extent[2] = {};
+    Floats x[kBlockVectors];
+    FLUISTER_UNROLL
     for (int i = 0; i < kBlockVectors; ++i) {
-      const Floats result = rough_power_of_two(maximum(load(values + i * kLanes) - top, floor));
-      store(result, values + i * kLanes);
-      sum = sum + result;
-      Floats& half = extent[half_of(i)];
-      half = Format::kHasInt16Sums ? multiply_add(result, result, half) : maximum(result, half);
+      x[i] = rough_power_of_two(maximum(load(values + i * kLanes) - top, floor));
+      store(x[i], values + i * kLanes);
     }
-    out[block].scale = Format::kHasInt16Sums ? larger(sum_of(extent[0]), sum_of(extent[1]))
-                                             : largest_of(maximum(extent[0], extent[1]));
+    sum = sum + ((x[0] + x[1]) + (x[2] + x[3]));
+    out[block].scale = Format::kHasInt16Sums ? largest_squared_norm<kBlockSteps>(x) : largest_of(largest_of_four(x));
   }
   // This is a separate loop, so that the square roots and divisions of neighbouring blocks overlap.
   for (int block = 0; block < blocks; ++block) {
@@ -148,29 +136,24 @@ float exponentiate_to_int8(float* scores, int size, float largest_score, Block* 
 
 template <typename Format>
 void quantize_values(const float* values, std::ptrdiff_t stride, std::uint8_t* out) {
-  for (int column = 0; column < kPanelColumns; column += kLanes) {
-    const auto at = [&](int step, int member) {
-      return load(values + (step / kLanes * 4 * kLanes + step % kLanes + member * kLanes) * stride + column);
-    };
-    Floats largest_value = splat(0);
-    Floats squares[2] = {};
-    for (int step = 0; step < kBlockSteps; ++step) {
-      for (int member = 0; member < 4; ++member) {
-        const Floats value = at(step, member);
-        largest_value = maximum(largest_value, absolute(value));
-        squares[half_of(member)] = multiply_add(value, value, squares[half_of(member)]);
-      }
-    }
-    const Floats by_value = largest_value * splat(1 / Format::kValues.value);
-    const Floats by_norm = square_root(maximum(squares[0], squares[1])) * splat(1 / Format::kValues.accumulator_norm);
-    const Floats scale = maximum(maximum(by_value, by_norm), splat(kSmallestScale));
-    store(scale, reinterpret_cast<float*>(out + kPanelBlockBytes) + column);
-    const Floats factor = splat(1) / scale;
-    for (int step = 0; step < kBlockSteps; ++step) {
-      store_quads(at(step, 0) * factor, at(step, 1) * factor, at(step, 2) * factor, at(step, 3) * factor,
-                  out + (step * kPanelColumns + column) * 4);
+  const auto at = [&](int step, int member) { return load(values + (step + member * kBlockSteps) * stride); };
+  Floats largest_value = splat(0);
+  Floats squares[2] = {};
+  for (int step = 0; step < kBlockSteps; ++step) {
+    FLUISTER_UNROLL
+    for (int member = 0; member < 4; ++member) {
+      const Floats value = at(step, member);
+      largest_value = maximum(largest_value, absolute(value));
+      squares[member / 2] = multiply_add(value, value, squares[member / 2]);
     }
   }
+  const Floats by_value = largest_value * splat(1 / Format::kValues.value);
+  const Floats by_norm = square_root(maximum(squares[0], squares[1])) * splat(1 / Format::kValues.accumulator_norm);
+  const Floats scale = maximum(maximum(by_value, by_norm), splat(kSmallestScale));
+  store(scale, reinterpret_cast<float*>(out + kPanelBlockBytes));
+  const Floats factor = splat(1) / scale;
+  for (int step = 0; step < kBlockSteps; ++step, out += 4 * kPanelColumns)
+    store_quads(at(step, 0) * factor, at(step, 1) * factor, at(step, 2) * factor, at(step, 3) * factor, out);
 }
 
 }  // namespace

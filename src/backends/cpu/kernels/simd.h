@@ -2,9 +2,9 @@
 
 #include "base/platform.h"
 
-// Defines `Floats`, a vector of eight floats, for the instruction set that this translation unit is compiled for.
-// simd_portable.h documents its operations. They and everything built on them have internal linkage, for the reason
-// given in kernels.h.
+// Defines `Floats`, a vector of 16 floats, for the instruction set that this translation unit is compiled for.
+// simd_portable.h and simd_pair.h document its operations. They and everything built on them have internal linkage, for
+// the reason given in kernels.h.
 #if defined(FLUISTER_PORTABLE_SIMD)
 #include "backends/cpu/kernels/simd_portable.h"
 #elif defined(FLUISTER_ARM64)
@@ -13,30 +13,39 @@
 #include "backends/cpu/kernels/simd_avx2.h"
 #endif
 
-// Put this before a loop over a tile's rows. GCC keeps an array in registers only if its loops are unrolled early.
+#if defined(FLUISTER_AVX512_SIMD)
+#include "backends/cpu/kernels/simd_avx512.h"
+#else
+#include "backends/cpu/kernels/simd_pair.h"
+#endif
+
+// GCC keeps an array in registers only if its loops are unrolled early, and the functions that take it are inlined.
 #if defined(__GNUC__) || defined(__clang__)
 #define FLUISTER_UNROLL _Pragma("GCC unroll 8")
+#define FLUISTER_INLINE [[gnu::always_inline]]
 #else
 #include <xmmintrin.h>
 #define FLUISTER_UNROLL
+#define FLUISTER_INLINE __forceinline
 #endif
 
 namespace fluister::cpu {
 namespace {
 
-inline constexpr int kLanes = 8;
+inline constexpr int kLanes = 16;
+static_assert(kLanes == kPanelColumns && kLanes == kBlockSteps);
 
-// Prefetches the weights that are kPrefetchDistance bytes ahead. That address may lie past their end.
-inline void prefetch_after(const void* reading) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer must not be moved past its array.
-  const auto* ahead = reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(reading) + kPrefetchDistance);
+// The address is an integer because it may lie past the end of an array, where a pointer must not be moved.
+inline void prefetch(std::uintptr_t address) {
+  const auto* pointer = reinterpret_cast<const char*>(address);  // NOLINT(performance-no-int-to-ptr)
 #if defined(__GNUC__) || defined(__clang__)
-  __builtin_prefetch(ahead);
+  __builtin_prefetch(pointer);
 #else
-  _mm_prefetch(ahead, _MM_HINT_T0);
+  _mm_prefetch(pointer, _MM_HINT_T0);
 #endif
 }
 
+inline float square_root(float x) { return eight::square_root(x); }
 inline float larger(float first, float second) { return first > second ? first : second; }
 
 // Calls `body.operator()<count>()`, for a `count` from 1 to Largest.

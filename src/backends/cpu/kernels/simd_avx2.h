@@ -1,6 +1,15 @@
 #pragma once
 
+// GCC 12 warns about the undefined vectors in its own AVX-512 intrinsics (GCC bug 105593).
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <immintrin.h>
+#pragma GCC diagnostic pop
+#else
+#include <immintrin.h>
+#endif
 
 #include "backends/cpu/kernels/kernels.h"
 
@@ -11,6 +20,8 @@ namespace {
 inline constexpr const char* kFamily = "x86";
 inline constexpr int kFloatTileRows = kTileRows;
 inline constexpr bool kHasFastFloat16 = true;
+
+namespace eight {
 
 struct Floats {
   __m256 raw;
@@ -76,5 +87,6 @@ inline void store_quads(Floats a, Floats b, Floats c, Floats d, std::uint8_t* to
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm256_shuffle_epi8(pairs, order));
 }
 
+}  // namespace eight
 }  // namespace
 }  // namespace fluister::cpu

@@ -12,6 +12,8 @@ inline constexpr const char* kFamily = "neon";
 inline constexpr int kFloatTileRows = kTileRows;
 inline constexpr bool kHasFastFloat16 = true;
 
+namespace eight {
+
 struct Floats {
   float32x4_t low;
   float32x4_t high;
@@ -83,5 +85,6 @@ inline void store_quads(Floats a, Floats b, Floats c, Floats d, std::uint8_t* to
   vst1q_u8(to + 16, quads(a.high, b.high, c.high, d.high));
 }
 
+}  // namespace eight
 }  // namespace
 }  // namespace fluister::cpu

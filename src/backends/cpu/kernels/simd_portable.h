@@ -9,13 +9,16 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "base/half.h"
 
-// The vector operations as plain loops, which the compiler vectorizes with the architecture's baseline instructions.
+// The operations on eight floats as plain loops, which the compiler vectorizes with the architecture's baseline
+// instructions.
 namespace fluister::cpu {
 namespace {
 
 inline constexpr const char* kFamily = "portable";
 inline constexpr int kFloatTileRows = 2;  // A taller tile does not fit in sixteen registers of four floats.
 inline constexpr bool kHasFastFloat16 = false;
+
+namespace eight {
 
 struct Floats {
   float lane[8];
@@ -97,5 +100,6 @@ inline void store_quads(Floats a, Floats b, Floats c, Floats d, std::uint8_t* to
   std::memcpy(to, quads, sizeof quads);
 }
 
+}  // namespace eight
 }  // namespace
 }  // namespace fluister::cpu

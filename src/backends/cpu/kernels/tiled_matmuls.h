@@ -20,22 +20,46 @@ struct TileOperands {
   std::ptrdiff_t blocks;
 };
 
+// Follows the prefetch hint of a matmul.
+class Prefetcher {
+ public:
+  explicit Prefetcher(const Int8Matmul& product)
+      : address_(reinterpret_cast<std::uintptr_t>(product.panels) + product.prefetch_distance),
+        step_(product.prefetch_step) {}
+
+  template <int Steps>
+  void fetch_steps() {
+    FLUISTER_UNROLL
+    for (int step = 0; step < Steps; ++step, address_ += step_) prefetch(address_);
+  }
+
+ private:
+  std::uintptr_t address_;
+  std::ptrdiff_t step_;
+};
+
 // A `Tile` is a Format (see quantizers.h) with kPanels, the most panels that it takes at once, and this function:
-//   template <RowKind, int Rows, int Panels> static void sum(const TileOperands&, int32_t (&)[Rows][Panels][16]);
+//   template <RowKind, int Rows, int Panels>
+//   static void sum(const TileOperands&, Prefetcher&, int32_t (&)[Rows][Panels][16]);
 template <typename Tile>
 struct TiledMatmuls : Tile {
   static void multiply_int8(const Int8Matmul& product) {
     const std::ptrdiff_t stride = product.blocks * kPanelBlockBytes + kPanelScaleBytes;
+    Prefetcher prefetcher(product);
     for_each_tile(product, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
       const std::uint8_t* panels = product.panels + first * stride;
       std::int32_t sums[Rows][Panels][kPanelColumns];
-      Tile::template sum<RowKind::activations>({product.rows, product.blocks, panels, stride, product.blocks}, sums);
+      Tile::template sum<RowKind::activations>({product.rows, product.blocks, panels, stride, product.blocks},
+                                               prefetcher, sums);
+      prefetcher.fetch_steps<Panels>();  // For the scales.
+      float* out = product.out + first * kPanelColumns;
+      FLUISTER_UNROLL
       for (int panel = 0; panel < Panels; ++panel) {
-        const std::ptrdiff_t column = (first + panel) * kPanelColumns;
-        const float* bias = product.bias ? product.bias + column : kZeros;
+        const Floats bias = product.bias ? load(product.bias + (first + panel) * kPanelColumns) : splat(0);
+        FLUISTER_UNROLL
         for (int row = 0; row < Rows; ++row) {
-          scale(sums[row][panel], product.rows[row * product.blocks].scale,
-                scales_before(panels + (panel + 1) * stride), bias, product.out + row * product.out_stride + column);
+          store(scaled(sums[row][panel], product.rows[row * product.blocks], panels + (panel + 1) * stride) + bias,
+                out + row * product.out_stride + panel * kPanelColumns);
         }
       }
     });
@@ -44,26 +68,32 @@ struct TiledMatmuls : Tile {
   static void weigh_values(const Int8Matmul& product) {
     constexpr std::ptrdiff_t kBlockBytes = kPanelBlockBytes + kPanelScaleBytes;
     const std::ptrdiff_t stride = product.blocks * kBlockBytes;
+    Prefetcher prefetcher(product);
     for_each_tile(product, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
+      Floats totals[Rows][Panels] = {};
       for (std::ptrdiff_t block = 0; block < product.blocks; ++block) {
         const Block* rows = product.rows + block;
         const std::uint8_t* panels = product.panels + first * stride + block * kBlockBytes;
         std::int32_t sums[Rows][Panels][kPanelColumns];
-        Tile::template sum<RowKind::probabilities>({rows, product.blocks, panels, stride, 1}, sums);
+        Tile::template sum<RowKind::probabilities>({rows, product.blocks, panels, stride, 1}, prefetcher, sums);
+        prefetcher.fetch_steps<Panels>();
+        FLUISTER_UNROLL
         for (int panel = 0; panel < Panels; ++panel) {
+          FLUISTER_UNROLL
           for (int row = 0; row < Rows; ++row) {
-            float* out = product.out + row * product.out_stride + (first + panel) * kPanelColumns;
-            scale(sums[row][panel], rows[row * product.blocks].scale,
-                  scales_before(panels + panel * stride + kBlockBytes), block == 0 ? kZeros : out, out);
+            Floats& total = totals[row][panel];
+            total = total + scaled(sums[row][panel], rows[row * product.blocks], panels + panel * stride + kBlockBytes);
           }
         }
+      }
+      for (int row = 0; row < Rows; ++row) {
+        for (int panel = 0; panel < Panels; ++panel)
+          store(totals[row][panel], product.out + row * product.out_stride + (first + panel) * kPanelColumns);
       }
     });
   }
 
  private:
-  static constexpr float kZeros[kPanelColumns] = {};
-
   template <typename Body>
   static void for_each_tile(const Int8Matmul& product, const Body& body) {
     with_constant<kTileRows>(product.row_count, [&]<int Rows>() {
@@ -75,20 +105,9 @@ struct TiledMatmuls : Tile {
     });
   }
 
-  static const float* scales_before(const std::uint8_t* panel_end) {
-    return reinterpret_cast<const float*>(panel_end - kPanelScaleBytes);
-  }
-
-  // Scales one row of a panel's sums and adds `added`. To match int16_sum_jit.cc bit for bit, the product must be
-  // rounded before the addition. A multiply_add() with zero keeps compilers from fusing the two.
-  static void scale(const std::int32_t* sums, float row_scale, const float* scales, const float* added, float* out) {
-    if constexpr (requires { Tile::scale_at_once; }) {
-      Tile::scale_at_once(sums, row_scale, scales, added, out);
-    } else {
-      for (int i = 0; i < kPanelColumns; i += kLanes) {
-        store(multiply_add(load(sums + i) * splat(row_scale), load(scales + i), splat(0)) + load(added + i), out + i);
-      }
-    }
+  // Scales one row of a panel's sums. To match int16_sum_jit.cc bit for bit, it must not be fused with an addition.
+  static Floats scaled(const std::int32_t* sums, const Block& row, const std::uint8_t* panel_end) {
+    return load(sums) * splat(row.scale) * load(reinterpret_cast<const float*>(panel_end - kPanelScaleBytes));
   }
 };
 
@@ -98,17 +117,29 @@ struct TiledMatmuls : Tile {
 //   template <RowKind> Sums add(Sums, Step, int32_t quad)
 template <typename Dot>
 struct DotTile : Dot {
+  // The sums of a row run on from block to block, so the first block has the start for all of them.
+  static void set_starts(Block* blocks, int count, int) {
+    if constexpr (Dot::kWeightOffset != 0) {
+      typename Dot::Sums sums = Dot::splat_sums(0);
+      const auto offsets = static_cast<std::int32_t>(Dot::kWeightOffset * 0x01010101u);
+      for (const Block* block = blocks; block != blocks + count; ++block)
+        sums = Dot::template add<RowKind::probabilities>(sums, Dot::load_step(block->quads[0]), offsets);
+      std::int32_t lanes[kPanelColumns];
+      Dot::store_sums(sums, lanes);
+      std::int32_t total = 0;
+      for (const std::int32_t lane : lanes) total += lane;
+      blocks->start[0] = -total;
+    }
+  }
+
   template <RowKind Kind, int Rows, int Panels>
-  static void sum(const TileOperands& operands, std::int32_t (&out)[Rows][Panels][kPanelColumns]) {
+  FLUISTER_INLINE static void sum(const TileOperands& operands, Prefetcher& prefetcher,
+                                  std::int32_t (&out)[Rows][Panels][kPanelColumns]) {
+    constexpr bool kHasStart = Kind == RowKind::activations && Dot::kWeightOffset != 0;
     typename Dot::Sums sums[Rows][Panels];
     FLUISTER_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      std::int32_t start = 0;
-      if constexpr (Kind == RowKind::activations && Dot::kWeightOffset != 0) {
-        const Block* blocks = operands.rows + row * operands.row_stride;
-        for (const Block* block = blocks; block != blocks + operands.blocks; ++block)
-          start += block->start[0] + block->start[1];
-      }
+      const std::int32_t start = kHasStart ? operands.rows[row * operands.row_stride].start[0] : 0;
       FLUISTER_UNROLL
       for (int panel = 0; panel < Panels; ++panel) sums[row][panel] = Dot::splat_sums(start);
     }
@@ -117,10 +148,9 @@ struct DotTile : Dot {
       for (int step = 0; step < kBlockSteps; ++step, panels += 4 * kPanelColumns) {
         typename Dot::Step steps[Panels];
         FLUISTER_UNROLL
-        for (int panel = 0; panel < Panels; ++panel) {
-          prefetch_after(panels + panel * operands.panel_stride);
+        for (int panel = 0; panel < Panels; ++panel)
           steps[panel] = Dot::load_step(panels + panel * operands.panel_stride);
-        }
+        prefetcher.fetch_steps<Panels>();
         FLUISTER_UNROLL
         for (int row = 0; row < Rows; ++row) {
           std::int32_t quad = 0;

@@ -2,23 +2,14 @@
 
 #include "backends/cpu/kernels/tiled_matmuls.h"
 
-// The tests include SIMDe's emulation of these intrinsics instead, so that they run on any CPU.
-#if !defined(SIMDE_ENABLE_NATIVE_ALIASES)
-#include <immintrin.h>
-#endif
-
 // vpdpbusd multiplies unsigned bytes by signed bytes, so the weights are offset to be unsigned.
+//
+// The tests include SIMDe's emulation of the intrinsics before this file, so that they run on any CPU.
 namespace fluister::cpu {
 namespace {
 
 struct VnniFormat : Int16SumFormat {
   static constexpr std::uint8_t kWeightOffset = 128;
-
-  static std::int32_t start_of(const std::uint8_t* quads, int steps) {
-    std::int16_t sum = 0;
-    for (int i = 0; i < 4 * steps; ++i) sum += static_cast<std::int8_t>(quads[i]);
-    return -kWeightOffset * sum;
-  }
 };
 
 // The intrinsics' vector types have 64-bit lanes. If the sums have those types, GCC copies and spills them at every
@@ -89,18 +80,6 @@ struct Avx512VnniDot : VnniFormat {
     return Sums(Kind == RowKind::activations ? _mm512_dpbusd_epi32(__m512i(sums), step, row)
                                              : _mm512_dpbusd_epi32(__m512i(sums), row, step));
   }
-
-#if defined(__AVX512VNNI__)
-  // TiledMatmuls::scale() with a single vector.
-  static void scale_at_once(const std::int32_t* sums, float row_scale, const float* scales, const float* added,
-                            float* out) {
-    // The form without a mask makes GCC 12 warn about its own header.
-    const __m512 floats = _mm512_maskz_cvtepi32_ps(0xffff, _mm512_loadu_si512(sums));
-    const __m512 scaled = _mm512_mul_ps(floats, _mm512_set1_ps(row_scale));
-    const __m512 product = _mm512_fmadd_ps(scaled, _mm512_loadu_ps(scales), _mm512_setzero_ps());
-    _mm512_storeu_ps(out, _mm512_add_ps(product, _mm512_loadu_ps(added)));
-  }
-#endif
 };
 #endif
 
