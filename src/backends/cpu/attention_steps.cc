@@ -53,13 +53,17 @@ class StoreStep final : public Step {
 
   void store(const Frame& frame, std::span<const RowGroup> groups) {
     divide(groups, frame.rows_of(op_.source.keys), parts_);
-    for_each_head(frame, op_.source.keys, parts_, [&](const Part& part, int head, Scratch& scratch) {
-      HeadRows rows = {head_rows(frame, op_.source.keys, part, head), head_rows(frame, op_.source.values, part, head),
-                       part.group->rows};
-      if (op_.target.role == CacheRole::self) rows.slots = frame.run.slots.subspan(part.first_row, rows.count);
-      if (frame.spans.has_joined()) rows.spans = &frame.spans;
-      static_cast<HeadCache*>(part.group->cache(op_.target.role))->store({op_.target.layer, head}, rows, scratch);
-    });
+    for_each_head(frame, op_.source.keys, parts_,
+                  [&](const Part& part, int head, Scratch& scratch) { store_head(frame, part, head, scratch); });
+  }
+
+  // `part` is a whole group.
+  void store_head(const Frame& frame, const Part& part, int head, Scratch& scratch) const {
+    HeadRows rows = {head_rows(frame, op_.source.keys, part, head), head_rows(frame, op_.source.values, part, head),
+                     part.group->rows};
+    if (op_.target.role == CacheRole::self) rows.slots = frame.run.slots.subspan(part.first_row, rows.count);
+    if (frame.spans.has_joined()) rows.spans = &frame.spans;
+    static_cast<HeadCache*>(part.group->cache(op_.target.role))->store({op_.target.layer, head}, rows, scratch);
   }
 
  private:
@@ -76,17 +80,20 @@ class CacheAttentionStep final : public Step {
 
   void attend(const Frame& frame, std::span<const RowGroup> groups) {
     divide(groups, kRowsPerTask, parts_);
-    for_each_head(frame, queries_, parts_, [&](const Part& part, int head, Scratch& scratch) {
-      const std::size_t slots = source_.role == CacheRole::self ? part.group->masked_slots() : 0;
-      AttentionScope scope = {part.group->visible.subspan(part.members.begin * slots, part.members.size() * slots)};
-      if (padding_layer_) {
-        scope.padding = static_cast<const HeadCache*>(frame.run.padding);
-        scope.padding_head = {*padding_layer_, head};
-      }
-      static_cast<const HeadCache*>(part.group->cache(source_.role))
-          ->attend({source_.layer, head}, head_rows(frame, queries_, part, head), part.members.size(), scope,
-                   head_rows(frame, result_, part, head), scratch);
-    });
+    for_each_head(frame, queries_, parts_,
+                  [&](const Part& part, int head, Scratch& scratch) { attend_head(frame, part, head, scratch); });
+  }
+
+  void attend_head(const Frame& frame, const Part& part, int head, Scratch& scratch) const {
+    const std::size_t slots = source_.role == CacheRole::self ? part.group->masked_slots() : 0;
+    AttentionScope scope = {part.group->visible.subspan(part.members.begin * slots, part.members.size() * slots)};
+    if (padding_layer_) {
+      scope.padding = static_cast<const HeadCache*>(frame.run.padding);
+      scope.padding_head = {*padding_layer_, head};
+    }
+    static_cast<const HeadCache*>(part.group->cache(source_.role))
+        ->attend({source_.layer, head}, head_rows(frame, queries_, part, head), part.members.size(), scope,
+                 head_rows(frame, result_, part, head), scratch);
   }
 
  private:
@@ -94,6 +101,27 @@ class CacheAttentionStep final : public Step {
   std::optional<int> padding_layer_;
   CacheLayer source_;
   Value result_;
+  std::vector<Part> parts_;
+};
+
+// The decoder's self-attention. One task stores a head and attends to it, while that head is in the core's cache.
+class StoreAndAttendStep final : public Step {
+ public:
+  StoreAndAttendStep(const Store& store, const Attention& attention, Value result)
+      : result_(result), store_(store), attention_(attention, store.target, result) {}
+
+  void run(const Frame& frame) override {
+    divide(frame.run.groups, frame.rows_of(result_), parts_);
+    for_each_head(frame, result_, parts_, [&](const Part& part, int head, Scratch& scratch) {
+      store_.store_head(frame, part, head, scratch);
+      attention_.attend_head(frame, part, head, scratch);
+    });
+  }
+
+ private:
+  Value result_;
+  StoreStep store_;
+  CacheAttentionStep attention_;
   std::vector<Part> parts_;
 };
 
@@ -157,6 +185,10 @@ std::unique_ptr<Step> make_step(const Attention& op, Value result, std::shared_p
     return std::make_unique<ValueAttentionStep>(op, result, std::move(working_cache));
   }
   return std::make_unique<CacheAttentionStep>(op, std::get<CacheLayer>(op.source), result);
+}
+
+std::unique_ptr<Step> make_step(const Store& store, const Attention& attention, Value result) {
+  return std::make_unique<StoreAndAttendStep>(store, attention, result);
 }
 
 std::unique_ptr<Step> make_step(const Store& op) { return std::make_unique<StoreStep>(op); }

@@ -33,10 +33,8 @@ void multiply_tiles(const Workers& workers) {
                                      nullptr, &out[0][0], kPanels * kPanelColumns});
       continue;
     }
-    for (int panel = 0; panel < kPanels; ++panel) {
-      workers.kernels.multiply_floats(
-          {kZeros, kDepth, kTileRows, kZeros, kPanelColumns, kDepth, kZeros, 0, &out[0][0], kPanels * kPanelColumns});
-    }
+    workers.kernels.multiply_floats({kZeros, kDepth, kTileRows, kZeros, kPanelColumns, kDepth, nullptr, 0, &out[0][0],
+                                     kPanels * kPanelColumns, kPanels, kDepth * kPanelColumns});
   }
 }
 
@@ -56,8 +54,11 @@ double bytes_per_second(Workers& workers) {
   const auto read = [&](int task, int) {
     static constexpr Block kRow[kBlocks] = {};
     float out[kStreamedPanels * kPanelColumns];
-    workers.kernels.multiply_int8(
-        {kRow, 1, kBlocks, memory.as<std::uint8_t>() + task * kTaskBytes, kStreamedPanels, nullptr, out, 0});
+    Int8Matmul product = {kRow,    1,  kBlocks, memory.as<std::uint8_t>() + task * kTaskBytes, kStreamedPanels,
+                          nullptr, out};
+    if (const int panels = workers.kernels.tile_panels; panels > 1)
+      product.prefetch_distance = panels * static_cast<std::ptrdiff_t>(kStreamedPanelBytes);
+    workers.kernels.multiply_int8(product);
   };
   return best_rate(workers, kMemoryBytes / kTaskBytes, read) * kTaskBytes;
 }

@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "backends/cpu/head_cache.h"
+#include "backends/cpu/kernels/prefetch.h"
 #include "base/errors.h"
 #include "base/half.h"
 
@@ -10,7 +11,6 @@ namespace {
 
 constexpr int kRowsAtOnce = 4 * kTileRows;
 constexpr int kSlotsAtOnce = 128;
-constexpr float kZeros[kPanelColumns] = {};
 
 // A KV cache in float32 or float16. For each head, the keys are stored as panels, [slots /
 // kPanelColumns][kHeadSize][kPanelColumns], and the values as [slots][kHeadSize].
@@ -36,6 +36,8 @@ class FloatCache final : public HeadCache {
     if (spans != nullptr) fail(ErrorKind::device, "A floating-point KV cache cannot store merged rows.");
     int& extent = extents_[index_of(id)];
     if (slots.empty()) extent = 0;
+    // A key is stored across many cache lines, and attention reads all keys next.
+    prefetch(keys_of(id), round_up(extent, kPanelColumns) * kHeadSize);
     for (int row = 0; row < rows; ++row) {
       const int slot = slots.empty() ? row : slots[row];
       if (slot >= extent) {
@@ -125,38 +127,37 @@ class FloatCache final : public HeadCache {
   }
 
   void score(const Element* keys, int slots, Rows queries, int rows, Rows scores) const {
-    for (int slot = 0; slot < slots; slot += kPanelColumns) {
-      multiply_({
-          .rows = queries.data,
-          .row_stride = queries.stride,
-          .row_count = rows,
-          .panel = keys + slot * kHeadSize,
-          .panel_step = kPanelColumns,
-          .depth = kHeadSize,
-          .start = kZeros,
-          .start_stride = 0,
-          .out = scores.data + slot,
-          .out_stride = scores.stride,
-      });
-    }
+    multiply_({
+        .rows = queries.data,
+        .row_stride = queries.stride,
+        .row_count = rows,
+        .panel = keys,
+        .panel_step = kPanelColumns,
+        .depth = kHeadSize,
+        .out = scores.data,
+        .out_stride = scores.stride,
+        .panel_count = divide_up(slots, kPanelColumns),
+        .panel_stride = kPanelColumns * kHeadSize,
+        .prefetch_distance = static_cast<std::ptrdiff_t>(part_size_ * sizeof(Element)),  // The values.
+    });
   }
 
   void add_weighed(const Element* values, int slots, Rows weights, int rows, Rows out) const {
     for (int slot = 0; slot < slots; slot += kSlotsAtOnce) {
-      for (int column = 0; column < kHeadSize; column += kPanelColumns) {
-        multiply_({
-            .rows = weights.data + slot,
-            .row_stride = weights.stride,
-            .row_count = rows,
-            .panel = values + slot * kHeadSize + column,
-            .panel_step = kHeadSize,
-            .depth = std::min(kSlotsAtOnce, slots - slot),
-            .start = out.data + column,
-            .start_stride = out.stride,
-            .out = out.data + column,
-            .out_stride = out.stride,
-        });
-      }
+      multiply_({
+          .rows = weights.data + slot,
+          .row_stride = weights.stride,
+          .row_count = rows,
+          .panel = values + slot * kHeadSize,
+          .panel_step = kHeadSize,
+          .depth = std::min(kSlotsAtOnce, slots - slot),
+          .start = out.data,
+          .start_stride = out.stride,
+          .out = out.data,
+          .out_stride = out.stride,
+          .panel_count = kHeadSize / kPanelColumns,
+          .panel_stride = kPanelColumns,
+      });
     }
   }
 

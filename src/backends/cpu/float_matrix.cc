@@ -8,7 +8,7 @@
 namespace fluister::cpu {
 namespace {
 
-// This much depth of a panel stays in the L1 cache while all rows are multiplied by it.
+// This much depth, summed over the panels of a tile, stays in the L1 cache while all rows are multiplied by it.
 constexpr int kDepthChunk = 256;
 
 template <typename Element>
@@ -17,6 +17,7 @@ class FloatMatrix final : public Matrix {
   FloatMatrix(const Affine& weights, Loader& loader)
       : Matrix(*weights.weight),
         instruction_set_(loader.workers.kernels.name),
+        tile_panels_(loader.workers.kernels.float_tile_panels),
         kernel_(std::is_same_v<Element, Half> ? loader.workers.kernels.multiply_float16
                                               : loader.workers.kernels.multiply_floats),
         bias_(loader.load_vector(weights.bias.get(), panels() * kPanelColumns)),
@@ -33,8 +34,8 @@ class FloatMatrix final : public Matrix {
 
   void multiply(const std::byte* prepared, int rows, Range panels, Rows out) const override {
     // A single tile uses each weight only once, so it is fastest to read the weights sequentially.
-    const int chunk = rows <= kTileRows ? depth() : kDepthChunk;
-    for (int panel = panels.begin; panel < panels.end; ++panel) {
+    const int chunk = rows <= kTileRows ? depth() : kDepthChunk / tile_panels_;
+    for (int panel = panels.begin; panel < panels.end; panel += tile_panels_) {
       const int column = panel * kPanelColumns;
       for (int done = 0; done < depth(); done += chunk) {
         kernel_({
@@ -48,6 +49,8 @@ class FloatMatrix final : public Matrix {
             .start_stride = done == 0 ? 0 : out.stride,
             .out = out.data + column,
             .out_stride = out.stride,
+            .panel_count = std::min(tile_panels_, panels.end - panel),
+            .panel_stride = static_cast<std::ptrdiff_t>(panel_size()),
         });
       }
     }
@@ -68,6 +71,7 @@ class FloatMatrix final : public Matrix {
   }
 
   const char* instruction_set_;
+  int tile_panels_;
   void (*kernel_)(const FloatMatmul&);
   const float* bias_;
   const Element* panels_;

@@ -2,8 +2,10 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "backends/cpu/head_cache.h"
+#include "backends/cpu/kernels/prefetch.h"
 #include "backends/cpu/matrix.h"
 #include "backends/cpu/thinned_head.h"
 #include "base/errors.h"
@@ -13,6 +15,7 @@ namespace {
 
 constexpr int kPanelBytes = kPanelBlockBytes + kPanelScaleBytes;
 constexpr int kHeadPanels = kHeadSize / kPanelColumns;
+constexpr int kRowsAhead = 8;
 
 using HeadVector = std::array<float, kHeadSize>;
 
@@ -65,27 +68,71 @@ float bias_for(int frames) {
   return frames < std::ssize(kSmallCounts) ? kSmallCounts[frames] : std::log2(static_cast<float>(frames));
 }
 
-// One row's attention to a subset of the slots, before division by the softmax's sum. The weights are relative to
+// The slots of a head from one frame on.
+struct Slots {
+  Slots(const Head& whole, int first_frame) : head(whole), first(first_frame == 0 ? 0 : head.slot_of(first_frame)) {
+    if (!head.is_merged()) return;
+    biases = head.at<float>(head.biases_at());
+    if (first_frame > 0) first_bias = bias_for(head.end_of(first) - first_frame) - biases[first];
+  }
+
+  int first_block() const { return first / kBlockDepth; }
+  int blocks() const { return head.blocks() - first_block(); }
+  // Scores are computed for whole blocks. These count from the start of the first one.
+  int end() const { return head.slots - first_block() * kBlockDepth; }
+  int padded_end() const { return blocks() * kBlockDepth; }
+
+  const Head& head;
+  int first;
+  const float* biases = nullptr;
+  float first_bias = 0;  // Added if the first slot is a merged one, of which only some frames count.
+};
+
+// The attention of a tile of rows to some slots, before division by the softmax's sum. A row's weights are relative to
 // 2^top.
 struct Partial {
-  float top;
-  float sum;
-  HeadVector weighed;
-
-  void merge(const Partial& other) {
-    const float highest = std::max(top, other.top);
-    const float own = std::exp2(top - highest);
-    const float others = std::exp2(other.top - highest);
-    top = highest;
-    sum = sum * own + other.sum * others;
-    for (int i = 0; i < kHeadSize; ++i) weighed[i] = weighed[i] * own + other.weighed[i] * others;
-  }
+  float tops[kTileRows];
+  float sums[kTileRows];
+  alignas(64) float weighed[kTileRows][kHeadSize];  // Without the mean value.
 };
+
+// Independent partial sums let the compiler vectorize the loop without reordering the additions.
+float dot(const HeadVector& first, const float* second) {
+  std::array<float, 8> sums{};
+  for (std::size_t start = 0; start < first.size(); start += sums.size()) {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += first[start + i] * second[start + i];
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0f);
+}
+
+struct AttendedHead {
+  const Head& head;
+  const Partial& partial;
+};
+
+// Writes one row's attention to the slots of two heads together. Each head's scores lack the part of its mean key.
+void join(const float* query, int row, AttendedHead first, AttendedHead second, float* out) {
+  const float lead = second.partial.tops[row] - first.partial.tops[row] +
+                     (dot(second.head.mean_key, query) - dot(first.head.mean_key, query)) * kScoreFactor;
+  const float lower = std::exp2(-std::min(std::abs(lead), 40.0f));
+  const std::array weights = lead > 0 ? std::array{lower, 1.0f} : std::array{1.0f, lower};
+  const std::array sums = {first.partial.sums[row] * weights[0], second.partial.sums[row] * weights[1]};
+  const float factor = 1 / (sums[0] + sums[1]);
+  HeadVector joined;
+  for (int i = 0; i < kHeadSize; ++i) {
+    joined[i] = (first.partial.weighed[row][i] * weights[0] + first.head.mean_value[i] * sums[0] +
+                 second.partial.weighed[row][i] * weights[1] + second.head.mean_value[i] * sums[1]) *
+                factor;
+  }
+  std::ranges::copy(joined, out);
+}
 
 // Copies one head's columns of `rows` to `out` and subtracts their mean. Returns the mean.
 HeadVector centre(Rows rows, int count, Rows out) {
   HeadVector mean{};
   for (int row = 0; row < count; ++row) {
+    // The rows are too far apart for the hardware prefetcher.
+    if (row + kRowsAhead < count) prefetch(rows[row + kRowsAhead], kHeadSize);
     for (int i = 0; i < kHeadSize; ++i) mean[i] += rows[row][i];
   }
   for (float& value : mean) value /= static_cast<float>(count);
@@ -125,9 +172,11 @@ class Int8Cache final : public HeadCache {
     std::fill(centred[rows], centred[padded], 0.0f);
 
     head.mean_key = centre(keys, rows, centred);
-    for (int slot = 0; slot < round_up(rows, kPanelColumns); ++slot) {
-      const Block key = quantize(centred[slot], kernels_.fast_rounding.weights);
-      put_column({&key, 1}, kernels_.weight_offset, slot % kPanelColumns, bytes + head.keys_at(slot));
+    for (int first = 0; first < rows; first += kPanelColumns) {
+      Block panel[kPanelColumns];
+      quantize(centred.from_row(first), kernels_.fast_rounding.weights, panel);
+      for (int column = 0; column < kPanelColumns; ++column)
+        put_column({&panel[column], 1}, kernels_.weight_offset, column, bytes + head.keys_at(first));
     }
 
     head.mean_value = centre(values, rows, centred);
@@ -143,31 +192,34 @@ class Int8Cache final : public HeadCache {
               Scratch& scratch) const override {
     const Head& head = head_of(id);
     if (head.slots == 0) fail(ErrorKind::invalid_argument, "attention: a row sees no stored slot.");
+    prefetch(head.at<std::uint8_t>(head.keys_at(0)), kPrefetchDistance);
     const auto* padding = static_cast<const Int8Cache*>(scope.padding);
     const Head* tail = padding ? &padding->head_of(scope.padding_head) : nullptr;
+    const Slots own(head, 0);
+    std::optional<Slots> rest;
+    if (tail != nullptr && tail->frames > head.frames) rest.emplace(*tail, head.frames);
 
     for (int first = 0; first < rows; first += kTileRows) {
       const int count = std::min(kTileRows, rows - first);
-      Block rounded[kTileRows];
+      Block blocks[kTileRows];
+      const std::span rounded(blocks, count);
+      quantize(queries.from_row(first), kernels_.fast_rounding.activations, rounded);
       for (int row = 0; row < count; ++row) {
-        rounded[row] = quantize(queries[first + row], kernels_.fast_rounding.activations);
         rounded[row].scale *= kScoreFactor;
+        prefetch(out[first + row], kHeadSize);
+        if (first + row + kTileRows < rows) prefetch(queries[first + row + kTileRows], kHeadSize);
       }
-      Partial own[kTileRows];
-      attend_from(0, head, {rounded, rounded + count}, own, scratch);
-      if (tail != nullptr && tail->frames > head.frames) {
-        Partial rest[kTileRows];
-        attend_from(head.frames, *tail, {rounded, rounded + count}, rest, scratch);
-        HeadVector shift;
-        for (int i = 0; i < kHeadSize; ++i) shift[i] = (tail->mean_key[i] - head.mean_key[i]) * kScoreFactor;
-        for (int row = 0; row < count; ++row) {
-          rest[row].top += std::transform_reduce(shift.begin(), shift.end(), queries[first + row], 0.0f);
-          own[row].merge(rest[row]);
-        }
-      }
+      Partial to_own;
+      attend_to(own, rounded, to_own, scratch);
+      Partial to_rest;
+      if (rest) attend_to(*rest, rounded, to_rest, scratch);
       for (int row = 0; row < count; ++row) {
-        const float factor = 1 / own[row].sum;
-        for (int i = 0; i < kHeadSize; ++i) out[first + row][i] = own[row].weighed[i] * factor;
+        if (rest) {
+          join(queries[first + row], row, {head, to_own}, {*tail, to_rest}, out[first + row]);
+          continue;
+        }
+        const float factor = 1 / to_own.sums[row];
+        for (int i = 0; i < kHeadSize; ++i) out[first + row][i] = to_own.weighed[row][i] * factor + head.mean_value[i];
       }
     }
   }
@@ -175,9 +227,10 @@ class Int8Cache final : public HeadCache {
   int write_scores(HeadId id, Rows queries, int rows, Rows out, Scratch& scratch) const override {
     const Head& head = head_of(id);
     for (int row = 0; row < rows && head.slots > 0; ++row) {
-      const Block rounded = quantize(queries[row], kernels_.fast_rounding.activations);
+      Block rounded;
+      quantize(queries.from_row(row), kernels_.fast_rounding.activations, {&rounded, 1});
       const float* products = multiply_keys(0, head, {&rounded, 1}, nullptr, scratch).data;
-      const float common = std::transform_reduce(head.mean_key.begin(), head.mean_key.end(), queries[row], 0.0f);
+      const float common = dot(head.mean_key, queries[row]);
       for (int slot = 0, frame = 0; slot < head.slots; ++slot) {
         for (const int end = head.end_of(slot); frame < end; ++frame) {
           out[row][frame] = (products[slot] + common) * kScoreScale;
@@ -219,52 +272,43 @@ class Int8Cache final : public HeadCache {
     return products;
   }
 
-  void attend_from(int first_frame, const Head& head, std::span<const Block> queries, Partial* out,
-                   Scratch& scratch) const {
-    const float* biases = head.is_merged() ? head.at<float>(head.biases_at()) : nullptr;
-    const int first_slot = first_frame == 0 ? 0 : head.slot_of(first_frame);
-    // The first slot may be a merged one, of which only the frames from `first_frame` on count.
-    const float cut =
-        biases && first_frame > 0 ? bias_for(head.end_of(first_slot) - first_frame) - biases[first_slot] : 0;
-    const int count = static_cast<int>(queries.size());
-    const int first_block = first_slot / kBlockDepth;
-    const int blocks = head.blocks() - first_block;
-    const int padded = blocks * kBlockDepth;
-    const int slots = head.slots - first_block * kBlockDepth;
-    const Rows scores = multiply_keys(first_block, head, queries, biases, scratch);
+  void attend_to(const Slots& slots, std::span<const Block> queries, Partial& out, Scratch& scratch) const {
+    const Head& head = slots.head;
+    const int blocks = slots.blocks();
+    const int hidden = slots.first % kBlockDepth;
+    const Rows scores = multiply_keys(slots.first_block(), head, queries, slots.biases, scratch);
+    const auto* values = head.at<std::uint8_t>(head.values_at(0, slots.first_block()));
+    for (int panel = 0; panel < kHeadPanels; ++panel)
+      prefetch(values + panel * head.blocks() * kPanelBytes, kPanelBytes);
     auto* weights = scratch.blocks.reserve<Block>(kTileRows * blocks);
-    for (int row = 0; row < count; ++row) {
-      std::fill_n(scores[row], first_slot % kBlockDepth, kHidden);
-      scores[row][first_slot % kBlockDepth] += cut;
-      std::fill(scores[row] + slots, scores[row] + padded, kHidden);
-      out[row].top = kernels_.largest(scores[row], padded);
-      out[row].sum = kernels_.exponentiate_to_int8(scores[row], padded, out[row].top, weights + row * blocks);
+    // These are separate loops, because a load has to wait long for several smaller stores to the same address.
+    for (int row = 0; row < std::ssize(queries); ++row) {
+      std::fill_n(scores[row], hidden, kHidden);
+      scores[row][hidden] += slots.first_bias;
+      std::fill(scores[row] + slots.end(), scores[row] + slots.padded_end(), kHidden);
     }
-    float weighed[kTileRows][kHeadSize];
-    // One call can do all panels only if they are used from their first block, because only then are they contiguous.
-    const int panels_at_once = first_block == 0 ? kHeadPanels : 1;
-    for (int panel = 0; panel < kHeadPanels; panel += panels_at_once) {
-      kernels_.weigh_values({
-          .rows = weights,
-          .row_count = count,
-          .blocks = blocks,
-          .panels = head.at<std::uint8_t>(head.values_at(panel, first_block)),
-          .panel_count = panels_at_once,
-          .out = &weighed[0][0] + panel * kPanelColumns,
-          .out_stride = kHeadSize,
-      });
-    }
-    for (int row = 0; row < count; ++row) {
-      for (int i = 0; i < kHeadSize; ++i) out[row].weighed[i] = weighed[row][i] + head.mean_value[i] * out[row].sum;
-    }
+    for (int row = 0; row < std::ssize(queries); ++row)
+      out.tops[row] = kernels_.largest(scores[row], slots.padded_end());
+    for (int row = 0; row < std::ssize(queries); ++row)
+      out.sums[row] =
+          kernels_.exponentiate_to_int8(scores[row], slots.padded_end(), out.tops[row], weights + row * blocks);
+    kernels_.weigh_values({
+        .rows = weights,
+        .row_count = std::ssize(queries),
+        .blocks = blocks,
+        .panels = values,
+        .panel_count = kHeadPanels,
+        .out = &out.weighed[0][0],
+        .out_stride = kHeadSize,
+        .panel_gap = slots.first_block() * kPanelBytes,
+    });
   }
 
-  Block quantize(const float* row, const Limits& limits) const {
-    HeadVector rotated;
-    kernels_.rotate_head(row, rotated.data());
-    Block block;
-    kernels_.quantize(rotated.data(), kHeadSize, limits, &block);
-    return block;
+  // Quantizes at most kPanelColumns rows. The two loops let the CPU overlap the rows.
+  void quantize(Rows rows, const Limits& limits, std::span<Block> out) const {
+    alignas(64) float rotated[kPanelColumns][kHeadSize];
+    for (int row = 0; row < std::ssize(out); ++row) kernels_.rotate_head(rows[row], rotated[row]);
+    for (int row = 0; row < std::ssize(out); ++row) kernels_.quantize(rotated[row], kHeadSize, limits, &out[row]);
   }
 
   const Kernels& kernels_;

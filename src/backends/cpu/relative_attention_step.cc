@@ -49,11 +49,8 @@ class FloatKeysAndValues {
 
  private:
   void multiply(Rows left, int count, Rows right, Shape shape, Rows out) const {
-    static constexpr float kNoBias[kPanelColumns] = {};
-    for (int column = 0; column < shape.width; column += kPanelColumns) {
-      kernels_.multiply_floats({left.data, left.stride, count, right.data + column, right.stride, shape.rows, kNoBias,
-                                0, out.data + column, out.stride});
-    }
+    kernels_.multiply_floats({left.data, left.stride, count, right.data, right.stride, shape.rows, nullptr, 0, out.data,
+                              out.stride, divide_up(shape.width, kPanelColumns), kPanelColumns});
   }
 
   HeadOfGroup head_;

@@ -48,7 +48,18 @@ class StageBuilder {
     add_step_across_rows(make_step(op, next(), weights_), origin_of(op.queries));
   }
 
-  void operator()(const Store& op) { add_step_across_rows(make_step(op), origin_of(op.source.keys)); }
+  void operator()(const Store& op) {
+    const std::size_t following = origins_.size() + 1;
+    const auto* reader =
+        following < graph_.nodes.size() ? std::get_if<Attention>(&graph_.nodes[following].op) : nullptr;
+    const auto* source = reader != nullptr ? std::get_if<CacheLayer>(&reader->source) : nullptr;
+    if (op.target.role != CacheRole::self || source == nullptr || source->role != CacheRole::self ||
+        source->layer != op.target.layer)
+      return add_step_across_rows(make_step(op), origin_of(op.source.keys));
+    add_step_across_rows(make_step(op, *reader, static_cast<Value>(following)), origin_of(op.source.keys));
+    add_node(origin_of(reader->queries));
+  }
+
   void operator()(const AttentionScores& op) { add_step_across_rows(make_step(op, next()), next()); }
 
   void operator()(const MergeRows& op) {

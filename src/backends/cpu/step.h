@@ -96,6 +96,8 @@ std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_resu
 // `working_cache` holds the keys and values if the op's source is a pair of values. Otherwise it is null.
 std::unique_ptr<Step> make_step(const Attention& op, Value result, std::shared_ptr<HeadCache> working_cache);
 std::unique_ptr<Step> make_step(const Store& op);
+// One step for a store in a self-attention cache and the attention to that layer of it.
+std::unique_ptr<Step> make_step(const Store& store, const Attention& attention, Value result);
 std::unique_ptr<Step> make_step(const AttentionScores& op, Value result);
 std::unique_ptr<Step> make_step(const RelativeAttention& op, Value result, const Weights& weights);
 

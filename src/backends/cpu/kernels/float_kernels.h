@@ -8,31 +8,62 @@
 namespace fluister::cpu {
 namespace {
 
-template <typename Element, int Rows>
-void multiply_float_tile(const FloatMatmul& product, std::ptrdiff_t first_row) {
+template <typename Element, int Rows, int Panels>
+void multiply_float_tile(const FloatMatmul& product, std::ptrdiff_t first_row, std::ptrdiff_t first_panel) {
   const std::ptrdiff_t row_stride = product.row_stride;
   const std::ptrdiff_t panel_step = product.panel_step;
+  const std::ptrdiff_t panel_stride = product.panel_stride;
+  const std::ptrdiff_t prefetch_distance = product.prefetch_distance;
   const float* rows = product.rows + first_row * row_stride;
-  const auto* panel = static_cast<const Element*>(product.panel);
-  Floats sums[Rows];
+  const auto* panels = static_cast<const Element*>(product.panel) + first_panel * panel_stride;
+  const auto offset_of = [&](int row, int panel, std::ptrdiff_t stride) {
+    return (first_row + row) * stride + (first_panel + panel) * kPanelColumns;
+  };
+  Floats sums[Rows][Panels];
   FLUISTER_UNROLL
-  for (int row = 0; row < Rows; ++row) sums[row] = load(product.start + (first_row + row) * product.start_stride);
-  for (const float* end = rows + product.depth; rows != end; ++rows, panel += panel_step) {
-    prefetch(reinterpret_cast<std::uintptr_t>(panel) + kPrefetchDistance);
-    const Floats weights = load(panel);
+  for (int row = 0; row < Rows; ++row) {
     FLUISTER_UNROLL
-    for (int row = 0; row < Rows; ++row) sums[row] = multiply_add(splat(rows[row * row_stride]), weights, sums[row]);
+    for (int panel = 0; panel < Panels; ++panel)
+      sums[row][panel] = product.start ? load(product.start + offset_of(row, panel, product.start_stride)) : splat(0);
+  }
+  for (const float* end = rows + product.depth; rows != end; ++rows, panels += panel_step) {
+    Floats weights[Panels];
+    FLUISTER_UNROLL
+    for (int panel = 0; panel < Panels; ++panel) {
+      prefetch(reinterpret_cast<std::uintptr_t>(panels + panel * panel_stride) + prefetch_distance);
+      weights[panel] = load(panels + panel * panel_stride);
+    }
+    FLUISTER_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      const Floats value = splat(rows[row * row_stride]);
+      FLUISTER_UNROLL
+      for (int panel = 0; panel < Panels; ++panel)
+        sums[row][panel] = multiply_add(value, weights[panel], sums[row][panel]);
+    }
   }
   FLUISTER_UNROLL
-  for (int row = 0; row < Rows; ++row) store(sums[row], product.out + (first_row + row) * product.out_stride);
+  for (int row = 0; row < Rows; ++row) {
+    FLUISTER_UNROLL
+    for (int panel = 0; panel < Panels; ++panel)
+      store(sums[row][panel], product.out + offset_of(row, panel, product.out_stride));
+  }
+}
+
+template <typename Element, int Panels>
+void multiply_all_rows(const FloatMatmul& product, int first_panel) {
+  for (int row = 0; row < product.row_count; row += kFloatTileRows) {
+    with_constant<kFloatTileRows>(product.row_count - row, [&]<int Rows>() {
+      multiply_float_tile<Element, Rows, Panels>(product, row, first_panel);
+    });
+  }
 }
 
 template <typename Element>
-void multiply_panel(const FloatMatmul& product) {
-  for (int row = 0; row < product.row_count; row += kFloatTileRows) {
-    with_constant<kFloatTileRows>(product.row_count - row,
-                                  [&]<int Rows>() { multiply_float_tile<Element, Rows>(product, row); });
-  }
+void multiply_panels(const FloatMatmul& product) {
+  int panel = 0;
+  for (; panel + kFloatTilePanels <= product.panel_count; panel += kFloatTilePanels)
+    multiply_all_rows<Element, kFloatTilePanels>(product, panel);
+  for (; panel < product.panel_count; ++panel) multiply_all_rows<Element, 1>(product, panel);
 }
 
 // Accumulates `sum = add(sum, i)` over the vectors of a row. Independent accumulators hide the latency of the

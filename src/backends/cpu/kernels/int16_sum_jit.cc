@@ -97,6 +97,10 @@ class Int16SumJit final : Xbyak::CodeGenerator {
     Label next_panel;
     L(next_panel);
     generate_panel(kind, accumulator_steps);
+    if (kind == RowKind::probabilities) {
+      add(panel_, argument(offsetof(Int8Matmul, panel_gap)));
+      add(ahead_, argument(offsetof(Int8Matmul, panel_gap)));
+    }
     add(column_, kPanelColumns * sizeof(float));
     dec(panels_left_);
     jnz(next_panel, T_NEAR);

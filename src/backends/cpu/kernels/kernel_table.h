@@ -13,8 +13,9 @@ constexpr Kernels make_kernels(const char* name) {
   return {
       .name = name,
       .family = kFamily,
-      .multiply_floats = multiply_panel<float>,
-      .multiply_float16 = kHasFastFloat16 ? multiply_panel<Half> : nullptr,
+      .float_tile_panels = kFloatTilePanels,
+      .multiply_floats = multiply_panels<float>,
+      .multiply_float16 = kHasFastFloat16 ? multiply_panels<Half> : nullptr,
       .to_float16 = to_float16,
       .dot_float16 = dot_float16,
       .layer_norm = layer_norm,

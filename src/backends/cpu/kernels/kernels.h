@@ -61,7 +61,7 @@ struct Rounding {
   Limits weights;
 };
 
-// out = start + rows * panel, for one panel of float32 or float16 weights. Each sum is accumulated in order of depth.
+// out = start + rows * panels, for panels of float32 or float16 weights. Each sum is accumulated in order of depth.
 struct FloatMatmul {
   const float* rows;
   std::ptrdiff_t row_stride;
@@ -69,10 +69,13 @@ struct FloatMatmul {
   const void* panel;  // [depth][kPanelColumns], `panel_step` elements apart.
   std::ptrdiff_t panel_step;
   int depth;
-  const float* start;  // A bias with a stride of 0, or `out` itself.
+  const float* start;  // A bias with a stride of 0, `out` itself, or null for zeros.
   std::ptrdiff_t start_stride;
   float* out;
   std::ptrdiff_t out_stride;
+  int panel_count = 1;
+  std::ptrdiff_t panel_stride = 0;                       // In elements.
+  std::ptrdiff_t prefetch_distance = kPrefetchDistance;  // A hint, in bytes after each read of a panel.
 };
 
 // An int8 matmul of at most kTileRows rows with consecutive panels. Generated code reads this struct, so every field
@@ -91,6 +94,7 @@ struct Int8Matmul {
   // defaults prefetch what this matmul reads next.
   std::ptrdiff_t prefetch_distance = kPrefetchDistance;
   std::ptrdiff_t prefetch_step = 4 * kPanelColumns;
+  std::ptrdiff_t panel_gap = 0;  // The bytes to skip after each panel. Only weigh_values() supports a gap.
 };
 
 // Sizes are multiples of kBlockDepth, unless a comment says otherwise.
@@ -98,6 +102,7 @@ struct Kernels {
   const char* name;
   const char* family;  // The instruction sets of one family give bit-identical results, and share packed weights.
 
+  int float_tile_panels;  // How many panels the next two process in one tile.
   void (*multiply_floats)(const FloatMatmul& product);
   void (*multiply_float16)(const FloatMatmul& product);  // Null if converting float16 is slow.
   // Converts with saturation, and returns whether the conversion was exact. `size` is a multiple of kPanelColumns.

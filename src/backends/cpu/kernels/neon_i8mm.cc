@@ -47,7 +47,8 @@ struct MatrixTile : DotTile<NeonDot> {
           pairs[row / 2] = vcombine_s8(two_quads(block[row * operands.row_stride], step),
                                        two_quads(block[lower * operands.row_stride], step));
         }
-        prefetcher.fetch_steps<2>();
+        prefetcher.fetch_step<1>();
+        prefetcher.fetch_step<1>();
         add_two_steps(pairs, panel, sums);
       }
     }

@@ -62,11 +62,15 @@ inline void round_block(const float* values, float factor, Block& block) {
   store_quads(scaled(0), scaled(1), scaled(2), scaled(3), &block.quads[0][0]);
 }
 
+inline Floats squares_of_pair(const Floats (&x)[kBlockVectors], int first) {
+  return multiply_add(x[first], x[first], x[first + 1] * x[first + 1]);
+}
+
 // The largest sum of squares among the 16-bit accumulators of a block. A run of half a block is half of the lanes.
 template <int AccumulatorSteps>
 float largest_squared_norm(const Floats (&x)[kBlockVectors]) {
-  const Floats first = multiply_add(x[0], x[0], x[1] * x[1]);
-  const Floats last = multiply_add(x[2], x[2], x[3] * x[3]);
+  const Floats first = squares_of_pair(x, 0);
+  const Floats last = squares_of_pair(x, 2);
   if constexpr (AccumulatorSteps == kBlockSteps) return larger_half_sum(fold_halves(first, last));
   return larger(larger_half_sum(first), larger_half_sum(last));
 }
@@ -107,11 +111,14 @@ void quantize(const float* row, int size, const Limits& limits, Block* out) {
   Format::set_starts(out, blocks, limits.accumulator_steps);
 }
 
+// There are three loops, because one would have such a long chain of dependent instructions that the CPU could not
+// overlap the blocks. Until the last loop, a block's quads hold the vector from which its scale is reduced.
 template <typename Format>
 float exponentiate_to_int8(float* scores, int size, float largest_score, Block* out) {
   const Floats top = splat(largest_score);
   const Floats floor = splat(-40);  // 2^-40 is negligible, and its square is not subnormal.
   const int blocks = size / kBlockDepth;
+  const auto spare_room = [&](int block) { return reinterpret_cast<float*>(out[block].quads); };
   Floats sum = splat(0);
   for (int block = 0; block < blocks; ++block) {
     float* values = scores + block * kBlockDepth;
@@ -122,15 +129,17 @@ float exponentiate_to_int8(float* scores, int size, float largest_score, Block* 
       store(x[i], values + i * kLanes);
     }
     sum = sum + ((x[0] + x[1]) + (x[2] + x[3]));
-    out[block].scale = Format::kHasInt16Sums ? largest_squared_norm<kBlockSteps>(x) : largest_of(largest_of_four(x));
+    store(Format::kHasInt16Sums ? fold_halves(squares_of_pair(x, 0), squares_of_pair(x, 2)) : largest_of_four(x),
+          spare_room(block));
   }
-  // This is a separate loop, so that the square roots and divisions of neighbouring blocks overlap.
   for (int block = 0; block < blocks; ++block) {
-    float& scale = out[block].scale;
-    scale = Format::kHasInt16Sums ? square_root(scale) * (1 / Format::kProbabilities.accumulator_norm)
-                                  : scale * (1 / Format::kProbabilities.value);
-    round_block(scores + block * kBlockDepth, 1 / scale, out[block]);
+    const Floats parts = load(spare_room(block));
+    out[block].scale = Format::kHasInt16Sums
+                           ? square_root(larger_half_sum(parts)) * (1 / Format::kProbabilities.accumulator_norm)
+                           : largest_of(parts) * (1 / Format::kProbabilities.value);
   }
+  for (int block = 0; block < blocks; ++block)
+    round_block(scores + block * kBlockDepth, 1 / out[block].scale, out[block]);
   return sum_of(sum);
 }
 

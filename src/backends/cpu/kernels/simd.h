@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/cpu/kernels/prefetch.h"
 #include "base/platform.h"
 
 // Defines `Floats`, a vector of 16 floats, for the instruction set that this translation unit is compiled for.
@@ -24,7 +25,6 @@
 #define FLUISTER_UNROLL _Pragma("GCC unroll 8")
 #define FLUISTER_INLINE [[gnu::always_inline]]
 #else
-#include <xmmintrin.h>
 #define FLUISTER_UNROLL
 #define FLUISTER_INLINE __forceinline
 #endif
@@ -34,16 +34,6 @@ namespace {
 
 inline constexpr int kLanes = 16;
 static_assert(kLanes == kPanelColumns && kLanes == kBlockSteps);
-
-// The address is an integer because it may lie past the end of an array, where a pointer must not be moved.
-inline void prefetch(std::uintptr_t address) {
-  const auto* pointer = reinterpret_cast<const char*>(address);  // NOLINT(performance-no-int-to-ptr)
-#if defined(__GNUC__) || defined(__clang__)
-  __builtin_prefetch(pointer);
-#else
-  _mm_prefetch(pointer, _MM_HINT_T0);
-#endif
-}
 
 inline float square_root(float x) { return eight::square_root(x); }
 inline float larger(float first, float second) { return first > second ? first : second; }

@@ -7,6 +7,8 @@
 namespace fluister::cpu {
 namespace {
 
+inline constexpr int kFloatTilePanels = 4;  // 24 of the 32 registers hold sums.
+
 struct Floats {
   __m512 raw;
 };

@@ -4,6 +4,8 @@
 namespace fluister::cpu {
 namespace {
 
+inline constexpr int kFloatTilePanels = 1;
+
 struct Floats {
   eight::Floats low;
   eight::Floats high;

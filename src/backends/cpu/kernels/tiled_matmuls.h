@@ -20,22 +20,19 @@ struct TileOperands {
   std::ptrdiff_t blocks;
 };
 
-// Follows the prefetch hint of a matmul.
-class Prefetcher {
- public:
-  explicit Prefetcher(const Int8Matmul& product)
-      : address_(reinterpret_cast<std::uintptr_t>(product.panels) + product.prefetch_distance),
-        step_(product.prefetch_step) {}
+// At each step of a tile, this prefetches one cache line for each panel. The lines are `gap` bytes apart, and then the
+// address advances by `advance`.
+struct Prefetcher {
+  std::uintptr_t address;
+  std::ptrdiff_t gap;
+  std::ptrdiff_t advance;
 
-  template <int Steps>
-  void fetch_steps() {
+  template <int Panels>
+  void fetch_step() {
     FLUISTER_UNROLL
-    for (int step = 0; step < Steps; ++step, address_ += step_) prefetch(address_);
+    for (int panel = 0; panel < Panels; ++panel) prefetch(address + panel * gap);
+    address += advance;
   }
-
- private:
-  std::uintptr_t address_;
-  std::ptrdiff_t step_;
 };
 
 // A `Tile` is a Format (see quantizers.h) with kPanels, the most panels that it takes at once, and this function:
@@ -45,14 +42,17 @@ template <typename Tile>
 struct TiledMatmuls : Tile {
   static void multiply_int8(const Int8Matmul& product) {
     const std::ptrdiff_t stride = product.blocks * kPanelBlockBytes + kPanelScaleBytes;
-    Prefetcher prefetcher(product);
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(product.panels) + product.prefetch_distance;
+    const std::ptrdiff_t step = product.prefetch_step;
     for_each_tile(product, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
       const std::uint8_t* panels = product.panels + first * stride;
+      float* out = product.out + first * kPanelColumns;
+      for (int row = 0; row < Rows; ++row) prefetch(out + row * product.out_stride, Panels * kPanelColumns);
+      Prefetcher prefetcher = {ahead + first * (product.blocks * kBlockSteps + 1) * step, step, Panels * step};
       std::int32_t sums[Rows][Panels][kPanelColumns];
       Tile::template sum<RowKind::activations>({product.rows, product.blocks, panels, stride, product.blocks},
                                                prefetcher, sums);
-      prefetcher.fetch_steps<Panels>();  // For the scales.
-      float* out = product.out + first * kPanelColumns;
+      prefetcher.fetch_step<Panels>();  // For the scales.
       FLUISTER_UNROLL
       for (int panel = 0; panel < Panels; ++panel) {
         const Floats bias = product.bias ? load(product.bias + (first + panel) * kPanelColumns) : splat(0);
@@ -67,16 +67,19 @@ struct TiledMatmuls : Tile {
 
   static void weigh_values(const Int8Matmul& product) {
     constexpr std::ptrdiff_t kBlockBytes = kPanelBlockBytes + kPanelScaleBytes;
-    const std::ptrdiff_t stride = product.blocks * kBlockBytes;
-    Prefetcher prefetcher(product);
+    const std::ptrdiff_t stride = product.blocks * kBlockBytes + product.panel_gap;
     for_each_tile(product, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
+      // A head has a single tile of several panels, so each of them is prefetched separately.
+      Prefetcher prefetcher = {
+          reinterpret_cast<std::uintptr_t>(product.panels) + first * stride + product.prefetch_distance / Panels,
+          stride, product.prefetch_step};
       Floats totals[Rows][Panels] = {};
       for (std::ptrdiff_t block = 0; block < product.blocks; ++block) {
         const Block* rows = product.rows + block;
         const std::uint8_t* panels = product.panels + first * stride + block * kBlockBytes;
         std::int32_t sums[Rows][Panels][kPanelColumns];
         Tile::template sum<RowKind::probabilities>({rows, product.blocks, panels, stride, 1}, prefetcher, sums);
-        prefetcher.fetch_steps<Panels>();
+        prefetcher.fetch_step<Panels>();
         FLUISTER_UNROLL
         for (int panel = 0; panel < Panels; ++panel) {
           FLUISTER_UNROLL
@@ -150,7 +153,7 @@ struct DotTile : Dot {
         FLUISTER_UNROLL
         for (int panel = 0; panel < Panels; ++panel)
           steps[panel] = Dot::load_step(panels + panel * operands.panel_stride);
-        prefetcher.fetch_steps<Panels>();
+        prefetcher.fetch_step<Panels>();
         FLUISTER_UNROLL
         for (int row = 0; row < Rows; ++row) {
           std::int32_t quad = 0;
