@@ -10,14 +10,21 @@ namespace {
 struct MeasuredModel {
   std::uint64_t fingerprint;
   std::uint64_t thorough_fingerprint;
-  bool merging;
+  Approximations passed;
 };
 
-// OpenAI's multilingual tiny, base and small. With merging, tiny fails the accuracy check and gains little.
-constexpr std::array<MeasuredModel, 3> kMeasuredModels = {{
-    {0x255b01b91364b143, 0xc1e6ab798258cae9, false},
-    {0xcd074b57546e7242, 0x4f14f46e9ac5186e, true},
-    {0x77b811d4babe75af, 0xbad98fe60f9bd0ab, true},
+constexpr Approximations kAll = {.frozen_padding = true, .merging = true, .beam_pruning = true, .silent_padding = true};
+constexpr Approximations kWithoutMerging = {.frozen_padding = true, .beam_pruning = true, .silent_padding = true};
+constexpr Approximations kWithFullPadding = {.merging = true, .beam_pruning = true};
+
+// OpenAI's multilingual models. With merging, tiny fails the accuracy check and gains little. With frozen padding,
+// turbo fails it.
+constexpr std::array<MeasuredModel, 5> kMeasuredModels = {{
+    {0x255b01b91364b143, 0xc1e6ab798258cae9, kWithoutMerging},   // tiny
+    {0xcd074b57546e7242, 0x4f14f46e9ac5186e, kAll},              // base
+    {0x77b811d4babe75af, 0xbad98fe60f9bd0ab, kAll},              // small
+    {0xa476e9299091e7ec, 0x85ed20bf06d66c6e, kAll},              // medium
+    {0xe1f8919e6e2b8f05, 0x1f0cc1eeb7bee5b0, kWithFullPadding},  // large-v3-turbo
 }};
 
 }  // namespace
@@ -26,7 +33,7 @@ Approximations approximations_proven_for(const WhisperCheckpoint& checkpoint) {
   const std::uint64_t fingerprint = fingerprint_of(checkpoint);
   for (const MeasuredModel& model : kMeasuredModels) {
     if (model.fingerprint == fingerprint && model.thorough_fingerprint == thorough_fingerprint_of(checkpoint))
-      return {.frozen_padding = true, .merging = model.merging, .beam_pruning = true, .silent_padding = true};
+      return model.passed;
   }
   return {};
 }

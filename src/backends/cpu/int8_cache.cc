@@ -88,6 +88,11 @@ struct Slots {
   float first_bias = 0;  // Added if the first slot is a merged one, of which only some frames count.
 };
 
+// Where a tile of rows finds the keys and values. Only the first tile has to prefetch them.
+enum class Source { memory, cache };
+
+std::ptrdiff_t prefetch_step_for(Source source) { return source == Source::memory ? Int8Matmul{}.prefetch_step : 0; }
+
 // The attention of a tile of rows to some slots, before division by the softmax's sum. A row's weights are relative to
 // 2^top.
 struct Partial {
@@ -209,10 +214,11 @@ class Int8Cache final : public HeadCache {
         prefetch(out[first + row], kHeadSize);
         if (first + row + kTileRows < rows) prefetch(queries[first + row + kTileRows], kHeadSize);
       }
+      const Source source = first == 0 ? Source::memory : Source::cache;
       Partial to_own;
-      attend_to(own, rounded, to_own, scratch);
+      attend_to(own, source, rounded, to_own, scratch);
       Partial to_rest;
-      if (rest) attend_to(*rest, rounded, to_rest, scratch);
+      if (rest) attend_to(*rest, source, rounded, to_rest, scratch);
       for (int row = 0; row < count; ++row) {
         if (rest) {
           join(queries[first + row], row, {head, to_own}, {*tail, to_rest}, out[first + row]);
@@ -229,7 +235,7 @@ class Int8Cache final : public HeadCache {
     for (int row = 0; row < rows && head.slots > 0; ++row) {
       Block rounded;
       quantize(queries.from_row(row), kernels_.fast_rounding.activations, {&rounded, 1});
-      const float* products = multiply_keys(0, head, {&rounded, 1}, nullptr, scratch).data;
+      const float* products = multiply_keys(0, head, Source::cache, {&rounded, 1}, nullptr, scratch).data;
       const float common = dot(head.mean_key, queries[row]);
       for (int slot = 0, frame = 0; slot < head.slots; ++slot) {
         for (const int end = head.end_of(slot); frame < end; ++frame) {
@@ -255,8 +261,8 @@ class Int8Cache final : public HeadCache {
   }
 
   // Returns the dot products of the queries with the keys from `first_block` on. Its rows are padded to whole blocks.
-  Rows multiply_keys(int first_block, const Head& head, std::span<const Block> queries, const float* biases,
-                     Scratch& scratch) const {
+  Rows multiply_keys(int first_block, const Head& head, Source source, std::span<const Block> queries,
+                     const float* biases, Scratch& scratch) const {
     const std::ptrdiff_t stride = stride_for((head.blocks() - first_block) * kBlockDepth);
     const Rows products = {scratch.floats.reserve<float>(kTileRows * stride), stride};
     kernels_.multiply_int8({
@@ -268,17 +274,19 @@ class Int8Cache final : public HeadCache {
         .bias = biases ? biases + first_block * kBlockDepth : nullptr,
         .out = products.data,
         .out_stride = products.stride,
+        .prefetch_step = prefetch_step_for(source),
     });
     return products;
   }
 
-  void attend_to(const Slots& slots, std::span<const Block> queries, Partial& out, Scratch& scratch) const {
+  void attend_to(const Slots& slots, Source source, std::span<const Block> queries, Partial& out,
+                 Scratch& scratch) const {
     const Head& head = slots.head;
     const int blocks = slots.blocks();
     const int hidden = slots.first % kBlockDepth;
-    const Rows scores = multiply_keys(slots.first_block(), head, queries, slots.biases, scratch);
+    const Rows scores = multiply_keys(slots.first_block(), head, source, queries, slots.biases, scratch);
     const auto* values = head.at<std::uint8_t>(head.values_at(0, slots.first_block()));
-    for (int panel = 0; panel < kHeadPanels; ++panel)
+    for (int panel = 0; panel < kHeadPanels && source == Source::memory; ++panel)
       prefetch(values + panel * head.blocks() * kPanelBytes, kPanelBytes);
     auto* weights = scratch.blocks.reserve<Block>(kTileRows * blocks);
     // These are separate loops, because a load has to wait long for several smaller stores to the same address.
@@ -300,6 +308,7 @@ class Int8Cache final : public HeadCache {
         .panel_count = kHeadPanels,
         .out = &out.weighed[0][0],
         .out_stride = kHeadSize,
+        .prefetch_step = prefetch_step_for(source),
         .panel_gap = slots.first_block() * kPanelBytes,
     });
   }

@@ -53,6 +53,9 @@ class Int8Matrix final : public Matrix {
             .accumulator_steps = rounding_.activations.accumulator_steps,
         };
         if (tile >= busy) fetch_next_panels(tile - busy, tiles - busy, product);
+        // The panels after the range belong to another thread.
+        if (tile >= busy && panel + kernels_.tile_panels >= panels.end && panels.end < this->panels())
+          product.prefetch_distance = product.prefetch_step = 0;
         kernels_.multiply_int8(product);
       }
     }

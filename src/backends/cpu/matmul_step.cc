@@ -8,8 +8,10 @@
 namespace fluister::cpu {
 namespace {
 
-// With more tasks than threads, a fast core can take over work from a slow one. But each task restarts the prefetcher.
-constexpr int kTasksPerThread = 2;
+// With more tasks than threads, a fast core can take over work from a slow one. But nothing prefetches the start of a
+// task, so only a large matrix gets more.
+constexpr int kMaxTasksPerThread = 2;
+constexpr std::size_t kMinWeightsOfExtraTask = 1'000'000;
 
 struct Product {
   const Matrix* matrix;
@@ -77,10 +79,13 @@ class MatmulStep final : public RowStep {
     for_each_slice(workers, rows,
                    [&](const Slice& slice) { prepare(frame, slice, prepared + slice.rows.begin * row_bytes()); });
 
-    const int tasks = std::min(panels_, workers.pool.size() * kTasksPerThread);
+    const int tile_panels = workers.kernels.tile_panels;
+    const int tiles = divide_up(panels_, tile_panels);
+    const int tasks = std::min(tiles, count_tasks(workers.pool.size()));
     workers.pool.for_each(tasks, [&](int task, int thread) {
       throw_if_cancelled(frame.run.cancellation);
-      compute(frame, {{0, rows}, thread, 0}, prepared, Range{0, panels_}.part(task, tasks));
+      const Range own = Range{0, tiles}.part(task, tasks);
+      compute(frame, {{0, rows}, thread, 0}, prepared, {own.begin * tile_panels, own.end * tile_panels});
     });
 
     for (const Product& product : products_) {
@@ -93,6 +98,12 @@ class MatmulStep final : public RowStep {
 
  private:
   std::size_t row_bytes() const { return products_.front().matrix->prepared_bytes(); }
+
+  int count_tasks(int threads) const {
+    const std::size_t weights = std::size_t{kPanelColumns} * panels_ * products_.front().matrix->depth();
+    return threads *
+           static_cast<int>(std::clamp<std::size_t>(weights / kMinWeightsOfExtraTask / threads, 1, kMaxTasksPerThread));
+  }
 
   void prepare(const Frame& frame, const Slice& slice, std::byte* prepared) const {
     Scratch& scratch = frame.workers.scratch[slice.thread];

@@ -13,7 +13,12 @@ namespace {
 // The limit is on the cost of a merge, because merging a fixed share of the frames would harm fast speech, which has
 // few to spare. It is lower in the first layers, which have not yet separated a sound from its neighbours. A merge
 // there changes the logits about twice as much as a later one.
-float highest_merge_cost(int layer) { return std::min(0.08f + 0.02f * static_cast<float>(layer), 0.13f); }
+float highest_merge_cost(int layer) { return std::min(0.08f + 0.02f * static_cast<float>(layer), 0.15f); }
+
+// The encoder's output is merged further, because every decoder step reads its keys and values. Only the decoder sees
+// these merges, so they do less harm. They are not worth that harm for a decoder with few layers, such as turbo's.
+constexpr int kOutputMerges = 2;
+constexpr float kHighestOutputMergeCost = 0.25f;
 
 // The tensors whose names share a prefix.
 struct Module {
@@ -86,7 +91,10 @@ Graph encoder_graph(const WhisperCheckpoint& model, Encoder kind) {
   x = g.conv1d(x, encoder.affine("conv1"));
   x = g.conv1d(x, encoder.affine("conv2"), {.stride = 2, .positions = (encoder / "positional_embedding").tensor()});
   for (int layer = 0; layer < stack.layers; ++layer) x = encoder_block(g, x, encoder.block(layer), layer, kind);
-  g.layer_norm(x, encoder.affine("ln_post"));
+  x = g.layer_norm(x, encoder.affine("ln_post"));
+  if (kind == Encoder::merges_frames && model.dimensions.decoder.layers >= stack.layers) {
+    for (int round = 0; round < kOutputMerges; ++round) x = g.merge_rows({x, kHighestOutputMergeCost});
+  }
   return g.finish();
 }
 

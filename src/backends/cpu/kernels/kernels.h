@@ -91,7 +91,7 @@ struct Int8Matmul {
   std::ptrdiff_t out_stride;
   std::ptrdiff_t accumulator_steps = kBlockSteps;  // Must match the Limits of both operands.
   // A hint: start prefetching this many bytes after `panels`, and advance by `prefetch_step` bytes for each step. The
-  // defaults prefetch what this matmul reads next.
+  // defaults prefetch what this matmul reads next. A step of zero is for panels that are already in a cache.
   std::ptrdiff_t prefetch_distance = kPrefetchDistance;
   std::ptrdiff_t prefetch_step = 4 * kPanelColumns;
   std::ptrdiff_t panel_gap = 0;  // The bytes to skip after each panel. Only weigh_values() supports a gap.

@@ -11,6 +11,8 @@
 namespace fluister::cpu {
 namespace {
 
+inline constexpr int kCacheLine = 64;
+
 // The address is an integer because it may lie past the end of an array, where a pointer must not be moved.
 inline void prefetch(std::uintptr_t address) {
   const auto* pointer = reinterpret_cast<const char*>(address);  // NOLINT(performance-no-int-to-ptr)
@@ -23,7 +25,6 @@ inline void prefetch(std::uintptr_t address) {
 
 template <typename Element>
 void prefetch(const Element* first, std::size_t count) {
-  constexpr std::size_t kCacheLine = 64;
   for (std::size_t offset = 0; offset < count * sizeof(Element); offset += kCacheLine)
     prefetch(reinterpret_cast<std::uintptr_t>(first) + offset);
 }

@@ -21,7 +21,7 @@ struct TileOperands {
 };
 
 // At each step of a tile, this prefetches one cache line for each panel. The lines are `gap` bytes apart, and then the
-// address advances by `advance`.
+// address advances by `advance`. With a gap of zero it prefetches a single line, which leaves more time for loads.
 struct Prefetcher {
   std::uintptr_t address;
   std::ptrdiff_t gap;
@@ -29,38 +29,53 @@ struct Prefetcher {
 
   template <int Panels>
   void fetch_step() {
-    FLUISTER_UNROLL
-    for (int panel = 0; panel < Panels; ++panel) prefetch(address + panel * gap);
+    prefetch(address);
+    if (gap != 0) {
+      FLUISTER_UNROLL
+      for (int panel = 1; panel < Panels; ++panel) prefetch(address + panel * gap);
+    }
     address += advance;
   }
 };
 
+// To match int16_sum_jit.cc bit for bit, a sum is scaled first for its row and then for its column, and neither
+// multiplication is fused with an addition.
+//
 // A `Tile` is a Format (see quantizers.h) with kPanels, the most panels that it takes at once, and this function:
 //   template <RowKind, int Rows, int Panels>
 //   static void sum(const TileOperands&, Prefetcher&, int32_t (&)[Rows][Panels][16]);
 template <typename Tile>
 struct TiledMatmuls : Tile {
-  static void multiply_int8(const Int8Matmul& product) {
-    const std::ptrdiff_t stride = product.blocks * kPanelBlockBytes + kPanelScaleBytes;
-    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(product.panels) + product.prefetch_distance;
-    const std::ptrdiff_t step = product.prefetch_step;
-    for_each_tile(product, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
+  static void multiply_int8(const Int8Matmul& arguments) {
+    for_each_tile(arguments, [&]<int Rows, int Panels>(std::ptrdiff_t first) {
+      const Int8Matmul product = arguments;  // The compiler knows that no store changes a copy.
+      const std::ptrdiff_t stride = product.blocks * kPanelBlockBytes + kPanelScaleBytes;
       const std::uint8_t* panels = product.panels + first * stride;
       float* out = product.out + first * kPanelColumns;
-      for (int row = 0; row < Rows; ++row) prefetch(out + row * product.out_stride, Panels * kPanelColumns);
-      Prefetcher prefetcher = {ahead + first * (product.blocks * kBlockSteps + 1) * step, step, Panels * step};
+      if (product.blocks > 1) {
+        for (int row = 0; row < Rows; ++row) prefetch(out + row * product.out_stride, Panels * kPanelColumns);
+      }
+      const std::ptrdiff_t step = product.prefetch_step;
+      Prefetcher prefetcher = {reinterpret_cast<std::uintptr_t>(product.panels) + product.prefetch_distance +
+                                   first * (product.blocks * kBlockSteps + 1) * step,
+                               Panels * step > kCacheLine ? step : 0, Panels * step};
       std::int32_t sums[Rows][Panels][kPanelColumns];
       Tile::template sum<RowKind::activations>({product.rows, product.blocks, panels, stride, product.blocks},
                                                prefetcher, sums);
       prefetcher.fetch_step<Panels>();  // For the scales.
+      Floats scales[Panels];
+      Floats biases[Panels];
       FLUISTER_UNROLL
       for (int panel = 0; panel < Panels; ++panel) {
-        const Floats bias = product.bias ? load(product.bias + (first + panel) * kPanelColumns) : splat(0);
+        scales[panel] = scales_before(panels + (panel + 1) * stride);
+        biases[panel] = product.bias ? load(product.bias + (first + panel) * kPanelColumns) : splat(0);
+      }
+      FLUISTER_UNROLL
+      for (int row = 0; row < Rows; ++row, out += product.out_stride) {
+        const Floats row_scale = splat(product.rows[row * product.blocks].scale);
         FLUISTER_UNROLL
-        for (int row = 0; row < Rows; ++row) {
-          store(scaled(sums[row][panel], product.rows[row * product.blocks], panels + (panel + 1) * stride) + bias,
-                out + row * product.out_stride + panel * kPanelColumns);
-        }
+        for (int panel = 0; panel < Panels; ++panel)
+          store(load(sums[row][panel]) * row_scale * scales[panel] + biases[panel], out + panel * kPanelColumns);
       }
     });
   }
@@ -72,7 +87,7 @@ struct TiledMatmuls : Tile {
       // A head has a single tile of several panels, so each of them is prefetched separately.
       Prefetcher prefetcher = {
           reinterpret_cast<std::uintptr_t>(product.panels) + first * stride + product.prefetch_distance / Panels,
-          stride, product.prefetch_step};
+          product.prefetch_step != 0 ? stride : 0, product.prefetch_step};
       Floats totals[Rows][Panels] = {};
       for (std::ptrdiff_t block = 0; block < product.blocks; ++block) {
         const Block* rows = product.rows + block;
@@ -85,7 +100,8 @@ struct TiledMatmuls : Tile {
           FLUISTER_UNROLL
           for (int row = 0; row < Rows; ++row) {
             Floats& total = totals[row][panel];
-            total = total + scaled(sums[row][panel], rows[row * product.blocks], panels + panel * stride + kBlockBytes);
+            total = total + load(sums[row][panel]) * splat(rows[row * product.blocks].scale) *
+                                scales_before(panels + panel * stride + kBlockBytes);
           }
         }
       }
@@ -108,9 +124,8 @@ struct TiledMatmuls : Tile {
     });
   }
 
-  // Scales one row of a panel's sums. To match int16_sum_jit.cc bit for bit, it must not be fused with an addition.
-  static Floats scaled(const std::int32_t* sums, const Block& row, const std::uint8_t* panel_end) {
-    return load(sums) * splat(row.scale) * load(reinterpret_cast<const float*>(panel_end - kPanelScaleBytes));
+  static Floats scales_before(const std::uint8_t* panel_end) {
+    return load(reinterpret_cast<const float*>(panel_end - kPanelScaleBytes));
   }
 };
 
