@@ -3,3 +3,11 @@ target_link_libraries(fluister-divergence PRIVATE fluister_engine fluister_audio
 
 add_executable(fluister-tokenize tokenize.cc)
 target_link_libraries(fluister-tokenize PRIVATE fluister_engine fluister_hub nlohmann_json::nlohmann_json)
+
+if(LINUX)
+  set(pool_run _ZN8fluister10ThreadPool3runERKNS0_4LoopE)
+  add_executable(fluister-simulated-cores simulated_cores.cc)
+  target_compile_definitions(fluister-simulated-cores PRIVATE FLUISTER_POOL_RUN="${pool_run}")
+  target_link_options(fluister-simulated-cores PRIVATE LINKER:--wrap=${pool_run})
+  target_link_libraries(fluister-simulated-cores PRIVATE fluister_engine fluister_audio fluister_hub)
+endif()

@@ -1,5 +1,5 @@
 // Measures the KL divergence between the next-token distributions of `cpu` at float32 and those of a device with its
-// default precision and frame merging.
+// default precision: without frame merging, and with it if the model uses it.
 
 #include <algorithm>
 #include <array>
@@ -55,18 +55,26 @@ double divergence(std::span<const float> expected, std::span<const float> found)
   return sum;
 }
 
-// Feeds the greedy tokens of `exact` to both models. Tokens are fed one per step, as in real decoding, because a device
+struct Tested {
+  Merging merging;
+  Stages stages;
+  Totals totals;
+};
+
+// Feeds the greedy tokens of `exact` to all models. Tokens are fed one per step, as in real decoding, because a device
 // may use different kernels for several tokens at once.
-void compare_window(Stages& exact, Stages& tested, std::vector<Token> tokens, int vocabulary_size, Totals& totals) {
+void compare_window(Stages& exact, std::span<Tested> all, std::vector<Token> tokens, int vocabulary_size) {
   const Token end_of_text = tokens.front() - 1;
   tokens.push_back(vocabulary_size - kTimestamps - 1);
   int position = 0;
   for (int step = 0; step < kMaxTokensPerWindow; ++step) {
     const std::span<const float> expected = exact.decode(tokens, position).last(vocabulary_size);
-    const std::span<const float> found = tested.decode(tokens, position).last(vocabulary_size);
-    totals.tokens += 1;
-    totals.changed += most_likely(expected) != most_likely(found) ? 1 : 0;
-    totals.nats += divergence(expected, found);
+    for (auto& [merging, stages, totals] : all) {
+      const std::span<const float> found = stages.decode(tokens, position).last(vocabulary_size);
+      totals.tokens += 1;
+      totals.changed += most_likely(expected) != most_likely(found) ? 1 : 0;
+      totals.nats += divergence(expected, found);
+    }
 
     const Token next = most_likely(expected.first(end_of_text + 1));
     if (next == end_of_text) break;
@@ -75,27 +83,32 @@ void compare_window(Stages& exact, Stages& tested, std::vector<Token> tokens, in
   }
 }
 
-Totals measure(const std::filesystem::path& path, const std::filesystem::path& speech, const DeviceOptions& device) {
+void report(const std::filesystem::path& path, const std::filesystem::path& speech, const DeviceOptions& device) {
   std::array sources = {DenseWindows(speech / "clean.tsv", "en"), DenseWindows(speech / "other.tsv", "en"),
                         DenseWindows(speech / "languages.tsv", "nl"), DenseWindows(speech / "meetings.tsv", "en")};
   const Model model(path, {.device = {"cpu", Precision::float32, device.threads}});
   const Model default_model(path, {.device = device});
   Stages exact(model);
-  Stages tested(default_model);
+  std::array all = {Tested{Merging::off, Stages(default_model)}, Tested{Merging::automatic, Stages(default_model)}};
+  const Totals& plain = all.front().totals;
+  const Totals& merged = all.back().totals;
 
-  Totals totals;
-  for (std::size_t window = 0; window < kMinWindows || totals.tokens < kMinTokens; ++window) {
+  for (std::size_t window = 0; window < kMinWindows || plain.tokens < kMinTokens; ++window) {
     DenseWindows& source = sources[window % sources.size()];
     const std::vector<float> samples = source.next();
-    for (Stages* stages : {&exact, &tested}) {
-      stages->set_samples(samples);
-      stages->encode(stages == &tested ? Merging::automatic : Merging::off);
+    exact.set_samples(samples);
+    exact.encode();
+    for (Tested& tested : all) {
+      tested.stages.set_samples(samples);
+      tested.stages.encode(tested.merging);
     }
-    compare_window(exact, tested, model.start_tokens(source.language(), Task::transcribe), model.info().vocabulary_size,
-                   totals);
+    compare_window(exact, all, model.start_tokens(source.language(), Task::transcribe), model.info().vocabulary_size);
   }
-  if (!std::isfinite(totals.nats)) throw std::runtime_error("the logits of " + path.string() + " are not all finite.");
-  return totals;
+  if (!std::isfinite(plain.nats + merged.nats))
+    throw std::runtime_error("the logits of " + path.string() + " are not all finite.");
+  std::cout << R"({"millinats": )" << 1000 * plain.nats / plain.tokens << R"(, "millinats_with_merging": )"
+            << 1000 * merged.nats / merged.tokens << R"(, "tokens": )" << plain.tokens << R"(, "changed": )"
+            << plain.changed << R"(, "changed_with_merging": )" << merged.changed << "}\n";
 }
 
 }  // namespace
@@ -110,9 +123,7 @@ int main(int argc, char** argv) {
   try {
     fluister::DeviceOptions device = {.name = argv[3], .threads = threads};
     if (argc > 5) device.instruction_set = argv[5];
-    const auto totals = fluister::bench::measure(fluister::resolve_model(argv[1]), argv[2], device);
-    std::cout << R"({"millinats": )" << 1000 * totals.nats / totals.tokens << R"(, "tokens": )" << totals.tokens
-              << R"(, "changed": )" << totals.changed << "}\n";
+    fluister::bench::report(fluister::resolve_model(argv[1]), argv[2], device);
   } catch (const std::exception& error) {
     std::cerr << "fluister-divergence: " << error.what() << '\n';
     return 1;

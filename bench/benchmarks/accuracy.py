@@ -21,6 +21,7 @@ from benchmarks.table import print_table
 
 MAX_MILLINATS = {"tiny": 4, "base": 2}
 MAX_MILLINATS_OF_LARGER_MODELS = 1
+MAX_MILLINATS_WITH_MERGING = 4
 
 EXACT_FLAGS = ("--padding", "full", "--merging", "off", "--beam-pruning", "off")
 MAX_POINTS_LOST = 0.6
@@ -147,9 +148,12 @@ def _check_divergence(scorer: Scorer, _: dict[str, list[Clip]]) -> Iterator[Requ
     options = scorer.options
     helper = built(options.helpers / "fluister-divergence", "test")
     arguments = [options.model, options.speech[0], options.device, str(options.threads)]
-    millinats = json.loads(run([helper, *arguments, *(["avx2"] if options.avx2 else [])]))["millinats"]
+    measured = json.loads(run([helper, *arguments, *(["avx2"] if options.avx2 else [])]))
+    millinats, merged = measured["millinats"], measured["millinats_with_merging"]
     limit = MAX_MILLINATS.get(options.model, MAX_MILLINATS_OF_LARGER_MODELS)
     yield f"KL divergence of {millinats:.2f} millinats is at most {limit}", millinats <= limit
+    limit = MAX_MILLINATS_WITH_MERGING
+    yield f"with the default merging, {merged:.2f} millinats is at most {limit}", merged <= limit
 
 
 def _check_approximations(scorer: Scorer, sets: dict[str, list[Clip]]) -> Iterator[Requirement]:

@@ -48,10 +48,10 @@ def test_each_half_has_every_second_recording(workspace):
     assert run_accuracy(workspace, "--half", 2) == 1
 
 
-@pytest.mark.parametrize(("millinats", "status"), [(4, 0), (4.01, 1)])
-def test_the_divergence_has_a_limit(workspace, millinats, status):
+@pytest.mark.parametrize(("millinats", "merged", "status"), [(4, 4, 0), (4.01, 4, 1), (1, 4.01, 1)])
+def test_the_divergence_has_a_limit(workspace, millinats, merged, status):
     helper = workspace.folder / "fluister-divergence"
-    helper.write_text(f"#!/bin/sh\necho '{{\"millinats\": {millinats}}}'\n")
+    helper.write_text(f'#!/bin/sh\necho \'{{"millinats": {millinats}, "millinats_with_merging": {merged}}}\'\n')
     helper.chmod(0o755)
     assert run_accuracy(workspace, "--check", "divergence", "--helpers", workspace.folder) == status
 

@@ -33,6 +33,12 @@ class ThreadPool {
   // those calls.
   using Team = std::function<void(int threads, const std::function<void(int)>& work)>;
 
+  struct Loop {
+    int count = 0;
+    const void* task = nullptr;
+    void (*call)(const void* task, int index, int thread) = nullptr;
+  };
+
   // If `team` is given, the pool starts no threads of its own.
   explicit ThreadPool(int threads, Team team = nullptr);
   ThreadPool(const ThreadPool&) = delete;
@@ -54,12 +60,6 @@ class ThreadPool {
   }
 
  private:
-  struct Loop {
-    int count = 0;
-    const void* task = nullptr;
-    void (*call)(const void* task, int index, int thread) = nullptr;
-  };
-
   void run(const Loop& loop);
   void work_on_loop(int thread);
   bool wait_for_loop();

@@ -35,7 +35,7 @@ std::shared_ptr<LoadedModel> load_random_model(std::string_view shape, const Mod
   const ModelShape dimensions = find_shape(shape);
   if (const auto* conformer = std::get_if<parakeet::Dimensions>(&dimensions))
     return load_parakeet(parakeet::random_checkpoint(*conformer), options);
-  return std::make_shared<WhisperModel>(random_checkpoint(std::get<Dimensions>(dimensions)), options,
+  return std::make_shared<WhisperModel>(benchmark_checkpoint(std::get<Dimensions>(dimensions)), options,
                                         make_device_selector);
 }
 

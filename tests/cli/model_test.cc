@@ -131,6 +131,15 @@ TEST_F(Models, BenchPrintsATable) {
               MatchesRegex("Ceilings: [1-9].*\nencode" + kShareOfCeiling + ".*decode" + kShareOfCeiling + ".*"));
 }
 
+TEST_F(Models, BenchTimesAShapeWithoutAnyFile) {
+  const Outcome outcome =
+      run("HF_HUB_OFFLINE=1 HF_HUB_CACHE=hub FLUISTER_CACHE=cache fluister bench --shape tiny.en && test ! -e hub && ! "
+          "ls cache/*.prepared");
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output,
+              MatchesRegex("Ceilings: [1-9].*\nencode" + kShareOfCeiling + ".*decode" + kShareOfCeiling + ".*"));
+}
+
 TEST_F(Models, BenchPrintsJson) {
   const Outcome outcome = run("fluister bench -q -m tiny -t 1 --json");
   EXPECT_EQ(outcome.errors, "");

@@ -109,6 +109,7 @@ TEST_F(Usage, ABadFlagIsOneLineAndExitCode2) {
   expect_refusal("mkdir mine; fluister models pull mine/ --prepare", 2, "./mine is the model itself");
   expect_refusal("fluister bench word.opus", 2, "word.opus");
   expect_refusal("fluister bench --device abacus", 2, "abacus");
+  expect_refusal("fluister bench --shape huge", 2, "Choose from: tiny");
   expect_refusal("fluister bench op -q softmax", 2, "Choose from: conv1d, embed");
   expect_refusal("fluister bench op linear store", 2, "one op");
   expect_refusal("fluister devices cpu", 2, "only flags");

@@ -66,7 +66,23 @@ TEST(Batching, TheFirstWindowsTextComesBeforeAnotherIsDecoded) {
   EXPECT_EQ(encoded, 1);
 }
 
-TEST(Batching, AShortRequestTakesTheFirstFreeSeat) {
+TEST(Batching, TheFirstWindowJoinsTheBatchIfNobodyWaitsForItsText) {
+  const auto steps_and_text = [](bool first_text_soon) {
+    const Model model = tiny();
+    TranscribeOptions options = {.language = "en", .temperatures = {0}, .on_segment = [](const Segment&) {}};
+    options.stretch_windows = 1;
+    options.first_text_soon = first_text_soon;
+    const Samples speech = samples_of("list.opus");
+    const Transcript transcript = transcribe(model, joined({speech, speech}), options);
+    return std::pair(runs_of(model, "decode"), details_of(transcript));
+  };
+  const auto [steps_alone, text_alone] = steps_and_text(true);
+  const auto [steps, text] = steps_and_text(false);
+  EXPECT_LT(steps, steps_alone);
+  EXPECT_EQ(text, text_alone);
+}
+
+TEST(Batching, AShortRequestTakesTheFirstFreeSlot) {
   const Model model = tiny({.threads = 1});
   const Samples list = samples_of("list.opus");
   const TranscribeOptions brief = {.language = "en", .beam_size = 1, .padding = Padding::full, .temperatures = {0}};

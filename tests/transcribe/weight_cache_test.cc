@@ -1,5 +1,6 @@
 #include <fstream>
 #include <future>
+#include <thread>
 
 #include "backends/devices.h"
 #include "checkpoint/model_identity.h"
@@ -49,7 +50,14 @@ class WeightCacheTest : public testing::Test {
   }
 
   Start start() const { return start(model, cache); }
-  fs::path prepared() const { return fs::directory_iterator(cache)->path(); }
+
+  // Marker files are empty.
+  std::vector<fs::path> files_in_cache(bool markers) const {
+    std::vector<fs::path> files(fs::directory_iterator(cache), {});
+    std::erase_if(files, [&](const fs::path& file) { return fs::is_empty(file) != markers; });
+    return files;
+  }
+  fs::path prepared() const { return files_in_cache(false).at(0); }
 
   TemporaryFolder folder;
   fs::path model = folder / "model.bin";
@@ -91,6 +99,33 @@ TEST_F(WeightCacheTest, DamageCostsOnlyTime) {
   EXPECT_THAT(start().warnings, IsEmpty());
 }
 
+TEST_F(WeightCacheTest, TheChecksumIsVerifiedAgainOnlyWhenTheFileHasChanged) {
+  const Start first = start();
+  ASSERT_THAT(files_in_cache(true), testing::SizeIs(1));
+  const fs::path marker = files_in_cache(true).front();
+  fs::last_write_time(marker, fs::last_write_time(marker) + std::chrono::seconds(2));
+  const auto verified = fs::last_write_time(marker);
+  start();
+  EXPECT_EQ(fs::last_write_time(marker), verified);
+
+  const auto written = fs::last_write_time(prepared());
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Longer than a tick of the file system's clock.
+  flip_byte(prepared(), static_cast<std::streamoff>(fs::file_size(prepared()) / 2));
+  fs::last_write_time(prepared(), written);
+  EXPECT_THAT(start(), testing::FieldsAre(first.logits, HasSubstr("Preparing"), HasSubstr("is damaged")));
+}
+
+TEST_F(WeightCacheTest, AFileWithAnOlderLayoutIsReplaced) {
+  start();
+  const fs::path current = prepared();
+  const std::string name = current.filename().string();
+  const fs::path of_other_device = cache / (name.substr(0, name.find('-')) + "-other-1.prepared");
+  fs::copy_file(current, of_other_device);
+  fs::rename(current, cache / (name.substr(0, name.rfind('-')) + "-1.prepared"));
+  start();
+  EXPECT_THAT(files_in_cache(false), testing::UnorderedElementsAre(current, of_other_device));
+}
+
 TEST_F(WeightCacheTest, AChangedModelIsPreparedAgain) {
   const Start first = start();
   const std::uint64_t fingerprint = fingerprint_of(open_whisper_checkpoint(model));
@@ -118,12 +153,13 @@ TEST_F(WeightCacheTest, StartsAtTheSameTimeLeaveOneGoodFile) {
   const Start own = start();
   EXPECT_EQ(other.get().logits, own.logits);
   EXPECT_THAT(start(), testing::FieldsAre(own.logits, "", ""));
-  EXPECT_EQ(std::distance(fs::directory_iterator(cache), {}), 1);
+  EXPECT_THAT(files_in_cache(false), testing::SizeIs(1));
 }
 
 TEST_F(WeightCacheTest, APreparedFolderNeedsNothingElse) {
   const std::vector<float> logits = start().logits;
   EXPECT_EQ(prepare_model_folder(model, folder / "made"), folder / "made/model.bin");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "made"), {}), 2);
   fs::rename(folder / "made", folder / "moved");
   fs::remove(model);
   EXPECT_THAT(start(folder / "moved/model.bin", {}), testing::FieldsAre(logits, "", ""));

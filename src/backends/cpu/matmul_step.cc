@@ -79,13 +79,14 @@ class MatmulStep final : public RowStep {
     for_each_slice(workers, rows,
                    [&](const Slice& slice) { prepare(frame, slice, prepared + slice.rows.begin * row_bytes()); });
 
-    const int tile_panels = workers.kernels.tile_panels;
-    const int tiles = divide_up(panels_, tile_panels);
-    const int tasks = std::min(tiles, count_tasks(workers.pool.size()));
+    // Half a tile is still efficient, and divides a small matrix more evenly.
+    const int unit = divide_up(workers.kernels.tile_panels, 2);
+    const int units = divide_up(panels_, unit);
+    const int tasks = std::min(units, count_tasks(workers.pool.size()));
     workers.pool.for_each(tasks, [&](int task, int thread) {
       throw_if_cancelled(frame.run.cancellation);
-      const Range own = Range{0, tiles}.part(task, tasks);
-      compute(frame, {{0, rows}, thread, 0}, prepared, {own.begin * tile_panels, own.end * tile_panels});
+      const Range own = Range{0, units}.part(task, tasks);
+      compute(frame, {{0, rows}, thread, 0}, prepared, {own.begin * unit, own.end * unit});
     });
 
     for (const Product& product : products_) {

@@ -66,11 +66,11 @@ class RowStep : public Step {
   Value result_;
 };
 
-// Calls `body(slice)` for parts of `rows`. It is meant for light work, so it uses at most one thread for each tile of
-// rows.
+// Calls `body(slice)` for parts of `rows`. It is meant for light work, so a thread gets several rows.
 template <typename Body>
 void for_each_slice(Workers& workers, int rows, const Body& body) {
-  const int parts = std::min(workers.pool.size(), divide_up(rows, kTileRows));
+  constexpr int kMinRows = 3;
+  const int parts = std::min(workers.pool.size(), divide_up(rows, kMinRows));
   workers.pool.for_each(parts, [&](int index, int thread) {
     const Range part = Range{0, rows}.part(index, parts);
     body(Slice{part, thread, part.begin});

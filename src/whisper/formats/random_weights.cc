@@ -47,4 +47,12 @@ WhisperCheckpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t 
       {"random f32", random_weights(dimensions, seed)}, dimensions, synthetic_vocabulary(dimensions.vocabulary_size)};
 }
 
+WhisperCheckpoint benchmark_checkpoint(const Dimensions& dimensions) {
+  constexpr const char* kLastGain = "decoder.ln.weight";
+  constexpr Spread kSpreadOfLogits = {8, 0};
+  WhisperCheckpoint checkpoint = random_checkpoint(dimensions);
+  checkpoint.tensors.at(kLastGain) = make_random_tensor(kLastGain, 1, dimensions.decoder.width, kSpreadOfLogits, 0);
+  return checkpoint;
+}
+
 }  // namespace fluister

@@ -19,4 +19,7 @@ std::vector<std::string> synthetic_vocabulary(int vocabulary_size);
 // A whole model of those two.
 WhisperCheckpoint random_checkpoint(const Dimensions& dimensions, std::uint32_t seed = 1);
 
+// A random model in which, as in a trained one, only a few tokens are likely. Those take extra time.
+WhisperCheckpoint benchmark_checkpoint(const Dimensions& dimensions);
+
 }  // namespace fluister

@@ -120,6 +120,9 @@ struct TiledMatmuls : Tile {
       for (; panel + Tile::kPanels <= product.panel_count; panel += Tile::kPanels) {
         body.template operator()<Rows, Tile::kPanels>(panel);
       }
+      if constexpr (Tile::kPanels > 2) {
+        for (; panel + 2 <= product.panel_count; panel += 2) body.template operator()<Rows, 2>(panel);
+      }
       for (; panel < product.panel_count; ++panel) body.template operator()<Rows, 1>(panel);
     });
   }
