@@ -16,7 +16,9 @@ namespace {
 float highest_merge_cost(int layer) { return std::min(0.08f + 0.02f * static_cast<float>(layer), 0.15f); }
 
 // The encoder's output is merged further, because every decoder step reads its keys and values. Only the decoder sees
-// these merges, so they do less harm. They are not worth that harm for a decoder with few layers, such as turbo's.
+// these merges, so they do less harm. They are not worth that harm for a decoder with few layers, such as base's
+// or turbo's.
+constexpr int kMinDecoderLayersForOutputMerges = 12;
 constexpr int kOutputMerges = 2;
 constexpr float kHighestOutputMergeCost = 0.25f;
 
@@ -92,7 +94,7 @@ Graph encoder_graph(const WhisperCheckpoint& model, Encoder kind) {
   x = g.conv1d(x, encoder.affine("conv2"), {.stride = 2, .positions = (encoder / "positional_embedding").tensor()});
   for (int layer = 0; layer < stack.layers; ++layer) x = encoder_block(g, x, encoder.block(layer), layer, kind);
   x = g.layer_norm(x, encoder.affine("ln_post"));
-  if (kind == Encoder::merges_frames && model.dimensions.decoder.layers >= stack.layers) {
+  if (kind == Encoder::merges_frames && model.dimensions.decoder.layers >= kMinDecoderLayersForOutputMerges) {
     for (int round = 0; round < kOutputMerges; ++round) x = g.merge_rows({x, kHighestOutputMergeCost});
   }
   return g.finish();
