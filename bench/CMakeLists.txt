@@ -11,3 +11,12 @@ if(LINUX)
   target_link_options(fluister-simulated-cores PRIVATE LINKER:--wrap=${pool_run})
   target_link_libraries(fluister-simulated-cores PRIVATE fluister_engine fluister_audio fluister_hub)
 endif()
+
+if(TARGET fluister_vulkan)
+  add_executable(fluister-shader-statistics shader_statistics.cc)
+  # The helper includes Vulkan's headers in the same way as the device.
+  target_include_directories(fluister-shader-statistics SYSTEM PRIVATE $<TARGET_PROPERTY:fluister_vulkan,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(fluister-shader-statistics PRIVATE $<TARGET_PROPERTY:fluister_vulkan,COMPILE_DEFINITIONS>)
+  target_link_libraries(fluister-shader-statistics PRIVATE fluister_vulkan fluister_gpu nlohmann_json::nlohmann_json)
+  fluister_target_flags(fluister-shader-statistics -O0)
+endif()

@@ -8,29 +8,10 @@ body:
       description: The command that you ran, its full output with `--verbose`, and what you expected.
     validations:
       required: true
-  - type: input
-    id: system
+  - type: textarea
+    id: report
     attributes:
-      label: System and version
-      description: Your operating system, and the output of `fluister --version`.
+      label: Report of your machine
+      description: Run `fluister report`, and attach the file that it writes. Add `-m MODEL` for a wrong result or a crash.
     validations:
       required: true
-  - type: textarea
-    id: devices
-    attributes:
-      label: Output of `fluister devices --verbose`
-      render: text
-    validations:
-      required: true
-  - type: textarea
-    id: verify
-    attributes:
-      label: Output of `fluister verify -m tiny`
-      description: Include this for a wrong result or a crash. Add `--device NAME` if you chose a device.
-      render: text
-  - type: textarea
-    id: bench
-    attributes:
-      label: Output of `fluister bench --device NAME` and `fluister bench op`
-      description: Include this for a slow device. Add `-m MODEL` to the first command, with the model that you use.
-      render: text

@@ -1,7 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 
 # The parts that have unit tests of their own.
-add_library(fluister_cli_parts STATIC transcribe/job_queue.cc suggestions.cc text_table.cc timing_table.cc)
+add_library(fluister_cli_parts STATIC commands/anonymous_text.cc transcribe/job_queue.cc suggestions.cc text_table.cc timing_table.cc)
 fluister_system_sources(fluister_cli_parts desktop.cc)
 target_include_directories(fluister_cli_parts PUBLIC .)
 target_link_libraries(fluister_cli_parts PUBLIC fluister_app_common PRIVATE fluister_engine)
@@ -9,7 +9,7 @@ target_link_libraries(fluister_cli_parts PUBLIC fluister_app_common PRIVATE flui
 # These files are built at -O1, because fully optimizing CLI11 and the JSON reports would take longer than compiling
 # everything else. -O0 is no option: the linker could pick those unoptimized copies of the string and JSON templates for
 # the whole program.
-add_library(fluister_cli_commands OBJECT arguments.cc commands/bench_command.cc commands/device_commands.cc commands/device_report.cc
+add_library(fluister_cli_commands OBJECT arguments.cc commands/bench_command.cc commands/device_commands.cc commands/device_report.cc commands/report_command.cc
             help.cc parser.cc commands/service_arguments.cc shared_flags.cc transcribe/status_log.cc transcribe/transcribe_arguments.cc)
 fluister_target_flags(fluister_cli_commands -O1)
 target_compile_definitions(fluister_cli_commands PUBLIC FLUISTER_VERSION="${PROJECT_VERSION}")

@@ -28,6 +28,7 @@ Usage: fluister [COMMAND] [FLAGS] ...
   devices     Lists the CPUs, GPUs and NPUs            fluister devices
   verify      Checks that devices compute correctly    fluister verify --device cpu
   bench       Measures the speed of this machine       fluister bench -m tiny
+  report      Tests this machine for a bug report      fluister report
 
 Run 'fluister --help' for the flags of transcribe, or 'fluister COMMAND --help' for another command.
 )";
@@ -83,6 +84,15 @@ Checks that devices compute correctly. The exit code is 1 if any check fails.
 )",
                               .examples = "  fluister verify\n  fluister verify --device vulkan -m tiny\n",
                               .common_flags = "--device --model --precision --small --json"};
+
+constexpr Help kReportHelp = {.usage = R"(Usage: fluister report [FLAGS]
+
+Lists, verifies and times the devices of this machine, and writes one file to attach to a bug
+report. It needs no network and no model, and takes at most five minutes. The file has no personal
+details.
+)",
+                              .examples = "  fluister report\n  fluister report --device vulkan -o gpu.txt\n",
+                              .common_flags = "--output --device --model --seconds"};
 
 void add_choice_flags(Parser& parser, DeviceChoice& choice) {
   parser.add("--device", "NAME", "Device to run on; may be repeated [every device that starts]",
@@ -154,6 +164,20 @@ Command parse_verify(const Words& arguments, bool& quiet) {
   return command;
 }
 
+Command parse_report(const Words& arguments, bool& quiet) {
+  ReportCommand command;
+  Parser parser("fluister report", kReportHelp, quiet);
+  parser.add("-o,--output", "FILE", "File to write [fluister-report.txt]", command.output, some_text);
+  parser.add("-m,--model", "MODEL", "Also verify each device with this model", command.model, some_text);
+  parser.add("--seconds", "N", "Time limit for all tests together [280]", command.seconds, parse_number);
+  add_choice_flags(parser, command.devices);
+  if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
+  parser.expect_only_flags();
+  if (command.output == "-") parser.reject("Name a file with -o");
+  if (!(command.seconds >= 1 && command.seconds <= 86400)) parser.reject("--seconds must be from 1 to 86400");
+  return command;
+}
+
 Command parse_models(const Words& arguments, bool& quiet) {
   constexpr const char* kPreparing = "Preparing";
   PrepareCommand preparation;
@@ -218,6 +242,7 @@ constexpr auto kCommands = std::to_array<NamedCommand>({{"transcribe", parse_tra
                                                         {"bench", parse_bench},
                                                         {"devices", parse_devices},
                                                         {"verify", parse_verify},
+                                                        {"report", parse_report},
                                                         {"models", parse_models},
                                                         {"convert", parse_convert}});
 
@@ -261,9 +286,11 @@ Command parse_command(const Words& arguments, bool& quiet) {
   if (arguments.empty()) return PrintCommand{.text = kOverview, .is_usage_error = true};
   const std::string& first = arguments.front();
   const Words rest(arguments.begin() + 1, arguments.end());
-  if (const NamedCommand* command = find_command(first)) return command->parse(rest, quiet);
-  // A file or folder named "help" is an input, as it was before that command existed.
-  if (first == "help" && !names_a_file(first)) return parse_help(rest, quiet);
+  // A file or folder named "help" or "report" is an input, as it was before those commands existed.
+  if ((first != "help" && first != "report") || !names_a_file(first)) {
+    if (const NamedCommand* command = find_command(first)) return command->parse(rest, quiet);
+    if (first == "help") return parse_help(rest, quiet);
+  }
 
   reject_if_meant_as_command(first);
   Command command = parse_transcribe(arguments, quiet);

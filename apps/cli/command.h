@@ -103,6 +103,13 @@ struct BenchOpCommand {
   bool verbose = false;
 };
 
+struct ReportCommand {
+  DeviceChoice devices;
+  std::optional<std::string> model;
+  std::filesystem::path output = "fluister-report.txt";
+  double seconds = 280;
+};
+
 struct ListCommand {};
 
 struct PullCommand {
@@ -134,8 +141,8 @@ struct PrintCommand {
 };
 
 using Command = std::variant<TranscribeCommand, LiveCommand, MicrophonesCommand, ServeCommand, BenchCommand,
-                             BenchOpCommand, DevicesCommand, VerifyCommand, ListCommand, PullCommand, PrepareCommand,
-                             RemoveCommand, ConvertCommand, PrintCommand>;
+                             BenchOpCommand, DevicesCommand, VerifyCommand, ReportCommand, ListCommand, PullCommand,
+                             PrepareCommand, RemoveCommand, ConvertCommand, PrintCommand>;
 
 class Console;
 
@@ -149,6 +156,7 @@ void run(const BenchCommand& command, Console& console);
 void run(const BenchOpCommand& command, Console& console);
 void run(const DevicesCommand& command, Console& console);
 void run(const VerifyCommand& command, Console& console);
+void run(const ReportCommand& command, Console& console);
 void run(const ListCommand& command, Console& console);
 void run(const PullCommand& command, Console& console);
 void run(const PrepareCommand& command, Console& console);

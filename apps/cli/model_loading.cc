@@ -32,7 +32,8 @@ Model load_and_report(const std::string& model, ModelOptions options, bool verbo
   console.begin({.label = "Loading " + model});
   Model loaded = load(options);
   console.end();
-  if (!names_one_device(options)) show_banner(model, loaded.devices().back(), loaded.decode_device(), console);
+  if (!names_one_device(options) || loaded.devices().size() > 1)
+    show_banner(model, loaded.devices().back(), loaded.decode_device(), console);
   return loaded;
 }
 

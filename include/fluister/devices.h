@@ -14,6 +14,9 @@
 // Lists devices, checks that they compute correctly, and measures their speed.
 namespace fluister {
 
+// The name and version of the operating system's kernel, such as "Linux 6.1.0".
+FLUISTER_API std::string system_version();
+
 // The names of all devices that this release knows, whether or not they work on this machine. The last one is
 // "reference", which is very slow.
 FLUISTER_API std::vector<std::string> device_names();

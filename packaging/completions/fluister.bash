@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The flags are read from --help-all, so they always match the installed version.
 _fluister() {
-  local word=${COMP_WORDS[COMP_CWORD]} commands='transcribe live serve models convert devices verify bench help' command=transcribe offers=
+  local word=${COMP_WORDS[COMP_CWORD]} commands='transcribe live serve models convert devices verify bench report help' command=transcribe offers=
   [[ " $commands " != *" ${COMP_WORDS[1]} "* ]] || command=${COMP_WORDS[1]}
   local named=("$command")
   [[ "$command ${COMP_WORDS[2]-}" != 'bench op' ]] || named+=(op)

@@ -1,6 +1,6 @@
 #compdef fluister
 # The flags are read from --help-all, so they always match the installed version.
-local -a subcommands=(transcribe live serve models convert devices verify bench help)
+local -a subcommands=(transcribe live serve models convert devices verify bench report help)
 local subcommand=${subcommands[(re)$words[2]]:-transcribe}
 [[ "$words[2,3]" != 'bench op' ]] || subcommand='bench op'
 if [[ $words[CURRENT] == -* ]]; then

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/cpu/kernels/kernels.h"
+#include "backends/variant_listener.h"
 #include "base/platform.h"
 #include "graph/device.h"
 
@@ -23,6 +24,7 @@ struct DeviceRequest {
   std::map<std::string, std::string> settings;
   bool allows_software = true;
   std::filesystem::path cache_folder;  // Empty if nothing should be cached.
+  VariantListener on_variant;
 };
 
 struct DeviceModule {

@@ -23,7 +23,7 @@
 namespace fluister {
 namespace {
 
-std::unique_ptr<Device> make_own_cpu(const DeviceOptions& options) {
+std::unique_ptr<Device> make_own_cpu(const DeviceOptions& options, const VariantListener&) {
   const Precision precision = options.precision.value_or(Precision::int8);
   if (precision != Precision::int8 && precision != Precision::float32) {
     fail(ErrorKind::device, "cpu computes at int8 or float32. For {}, name onednn:cpu or onednn:gpu as the device.",
@@ -33,14 +33,14 @@ std::unique_ptr<Device> make_own_cpu(const DeviceOptions& options) {
 }
 
 template <const Module& Provider>
-std::unique_ptr<Device> make_provided_cpu(const DeviceOptions& options) {
+std::unique_ptr<Device> make_provided_cpu(const DeviceOptions& options, const VariantListener&) {
   const cpu::Kernels& kernels = cpu::choose_kernels(options.instruction_set);
   void* entry = load_symbol(Provider, "fluister_matrix_provider_1");
   return make_cpu_device(kernels, *reinterpret_cast<decltype(&fluister_matrix_provider_1)>(entry)(),
                          thread_count(options));
 }
 
-DeviceRequest request_of(const DeviceOptions& options) {
+DeviceRequest request_of(const DeviceOptions& options, const VariantListener& on_variant = {}) {
   return {options.name,
           options.precision,
           thread_count(options),
@@ -49,11 +49,12 @@ DeviceRequest request_of(const DeviceOptions& options) {
           split_number(options.name).second,
           options.settings,
           options.allows_software,
-          options.cache_folder.value_or(default_cache_folder())};
+          options.cache_folder.value_or(default_cache_folder()),
+          on_variant};
 }
 
 template <const Module& Home>
-std::unique_ptr<Device> make_in_module(const DeviceOptions& options) {
+std::unique_ptr<Device> make_in_module(const DeviceOptions& options, const VariantListener&) {
   const DeviceRequest request = request_of(options);
   const auto& module = *static_cast<const DeviceModule*>(load_symbol(Home, "fluister_device_module"));
   if (std::string_view(module.release) != FLUISTER_VERSION) fail_of_another_release(Home);
@@ -64,23 +65,23 @@ std::unique_ptr<Device> make_in_module(const DeviceOptions& options) {
   fail(ErrorKind::device, "This build has no {}. docs/build.md says what it takes to build it.", options.name);
 }
 
-std::unique_ptr<Device> make_vulkan(const DeviceOptions& options) {
+std::unique_ptr<Device> make_vulkan(const DeviceOptions& options, [[maybe_unused]] const VariantListener& on_variant) {
 #if defined(FLUISTER_HAS_VULKAN)
-  return make_vulkan_device(request_of(options));
+  return make_vulkan_device(request_of(options, on_variant));
 #else
   fail_as_not_built(options);
 #endif
 }
 
-std::unique_ptr<Device> make_opencl(const DeviceOptions& options) {
+std::unique_ptr<Device> make_opencl(const DeviceOptions& options, [[maybe_unused]] const VariantListener& on_variant) {
 #if defined(FLUISTER_HAS_OPENCL)
-  return make_opencl_device(request_of(options));
+  return make_opencl_device(request_of(options, on_variant));
 #else
   fail_as_not_built(options);
 #endif
 }
 
-std::unique_ptr<Device> make_onnx(const DeviceOptions& options) {
+std::unique_ptr<Device> make_onnx(const DeviceOptions& options, const VariantListener&) {
 #if defined(FLUISTER_HAS_ONNX)
   const onnx::Installation installation = onnx::find_installation(options.name);
   if (!installation.is_complete) onnx::fail_of_missing(options.name, installation);
@@ -97,17 +98,21 @@ struct Traits {
   bool takes_settings = false;     // It accepts DeviceOptions::settings.
   bool starts_slowly = false;      // It may compile or tune kernels when it is opened.
   bool only_encodes = false;       // It is not meant to run the decoder.
+  bool is_gpu_for_conformers = false;
 };
 
 struct Backend {
   std::string_view name;
-  std::unique_ptr<Device> (*make)(const DeviceOptions&);
+  std::unique_ptr<Device> (*make)(const DeviceOptions&, const VariantListener&);
   Traits traits;
   const Module* module = nullptr;  // Null if its code is linked into the program.
 };
 
-constexpr Traits kGpuApi = {
-    .is_foreign = true, .has_numbered_gpus = true, .takes_settings = true, .starts_slowly = true};
+constexpr Traits kGpuApi = {.is_foreign = true,
+                            .has_numbered_gpus = true,
+                            .takes_settings = true,
+                            .starts_slowly = true,
+                            .is_gpu_for_conformers = true};
 
 constexpr Module kOpenBlas = {"openblas", "OpenBLAS", "libopenblas-dev"};
 constexpr Module kRuy = {"ruy", "ruy", "libruy-dev and libcpuinfo-dev, from Debian 13 on"};
@@ -122,7 +127,7 @@ constexpr auto kBackends = std::to_array<Backend>({
     {kVulkan, make_vulkan, kGpuApi},
     {kOpenCl, make_opencl, kGpuApi},
     // This row must stay last, because device_names() lists ONNX Runtime's providers before it.
-    {"reference", [](const DeviceOptions&) { return make_reference_device(); }},
+    {"reference", [](const DeviceOptions&, const VariantListener&) { return make_reference_device(); }},
 });
 
 // ONNX Runtime's providers have their own table, in onnx/providers.cc. This turns a row of that into a row of ours.
@@ -191,6 +196,8 @@ bool is_foreign_device(std::string_view name) {
 
 bool is_gpu_api(std::string_view name) { return backend_of(name).traits.has_numbered_gpus; }
 
+bool is_gpu_for_conformers(std::string_view name) { return backend_of(name).traits.is_gpu_for_conformers; }
+
 bool takes_settings(std::string_view name) { return backend_of(name).traits.takes_settings; }
 
 bool starts_slowly(std::string_view name) { return backend_of(name).traits.starts_slowly; }
@@ -225,9 +232,9 @@ int thread_count(const DeviceOptions& options) {
   return options.threads > 0 ? options.threads : std::min(usable_cores(), kMaxThreads);
 }
 
-std::unique_ptr<Device> make_device(const DeviceOptions& options) {
+std::unique_ptr<Device> make_device(const DeviceOptions& options, const VariantListener& on_variant) {
   validate(options);
-  auto device = backend_of(options.name).make(options);
+  auto device = backend_of(options.name).make(options, on_variant);
   if (options.precision && *options.precision != device->info().precision) {
     fail(ErrorKind::device, "{} computes at {} only. Leave out the precision, or choose another device.", options.name,
          precision_name(device->info().precision));

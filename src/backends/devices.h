@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/variant_listener.h"
 #include "fluister/devices.h"
 #include "graph/device.h"
 
@@ -29,6 +30,9 @@ bool is_foreign_device(std::string_view name);
 // Whether the back end has numbered GPUs, as in "vulkan:1". Throws for an unknown name.
 bool is_gpu_api(std::string_view name);
 
+// Whether it is a GPU with the ops of a Conformer.
+bool is_gpu_for_conformers(std::string_view name);
+
 // Whether the device may compile or tune kernels when it is opened.
 bool starts_slowly(std::string_view name);
 
@@ -41,7 +45,7 @@ int thread_count(const DeviceOptions& options);
 
 // Makes the device that `options` names, without a self-check. Throws instead of falling back to another device or
 // precision.
-std::unique_ptr<Device> make_device(const DeviceOptions& options);
+std::unique_ptr<Device> make_device(const DeviceOptions& options, const VariantListener& on_variant = {});
 
 // Like make_device(), but also runs the device's self-check.
 std::unique_ptr<Device> open_device(const DeviceOptions& options);

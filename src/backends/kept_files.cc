@@ -3,6 +3,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <chrono>
+#include <thread>
+
 #include "base/errors.h"
 #include "base/files.h"
 
@@ -47,6 +50,23 @@ bool KeptFiles::keep(std::string_view name, std::string_view contents) const {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::file) throw;
     return false;
+  }
+}
+
+void KeptFiles::remove(std::string_view name) const {
+  std::error_code ignored;
+  std::filesystem::remove(path_of(name), ignored);
+}
+
+FileHandle KeptFiles::lock() const {
+  if (folder_.empty()) return {};
+  try {
+    std::filesystem::create_directories(folder_);
+    FileHandle file(folder_ / "lock", FileHandle::Access::update);
+    while (!file.try_lock()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    return file;
+  } catch (const std::system_error&) {
+    return {};
   }
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/file_handle.h"
+
 namespace fluister {
 
 // A disk cache for what a device is slow to make, such as compiled kernels. Losing a file costs only time.
@@ -19,6 +21,13 @@ class KeptFiles {
   std::string find(std::string_view name) const;
   // False if it cannot be written.
   bool keep(std::string_view name, std::string_view contents) const;
+  void remove(std::string_view name) const;
+  // Empty if nothing is saved.
+  std::filesystem::path path_of(std::string_view name) const { return folder_.empty() ? folder_ : folder_ / name; }
+
+  // Waits until no other process or thread holds the lock, and then holds it for as long as the result lives. If the
+  // folder cannot be written, there is nothing to guard.
+  FileHandle lock() const;
 
  private:
   std::filesystem::path folder_;

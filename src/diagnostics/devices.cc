@@ -7,6 +7,7 @@
 #include "backends/devices.h"
 #include "base/guarded.h"
 #include "base/overloaded.h"
+#include "base/system.h"
 #include "diagnostics/verify.h"
 #include "parakeet/formats/parakeet_checkpoint.h"
 #include "selection/device_selector.h"
@@ -44,7 +45,18 @@ void probe(const DeviceOptions& options, DeviceInfo& info, const Cancellation* c
       job, run_any_job, [&](const JobMessage& message) { std::visit(listen, message); }, cancellation);
 }
 
+ModelProfile profile_of(const std::filesystem::path& model) {
+  if (parakeet::is_parakeet(model)) {
+    const parakeet::Dimensions dimensions = parakeet::open_checkpoint(model).dimensions;
+    return conformer_profile(dimensions.width, dimensions.layers);
+  }
+  const WhisperCheckpoint checkpoint = open_whisper_checkpoint(model);
+  return {checkpoint.dimensions, approximations_proven_for(checkpoint).merging ? Merging::on : Merging::off};
+}
+
 }  // namespace
+
+std::string system_version() { return system_release(); }
 
 DeviceInfo probe_device(const DeviceOptions& options, const Cancellation* cancellation) {
   DeviceInfo info;
@@ -85,15 +97,11 @@ std::vector<DeviceStatus> list_devices(const DeviceOptions& options, const Cance
 
 AutomaticChoice automatic_choice(const std::filesystem::path& model, const DeviceOptions& options) {
   return guarded([&] {
-    if (parakeet::is_parakeet(model))
-      return AutomaticChoice{.encoders = {std::string(kOwnDevice)}, .decoder = std::string(kOwnDevice)};
     ModelOptions automatic = {.device = options};
     automatic.device.name = kAutomaticDevice;
     automatic.device.settings.clear();
     automatic.cache_folder = options.cache_folder;
-    const WhisperCheckpoint checkpoint = open_whisper_checkpoint(model);
-    const DeviceSelector selector(automatic, checkpoint.dimensions,
-                                  approximations_proven_for(checkpoint).merging ? Merging::on : Merging::off);
+    const DeviceSelector selector(automatic, profile_of(model));
     const Assignment best = selector.best();
     AutomaticChoice choice = {.decoder = best.main, .has_untested_devices = selector.has_untested_devices()};
     if (best.side_share < Assignment::kShares) choice.encoders.push_back(best.main);

@@ -175,7 +175,8 @@ Instance::Instance(const ParakeetCheckpoint& checkpoint, std::uint64_t fingerpri
     : ModelInstance(options.device) {
   if (!has_conformer_ops(device()))
     fail(ErrorKind::device,
-         "{} cannot run a Parakeet model: it lacks the ops of a Conformer. Use the cpu device, or a Whisper model.",
+         "{} cannot run a Parakeet model: it lacks the ops of a Conformer. Use cpu, vulkan or opencl, or a Whisper "
+         "model.",
          name());
   double weights = 0;
   for (const auto& [tensor_name, tensor] : checkpoint.tensors)

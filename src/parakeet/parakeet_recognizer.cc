@@ -23,6 +23,8 @@ namespace {
 constexpr int kJournalVersion = 2;
 // One pass is being computed while the next is read.
 constexpr std::size_t kMaxWindows = std::size_t{2} * kFullWindowsPerPass + 1;
+// Enough for a round of the windows that the two devices share.
+constexpr std::size_t kMaxWindowsWithSideDevice = Assignment::kShares;
 // Where VAD finds no speech, a less probable sentence was made up over noise. A more probable one may be sung.
 constexpr double kMinProbabilityWithoutSpeech = 0.7;
 constexpr double kLowProbability = 0.5;
@@ -62,13 +64,16 @@ class ParakeetRecognizer final : public Recognizer {
   ParakeetRecognizer& operator=(const ParakeetRecognizer&) = delete;
   ~ParakeetRecognizer() override { client_->stop.request(); }
 
-  bool wants_window() const override { return windows_.size() < kMaxWindows; }
+  bool wants_window() const override {
+    return windows_.size() < (model_.dispatcher->status().overlaps ? kMaxWindowsWithSideDevice : kMaxWindows);
+  }
   bool holds_windows() const override { return !windows_.empty(); }
   void wait(std::chrono::milliseconds longest) override { client_->wait_for_job(longest); }
 
   void add_window(AudioWindow audio) override {
     const FrameRange all = {0, audio.frames()};
-    windows_.push_back({WindowWords(std::move(audio), std::exchange(seam_, {}), options_.voice_detection)});
+    windows_.push_back(
+        {WindowWords(std::move(audio), std::exchange(seam_, {}), options_.voice_detection), windows_added_++});
     start(windows_.back(), all);
   }
 
@@ -76,6 +81,7 @@ class ParakeetRecognizer final : public Recognizer {
     for (Window& window : windows_) {
       while (!window.requests.empty() && window.requests.front().job->finished) accept_next(window);
     }
+    model_.dispatcher->pass_on_notices(options_);
   }
 
   WindowOutput take_output() override {
@@ -116,6 +122,7 @@ class ParakeetRecognizer final : public Recognizer {
   };
   struct Window {
     WindowWords words;
+    std::int64_t index;
     std::deque<Request> requests;  // The unfinished ones. The first of all is for the whole window.
     bool has_first_result = false;
     Placement placement;
@@ -128,7 +135,8 @@ class ParakeetRecognizer final : public Recognizer {
     const std::optional<std::string> saved =
         request.unsaved_key ? recording_.find_result(*request.unsaved_key) : std::nullopt;
     if (!saved) {
-      request.job = model_.scheduler().submit(std::move(mel), settings_, client_);
+      request.job = model_.scheduler().submit(std::move(mel), settings_, client_,
+                                              {.window_index = window.index, .is_retry = window.has_first_result});
       return;
     }
     const auto fields = nlohmann::json::parse(*saved);
@@ -202,6 +210,7 @@ class ParakeetRecognizer final : public Recognizer {
   std::uint64_t settings_hash_;
   std::shared_ptr<Client> client_ = std::make_shared<Client>();
   std::deque<Window> windows_;
+  std::int64_t windows_added_ = 0;
   Seam seam_;  // For the next window that is added.
 };
 

@@ -28,6 +28,10 @@ std::span<const float> features_from(ModelInstance& instance, const Dispatcher::
   return features;
 }
 
+bool leads_to_side(const Dispatcher::Route& route, const Assignment& assignment) {
+  return route.is_retry ? assignment.side_share == Assignment::kShares : assignment.is_for_side(route.window_index);
+}
+
 bool is_on(const std::shared_ptr<ModelInstance>& instance, const std::string& device) {
   return instance && instance->name() == device;
 }
@@ -73,6 +77,11 @@ void Dispatcher::pass_on_notices(const TranscribeOptions& options) {
 bool Dispatcher::is_for_side(std::int64_t window_index) const {
   const std::lock_guard lock(status_mutex_);
   return overlapping_ && status_.assignment.is_for_side(window_index);
+}
+
+bool Dispatcher::encodes_on_side(const Route& route) const {
+  const std::lock_guard lock(status_mutex_);
+  return leads_to_side(route, status_.assignment);
 }
 
 void Dispatcher::retire(const std::string& device, const char* reason) {
@@ -211,8 +220,7 @@ std::optional<Placement> Dispatcher::encode(const Route& route, const RunEncoder
   const std::lock_guard lock(mutex_);
   place(cancellation);
   const std::shared_ptr<ModelInstance> main = main_;
-  const bool is_for_side =
-      route.is_retry ? assignment_->side_share == Assignment::kShares : assignment_->is_for_side(route.window_index);
+  const bool is_for_side = leads_to_side(route, *assignment_);
   const std::shared_ptr<ModelInstance> encoder = route.encoding == nullptr && is_for_side ? side_ : main_;
   const std::unique_lock use = main->lock();
   const std::unique_lock use_of_side = encoder != main ? encoder->lock() : std::unique_lock<std::mutex>();

@@ -82,6 +82,9 @@ class Dispatcher {
     bool is_retry = false;               // Then the decoder should not have to wait for a side device.
   };
 
+  // Whether the side device is the one that `route` leads to. It never waits for a device.
+  bool encodes_on_side(const Route& route) const;
+
   // Encodes a window on the device that `route` leads to, and calls `take_features` with the main device's instance.
   // Returns the devices that were used, or none if one was lost.
   std::optional<Placement> encode(const Route& route, const RunEncoder& run_encoder, const TakeFeatures& take_features,

@@ -92,6 +92,7 @@ void run_benchmark_job(const DeviceJob& job, const JobListener& send, const Canc
     std::ranges::move(short_decoder_cases(rounding_of(*device)), std::back_inserter(cases));
   }
   std::ranges::move(merging_cases(*device), std::back_inserter(cases));
+  if (job.tests_conformer_ops) std::ranges::move(conformer_cases(*device), std::back_inserter(cases));
   for (const OpCase& one : cases) {
     send(JobStep{one.op, one.name, 0, timeout_factor_for(info)});
     const Deviation deviation = one.check(*device, cancellation);

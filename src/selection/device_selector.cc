@@ -41,8 +41,10 @@ std::string name_for(const std::string& override_name, const ModelOptions& optio
   return is_gpu_api(name) && name.ends_with(":0") ? name.substr(0, name.find(':')) : name;
 }
 
-std::string decoder_for(const ModelOptions& options) {
-  const bool decodes_on_cpu = options.decoder_device.empty() && only_encodes(options.device.name);
+std::string decoder_for(const ModelOptions& options, const ModelProfile& model) {
+  const std::string& name = options.device.name;
+  const bool decodes_on_cpu =
+      options.decoder_device.empty() && (only_encodes(name) || (model.is_conformer && is_gpu_for_conformers(name)));
   return decodes_on_cpu ? std::string(kOwnDevice) : name_for(options.decoder_device, options);
 }
 
@@ -63,14 +65,25 @@ MemoryNeeds needs_of(const Dimensions& dimensions) {
 
 }  // namespace
 
-DeviceSelector::DeviceSelector(const ModelOptions& options, const Dimensions& dimensions, Merging model_merging)
+// A Conformer block has as many weights as two of Whisper's encoder blocks. The small decoder stands for the
+// transducer.
+ModelProfile conformer_profile(int width, int layers) {
+  const int heads = width / kDefaultHeadSize;
+  return {.dimensions = {.vocabulary_size = 1024,
+                         .mel_bins = 80,
+                         .encoder = {1500, width, heads, 2 * layers},
+                         .decoder = {448, width, heads, 1}},
+          .is_conformer = true};
+}
+
+DeviceSelector::DeviceSelector(const ModelOptions& options, const ModelProfile& model)
     : options_(options),
+      model_(model),
       encoder_(name_for(options.encoder_device, options)),
-      decoder_(decoder_for(options)),
-      dimensions_(dimensions),
+      decoder_(decoder_for(options, model)),
       cpu_encode_time_(
-          model_merging == Merging::on && options.device.precision != Precision::float32 ? kEncodeTimeWithMerging : 1),
-      cache_(options.cache_folder.value_or(default_cache_folder()), options.device, dimensions) {
+          model.merging == Merging::on && options.device.precision != Precision::float32 ? kEncodeTimeWithMerging : 1),
+      cache_(options.cache_folder.value_or(default_cache_folder()), options.device, model.dimensions) {
   check_options();
   if (!is_automatic()) return;
   // Switching devices holds the model in memory twice for a while, and so does using two devices.
@@ -78,8 +91,10 @@ DeviceSelector::DeviceSelector(const ModelOptions& options, const Dimensions& di
     say(options.on_trace, "auto: with a memory limit, only cpu is used");
     return;
   }
-  needs_ = needs_of(dimensions);
-  for (const ForeignDevice& device : foreign_devices()) add_candidate(device);
+  needs_ = needs_of(model.dimensions);
+  for (const ForeignDevice& device : foreign_devices()) {
+    if (!model.is_conformer || is_gpu_for_conformers(device.name)) add_candidate(device);
+  }
   if (!options.retest_devices) note_constraints();
 }
 
@@ -155,8 +170,9 @@ std::vector<DeviceCosts> DeviceSelector::device_costs() const {
   for (const Candidate& candidate : candidates_) {
     if (!is_correct(candidate)) continue;
     const TestResult& result = *candidate.result;
-    costs.push_back({candidate.device.name, 1 / result.encode_speed, costs.front().decode_time / result.decode_speed,
-                     result.is_gpu, result.shares_memory, result.memory, result.value_bytes});
+    const double decode_time = model_.is_conformer ? kNever : costs.front().decode_time / result.decode_speed;
+    costs.push_back({candidate.device.name, 1 / result.encode_speed, decode_time, result.is_gpu, result.shares_memory,
+                     result.memory, result.value_bytes});
   }
   return costs;
 }
@@ -279,7 +295,10 @@ TestResult DeviceSelector::measure(const ForeignDevice& device, std::vector<std:
 }
 
 BenchmarkResult DeviceSelector::run_benchmark(const ForeignDevice& device, std::optional<DeviceInfo>& started) const {
-  DeviceJob job = {.kind = DeviceJob::Kind::benchmark, .device = options_for(device.name), .dimensions = dimensions_};
+  DeviceJob job = {.kind = DeviceJob::Kind::benchmark,
+                   .device = options_for(device.name),
+                   .dimensions = model_.dimensions,
+                   .tests_conformer_ops = model_.is_conformer && device.name != kOwnDevice};
   job.device.allows_software = false;
   job.device.settings.clear();
   BenchmarkResult result;
@@ -331,7 +350,7 @@ void DeviceSelector::forget(const std::string& device) const {
 
 std::unique_ptr<DeviceChooser> make_device_selector(const ModelOptions& options, const Dimensions& dimensions,
                                                     Merging model_merging) {
-  return std::make_unique<DeviceSelector>(options, dimensions, model_merging);
+  return std::make_unique<DeviceSelector>(options, ModelProfile{dimensions, model_merging});
 }
 
 }  // namespace fluister

@@ -14,6 +14,16 @@
 
 namespace fluister {
 
+// What the choice of devices needs to know about a model.
+struct ModelProfile {
+  Dimensions dimensions;  // Those of the Whisper model that the devices are timed on.
+  Merging merging = Merging::off;
+  // Then only some GPUs can encode, and cpu decodes: a transducer's steps are too small for a GPU.
+  bool is_conformer = false;
+};
+
+ModelProfile conformer_profile(int width, int layers);
+
 // Chooses the devices for a model's encoder and decoder. A device that the user named is used as it is. For "auto", the
 // choice is the fastest combination of the devices that are known to compute correctly.
 //
@@ -36,7 +46,7 @@ namespace fluister {
 class DeviceSelector final : public DeviceChooser {
  public:
   // Keeps a reference to `options`. Each call uses the callbacks and the cancellation that `options` has at that time.
-  DeviceSelector(const ModelOptions& options, const Dimensions& dimensions, Merging model_merging);
+  DeviceSelector(const ModelOptions& options, const ModelProfile& model);
 
   Assignment best() const override { return choose(needs_); }
   DeviceOptions options_for(const std::string& device) const override;
@@ -68,9 +78,9 @@ class DeviceSelector final : public DeviceChooser {
   void report(const Candidate& candidate, const Listener& on_fault) const;
 
   const ModelOptions& options_;
+  ModelProfile model_;
   std::string encoder_;  // The names that the user gave, which may be "auto".
   std::string decoder_;
-  Dimensions dimensions_;
   double cpu_encode_time_;  // cpu's real encoding time, relative to its time in the benchmark.
   MemoryNeeds needs_;
   TestCache cache_;

@@ -1,6 +1,7 @@
 #include <cerrno>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <system_error>
 
 #include "backends/devices.h"
@@ -16,7 +17,7 @@ namespace fluister {
 // Packets are CBOR, which unlike JSON text keeps infinities, and paths that are not UTF-8.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackDimensions, positions, width, heads, layers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimensions, vocabulary_size, mel_bins, encoder, decoder)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, timeout_factor)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobStep, subject, name, done, timeout_factor, marker)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, hardware, instruction_set, precision, threads, library, driver,
                                    kind, shares_memory, memory, has_next, variants, has_fixed_shapes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, subject, name, error, allowed, detail)
@@ -42,7 +43,8 @@ Json json_of(const DeviceJob& job) {
                {"allows_software", device.allows_software},
                {"cache_folder", device.cache_folder.value_or(default_cache_folder()).string()},
                {"dimensions", job.dimensions},
-               {"only_small_shapes", job.only_small_shapes}};
+               {"only_small_shapes", job.only_small_shapes},
+               {"tests_conformer_ops", job.tests_conformer_ops}};
   if (device.precision) json["precision"] = *device.precision;
   if (job.model) json["model"] = job.model->string();
   return json;
@@ -57,7 +59,8 @@ DeviceJob job_of(const Json& json) {
                               .allows_software = json.at("allows_software"),
                               .cache_folder = json.at("cache_folder").get<std::string>()},
                    .dimensions = json.at("dimensions"),
-                   .only_small_shapes = json.at("only_small_shapes")};
+                   .only_small_shapes = json.at("only_small_shapes"),
+                   .tests_conformer_ops = json.at("tests_conformer_ops")};
   if (json.contains("precision")) job.device.precision = json["precision"].get<Precision>();
   if (json.contains("model")) job.model = json["model"].get<std::string>();
   return job;
@@ -125,14 +128,37 @@ void run_in_helper(HelperProcess& helper, const DeviceJob& job, const JobListene
 
 std::unique_ptr<Device> start_device(const DeviceJob& job, const JobListener& send) {
   if (starts_slowly(job.device.name)) send(JobStep{"device", "start", 0, kCompileTimeoutFactor});
-  return make_device(job.device);
+  return make_device(job.device, [&](const std::string& variant, const std::filesystem::path& marker) {
+    send(JobStep{"variant", variant, 0, kCompileTimeoutFactor, marker.string()});
+  });
 }
 
 void run_isolated(const DeviceJob& job, JobRunner run, const JobListener& send, const Cancellation* cancellation,
                   const std::function<void()>& before_running_in_process) {
   validate(job.device);
-  if (const auto helper = start_helper(job.device, cancellation))
-    return run_in_helper(*helper, job, send, cancellation);
+  std::set<std::string> crashed_variants;
+  while (std::unique_ptr<HelperProcess> helper = start_helper(job.device, cancellation)) {
+    JobStep step;
+    const JobListener watch = [&](const JobMessage& message) {
+      const auto* next = std::get_if<JobStep>(&message);
+      step = next != nullptr ? *next : JobStep();
+      send(message);
+    };
+    try {
+      return run_in_helper(*helper, job, watch, cancellation);
+    } catch (const Error& error) {
+      helper.reset();
+      if (step.marker.empty()) throw;
+      if (error.kind() != ErrorKind::device) {
+        // A cancellation or a lack of memory is not the variant's fault.
+        std::error_code ignored;
+        std::filesystem::remove(step.marker, ignored);
+        throw;
+      }
+      // A variant comes up again if the marker could not be written.
+      if (dynamic_cast<const HelperLost*>(&error) == nullptr || !crashed_variants.insert(step.name).second) throw;
+    }
+  }
   if (before_running_in_process) before_running_in_process();
   guarded([&] { run(job, send, cancellation); });
 }

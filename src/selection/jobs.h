@@ -35,6 +35,7 @@ struct DeviceJob {
   std::optional<std::filesystem::path> model;  // Only for verify.
   Dimensions dimensions;                       // Only for benchmark.
   bool only_small_shapes = false;              // Only for verify.
+  bool tests_conformer_ops = false;            // Only for benchmark.
 };
 
 // Announces the job's next step, so that a crash or a hang can be attributed to that step.
@@ -43,6 +44,9 @@ struct JobStep {
   std::string name;
   double done = 0;            // The fraction of the job that is finished before this step.
   double timeout_factor = 1;  // The step may take this multiple of the device time-out.
+  // Set for a try of a kernel variant: see VariantListener. If the helper is lost during such a step, the job starts
+  // again in a new helper, which skips that variant.
+  std::string marker;
 };
 
 struct BenchmarkResult {

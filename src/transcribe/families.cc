@@ -12,15 +12,10 @@
 namespace fluister {
 namespace {
 
-// The other devices that "auto" could choose do not have a Conformer's ops.
-std::shared_ptr<LoadedModel> load_parakeet(parakeet::ParakeetCheckpoint checkpoint, ModelOptions options) {
-  for (std::string* name : {&options.device.name, &options.encoder_device, &options.decoder_device}) {
-    if (*name != kAutomaticDevice) continue;
-    *name = kOwnDevice;
-    say(options.on_trace, "auto: only cpu has the ops of a Parakeet model");
-  }
-  return std::make_shared<parakeet::ParakeetModel>(std::move(checkpoint), options, [](const ModelOptions& named) {
-    return make_device_selector(named, {}, Merging::off);
+std::shared_ptr<LoadedModel> load_parakeet(parakeet::ParakeetCheckpoint checkpoint, const ModelOptions& options) {
+  const ModelProfile profile = conformer_profile(checkpoint.dimensions.width, checkpoint.dimensions.layers);
+  return std::make_shared<parakeet::ParakeetModel>(std::move(checkpoint), options, [&](const ModelOptions& kept) {
+    return std::make_unique<DeviceSelector>(kept, profile);
   });
 }
 

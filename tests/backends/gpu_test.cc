@@ -8,8 +8,11 @@
 #include "backends/checks/op_trials.h"
 #include "backends/checks/sampler.h"
 #include "backends/checks/self_check.h"
+#include "backends/cpu/instruction_sets.h"
 #include "backends/devices.h"
 #include "backends/devices_under_test.h"
+#include "backends/gpu/gpu_device.h"
+#include "backends/gpu/variant_log.h"
 #include "support/temporary_folder.h"
 #include "support/throws_error.h"
 
@@ -152,6 +155,67 @@ TEST_P(Gpu, SharesPreparedWeightsWithNoOtherGpu) {
   EXPECT_EQ(make_device(plain_gpu(GetParam() + ":0"))->prepared_format(), own);
   for (const std::string other : {FLUISTER_GPU_APIS}) {
     EXPECT_EQ(make_device(plain_gpu(other))->prepared_format() == own, other == GetParam()) << other;
+  }
+}
+
+// It computes nothing, and notes the fewest workgroups of any matmul.
+class CountingDriver final : public gpu::Driver {
+ public:
+  static inline int fewest_workgroups = 0;
+
+  const DeviceInfo& info() const override { return info_; }
+  const gpu::Abilities& abilities() const override { return abilities_; }
+  std::uint64_t memory_in_use() const override { return 0; }
+  std::unique_ptr<gpu::Buffer> allocate(std::size_t, gpu::Access) override { return std::make_unique<NoBuffer>(); }
+
+  void run(std::span<const gpu::Launch> launches, const Cancellation*) override {
+    fewest_workgroups = std::numeric_limits<int>::max();
+    for (const gpu::Launch& launch : launches) {
+      if (launch.kernel.code == gpu::Code::rows) continue;
+      fewest_workgroups = std::min(fewest_workgroups, launch.groups[0] * launch.groups[1] * launch.groups[2]);
+    }
+  }
+
+ private:
+  struct NoBuffer final : gpu::Buffer {
+    void write(std::size_t, const std::function<void(std::byte*)>&) override {}
+    void read(std::size_t, const std::function<void(const std::byte*)>&) const override {}
+  };
+
+  DeviceInfo info_ = {.name = "vulkan", .precision = Precision::int8};
+  gpu::Abilities abilities_ = {.most_threads = 256, .shared_bytes = 1 << 15, .largest_buffer = 1 << 30, .dot = true};
+};
+
+TEST(GpuLaunches, EveryMatmulOfSmallsDecoderHasAtLeast96Workgroups) {
+  for (const char* steps : {"plain-64", "dot-256"}) {
+    DeviceRequest request = {
+        .name = "vulkan", .threads = 1, .kernels = cpu::choose_kernels(""), .settings = plain_gpu("vulkan").settings};
+    request.settings["steps"] = steps;
+    const auto device =
+        gpu::make_gpu_device(request, [](const DeviceRequest&, const gpu::Settings&) -> std::unique_ptr<gpu::Driver> {
+          return std::make_unique<CountingDriver>();
+        });
+    for (const ProductShape shape : {ProductShape{1, 768, 768}, {1, 768, 2304}, {1, 768, 3072}, {1, 3072, 768}}) {
+      linear_trial(*device, shape).run();
+      EXPECT_THAT(CountingDriver::fewest_workgroups, testing::AllOf(testing::Ge(96), testing::Le(192))) << steps;
+    }
+  }
+}
+
+TEST(VariantLog, AVariantThatWasBegunButNotEndedHasFailedAtTheNextStart) {
+  const TemporaryFolder folder;
+  const KeptFiles files(folder.path(), "gpus", "driver");
+  const DeviceRequest request = {.kernels = cpu::choose_kernels("")};
+  gpu::VariantLog first(request);
+  first.open(files);
+  first.begin("products=good");
+  first.end();
+  first.begin("products=bad");
+  for (int start = 0; start < 2; ++start) {
+    gpu::VariantLog later(request);
+    later.open(files);
+    EXPECT_TRUE(later.has_failed("products=bad"));
+    EXPECT_FALSE(later.has_failed("products=good"));
   }
 }
 

@@ -2,7 +2,7 @@ fluister_test(cli
   SOURCES bulk_test.cc first_minute_test.cc install_test.cc installed_library_test.cc job_queue_test.cc
           lost_sound_test.cc many_inputs_test.cc model_test.cc shell.cc text_test.cc transcribe_test.cc
           usage_test.cc user_cases_test.cc user_files_property_test.cc user_files_test.cc whisper_cpp_test.cc
-          devices/automatic_device_test.cc devices/devices_test.cc devices/mixed_devices_test.cc
+          devices/automatic_device_test.cc devices/devices_test.cc devices/mixed_devices_test.cc devices/report_test.cc
   LIBRARIES fluister_audio fluister_cli_parts fluister_fake_hub fluister_hub fluister_test_models
             nlohmann_json::nlohmann_json)
 
@@ -27,6 +27,15 @@ add_dependencies(cli_test fluister faulty_provider whisper-bench whisper-cli whi
 if(FLUISTER_GPU_APIS)
   target_sources(cli_test PRIVATE devices/gpu_test.cc)
   target_compile_definitions(cli_test PRIVATE "FLUISTER_GPU_APIS=${FLUISTER_GPU_APIS}")
+endif()
+
+if(TARGET fluister_vulkan)
+  add_library(crashing_vulkan_driver MODULE devices/crashing_vulkan_driver.cc)
+  target_include_directories(crashing_vulkan_driver SYSTEM PRIVATE $<TARGET_PROPERTY:fluister_vulkan,INCLUDE_DIRECTORIES>)
+  target_link_libraries(crashing_vulkan_driver PRIVATE ${CMAKE_DL_LIBS})
+  target_sources(cli_test PRIVATE devices/crashing_driver_test.cc)
+  target_compile_definitions(cli_test PRIVATE FLUISTER_CRASHING_DRIVER="$<TARGET_FILE:crashing_vulkan_driver>")
+  add_dependencies(cli_test crashing_vulkan_driver)
 endif()
 
 if(TARGET fluister_onnx)

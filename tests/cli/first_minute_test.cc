@@ -25,8 +25,8 @@ using testing::StartsWith;
 
 using FirstMinute = CommandLine;
 
-const std::vector<std::string> kCommands = {"transcribe", "live",    "serve",  "models",
-                                            "convert",    "devices", "verify", "bench"};
+const std::vector<std::string> kCommands = {"transcribe", "live",   "serve", "models", "convert",
+                                            "devices",    "verify", "bench", "report"};
 
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;

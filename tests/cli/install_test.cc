@@ -27,7 +27,7 @@ TEST_F(Installed, TheManPageIsValidAndHasTheSameFlagsAsTheHelp) {
   const Outcome lint = run("mandoc -T lint -W warning \"$page\"");
   EXPECT_EQ(lint.exit_code, 0) << lint.output << lint.errors;
   const Outcome in_help = run(
-      "for command in transcribe live serve models convert devices verify bench 'bench op'; do"
+      "for command in transcribe live serve models convert devices verify bench 'bench op' report; do"
       "  fluister $command --help-all; done | grep -E '^  -' | cut -c3- | sed 's/  .*//' | grep -oE -- '--[a-z-]+' |"
       "  sort -u");
   EXPECT_THAT(in_help.output, HasSubstr("\n--disable-recovery\n"));
@@ -70,8 +70,8 @@ class AndroidVerify : public CommandLine {
       esac)sh");
     folder.write("tools/getprop", "#!/bin/sh\necho \"value of $1\"");
     folder.write("program", R"sh(#!/bin/sh
-      echo "ran $* with $(ls "$ADSP_LIBRARY_PATH" "$FLUISTER_ONNXRUNTIME" | xargs)"
-      [ "$1" != verify ] || [ ! -e "$HOME/../../faulty" ])sh");
+      echo "ran $* with $(ls "$ADSP_LIBRARY_PATH" "$FLUISTER_ONNXRUNTIME" | xargs)" >fluister-report.txt
+      [ ! -e "$HOME/../../faulty" ])sh");
     prelude = "chmod +x tools/*; PATH=\"$PWD/tools:$PATH\"; mkdir -p phone; ";
   }
 
@@ -89,13 +89,13 @@ TEST_F(AndroidVerify, PushesVendorLibrariesAndFetchesOneReport) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.errors;
   EXPECT_THAT(files_in("phone/fluister/lib"), ElementsAre("libQnnHtp.so", "libQnnHtpV75Skel.so", "libonnxruntime.so"));
   EXPECT_THAT(contents("android-report.txt"),
-              AllOf(HasSubstr("value of ro.soc.model"), HasSubstr("ran devices --verbose with"),
-                    HasSubstr("V75Skel.so"), HasSubstr("ran verify --model models/word.opus"), HasSubstr("ran bench")));
+              AllOf(HasSubstr("value of ro.soc.model"), HasSubstr("ran report --model models/word.opus with"),
+                    HasSubstr("V75Skel.so")));
 }
 
-TEST_F(AndroidVerify, ReportsAFailureAndContinues) {
+TEST_F(AndroidVerify, FetchesTheReportAfterAFailureToo) {
   EXPECT_EQ(run("touch faulty; " + script).exit_code, 1);
-  EXPECT_THAT(contents("android-report.txt"), AllOf(HasSubstr("exit code 1"), HasSubstr("ran bench")));
+  EXPECT_THAT(contents("android-report.txt"), AllOf(HasSubstr("exit code 1"), HasSubstr("ran report")));
 }
 
 TEST_F(AndroidVerify, NamesWhatIsMissing) {

@@ -9,7 +9,6 @@
 #include "fluister/hub.h"
 #include "fluister/output.h"
 #include "model_loading.h"
-#include "text_table.h"
 #include "this_process.h"
 
 namespace fluister::cli {
@@ -20,10 +19,6 @@ Json json_of(const DeviceStatus& device) {
   result["usable"] = device.usable();
   result["reason"] = device.usable() ? Json() : Json(device.reason);
   return result;
-}
-
-std::ptrdiff_t count_failures(const Verification& result) {
-  return std::count_if(result.checks.begin(), result.checks.end(), [](const Check& check) { return !check.passed(); });
 }
 
 Json json_of(const Verification& result) {
@@ -37,20 +32,6 @@ Json json_of(const Verification& result) {
                       {"detail", check.detail}});
   }
   return {{"device", cli::json_of(result.device)}, {"passed", count_failures(result) == 0}, {"checks", checks}};
-}
-
-std::string format_report(const Verification& result) {
-  std::vector<TableRow> rows = {{"Subject", "Case", "Error", "Allowed", "Result"}};
-  std::string details;
-  for (const Check& check : result.checks) {
-    rows.push_back({check.subject, check.name, fmt::format("{:.2g}", check.error), fmt::format("{:.2g}", check.allowed),
-                    check.passed() ? "ok" : "FAIL"});
-    if (!check.detail.empty())
-      details += fmt::format("{}, {}: {}\n", check.subject, check.name, plain_line(check.detail));
-  }
-  return fmt::format("fluister {} on {}\n\n{}\n{}{} of {} checks passed on {}.\n\n", FLUISTER_VERSION,
-                     describe(result.device), format_table(rows), details,
-                     std::ssize(result.checks) - count_failures(result), result.checks.size(), result.device.name);
 }
 
 // Reads the model's shape, but never downloads it. A model that is not on this machine has not been benchmarked.
@@ -135,7 +116,7 @@ void run(const VerifyCommand& command, Console& console) {
       console.note(
           fmt::format("{} lacks the ops of {}, so only its own ops were checked.", device.name, *command.model));
     results.push_back(json_of(result));
-    if (!command.json) console.print(format_report(result));
+    if (!command.json) console.print(format_verification(result));
     return result.device;
   });
   if (command.json)

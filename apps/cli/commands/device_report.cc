@@ -2,10 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
 #include "fluister/devices.h"
 #include "fluister/error.h"
+#include "fluister/output.h"
+#include "model_loading.h"
+#include "text_table.h"
 
 namespace fluister::cli {
 
@@ -21,6 +25,24 @@ Json json_of(const DeviceInfo& device) {
           {"kind", kKinds[static_cast<int>(device.kind)]},
           {"memory", device.memory},
           {"variants", device.variants}};
+}
+
+std::ptrdiff_t count_failures(const Verification& result) {
+  return std::count_if(result.checks.begin(), result.checks.end(), [](const Check& check) { return !check.passed(); });
+}
+
+std::string format_verification(const Verification& result) {
+  std::vector<TableRow> rows = {{"Subject", "Case", "Error", "Allowed", "Result"}};
+  std::string details;
+  for (const Check& check : result.checks) {
+    rows.push_back({check.subject, check.name, fmt::format("{:.2g}", check.error), fmt::format("{:.2g}", check.allowed),
+                    check.passed() ? "ok" : "FAIL"});
+    if (!check.detail.empty())
+      details += fmt::format("{}, {}: {}\n", check.subject, check.name, plain_line(check.detail));
+  }
+  return fmt::format("fluister {} on {}\n\n{}\n{}{} of {} checks passed on {}.\n\n", FLUISTER_VERSION,
+                     describe(result.device), format_table(rows), details,
+                     std::ssize(result.checks) - count_failures(result), result.checks.size(), result.device.name);
 }
 
 void print_json(const Json& value, Console& console) {

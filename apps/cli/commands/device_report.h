@@ -5,14 +5,18 @@
 #include <string>
 
 #include "command.h"
+#include "fluister/devices.h"
 #include "transcribe/console.h"
 
-// Helpers shared by the commands `devices`, `verify` and `bench`.
+// Helpers shared by the commands `devices`, `verify`, `bench` and `report`.
 namespace fluister::cli {
 
 using Json = nlohmann::ordered_json;
 
 Json json_of(const DeviceInfo& device);
+
+std::ptrdiff_t count_failures(const Verification& result);
+std::string format_verification(const Verification& result);
 
 // Prints `value` on one line. Invalid UTF-8, which paths and transcripts may contain, is replaced.
 void print_json(const Json& value, Console& console);

@@ -1,13 +1,13 @@
 fluister_library(gpu
   SOURCES cache.cc context.cc control.cc gpu_device.cc kept_files.cc launches.cc plan.cc program.cc settings.cc
-          tuner.cc variants.cc weights.cc
+          tuner.cc variant_log.cc variants.cc weights.cc
   PUBLIC fluister_cpu fluister_kept_files
   PRIVATE fluister_checks)
 # Only packing the weights needs speed. The rest uses -O1, which compiles faster.
 fluister_target_flags(fluister_gpu -O1)
 fluister_source_flags(weights.cc -O3 -fno-trapping-math)
 
-file(GLOB kernel_files CONFIGURE_DEPENDS kernels/* ../*/dialect.* ../*/product_*.glsl)
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/* ../*/dialect.* ../*/*.glsl)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
 foreach(file IN LISTS kernel_files)
   file(MD5 ${file} hash)
@@ -25,16 +25,27 @@ function(fluister_kernel_text result code dialect)
     set(parts product_start.kernel ../../vulkan/product_matrices.glsl ${product_end})
   elseif(code STREQUAL given_sums)
     set(parts product_start.kernel product_given.kernel ${product_end})
-  elseif(code MATCHES attention)
-    set(parts attention.kernel write_results.kernel)
-  elseif(code STREQUAL rows)
-    set(parts rows.kernel write_results.kernel)
+  elseif(code STREQUAL floats)
+    set(parts product_start.kernel product_floats.kernel ${product_end})
+  elseif(code MATCHES ^narrow_)
+    set(parts product_narrow.kernel)
+  elseif(code MATCHES ^attention_)
+    set(method encoder_attention_vectors.kernel)
+    if(code MATCHES matrices)
+      set(method ../../vulkan/encoder_attention_matrices.glsl)
+    endif()
+    set(parts encoder_attention_start.kernel ${method} encoder_attention.kernel write_results.kernel)
+  elseif(code MATCHES "^(cross|self)_")
+    set(parts decoder_attention.kernel write_results.kernel)
+  elseif(code MATCHES "^(rows|join_parts|gated_convolution|relative_attention)$")
+    set(parts ${code}.kernel write_results.kernel)
   else()
     set(parts ${code}.kernel)
   endif()
 
   set(text "")
-  foreach(rule _dot$=DOT _half$=HALF ^matrices=MATRICES ^attention=AMONG_ROWS ^self=MASKED ^columns=COLUMNS)
+  foreach(rule _dot$=DOT "_half$|^attention_(dot|matrices)=HALF" matrices$=MATRICES ^attention=AMONG_ROWS ^self=MASKED
+               ^columns=COLUMNS ^floats=FLOAT_WEIGHTS)
     string(REPLACE = ";" rule ${rule})
     list(POP_FRONT rule pattern)
     if(code MATCHES ${pattern})

@@ -26,10 +26,19 @@ enum class Code {
   matrices,
   columns_plain,
   columns_dot,
+  narrow_plain,
+  narrow_dot,
+  floats,
   attention_plain,
+  attention_half,
   attention_dot,
+  attention_matrices,
   cross_attention,
+  join_parts,
   self_attention,
+  subsample,
+  gated_convolution,
+  relative_attention,
   store,
   scores,
   unpack_weights,
@@ -43,7 +52,8 @@ struct Kernel {
   Code code;
   int threads = 64;
   int own_rows = 1;
-  bool packs = false;  // Whether it writes its results as packed int8 instead of float32.
+  bool packs = false;   // Whether it writes its results as packed int8 instead of float32.
+  int columns = BLOCK;  // Those of a workgroup of a narrow matmul, or the head size of relative attention.
 
   auto operator<=>(const Kernel&) const = default;
 };
@@ -81,7 +91,7 @@ struct Abilities {
   bool dot = false;  // Packed integer dot products.
   bool fast_dot = false;
   bool half = false;
-  int matrix_threads = 0;  // The threads in four subgroups, or 0 if there are no cooperative matrices.
+  int matrix_subgroup_size = 0;  // 0 if there are no cooperative matrices.
   bool library = false;
 };
 

@@ -16,12 +16,12 @@ constexpr int kLayoutVersion = 2;
 
 class GpuDevice final : public Device {
  public:
-  GpuDevice(const DeviceRequest& request, std::unique_ptr<Driver> driver, const Settings& settings)
+  GpuDevice(const DeviceRequest& request, std::unique_ptr<Driver> driver, const Settings& settings, VariantLog& log)
       : context_(std::move(driver), request.kernels, request.threads), info_(context_.driver->info()) {
     info_.threads = request.threads;
     info_.variants = variant_names(context_.driver->abilities());
     context_.largest_matrix = std::min(context_.largest_matrix, settings.largest_matrix.value_or(SIZE_MAX));
-    const auto [rejected, failure] = tune(*this, context_, settings, kept_files_of(request.cache_folder, info_));
+    const auto [rejected, failure] = tune(*this, context_, settings, kept_files_of(request.cache_folder, info_), log);
     failure_ = failure;
     const Tuning& tuning = context_.tuning;
     info_.instruction_set =
@@ -44,7 +44,11 @@ class GpuDevice final : public Device {
   }
 
   std::optional<std::string> check(const Graph& graph) const override {
-    return find_unsupported_op(graph, {.head_size = kHeadSize});
+    for (const Node& node : graph.nodes) {
+      const auto* op = std::get_if<Subsample>(&node.op);
+      if (op != nullptr && op->others.empty()) return "subsample with a single convolution";
+    }
+    return find_unsupported_op(graph, {.head_size = kHeadSize, .has_conformer_ops = true});
   }
 
   std::unique_ptr<Cache> make_cache(const CacheShape& shape) override {
@@ -80,7 +84,14 @@ std::unique_ptr<Device> make_gpu_device(const DeviceRequest& request, DriverMake
          request.name);
   }
   const Settings settings(request.settings);
-  return std::make_unique<GpuDevice>(request, make_driver(request, settings), settings);
+  VariantLog log(request);
+  while (true) {
+    try {
+      return std::make_unique<GpuDevice>(request, make_driver(request, settings), settings, log);
+    } catch (const VariantFailed&) {
+      continue;  // Each round rules out one more variant.
+    }
+  }
 }
 
 std::size_t choose_gpu(const DeviceRequest& request, std::span<const Candidate> candidates, DeviceInfo& info) {

@@ -10,8 +10,9 @@ namespace fluister::gpu {
 namespace {
 
 // The costs of other kinds of work, relative to one multiply-add of a large matmul.
-constexpr double kCostOfFewRows = 3;
+constexpr double kCostOfUntiledProduct = 3;
 constexpr double kCostOfAttention = 2;
+constexpr double kCostOfReadingValue = 8;  // From a cache.
 constexpr double kCostOfMovingValue = 32;
 
 constexpr Kernel kRowsKernel = {Code::rows, 64, 5};
@@ -94,22 +95,29 @@ class Lister {
   }
 
   void add(const MatmulStep& step) {
-    const Kernel& kernel = plan_.products.kernel;
+    Kernel kernel = step.kernel;
     const Buffer* residual = step.residual ? at(*step.residual) : step.positions;
-    const int depth = slot(step.source).blocks;
+    const int depth = slot(step.source).blocks / step.rows_in_row;
+    const int result_blocks = slot(step.result).blocks / step.rows_in_row;
+    const bool is_narrow = Variant{.kernel = kernel}.is_narrow();
+    // It follows from the whole matrix, so that splitting that over several buffers changes no result.
+    if (is_narrow) kernel.columns = narrow_columns_for(result_blocks);
+    live_ *= step.rows_in_row;
+    rounded_ *= step.rows_in_row;
     for (const auto& [weights, first_panel, panels] : *step.matrix) {
       const ProductParameters parameters = {.rows = live_,
                                             .source_blocks = depth,
                                             .panels = panels,
-                                            .result_blocks = slot(step.result).blocks,
+                                            .result_blocks = result_blocks,
                                             .result_first = first_panel,
-                                            .applies_gelu = step.applies_gelu ? 1 : 0,
+                                            .activation = step.activation,
                                             .adds_residual = residual != nullptr ? 1 : 0};
       Buffers buffers = {at(step.source), at(step.result), weights.get(), residual != nullptr ? residual : control()};
       const double values = static_cast<double>(panels) * BLOCK;
-      const double cost = values * depth * BLOCK * (tile_rows(kernel) == kRowsOfStep ? kCostOfFewRows : 1);
+      const double cost =
+          values * depth * BLOCK * (is_narrow || kernel.code == Code::floats ? kCostOfUntiledProduct : 1);
       if (kernel.code != Code::library_product) {
-        launch(writing(step.result, kernel), buffers, parameters, all_rows(panels, cost));
+        launch(writing(step.result, kernel), buffers, parameters, all_rows(panels * BLOCK / kernel.columns, cost));
         continue;
       }
       const Buffer* unpacked = memory_.unpacked_weights.get();
@@ -142,7 +150,7 @@ class Lister {
   }
 
   void add(const AttentionStep& step) {
-    const int heads = slot(step.result).blocks;
+    const int heads = step.heads;
     const bool has_padding = step.padding_layer && padding() != nullptr;
     AttentionParameters parameters = {.rows = live_,
                                       .heads = heads,
@@ -151,17 +159,17 @@ class Lister {
                                       .source_blocks = 2 * heads,
                                       .value_first = heads,
                                       .padded_slots = has_padding ? padding()->stored : 0,
-                                      .result_blocks = heads};
+                                      .result_blocks = slot(step.result).blocks,
+                                      .parts = step.parts};
     Buffers buffers = {at(step.queries), at(step.result),
                        has_padding ? &padding()->layer(*step.padding_layer) : control(), control()};
-    const std::span caches = std::span(buffers).last<WINDOWS_IN_DISPATCH>();
     const double cost_of_slot = kCostOfAttention * 2 * BLOCK * heads;
 
     if (const auto* source = std::get_if<KeyValuePlaces>(&step.source)) {
       parameters.source_blocks = slot(source->keys).blocks;
       parameters.key_first = source->keys.first_block;
       parameters.value_first = source->values.first_block;
-      std::fill(caches.begin(), caches.end(), at(source->keys));
+      buffers[3] = at(source->keys);
       return launch(writing(step.result, plan_.tuning.attention.kernel), buffers, parameters,
                     all_rows(heads, cost_of_slot * std::max(rounded_, parameters.padded_slots)));
     }
@@ -169,10 +177,41 @@ class Lister {
     const Code code = layer.role == CacheRole::self ? Code::self_attention : Code::cross_attention;
     const Kernel kernel = writing(step.result, {code, plan_.tuning.steps.kernel.threads, kRowsOfStep});
     const int slots = run_.groups.front().cache(layer.role)->shape().slots;
-    for_windows(layer, caches, all_rows(heads, cost_of_slot * slots), [&](int first, const Extent& extent) {
-      parameters.first_window = first;
-      launch(kernel, buffers, parameters, extent);
-    });
+    for_windows(layer, std::span(buffers).last<WINDOWS_IN_DISPATCH>(),
+                all_rows(heads * step.parts, cost_of_slot * slots), [&](int first, const Extent& extent) {
+                  parameters.first_window = first;
+                  launch(kernel, buffers, parameters, extent);
+                });
+  }
+
+  void add(const JoinStep& step) {
+    constexpr Kernel kKernel = {Code::join_parts};
+    const int heads = slot(step.result).blocks;
+    const AttentionParameters parameters = {
+        .heads = heads, .source_blocks = slot(step.source).blocks, .result_blocks = heads, .parts = step.parts};
+    launch(writing(step.result, kKernel), {at(step.source), at(step.result)}, parameters,
+           all_rows(divide_up(heads, kKernel.threads / 16), kCostOfMovingValue * BLOCK * heads * step.parts));
+  }
+
+  void add(const ImageStep& step) {
+    ImageParameters parameters = step.parameters;
+    parameters.source_rows = divide_up(rows_.live[static_cast<std::size_t>(step.input)], 1 << step.halvings);
+    const int blocks = slot(step.result).blocks;
+    const int reads = parameters.task == IMAGE_FIRST_DEPTHWISE ? Subsample::kTaps * Subsample::kTaps : Subsample::kTaps;
+    launch({Code::subsample}, {at(step.source), at(step.result), step.weights, step.first_weights}, parameters,
+           all_rows(blocks, kCostOfReadingValue * reads * BLOCK * blocks));
+  }
+
+  void add(const WindowStep& step) {
+    const int blocks = slot(step.result).blocks;
+    Buffers buffers = {at(step.sources.front()), at(step.result), step.weights, control()};
+    std::transform(step.sources.begin() + 1, step.sources.end(), buffers.begin() + 4,
+                   [&](Place place) { return at(place); });
+    Extent extent = all_rows(step.workgroups_in_row, step.cost_of_value * BLOCK * blocks);
+    extent.rows = std::ranges::max(run_.groups, {}, &RowGroup::rows).rows;
+    extent.windows = static_cast<int>(run_.groups.size());
+    launch(writing(step.result, step.kernel), buffers, WindowParameters{.result_blocks = blocks, .reach = step.reach},
+           extent);
   }
 
   void add(const StoreStep& step) { step.target.role == CacheRole::self ? store_in_slots(step) : store_whole(step); }

@@ -37,6 +37,11 @@ Variant products_for(const Graph& graph, const Context& context) {
   return context.tuning.products;
 }
 
+int activation_of(const Linear& op) {
+  if (op.activation == Activation::gelu) return ACTIVATION_GELU;
+  return op.activation == Activation::silu ? ACTIVATION_SILU : ACTIVATION_NONE;
+}
+
 // Makes a plan. A kernel writes packed int8 results if every reader wants that form. Otherwise it writes float32, and a
 // separate step packs the results for the readers that need it.
 class Planner {
@@ -81,7 +86,7 @@ class Planner {
     const auto* linear = std::get_if<Linear>(&op);
     if (attention != nullptr && std::holds_alternative<KeysAndValues>(attention->source)) return;
     for (const Value input : inputs_of(op)) {
-      const bool is_factor = linear != nullptr && linear->residual != input;
+      const bool is_factor = linear != nullptr && linear->residual != input && !linear->needs_floats;
       if (!is_factor || form_for_products() == Form::floats) state(input).is_read_as_floats = true;
       if (attention == nullptr && !std::holds_alternative<Store>(op)) state(input).is_read_whole = true;
     }
@@ -95,11 +100,12 @@ class Planner {
   }
 
   // Adds a slot for the results of `count` nodes, side by side. Call it just before adding the step that writes them.
-  Place add_result(int count = 1) {
+  Place add_result(int count = 1, bool can_pack = true) {
     keep_floats_unless_merged(count);
     const std::span own = std::span(values_).subspan(index_of(node_), count);
     const bool for_host = own.front().is_read_by_host;
-    const bool packs = !for_host && std::none_of(own.begin(), own.end(), std::mem_fn(&ValueState::is_read_as_floats));
+    const bool packs =
+        can_pack && !for_host && std::none_of(own.begin(), own.end(), std::mem_fn(&ValueState::is_read_as_floats));
     const Place place =
         add_slot(packs ? Form::packed : Form::floats, 0, node_, for_host ? Access::reads : Access::none);
     int& blocks = plan_.slots.back().blocks;
@@ -177,7 +183,67 @@ class Planner {
   }
 
   static std::string add(const MergeRows& op) { refuse(op); }
-  static std::string add(const ConformerOp auto& op) { refuse(op); }
+
+  // A row of each slot holds all image rows that lead to one row of the result.
+  std::string add(const Subsample& op) {
+    const int channels = op.channels();
+    ImageStep step = {.input = op.input,
+                      .source = floats(op.input),
+                      .first_weights = &weights_.floats({op.first.weight, op.first.bias})};
+    ImageParameters& image = step.parameters;
+    image = {.task = IMAGE_FIRST_DEPTHWISE,
+             .source_columns = graph_[op.input].shape.width,
+             .rows_in_row = 1 << op.others.size(),
+             .channels = channels};
+    image.columns = divide_up(image.source_columns, 2);
+    for (const auto& [depthwise, pointwise] : op.others) {
+      image.rows_in_row /= 2;
+      image.columns = divide_up(image.columns, 2);
+      const int elements = image.rows_in_row * image.columns;
+      step.weights = &weights_.floats({depthwise.weight, depthwise.bias});
+      step.result = add_slot(Form::floats, elements * blocks_in(channels), node_);
+      add_step(node_, step, {step.source, step.result});
+      step.source = add_slot(Form::floats, elements * blocks_in(channels), node_);
+      add_step(node_,
+               MatmulStep{.source = step.result,
+                          .result = step.source,
+                          .matrix = &weights_.matrix({pointwise.weight}),
+                          .kernel = kFloatsKernel,
+                          .activation = ACTIVATION_RELU,
+                          .rows_in_row = elements},
+               {step.result});
+      step.halvings += image.task == IMAGE_FIRST_DEPTHWISE ? 2 : 1;
+      image.task = IMAGE_DEPTHWISE;
+      image.source_columns = image.columns;
+    }
+    image.task = IMAGE_TRANSPOSE;
+    step.result = add_result(1, /*can_pack=*/false);
+    add_step(node_, step, {step.source});
+    return "a thread for each value, and float32 matmuls";
+  }
+
+  std::string add(const GatedConvolution& op) {
+    constexpr Kernel kKernel = {Code::gated_convolution};
+    const WindowStep step = {kKernel,         {floats(op.input), floats(op.gates)},
+                             add_result(),    &weights_.floats({op.weights.weight, op.weights.bias}),
+                             op.taps(),       divide_up(blocks_of(node_), kKernel.threads / 16),
+                             40.0 * op.taps()};
+    add_step(node_, step, {step.sources[0], step.sources[1]});
+    return "a thread for four channels";
+  }
+
+  std::string add(const RelativeAttention& op) {
+    WindowStep step = {kRelativeAttentionKernel,
+                       {floats(op.queries), floats(op.source.keys), floats(op.source.values)},
+                       add_result(),
+                       &weights_.floats({op.positions.weight, op.positions.bias}),
+                       op.max_rows,
+                       graph_[node_].shape.width / op.head_size(),
+                       10.0 * op.max_rows};
+    step.kernel.columns = op.head_size();
+    add_step(node_, step, {step.sources[0], step.sources[1], step.sources[2]});
+    return "fused, in float32";
+  }
 
   std::string add(const TakeRows& op) {
     add_rows_step(node_, {op.input, floats(op.input), add_result(), blocks_of(node_), nullptr, 0, true});
@@ -189,8 +255,11 @@ class Planner {
     const Place patches = add_slot(form_for_products(), depth, node_);
     add_rows_step(node_, {op.input, floats(op.input), patches, depth, nullptr, op.stride});
     const Buffer* positions = op.positions ? &weights_.floats({op.positions}) : nullptr;
-    const Place result = add_result();
-    add_step(node_, MatmulStep{patches, result, &weights_.matrix({op.weight}), true, {}, positions}, {patches});
+    const Place result = add_result(1, /*can_pack=*/!plan_.products.is_narrow());
+    add_step(node_,
+             MatmulStep{
+                 patches, result, &weights_.matrix({op.weight}), plan_.products.kernel, ACTIVATION_GELU, {}, positions},
+             {patches});
     return "im2col and int8 matmul, " + plan_.products.name;
   }
 
@@ -200,7 +269,7 @@ class Planner {
     for (std::size_t index = index_of(node_); index < graph_.nodes.size(); ++index) {
       const auto* op = std::get_if<Linear>(&graph_.nodes[index].op);
       if (op == nullptr || op->input != first.input || op->activation != Activation::none || op->residual ||
-          values_[index].is_read_whole || values_[index].is_read_by_host) {
+          op->needs_floats || values_[index].is_read_whole || values_[index].is_read_by_host) {
         break;
       }
       weights.push_back(op->weight);
@@ -210,28 +279,37 @@ class Planner {
   }
 
   std::string add(const Linear& op) {
-    std::string name = "int8 matmul, " + plan_.products.name;
+    const Variant variant = op.needs_floats ? Variant{"float32 matmul", kFloatsKernel} : plan_.products;
+    std::string name = op.needs_floats ? variant.name : "int8 matmul, " + variant.name;
     if (state(node_).floats || state(node_).packed) return name;
     if (op.activation == Activation::logits) plan_.input_of_logits = copy_for_host(op.input);
     const std::vector<TensorPointer> merged = weights_to_merge(op);
-    const Place source = in_form(form_for_products(), op.input);
-    MatmulStep step = {source, add_result(static_cast<int>(merged.size())), &weights_.matrix(merged),
-                       op.activation == Activation::gelu};
+    const Place source = in_form(variant.takes_packed_rows() ? Form::packed : Form::floats, op.input);
+    MatmulStep step = {source, add_result(static_cast<int>(merged.size()), /*can_pack=*/!variant.is_narrow()),
+                       &weights_.matrix(merged), variant.kernel, activation_of(op)};
     if (op.residual) step.residual = floats(*op.residual);
     add_step(node_, step, {source, step.residual.value_or(source)});
     return name;
   }
 
   std::string add(const Attention& op) {
+    const int heads = blocks_of(node_);
     if (const auto* layer = std::get_if<CacheLayer>(&op.source)) {
-      if (layer->role == CacheRole::cross) plan_.reads_cross_caches = true;
       const Place queries = floats(op.queries);
-      add_step(node_, AttentionStep{queries, add_result(), *layer, op.padding_layer}, {queries});
-      return fmt::format("fused, on {} keys", layer->role == CacheRole::self ? "float16" : "int8");
+      if (layer->role == CacheRole::self) {
+        add_step(node_, AttentionStep{queries, add_result(), *layer, op.padding_layer, heads}, {queries});
+        return "fused, on float16 keys";
+      }
+      plan_.reads_cross_caches = true;
+      const int parts = cross_attention_parts(plan_.tuning.steps);
+      const Place partial = add_slot(Form::floats, parts * heads + blocks_in(parts * heads), node_);
+      add_step(node_, AttentionStep{queries, partial, *layer, op.padding_layer, heads, parts}, {queries});
+      add_step(node_, JoinStep{partial, add_result(), parts}, {partial});
+      return fmt::format("fused, on int8 keys in {} parts", parts);
     }
     const Place queries = in_form(Form::packed, op.queries);
     const KeyValuePlaces source = together(std::get<KeysAndValues>(op.source));
-    add_step(node_, AttentionStep{queries, add_result(), source, op.padding_layer}, {queries, source.keys});
+    add_step(node_, AttentionStep{queries, add_result(), source, op.padding_layer, heads}, {queries, source.keys});
     return "fused, on int8 keys, " + plan_.tuning.attention.name;
   }
 

@@ -43,9 +43,11 @@ struct MatmulStep {
   Place source;
   Place result;
   const Matrix* matrix;
-  bool applies_gelu = false;
+  Kernel kernel;
+  int activation = ACTIVATION_NONE;
   std::optional<Place> residual;
   const Buffer* positions = nullptr;
+  int rows_in_row = 1;  // Each row of the two slots holds this many rows of the matmul.
 };
 
 // The keys and the values are in the same slot.
@@ -59,6 +61,36 @@ struct AttentionStep {
   Place result;
   std::variant<KeyValuePlaces, CacheLayer> source;
   std::optional<int> padding_layer;
+  int heads;
+  int parts = 1;  // With cross-attention, the result is an input for a JoinStep.
+};
+
+struct JoinStep {
+  Place source;
+  Place result;
+  int parts;
+};
+
+// A step of subsample.kernel. Its source is the op's input after this many `halvings`.
+struct ImageStep {
+  Value input;
+  int halvings;
+  Place source;
+  Place result;
+  ImageParameters parameters;
+  const Buffer* weights = nullptr;
+  const Buffer* first_weights = nullptr;
+};
+
+// A kernel with WindowParameters.
+struct WindowStep {
+  Kernel kernel;
+  std::vector<Place> sources;
+  Place result;
+  const Buffer* weights;
+  int reach;
+  int workgroups_in_row;
+  double cost_of_value;  // In multiply-adds of a large matmul.
 };
 
 struct StoreStep {
@@ -79,7 +111,7 @@ struct ScoresStep {
 
 struct Step {
   Value node;  // The node that determines the step's number of rows.
-  std::variant<RowsStep, MatmulStep, AttentionStep, StoreStep, ScoresStep> work;
+  std::variant<RowsStep, MatmulStep, AttentionStep, JoinStep, StoreStep, ScoresStep, ImageStep, WindowStep> work;
 };
 
 struct Plan {

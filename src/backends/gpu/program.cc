@@ -79,10 +79,9 @@ class GpuProgram final : public Program {
     }
     const std::size_t control_bytes = std::bit_ceil(control_.words.size() * sizeof(std::int32_t));
     memory_.control.reserve(context_, std::max(kMinControlBytes, control_bytes), Access::writes);
-    if (plan_.products.kernel.code != Code::library_product) return;
     for (const Step& step : plan_.steps) {
       const auto* product = std::get_if<MatmulStep>(&step.work);
-      if (product == nullptr) continue;
+      if (product == nullptr || product->kernel.code != Code::library_product) continue;
       const int panels = product->matrix->front().panels;
       const std::size_t column = float_row_bytes(plan_.slots[product->source.slot].blocks);
       memory_.unpacked_weights.reserve(context_, column * panels * BLOCK, Access::none);

@@ -19,7 +19,8 @@ struct Settings {
 
   std::optional<double> multiply_adds_per_second;
   std::optional<std::size_t> largest_matrix;
-  bool stages_copies = false;  // Copy through staging buffers, as a discrete GPU must.
+  bool stages_copies = false;       // Copy through staging buffers, as a discrete GPU must.
+  bool gathers_statistics = false;  // For compile_for_statistics(). No option sets it.
 };
 
 }  // namespace fluister::gpu

@@ -12,6 +12,7 @@
 #include "backends/checks/sampler.h"
 #include "base/best_seconds.h"
 #include "base/errors.h"
+#include "base/sorting.h"
 
 namespace fluister::gpu {
 namespace {
@@ -118,8 +119,8 @@ constexpr std::array<Kind, 3> kKinds = {{
 
 class Tuner {
  public:
-  Tuner(Device& device, Context& context)
-      : device_(device), tuning_(context.tuning), gpu_(context.driver->abilities()) {
+  Tuner(Device& device, Context& context, VariantLog& log)
+      : device_(device), log_(log), tuning_(context.tuning), gpu_(context.driver->abilities()) {
     for (const Kind& kind : kKinds) tuning_.*kind.choice = kind.variants(gpu_).front();
     tuning_.multiply_adds_per_second = kSlowSpeed;
   }
@@ -158,14 +159,25 @@ class Tuner {
     }
   }
 
+  // The first estimate comes from the simplest matmul variant that has not failed.
+  void estimate_speed() {
+    const Kind& products = kKinds.front();
+    for (const Variant& variant : products.variants(gpu_)) {
+      tuning_.products = variant;
+      if (!log_.has_failed(label_of(products))) return try_choice(products, [&] { measure_speed(); });
+    }
+  }
+
   // Returns false if no variant computes correctly.
   bool choose_fastest(const Kind& kind) {
     const Size size = size_for_timing();
     Variant& choice = tuning_.*kind.choice;
     Variant best = choice;
     double least = std::numeric_limits<double>::infinity();
-    for (const Variant& variant : kind.variants(gpu_)) {
-      if (!variant.is_promising) continue;
+    std::vector<Variant> variants = kind.variants(gpu_);
+    sort_stably(variants, [](const Variant& variant) { return !variant.is_promising; });
+    for (const Variant& variant : variants) {
+      if (!variant.is_promising && std::isfinite(least)) continue;
       choice = variant;
       if (const double seconds = time_if_correct(kind, size); seconds < least) {
         least = seconds;
@@ -177,7 +189,6 @@ class Tuner {
   }
 
   const std::string& rejected() const { return rejected_; }
-  const std::string& last_failure() const { return last_failure_; }
 
  private:
   Size size_for_timing() const {
@@ -186,29 +197,45 @@ class Tuner {
             static_cast<int>(std::clamp<double>(rows / kMaxRows, 1, kMaxLayers))};
   }
 
-  // Returns infinity for a variant that fails. Some drivers compute float16 wrongly, and some reject a kernel that
-  // needs many registers.
+  std::string label_of(const Kind& kind) const { return fmt::format("{}={}", kind.key, (tuning_.*kind.choice).name); }
+
+  // Runs `action` with the present variant of `kind`. Some drivers reject a kernel that needs many registers, and some
+  // crash or reset the GPU.
+  template <typename Action>
+  void try_choice(const Kind& kind, const Action& action) {
+    log_.begin(label_of(kind));
+    try {
+      action();
+    } catch (const Error& error) {
+      log_.end();
+      if (error.kind() != ErrorKind::device) throw;
+      log_.fail(label_of(kind), error.what());
+      throw VariantFailed();
+    }
+    log_.end();
+  }
+
+  // Returns infinity for a variant that has failed or is wrong. Some drivers compute float16 wrongly.
   double time_if_correct(const Kind& kind, Size size) {
     const auto is_correct = [&](Trial (*prepare)(Device&)) {
       const Judge judge = evenly_within(kMatmulsInSample * product_error(Precision::int8, kWidth));
       return prepare == nullptr || OpCase{.prepare = prepare, .judge = judge}.check(device_).acceptable();
     };
-    try {
-      if (std::all_of(kind.samples.begin(), kind.samples.end(), is_correct))
-        return seconds_of(kind.workload(device_, size));
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::device) throw;
-      last_failure_ = error.what();
+    double seconds = std::numeric_limits<double>::infinity();
+    if (!log_.has_failed(label_of(kind))) {
+      try_choice(kind, [&] {
+        if (std::ranges::all_of(kind.samples, is_correct)) seconds = seconds_of(kind.workload(device_, size));
+      });
     }
-    rejected_ += fmt::format("{}{}={}", rejected_.empty() ? "" : " ", kind.key, (tuning_.*kind.choice).name);
-    return std::numeric_limits<double>::infinity();
+    if (!std::isfinite(seconds)) rejected_ += (rejected_.empty() ? "" : " ") + label_of(kind);
+    return seconds;
   }
 
   Device& device_;
+  VariantLog& log_;
   Tuning& tuning_;
   const Abilities& gpu_;
   std::string rejected_;
-  std::string last_failure_;
 };
 
 }  // namespace
@@ -221,8 +248,8 @@ std::map<std::string, std::vector<std::string>> variant_names(const Abilities& g
   return names;
 }
 
-Findings tune(Device& device, Context& context, const Settings& settings, const KeptFiles& files) {
-  Tuner tuner(device, context);
+Findings tune(Device& device, Context& context, const Settings& settings, const KeptFiles& files, VariantLog& log) {
+  Tuner tuner(device, context, log);
   if (device.info().kind == DeviceKind::software_gpu && !settings.multiply_adds_per_second) {
     context.tuning.seconds_of_submission = kSecondsOfSoftwareSubmission;
   }
@@ -237,19 +264,25 @@ Findings tune(Device& device, Context& context, const Settings& settings, const 
   }
   if (tuner.recall(files.find(file))) return {tuner.rejected()};
 
-  const auto settle_speed = [&] {
-    if (!settings.multiply_adds_per_second) return tuner.measure_speed();
+  const FileHandle lock = files.lock();
+  // Another process may have done the work meanwhile.
+  if (tuner.recall(files.find(file))) return {tuner.rejected()};
+  log.open(files);
+
+  if (settings.multiply_adds_per_second) {
     context.tuning.multiply_adds_per_second = *settings.multiply_adds_per_second;
-  };
-  settle_speed();
+  } else {
+    settings.products.empty() ? tuner.estimate_speed() : tuner.measure_speed();
+  }
   for (const Kind& kind : kKinds) {
     if (!(settings.*kind.named).empty() || tuner.choose_fastest(kind)) continue;
-    return {tuner.rejected(),
-            fmt::format("{} computes wrongly with every variant of {}. Update its driver, or choose another device. If "
-                        "the first variant of '{}' reset the GPU, select another with --device-option. {}",
-                        device.info().name, kind.key, tuner.rejected(), tuner.last_failure())};
+    return {
+        tuner.rejected(),
+        fmt::format(
+            "{} fails or computes wrongly with every variant of {}. Update its driver, or choose another device. {}",
+            device.info().name, kind.key, log.last_failure())};
   }
-  if (settings.products.empty()) settle_speed();
+  if (settings.products.empty() && !settings.multiply_adds_per_second) tuner.measure_speed();
   files.keep(file, tuner.memory());
   return {tuner.rejected()};
 }

@@ -46,16 +46,24 @@ Weights::Weights(std::span<const Graph> graphs, Context& context, PreparedParts&
         if (op.positions) add_floats(op.positions, loader);
       },
       [&](const Linear& op) {
+        if (op.needs_floats) return add_float_panels({op.weight, op.bias}, loader);
         const bool refined = op.activation == Activation::logits;
         add_panels({op.weight, op.bias}, loader,
                    refined ? tables_.add_refiner(op.weight, loader).centre() : std::span<const float>());
       },
       [&](const Embed& op) { tables_.add(op, loader); },
       [&](const LayerNorm& op) {
-        add_floats(op.gain, loader);
-        add_floats(op.bias, loader);
+        add_floats(Affine{op.gain, op.bias}, loader);
       },
-      [](const ConformerOp auto& op) { refuse(op); },
+      [&](const Subsample& op) {
+        add_floats(op.first, loader);
+        for (const auto& [depthwise, pointwise] : op.others) {
+          add_floats(depthwise, loader);
+          add_float_panels(pointwise, loader);
+        }
+      },
+      [&](const GatedConvolution& op) { add_floats(op.weights, loader); },
+      [&](const RelativeAttention& op) { add_floats(op.positions, loader); },
       [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
       },  // These have no weights.
   };
@@ -86,6 +94,30 @@ void Weights::add_panels(const Affine& weights, cpu::Loader& loader, std::span<c
   // The part is read only once. If it were mapped, it would stay resident in addition to the GPU's copy.
   part.scattered = true;
   packed_[weights.weight] = part;
+}
+
+void Weights::add_float_panels(const Affine& weights, cpu::Loader& loader) {
+  const Tensor& weight = *weights.weight;
+  if (packed_.contains(weights.weight)) return;
+  const int panels = blocks_in(weight.rows());
+  const std::size_t stride = blocks_in(weight.columns()) * FLOAT_PANEL_BLOCK_WORDS + BLOCK;
+  const float* bias = loader.load_vector(weights.bias.get(), panels * BLOCK);
+  packed_[weights.weight] = loader.obtain_part(panels * stride * sizeof(float), [&](std::byte* bytes) {
+    std::fill_n(bytes, panels * stride * sizeof(float), std::byte());
+    loader.for_each_panel(weight, [&](int index, std::span<float> rows, cpu::Scratch&) {
+      for (int row = 0; row < cpu::kPanelColumns; ++row) {
+        const int column = index * cpu::kPanelColumns + row;
+        float* to = reinterpret_cast<float*>(bytes) + column / BLOCK * stride + column % BLOCK;
+        for (int i = 0; i < weight.columns(); ++i) to[i * BLOCK] = rows[row * weight.columns() + i];
+        to[stride - BLOCK] = bias[column];
+      }
+    });
+  });
+}
+
+void Weights::add_floats(const Affine& weights, cpu::Loader& loader) {
+  add_floats(weights.weight, loader);
+  add_floats(weights.bias, loader);
 }
 
 void Weights::add_floats(const TensorPointer& tensor, cpu::Loader& loader) {
@@ -131,7 +163,7 @@ std::unique_ptr<Buffer> Weights::upload(const std::vector<TensorPointer>& tensor
 
 const Matrix& Weights::matrix(const std::vector<TensorPointer>& weights) const {
   if (const auto found = matrices_.find(weights); found != matrices_.end()) return found->second;
-  const std::size_t stride = panel_bytes(*weights.front());
+  const std::size_t stride = bytes_of({weights.front()}) / blocks_in(weights.front()->rows());
   const std::size_t panels = bytes_of(weights) / stride;
   const std::size_t most = std::max<std::size_t>(context_.largest_matrix / stride, 1);
   Matrix matrix;

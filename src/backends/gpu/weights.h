@@ -35,6 +35,8 @@ class Weights final : public DeviceWeights {
 
  private:
   void add_panels(const Affine& weights, cpu::Loader& loader, std::span<const float> centre = {});
+  void add_float_panels(const Affine& weights, cpu::Loader& loader);
+  void add_floats(const Affine& weights, cpu::Loader& loader);
   void add_floats(const TensorPointer& tensor, cpu::Loader& loader);
   // Uploads `count` bytes, starting at `first`, of the concatenated packed tensors.
   std::unique_ptr<Buffer> upload(const std::vector<TensorPointer>& tensors, std::size_t first, std::size_t count) const;

@@ -17,8 +17,8 @@ target_include_directories(fluister_opencl SYSTEM PRIVATE ${OPENCL_HEADERS} ${CL
 target_compile_definitions(fluister_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
 fluister_target_flags(fluister_opencl -O1)
 
-foreach(code rows tiles_plain columns_plain attention_plain cross_attention self_attention store scores unpack_weights
-             given_sums)
+foreach(code rows tiles_plain columns_plain narrow_plain floats attention_plain cross_attention join_parts self_attention
+             subsample gated_convolution relative_attention store scores unpack_weights given_sums)
   fluister_kernel_text(text ${code} ${CMAKE_CURRENT_SOURCE_DIR}/dialect.cl)
   string(HEX "${text}" digits)
   string(REGEX REPLACE ".." "0x\\0," bytes "${digits}")

@@ -1,9 +1,11 @@
-// The OpenCL C 1.2 definitions of the macros that gpu/kernels uses. The host defines kThreads, kOwnRows and kPacks.
+// The OpenCL C 1.2 definitions of the macros that gpu/kernels uses. The host defines the fields of Kernel.
 
 typedef float2 vec2;
 typedef float4 vec4;
 typedef uint4 uvec4;
 #define vec4(x, y, z, w) (float4)(x, y, z, w)
+#define uvec4(x, y, z, w) (uint4)(x, y, z, w)
+#define vec2(x, y) (float2)(x, y)
 #define CONSTANT(name, value) enum { name = value };
 
 #define BINDINGS __kernel __attribute__((reqd_work_group_size(kThreads, 1, 1))) void entry(
@@ -14,13 +16,14 @@ typedef uint4 uvec4;
 #define MAIN
 #define END }
 
-#define THREAD ((int)get_local_id(0))
+#define LOCAL_ID ((int)get_local_id(0))
 #define GROUP_X ((int)get_group_id(0))
 #define GROUP_Y ((int)get_group_id(1))
 #define GROUP_Z ((int)get_group_id(2))
 #define GROUPS_Y ((int)get_num_groups(1))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 #define UNROLL _Pragma("unroll")
+#define LOOP _Pragma("unroll 1")
 
 #define load_word(name, index) ((__global const uint*)name)[index]
 #define load_quad(name, index) name[index]

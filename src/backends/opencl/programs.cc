@@ -12,8 +12,8 @@ std::span<const std::uint8_t> code_of(gpu::Code code);
 cl_kernel Programs::of(const gpu::Kernel& kernel) {
   Owned<cl_kernel>& made = kernels_[kernel];
   if (made) return made.get();
-  const std::string name =
-      fmt::format("kernel-{}-{}-{}-{:d}", static_cast<int>(kernel.code), kernel.threads, kernel.own_rows, kernel.packs);
+  const std::string name = fmt::format("kernel-{}-{}-{}-{:d}-{}", static_cast<int>(kernel.code), kernel.threads,
+                                       kernel.own_rows, kernel.packs, kernel.columns);
   Owned<cl_program> program = load(files_.find(name));
   if (!program) {
     program = compile(kernel);
@@ -44,8 +44,9 @@ Owned<cl_program> Programs::compile(const gpu::Kernel& kernel) const {
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(gpu_.cl.clCreateProgramWithSource(gpu_.context.get(), 1, &text, &size, &status));
   gpu_.check(status, "clCreateProgramWithSource");
-  const std::string options = fmt::format("-cl-std=CL1.2 -cl-mad-enable -w -DkThreads={} -DkOwnRows={} -DkPacks={:d}",
-                                          kernel.threads, kernel.own_rows, kernel.packs);
+  const std::string options =
+      fmt::format("-cl-std=CL1.2 -cl-mad-enable -w -DkThreads={} -DkOwnRows={} -DkPacks={:d} -DkColumns={}",
+                  kernel.threads, kernel.own_rows, kernel.packs, kernel.columns);
   status = gpu_.cl.clBuildProgram(program.get(), 1, &gpu_.device, options.c_str(), nullptr, nullptr);
   // This does not use check(), because some drivers report a compile error as a lack of memory.
   if (status != CL_SUCCESS) {

@@ -21,6 +21,11 @@ layout(local_size_x_id = 6) in;
 layout(constant_id = 0) const int kThreads = 64;
 layout(constant_id = 1) const int kOwnRows = 4;
 layout(constant_id = 2) const int kPacks = 0;
+// The shape of a cooperative matrix product.
+layout(constant_id = 3) const int kM = 16;
+layout(constant_id = 4) const int kN = 16;
+layout(constant_id = 5) const int kK = 16;
+layout(constant_id = 7) const int kColumns = 64;
 #define CONSTANT(name, value) const int name = value;
 
 #define BINDINGS
@@ -34,13 +39,14 @@ layout(constant_id = 2) const int kPacks = 0;
 #define MAIN void main() {
 #define END }
 
-#define THREAD int(gl_LocalInvocationID.x)
+#define LOCAL_ID int(gl_LocalInvocationID.x)
 #define GROUP_X int(gl_WorkGroupID.x)
 #define GROUP_Y int(gl_WorkGroupID.y)
 #define GROUP_Z int(gl_WorkGroupID.z)
 #define GROUPS_Y int(gl_NumWorkGroups.y)
 #define BARRIER barrier()
 #define UNROLL [[unroll]]
+#define LOOP [[dont_unroll]]
 
 #define load_word(name, index) name##_words[index]
 #define load_quad(name, index) name##_quads[index]

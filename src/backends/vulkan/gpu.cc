@@ -105,7 +105,12 @@ class Features {
                                                   .integerDotProduct4x8BitPackedSignedAccelerated != 0;
     // Some drivers crash on the query for cooperative matrices. So the query is skipped if the user names another
     // variant.
-    if (abilities.half && (settings.products.empty() || settings.products == "matrices")) find_matrices();
+    const bool wants_matrices =
+        settings.products.empty() || settings.products.starts_with("matrices") || settings.attention == "matrices";
+    if (abilities.half && wants_matrices) find_matrices();
+    if (settings.gathers_statistics &&
+        query(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, statistics_).pipelineExecutableInfo == 0)
+      fail(ErrorKind::device, "The driver of {} gives no statistics for shaders.", gpu.info.hardware);
     matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // This would require robust buffer access to be enabled.
 
     gpu.info.driver = fmt::format("{:#x}", physical_.getProperties().driverVersion);
@@ -161,7 +166,7 @@ class Features {
       }
       gpu_.matrix_shape = shape;
       // Intel's matrix units need the smallest subgroup size, and AMD's accept either size.
-      gpu_.abilities.matrix_threads = static_cast<int>(kSubgroupsOfMatrices * sizes.minSubgroupSize);
+      gpu_.abilities.matrix_subgroup_size = static_cast<int>(sizes.minSubgroupSize);
       return;
     }
   }
@@ -176,6 +181,7 @@ class Features {
   vk::PhysicalDeviceVulkanMemoryModelFeatures memory_model_;
   vk::PhysicalDeviceCooperativeMatrixFeaturesKHR matrices_;
   vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups_;
+  vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics_;
 };
 
 void read_limits(Gpu& gpu) {
@@ -188,7 +194,6 @@ void read_limits(Gpu& gpu) {
     fail(ErrorKind::device, "{} has {} with {} buffers for a shader, and 1.1 with {} is needed. Update its driver.",
          gpu.info.hardware, gpu.info.library, limits.maxPerStageDescriptorStorageBuffers, gpu::Launch::kMaxBuffers);
   }
-  gpu.info.memory = memory_of(gpu.physical, gpu.info.shares_memory);
   gpu.uniform_alignment = limits.minUniformBufferOffsetAlignment;
   gpu.abilities.most_threads =
       static_cast<int>(std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]));
@@ -222,6 +227,8 @@ Gpu::Gpu(const DeviceRequest& request, const gpu::Settings& settings) : loader(o
   read_limits(*this);
   const std::uint32_t family = choose_queue_family(*this);
   device = Features(*this, settings).make_device(family);
+  if (settings.gathers_statistics) return;  // A GPU that the driver only pretends to have has no memory.
+  info.memory = memory_of(physical, info.shares_memory);
   queue = device.getQueue(family, 0);
   command_pool = device.createCommandPool({{}, family});
   allocator.reset(make_allocator(*this));

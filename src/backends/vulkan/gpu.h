@@ -12,8 +12,6 @@ namespace fluister::vulkan {
 // The rows, columns and depth of a cooperative matrix product.
 using MatrixShape = std::array<std::uint32_t, 3>;
 
-inline constexpr std::uint32_t kSubgroupsOfMatrices = 4;
-
 // One GPU, opened with those of its optional features that our kernels can use.
 struct Gpu {
   Gpu(const DeviceRequest& request, const gpu::Settings& settings);

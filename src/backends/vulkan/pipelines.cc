@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/gpu/variants.h"
 #include "base/errors.h"
 
 namespace fluister::vulkan {
@@ -38,11 +39,25 @@ Pipelines::Pipelines(const Gpu& gpu, KeptFiles files)
 
 vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
   if (const auto found = pipelines_.find(kernel); found != pipelines_.end()) return *found->second;
-  const auto threads = static_cast<std::uint32_t>(kernel.threads);
+  has_new_ = true;
+  return *pipelines_.emplace(kernel, compile(kernel, {})).first->second;
+}
+
+std::map<std::string, std::uint64_t> Pipelines::compile_for_statistics(const gpu::Kernel& kernel) const {
+  const vk::raii::Pipeline pipeline = compile(kernel, vk::PipelineCreateFlagBits::eCaptureStatisticsKHR);
+  std::map<std::string, std::uint64_t> statistics;
+  for (const auto& one : gpu_.device.getPipelineExecutableStatisticsKHR({*pipeline, 0})) {
+    if (one.format == vk::PipelineExecutableStatisticFormatKHR::eUint64) statistics[one.name.data()] = one.value.u64;
+  }
+  return statistics;
+}
+
+vk::raii::Pipeline Pipelines::compile(const gpu::Kernel& kernel, vk::PipelineCreateFlags flags) const {
   const auto [rows, columns, depth] = gpu_.matrix_shape;
-  // The specialization constants, in the order of their ids in dialect.glsl and product_matrices.glsl.
-  const std::array<std::uint32_t, 7> constants = {
-      threads, static_cast<std::uint32_t>(kernel.own_rows), kernel.packs ? 1U : 0U, rows, columns, depth, threads};
+  // The specialization constants, in the order of their ids in dialect.glsl.
+  const std::array constants = {
+      kernel.threads,          kernel.own_rows, kernel.packs ? 1 : 0, static_cast<int>(rows), static_cast<int>(columns),
+      static_cast<int>(depth), kernel.threads,  kernel.columns};
   std::array<vk::SpecializationMapEntry, constants.size()> entries;
   for (std::uint32_t id = 0; id < entries.size(); ++id) entries[id] = vk::SpecializationMapEntry(id, 4 * id, 4);
   const vk::SpecializationInfo specialization(entries.size(), entries.data(), sizeof(constants), constants.data());
@@ -50,14 +65,13 @@ vk::Pipeline Pipelines::of(const gpu::Kernel& kernel) {
   const std::span code = code_of(kernel.code);
   const vk::raii::ShaderModule module = gpu_.device.createShaderModule({{}, code.size_bytes(), code.data()});
   vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main", &specialization);
-  const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size(threads / kSubgroupsOfMatrices);
-  if (kernel.code == gpu::Code::matrices) {
+  const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size(gpu_.abilities.matrix_subgroup_size);
+  if (gpu::uses_matrices(kernel.code)) {
     stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
     stage.pNext = &subgroup_size;
   }
-  has_new_ = true;
   try {
-    return *pipelines_.emplace(kernel, gpu_.device.createComputePipeline(cache_, {{}, stage, *layout_})).first->second;
+    return gpu_.device.createComputePipeline(cache_, {flags, stage, *layout_});
   } catch (const vk::SystemError& error) {
     // This does not use fail_with(), because some drivers report a compile error as a lack of memory.
     fail(ErrorKind::device, "{} cannot compile a kernel ({}). Update its driver.", gpu_.info.name, error.what());

@@ -22,7 +22,12 @@ class Pipelines {
   // Writes the driver's cache to disk, if it has grown.
   void keep();
 
+  // Returns what the driver reports about a kernel, by the driver's own names. It needs Settings::gathers_statistics.
+  std::map<std::string, std::uint64_t> compile_for_statistics(const gpu::Kernel& kernel) const;
+
  private:
+  vk::raii::Pipeline compile(const gpu::Kernel& kernel, vk::PipelineCreateFlags flags) const;
+
   const Gpu& gpu_;
   KeptFiles files_;
   std::size_t kept_bytes_ = 0;

@@ -1,10 +1,6 @@
 // A matmul for many packed rows, with cooperative matrices. Both operands are dequantized to float16, and the sums are
 // float32. Each of four subgroups computes 32 x 32 of the tile.
 
-layout(constant_id = 3) const int kM = 16;
-layout(constant_id = 4) const int kN = 16;
-layout(constant_id = 5) const int kK = 16;
-
 CONSTANT(kTileRows, 64)
 CONSTANT(kResults, kTileRows / kTeams)
 // A row has 32 float16 values, plus 8 of padding so that rows fall in different banks. The arrays are float16 because

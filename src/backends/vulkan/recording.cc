@@ -32,9 +32,9 @@ vk::raii::DescriptorPool make_pool(const Gpu& gpu, std::uint32_t sets) {
 Recording::Signature Recording::signature_of(std::span<const gpu::Launch> launches) {
   Signature signature;
   for (const gpu::Launch& launch : launches) {
-    const auto [code, threads, own_rows, packs] = launch.kernel;
+    const auto [code, threads, own_rows, packs, columns] = launch.kernel;
     for (const int number :
-         {static_cast<int>(code), threads, own_rows, packs ? 1 : 0, launch.starts_submission ? 1 : 0}) {
+         {static_cast<int>(code), threads, own_rows, packs ? 1 : 0, columns, launch.starts_submission ? 1 : 0}) {
       signature.push_back(number);
     }
     for (const gpu::Buffer* buffer : launch.buffers) {

@@ -26,7 +26,7 @@ void hide_dot_file(const std::filesystem::path& /*path*/) {}
 std::string system_release() {
   utsname system{};
   ::uname(&system);
-  return system.release;
+  return std::string(system.sysname) + ' ' + system.release;
 }
 
 std::vector<std::string> driver_lists() {

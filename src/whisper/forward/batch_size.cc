@@ -13,7 +13,7 @@ namespace {
 constexpr double kCrossMemoryPerThread = 64e6;
 constexpr double kMinCrossMemory = 256e6;
 constexpr double kMinWanted = 4;
-constexpr double kMaxWanted = 16;
+constexpr double kMaxWanted = kMaxBatchSize;
 
 }  // namespace
 

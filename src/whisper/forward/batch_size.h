@@ -7,6 +7,8 @@
 
 namespace fluister {
 
+inline constexpr int kMaxBatchSize = 16;
+
 // A batch slot holds a search of this many hypotheses. A wider search takes several slots.
 inline constexpr int kHypothesesPerBatchSlot = 5;
 

@@ -9,16 +9,21 @@
 namespace fluister {
 namespace {
 
+// The rest is left for the desktop and for the driver.
+constexpr double kUsableShareOfGpuMemory = 0.9;
+
 int batch_size_on(const Device& device, const Dimensions& dimensions, std::uint64_t max_memory) {
   const DeviceInfo& info = device.info();
   const ModelCosts costs(dimensions, device.value_sizes());
   if (info.kind == DeviceKind::cpu) return choose_batch_size(costs, info.threads, max_memory, free_memory());
-  // On a GPU, more host threads are no reason for a larger batch. A GPU that is too small for the whole model is not an
-  // error, because it may still encode.
-  const int windows = choose_batch_size(costs, 1, max_memory, free_memory());
+  // On a GPU, more host threads are no reason for a larger batch. But a discrete GPU's step takes little longer for
+  // many windows than for one, so it gets as many as its memory holds. A GPU that is too small for the whole model is
+  // not an error, because it may still encode.
+  const int usual = choose_batch_size(costs, 1, max_memory, free_memory());
+  const int windows = info.shares_memory || info.memory == 0 || max_memory != 0 ? usual : kMaxBatchSize;
   if (info.memory == 0) return windows;
-  const double room =
-      (static_cast<double>(info.memory) - costs.fixed_memory()) / costs.window_memory(kHypothesesPerBatchSlot);
+  const double room = (kUsableShareOfGpuMemory * static_cast<double>(info.memory) - costs.fixed_memory()) /
+                      costs.window_memory(kHypothesesPerBatchSlot);
   return static_cast<int>(std::clamp<double>(room, 1, windows));
 }
 

@@ -5,7 +5,7 @@
 #define BLOCK 64
 // A "packed" row is quantized to int8. It has 16 words of values for each block, followed by one float32 scale for each
 // block. Its length is an odd number of cache lines, so that the keys of one head do not compete for a cache set.
-#define PACKED_ROW_WORDS(blocks) ((((blocks) + ((blocks) + 15) / 16) | 1) * 16)
+#define PACKED_ROW_WORDS(blocks) ((((blocks) + (((blocks) + 15) >> 4)) | 1) * 16)
 
 // A panel of weights has the 64 columns that give one block of results. For each block of depth it has [4 quads][64
 // columns] of 16 int8 values, followed by the columns' scales. Column 4 * i + j is stored at position 16 * j + i. The
@@ -13,6 +13,18 @@
 #define PANEL_SCALES 1024
 #define PANEL_BLOCK_WORDS 1088
 #define PANEL_WORDS(blocks) ((blocks)*PANEL_BLOCK_WORDS + BLOCK)
+// A panel of float32 weights is [depth][64 columns], followed by the columns' biases.
+#define FLOAT_PANEL_BLOCK_WORDS (BLOCK * BLOCK)
+
+#define ACTIVATION_NONE 0
+#define ACTIVATION_GELU 1
+#define ACTIVATION_SILU 2
+#define ACTIVATION_RELU 3
+
+// The tasks of subsample.kernel.
+#define IMAGE_FIRST_DEPTHWISE 0
+#define IMAGE_DEPTHWISE 1
+#define IMAGE_TRANSPOSE 2
 
 // One dispatch can bind the KV caches of this many windows.
 #define WINDOWS_IN_DISPATCH 4
@@ -51,7 +63,7 @@ struct ProductParameters {
   int panels;
   int result_blocks;
   int result_first;
-  int applies_gelu;
+  int activation;
   int adds_residual;
 };
 
@@ -67,6 +79,7 @@ struct AttentionParameters {
   int padded_slots;
   int first_window;
   int result_blocks;
+  int parts;  // The number of workgroups that share the keys of one head.
 };
 
 struct StoreParameters {
@@ -90,4 +103,21 @@ struct ScoresParameters {
   int slots;
   int result_blocks;
   int result_first;
+};
+
+struct ImageParameters {
+  int first_y;
+  int task;
+  int source_rows;
+  int source_columns;
+  int rows_in_row;  // The number of image rows for each row of the op's result.
+  int columns;
+  int channels;
+};
+
+// For an op that works within each window. All of its values have the same width.
+struct WindowParameters {
+  int first_y;
+  int result_blocks;
+  int reach;  // The taps of a convolution, or the most rows that attention's positions allow.
 };
