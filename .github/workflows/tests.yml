@@ -24,12 +24,14 @@ jobs:
       - run: apt-get update && apt-get install --yes git ca-certificates
       - uses: actions/checkout@v5
       - uses: ./.github/actions/debian
+      - uses: ./.github/actions/models
       - run: .ci/run
 
   linux-arm64:
     runs-on: ubuntu-24.04-arm
     steps:
       - uses: actions/checkout@v5
+      - uses: ./.github/actions/models
       - run: scripts/test
 
   vcpkg:
@@ -44,6 +46,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/vcpkg
+      - uses: ./.github/actions/models
       - run: if [[ $RUNNER_OS == Windows ]]; then choco install ffmpeg --yes --no-progress; else brew install ffmpeg; fi
         shell: bash
       - run: scripts/test-with-vcpkg ${{ matrix.preset }}
@@ -58,5 +61,5 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/debian
       - run: ANDROID_NDK_ROOT=$(printf '%s\n' /ndks/* | sort -V | tail -n 1) scripts/package android
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: { name: dist android, path: dist }

@@ -5,7 +5,7 @@ runs:
   steps:
     - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       shell: bash
-    - uses: mamba-org/setup-micromamba@v2
+    - uses: mamba-org/setup-micromamba@v3
       with:
         micromamba-binary-path: /usr/local/bin/micromamba
         init-shell: none

@@ -24,6 +24,7 @@ enum class Code {
   tiles_dot,
   tiles_half,
   matrices,
+  byte_matrices,
   columns_plain,
   columns_dot,
   narrow_plain,
@@ -92,6 +93,7 @@ struct Abilities {
   bool fast_dot = false;
   bool half = false;
   int matrix_subgroup_size = 0;  // 0 if there are no cooperative matrices.
+  bool byte_matrices = false;    // Whether there are cooperative matrices of int8 too.
   bool library = false;
 };
 

@@ -10,7 +10,7 @@
 namespace fluister::gpu {
 namespace {
 
-constexpr std::size_t kSharedBytesOfMatrices = 28 << 10;
+constexpr std::size_t kSharedBytesOfMatrices = 32 << 10;
 constexpr int kSubgroupsOfMatrixProduct = 4;
 // The tiles of 64 keys in a window.
 constexpr int kKeyTiles = 24;
@@ -53,6 +53,8 @@ class VariantList {
 int tile_rows(const Kernel& kernel) {
   switch (kernel.code) {
     case Code::matrices:
+    case Code::byte_matrices:
+      return BLOCK * kernel.own_rows;
     case Code::library_product:
       return BLOCK;
     case Code::columns_plain:
@@ -90,8 +92,11 @@ std::vector<Variant> product_variants(const Abilities& gpu) {
   // On some GPUs, rows that all threads read at the same time cost almost nothing.
   list.add("plain-columns", {Code::columns_plain, 64, 16});
   list.add("dot-columns", {Code::columns_dot, 64, 16});
-  if (const int threads = kSubgroupsOfMatrixProduct * gpu.matrix_subgroup_size; threads > 0)
+  if (const int threads = kSubgroupsOfMatrixProduct * gpu.matrix_subgroup_size; threads > 0) {
     list.add("matrices", {Code::matrices, threads}, kSharedBytesOfMatrices);
+    list.add("matrices-128", {Code::matrices, threads, 2}, kSharedBytesOfMatrices);
+    if (gpu.byte_matrices) list.add("matrices-int8", {Code::byte_matrices, threads, 2}, kSharedBytesOfMatrices);
+  }
   if (gpu.library) list.add("clblast", {Code::library_product});
   return list.finish();
 }

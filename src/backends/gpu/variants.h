@@ -38,7 +38,9 @@ int narrow_columns_for(int panels);
 // The number of workgroups that share the keys of one head in cross-attention.
 int cross_attention_parts(const Variant& steps);
 
-constexpr bool uses_matrices(Code code) { return code == Code::matrices || code == Code::attention_matrices; }
+constexpr bool uses_matrices(Code code) {
+  return code == Code::matrices || code == Code::byte_matrices || code == Code::attention_matrices;
+}
 
 struct Tuning {
   Variant products;

@@ -18,6 +18,7 @@ using Paths = std::vector<fs::path>;
 
 constexpr const char* kRuntimeVariable = "FLUISTER_ONNXRUNTIME";
 constexpr const char* kPluginsVariable = "FLUISTER_ONNX_PLUGINS";
+constexpr std::string_view kRuntimeFolder = "onnxruntime/capi";
 // On macOS the name continues with the version and .dylib.
 constexpr std::string_view kRuntimeFile = kOnWindows ? "onnxruntime.dll" : "libonnxruntime.";
 
@@ -93,7 +94,7 @@ std::string quoted_for_shell(const std::string& path) {
 Installation find_installation(std::string_view device) {
   const Provider& provider = *find_provider(device);
   if (provider.is_directml && !kOnWindows) return {};
-  Installation found = {find_library(paths_in(kRuntimeVariable), "onnxruntime/capi", kRuntimeFile)};
+  Installation found = {find_library(paths_in(kRuntimeVariable), kRuntimeFolder, kRuntimeFile)};
   if (found.runtime.empty()) return found;
   const std::optional<std::string> named = plugin_path_in(device);
   std::error_code ignored;
@@ -103,6 +104,11 @@ Installation find_installation(std::string_view device) {
     found.plugin = find_library({found.runtime.parent_path()}, "", provider.plugin_file);
   } else if (!provider.plugin_file.empty()) {
     found.plugin = find_library(paths_in(kPluginsVariable), provider.plugin_folder, provider.plugin_file);
+  }
+  // A provider that comes with a runtime works only with that one, and not with another that was found first.
+  if (provider.plugin_folder == kRuntimeFolder && !found.plugin.empty() && paths_in(kRuntimeVariable).empty()) {
+    if (fs::path own = find_library({found.plugin.parent_path()}, "", kRuntimeFile); !own.empty())
+      found.runtime = std::move(own);
   }
   found.is_complete = !found.plugin.empty() || (!named && provider.plugin_file.empty());
   return found;

@@ -50,8 +50,9 @@ constexpr Provider microsoft(std::string_view device, Hardware hardware, std::st
 constexpr std::array kProviders = {
     microsoft(kDirectMlDevice, Hardware::gpu, ""),
     microsoft("directml:npu", Hardware::npu, "device_filter=npu"),
-    // By default, this provider would have the CPU provider quantize its inputs.
-    qualcomm("qnn", Hardware::npu, "backend_type=htp enable_htp_fp16_precision=1 offload_graph_io_quantization=0"),
+    // By default, this provider would have the CPU provider quantize its inputs, and leave the NPU at its idle clock.
+    qualcomm("qnn", Hardware::npu,
+             "backend_type=htp enable_htp_fp16_precision=1 offload_graph_io_quantization=0 htp_performance_mode=burst"),
     qualcomm("qnn:gpu", Hardware::gpu, "backend_type=gpu"),
     intel("openvino", Hardware::gpu_or_cpu),
     intel("openvino:npu", Hardware::npu),

@@ -26,8 +26,8 @@ set(include ${CMAKE_CURRENT_BINARY_DIR}/include)
 file(COPY ${VULKAN_HEADERS}/vulkan ${VULKAN_HEADERS}/vk_video ${VULKAN_ALLOCATOR_HEADER}/vk_mem_alloc.h
      DESTINATION ${include})
 
-foreach(code rows tiles_plain tiles_dot tiles_half matrices columns_plain columns_dot narrow_plain narrow_dot floats
-             attention_plain attention_half attention_dot attention_matrices cross_attention join_parts self_attention
+foreach(code rows tiles_plain tiles_dot tiles_half matrices byte_matrices columns_plain columns_dot narrow_plain
+             narrow_dot floats attention_plain attention_half attention_dot attention_matrices cross_attention join_parts self_attention
              subsample gated_convolution relative_attention store scores)
   fluister_kernel_text(text ${code} ${CMAKE_CURRENT_SOURCE_DIR}/dialect.glsl)
   file(CONFIGURE OUTPUT ${code}.comp CONTENT "#version 450\n@text@" @ONLY)

@@ -9,6 +9,10 @@
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_basic : require
 #endif
+#if defined(BYTES)
+#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int32 : require
+#endif
 #if defined(DOT)
 // OpSDot on packed int8 values. Only the newest compilers have a built-in function for it.
 #extension GL_EXT_spirv_intrinsics : require

@@ -155,20 +155,32 @@ class Features {
       return;
     // Lavapipe advertises 8 x 8 matrices for every vector width, but builds them with that width and then crashes.
     if (gpu_.info.kind == DeviceKind::software_gpu && sizes.minSubgroupSize != 8) return;
+    using Type = vk::ComponentTypeKHR;
+    const std::optional<MatrixShape> halves = find_shape(Type::eFloat16, Type::eFloat32);
+    if (!halves) return;
+    gpu_.matrix_shape = *halves;
+    // Intel's matrix units need the smallest subgroup size, and AMD's accept either size.
+    gpu_.abilities.matrix_subgroup_size = static_cast<int>(sizes.minSubgroupSize);
+    // The integer sums are converted to float32, so that must have a matrix of the same size.
+    const std::optional<MatrixShape> bytes =
+        half_.shaderInt8 != 0 ? find_shape(Type::eSint8, Type::eSint32, halves) : std::nullopt;
+    gpu_.abilities.byte_matrices = bytes.has_value();
+    gpu_.byte_matrix_shape = bytes.value_or(MatrixShape());
+  }
+
+  std::optional<MatrixShape> find_shape(vk::ComponentTypeKHR operands, vk::ComponentTypeKHR sums,
+                                        const std::optional<MatrixShape>& same_result_as = {}) const {
     const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16 || size == 32; };
-    constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
-    constexpr vk::ComponentTypeKHR kFloat = vk::ComponentTypeKHR::eFloat32;
     for (const vk::CooperativeMatrixPropertiesKHR& one : physical_.getCooperativeMatrixPropertiesKHR()) {
       const MatrixShape shape = {one.MSize, one.NSize, one.KSize};
-      if (one.AType != kHalf || one.BType != kHalf || one.CType != kFloat || one.ResultType != kFloat ||
-          one.scope != vk::ScopeKHR::eSubgroup || !std::all_of(shape.begin(), shape.end(), divides_tile)) {
-        continue;
+      if (one.AType == operands && one.BType == operands && one.CType == sums && one.ResultType == sums &&
+          one.scope == vk::ScopeKHR::eSubgroup && one.saturatingAccumulation == VK_FALSE &&
+          std::ranges::all_of(shape, divides_tile) &&
+          (!same_result_as || std::equal(shape.begin(), shape.end() - 1, same_result_as->begin()))) {
+        return shape;
       }
-      gpu_.matrix_shape = shape;
-      // Intel's matrix units need the smallest subgroup size, and AMD's accept either size.
-      gpu_.abilities.matrix_subgroup_size = static_cast<int>(sizes.minSubgroupSize);
-      return;
     }
+    return std::nullopt;
   }
 
   Gpu& gpu_;

@@ -22,6 +22,7 @@ struct Gpu {
   DeviceInfo info;
   gpu::Abilities abilities;
   MatrixShape matrix_shape{};
+  MatrixShape byte_matrix_shape{};
   vk::DeviceSize uniform_alignment = 0;
 
   // Each of these depends on the ones before it, so their order matters.

@@ -53,7 +53,8 @@ std::map<std::string, std::uint64_t> Pipelines::compile_for_statistics(const gpu
 }
 
 vk::raii::Pipeline Pipelines::compile(const gpu::Kernel& kernel, vk::PipelineCreateFlags flags) const {
-  const auto [rows, columns, depth] = gpu_.matrix_shape;
+  const auto [rows, columns, depth] =
+      kernel.code == gpu::Code::byte_matrices ? gpu_.byte_matrix_shape : gpu_.matrix_shape;
   // The specialization constants, in the order of their ids in dialect.glsl.
   const std::array constants = {
       kernel.threads,          kernel.own_rows, kernel.packs ? 1 : 0, static_cast<int>(rows), static_cast<int>(columns),

@@ -19,6 +19,14 @@ class OnnxCommandLine : public CommandLine {
       R"sh(unset FLUISTER_ONNXRUNTIME; FLUISTER_CACHE="$PWD/it's" PATH="$PWD/python/bin" "$(command -v fluister)" )sh";
 };
 
+TEST_F(OnnxCommandLine, AProviderThatComesWithARuntimeGetsThatRuntime) {
+  folder.write("modules/libonnxruntime.so", "bundled");
+  for (const char* name : {"libonnxruntime.so.1", "libonnxruntime_providers_cuda.so"})
+    folder.write(std::string("it's/onnx/onnxruntime/capi/") + name, "from the package");
+  EXPECT_THAT(run("export FLUISTER_MODULES=$PWD/modules; " + searching + "word.opus --device cuda").errors,
+              HasSubstr("capi/libonnxruntime.so.1"));
+}
+
 TEST_F(OnnxCommandLine, VerifyPasses) {
   const Outcome outcome = run("fluister verify -m tiny --small --device onnx:cpu");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.output << outcome.errors;
