@@ -105,7 +105,12 @@ class Features {
                                                   .integerDotProduct4x8BitPackedSignedAccelerated != 0;
     // Some drivers crash on the query for cooperative matrices. So the query is skipped if the user names another
     // variant.
-    if (abilities.half && (settings.products.empty() || settings.products == "matrices")) find_matrices();
+    const bool wants_matrices =
+        settings.products.empty() || settings.products.starts_with("matrices") || settings.attention == "matrices";
+    if (abilities.half && wants_matrices) find_matrices();
+    if (settings.gathers_statistics &&
+        query(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, statistics_).pipelineExecutableInfo == 0)
+      fail(ErrorKind::device, "The driver of {} gives no statistics for shaders.", gpu.info.hardware);
     matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;  // This would require robust buffer access to be enabled.
 
     gpu.info.driver = fmt::format("{:#x}", physical_.getProperties().driverVersion);
@@ -150,20 +155,32 @@ class Features {
       return;
     // Lavapipe advertises 8 x 8 matrices for every vector width, but builds them with that width and then crashes.
     if (gpu_.info.kind == DeviceKind::software_gpu && sizes.minSubgroupSize != 8) return;
+    using Type = vk::ComponentTypeKHR;
+    const std::optional<MatrixShape> halves = find_shape(Type::eFloat16, Type::eFloat32);
+    if (!halves) return;
+    gpu_.matrix_shape = *halves;
+    // Intel's matrix units need the smallest subgroup size, and AMD's accept either size.
+    gpu_.abilities.matrix_subgroup_size = static_cast<int>(sizes.minSubgroupSize);
+    // The integer sums are converted to float32, so that must have a matrix of the same size.
+    const std::optional<MatrixShape> bytes =
+        half_.shaderInt8 != 0 ? find_shape(Type::eSint8, Type::eSint32, halves) : std::nullopt;
+    gpu_.abilities.byte_matrices = bytes.has_value();
+    gpu_.byte_matrix_shape = bytes.value_or(MatrixShape());
+  }
+
+  std::optional<MatrixShape> find_shape(vk::ComponentTypeKHR operands, vk::ComponentTypeKHR sums,
+                                        const std::optional<MatrixShape>& same_result_as = {}) const {
     const auto divides_tile = [](std::uint32_t size) { return size == 8 || size == 16 || size == 32; };
-    constexpr vk::ComponentTypeKHR kHalf = vk::ComponentTypeKHR::eFloat16;
-    constexpr vk::ComponentTypeKHR kFloat = vk::ComponentTypeKHR::eFloat32;
     for (const vk::CooperativeMatrixPropertiesKHR& one : physical_.getCooperativeMatrixPropertiesKHR()) {
       const MatrixShape shape = {one.MSize, one.NSize, one.KSize};
-      if (one.AType != kHalf || one.BType != kHalf || one.CType != kFloat || one.ResultType != kFloat ||
-          one.scope != vk::ScopeKHR::eSubgroup || !std::all_of(shape.begin(), shape.end(), divides_tile)) {
-        continue;
+      if (one.AType == operands && one.BType == operands && one.CType == sums && one.ResultType == sums &&
+          one.scope == vk::ScopeKHR::eSubgroup && one.saturatingAccumulation == VK_FALSE &&
+          std::ranges::all_of(shape, divides_tile) &&
+          (!same_result_as || std::equal(shape.begin(), shape.end() - 1, same_result_as->begin()))) {
+        return shape;
       }
-      gpu_.matrix_shape = shape;
-      // Intel's matrix units need the smallest subgroup size, and AMD's accept either size.
-      gpu_.abilities.matrix_threads = static_cast<int>(kSubgroupsOfMatrices * sizes.minSubgroupSize);
-      return;
     }
+    return std::nullopt;
   }
 
   Gpu& gpu_;
@@ -176,6 +193,7 @@ class Features {
   vk::PhysicalDeviceVulkanMemoryModelFeatures memory_model_;
   vk::PhysicalDeviceCooperativeMatrixFeaturesKHR matrices_;
   vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups_;
+  vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics_;
 };
 
 void read_limits(Gpu& gpu) {
@@ -188,7 +206,6 @@ void read_limits(Gpu& gpu) {
     fail(ErrorKind::device, "{} has {} with {} buffers for a shader, and 1.1 with {} is needed. Update its driver.",
          gpu.info.hardware, gpu.info.library, limits.maxPerStageDescriptorStorageBuffers, gpu::Launch::kMaxBuffers);
   }
-  gpu.info.memory = memory_of(gpu.physical, gpu.info.shares_memory);
   gpu.uniform_alignment = limits.minUniformBufferOffsetAlignment;
   gpu.abilities.most_threads =
       static_cast<int>(std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]));
@@ -222,6 +239,8 @@ Gpu::Gpu(const DeviceRequest& request, const gpu::Settings& settings) : loader(o
   read_limits(*this);
   const std::uint32_t family = choose_queue_family(*this);
   device = Features(*this, settings).make_device(family);
+  if (settings.gathers_statistics) return;  // A GPU that the driver only pretends to have has no memory.
+  info.memory = memory_of(physical, info.shares_memory);
   queue = device.getQueue(family, 0);
   command_pool = device.createCommandPool({{}, family});
   allocator.reset(make_allocator(*this));

@@ -12,8 +12,6 @@ namespace fluister::vulkan {
 // The rows, columns and depth of a cooperative matrix product.
 using MatrixShape = std::array<std::uint32_t, 3>;
 
-inline constexpr std::uint32_t kSubgroupsOfMatrices = 4;
-
 // One GPU, opened with those of its optional features that our kernels can use.
 struct Gpu {
   Gpu(const DeviceRequest& request, const gpu::Settings& settings);
@@ -24,6 +22,7 @@ struct Gpu {
   DeviceInfo info;
   gpu::Abilities abilities;
   MatrixShape matrix_shape{};
+  MatrixShape byte_matrix_shape{};
   vk::DeviceSize uniform_alignment = 0;
 
   // Each of these depends on the ones before it, so their order matters.

@@ -12,7 +12,7 @@ namespace {
 // weight that is read. A larger batch than this would gain little for its memory.
 constexpr double kCrossMemoryPerThread = 64e6;
 constexpr double kMinWanted = 4;
-constexpr double kMaxWanted = 16;
+constexpr double kMaxWanted = kMaxBatchSize;
 // Even a few threads gain from this many windows, if their caches are small.
 constexpr double kUsualWindows = 8;
 constexpr double kCrossMemoryOfUsualWindows = 256e6;
