@@ -2,7 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
+#include <cstdlib>
+
 #include "backends/devices.h"
+#include "base/system.h"
 #include "diagnostics/graph_checks.h"
 #include "model/parakeet_files.h"
 #include "support/temporary_folder.h"
@@ -11,9 +15,18 @@
 namespace fluister {
 namespace {
 
+constexpr std::array kDriverVariables = {"VK_ICD_FILENAMES", "OCL_ICD_VENDORS"};
+
 class ParakeetOnGpu : public testing::TestWithParam<std::string> {
  protected:
-  ParakeetOnGpu() { write_parakeet_hugging_face(path); }
+  // tiny_model.h hides all drivers.
+  ParakeetOnGpu() {
+    write_parakeet_hugging_face(path);
+    for (const char* name : kDriverVariables) ::unsetenv(name);
+  }
+  ~ParakeetOnGpu() override {
+    for (const char* name : kDriverVariables) set_environment_variable(name, "none");
+  }
 
   const TemporaryFolder folder;
   const std::filesystem::path path = folder / "model";

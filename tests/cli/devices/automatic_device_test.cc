@@ -51,7 +51,8 @@ TEST_F(AutomaticDevice, DevicesAreTestedDuringALongFileAndTheResultIsCached) {
   EXPECT_THAT(first.errors, AllOf(HasSubstr("Model tiny on cpu "), Not(HasSubstr(kTesting))));
   EXPECT_THAT(first.output, HasSubstr(placement("cpu", "cpu")));
 
-  const Outcome long_file = transcribe("", "$CLIPS/list.opus");
+  // To detect the language, the first window is finished before the next begins.
+  const Outcome long_file = transcribe("", "$CLIPS/list.opus -l auto");
   EXPECT_THAT(long_file.errors, AllOf(HasSubstr(kTesting), HasSubstr("Now encoding on onednn:gpu and decoding on")));
   EXPECT_THAT(long_file.output, HasSubstr(placement("cpu+onednn:gpu", "cpu+onednn:gpu")));
   expect_the_text_of_cpu(long_file, "$CLIPS/list.opus");

@@ -76,7 +76,8 @@ TEST_F(MixedDevices, ACachedResultForOtherHardwareIsIgnored) {
 TEST_F(MixedDevices, LosingTheDecoderLosesNoWords) {
   const std::string expected = transcribe("", "--device cpu").output;
   remember("2", "3");
-  const Outcome lost = transcribe("LOST_AT=3", "");
+  // To detect the language, the first window is finished before the next begins.
+  const Outcome lost = transcribe("LOST_AT=3", "-l auto");
   EXPECT_THAT(lost.errors, AllOf(HasSubstr("Of every 16 windows, cpu encodes"), HasSubstr("Giving up onednn:gpu")));
   EXPECT_THAT(placement(), HasSubstr(R"("decode":"onednn:gpu+cpu")"));
   EXPECT_EQ(lost.output, expected);
