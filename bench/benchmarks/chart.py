@@ -58,6 +58,7 @@ def main(options: Namespace) -> bool:
         for workload in workloads
         if (model := LONG_WORKLOAD.fullmatch(workload.name))
         for bar in (workload.ours, workload.theirs)
+        if bar.error_rate
     ]
     if points:
         options.output.with_name("models.svg").write_text(draw_scatter(points, BLUE, GREY), encoding="utf-8")

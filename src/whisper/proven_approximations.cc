@@ -18,12 +18,12 @@ constexpr Approximations kWithoutMerging = {.frozen_padding = true, .beam_prunin
 constexpr Approximations kWithFullPadding = {.merging = true, .beam_pruning = true};
 
 // OpenAI's multilingual models. With merging, tiny fails the accuracy check and gains little. With frozen padding,
-// medium and turbo fail it, because they then lean towards English.
-constexpr std::array<MeasuredModel, 5> kMeasuredModels = {{
+// turbo fails it, because it then leans towards English. medium is not listed: it fails with frozen padding, and
+// narrowly with merging and beam pruning.
+constexpr std::array<MeasuredModel, 4> kMeasuredModels = {{
     {0x255b01b91364b143, 0xc1e6ab798258cae9, kWithoutMerging},   // tiny
     {0xcd074b57546e7242, 0x4f14f46e9ac5186e, kAll},              // base
     {0x77b811d4babe75af, 0xbad98fe60f9bd0ab, kAll},              // small
-    {0xa476e9299091e7ec, 0x85ed20bf06d66c6e, kWithFullPadding},  // medium
     {0xe1f8919e6e2b8f05, 0x1f0cc1eeb7bee5b0, kWithFullPadding},  // large-v3-turbo
 }};
 
