@@ -58,7 +58,9 @@ def main(options: Namespace) -> bool:
         if family == VEGA:
             results = list(requirements(shaders))
     if results:
-        print_table(["Requirement for Vega", "Result"], [[text, "pass" if holds else "FAIL"] for text, holds in results])
+        print_table(
+            ["Requirement for Vega", "Result"], [[text, "pass" if holds else "FAIL"] for text, holds in results]
+        )
     return all(holds for _, holds in results)
 
 

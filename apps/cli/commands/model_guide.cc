@@ -29,12 +29,12 @@ Choose a model with -m NAME. It is downloaded on first use. turbo and parakeet c
 std::string format_model_guide() {
   const std::vector<TableRow> rows = {
       {"Model", "Download", "Memory", "Languages", "CPU speed", "GPU speed", "WER English", "WER other"},
-      {"tiny", "155 MB", "0.2 GB", "99", "5x", "10x", "4.9%", "27%"},
-      {"base", "295 MB", "0.3 GB", "99", "3x", "7x", "3.2%", "19%"},
-      {"small (default)", "971 MB", "0.5 GB", "99", "1x", "4x", "2.4%", "10%"},
-      {"parakeet", "2.51 GB", "0.8 GB", "25", "1.8x", "-", "0.8%", "4%"},
-      {"medium", "3.06 GB", "-", "99", "-", "2x", "-", "-"},
-      {"turbo", "1.62 GB", "1.1 GB", "100", "0.3x", "8x", "1.5%", "4%"},
+      {"tiny", "155 MB", "0.2 GB", "99", "4x", "10x", "6.2%", "28%"},
+      {"base", "295 MB", "0.3 GB", "99", "2x", "7x", "2.9%", "19%"},
+      {"small (default)", "971 MB", "0.5 GB", "99", "1x", "4x", "2.8%", "9%"},
+      {"parakeet", "2.51 GB", "0.8 GB", "25", "1.5x", "-", "0.8%", "4%"},
+      {"medium", "3.06 GB", "-", "99", "-", "2x", "-", "8%"},
+      {"turbo", "1.62 GB", "1.1 GB", "100", "0.4x", "8x", "1.3%", "5%"},
       {"large-v3", "3.09 GB", "-", "100", "-", "1x", "-", "-"},
   };
   return format_columns(rows) + kLegend;

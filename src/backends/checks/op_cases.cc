@@ -1,9 +1,10 @@
 #include "backends/checks/op_cases.h"
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "backends/checks/conformer_trials.h"
@@ -280,7 +281,8 @@ std::vector<OpCase> conformer_cases(const Device& device) {
   }
   // These have groups that are shorter than a kernel, that end within a slice, and that span several blocks.
   for (const std::vector<int>& groups : {std::vector{1}, {3, 70, 2, 64, 17}}) {
-    const std::string name = fmt::format("groups of {}", fmt::join(groups, ", "));
+    const std::string name =
+        fmt::format("{} rows in {} groups", std::reduce(groups.begin(), groups.end()), groups.size());
     list.add(
         "gated_convolution", name, [=](Device& on) { return gated_convolution_trial(on, groups, 128, 9); },
         evenly_within(4 * kFloatError));

@@ -6,7 +6,6 @@
 
 #include "audio/mel_stream.h"
 #include "text/words.h"
-#include "whisper/recovery/thresholds.h"
 
 namespace fluister {
 namespace {
@@ -20,6 +19,7 @@ constexpr int kMaxKeptAudio = 800;
 constexpr int kMinKeptAudio = 300;
 constexpr int kMaxNewAudio = 1500;
 constexpr int kMinCatchingUp = 100;
+constexpr int kMinMissedSpeech = 100;
 constexpr int kCutReach = 30;  // To either side of a word's start, where a pause is looked for.
 constexpr int kScoreOfSentenceEnd = 40;
 constexpr int kScoreOfClauseEnd = 10;
@@ -106,9 +106,8 @@ LiveWindow::Outcome LiveWindow::accept(const UpdatePlan& update_plan, std::vecto
 
   const bool closes = update_plan.kind == UpdatePlan::Kind::utterance;
   const std::int64_t due = std::max(settled_, update_plan.edge - (closes ? 0 : kAgreedLookahead));
-  const bool left_speech =
-      provisional_.empty() && count_speech_frames(speech.first(offset(due)).subspan(offset(settled_))) >=
-                                  RecoveryThresholds().min_missed_speech.frames();
+  const bool left_speech = provisional_.empty() &&
+                           count_speech_frames(speech.first(offset(due)).subspan(offset(settled_))) >= kMinMissedSpeech;
   const bool is_stuck =
       update_plan.kind == UpdatePlan::Kind::catch_up && settled_ + kMaxNewAudio < update_plan.edge + kMinCatchingUp;
   if ((left_speech || is_stuck) && settled_ > start_) {
