@@ -41,7 +41,7 @@ function(fluister_simd_loops source)
   if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
     set(quiet -Wno-pass-failed)
   endif()
-  fluister_source_flags(${source} -fopenmp-simd -fno-trapping-math ${quiet})
+  fluister_source_flags(${source} -fopenmp-simd -fno-trapping-math ${quiet} ${ARGN})
 endfunction()
 
 if(MSVC)

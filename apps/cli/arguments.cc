@@ -174,7 +174,7 @@ Command parse_report(const Words& arguments, bool& quiet) {
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   parser.expect_only_flags();
   if (command.output == "-") parser.reject("Name a file with -o");
-  if (!(command.seconds >= 1 && command.seconds <= 86400)) parser.reject("--seconds must be from 1 to 86400");
+  if (command.seconds < 1 || command.seconds > 86400) parser.reject("--seconds must be from 1 to 86400");
   return command;
 }
 

@@ -14,7 +14,7 @@ from benchmarks.random_model import SHAPES, random_model
 from benchmarks.table import print_table
 
 MAX_TURBO_MEGABYTES = 1300
-WINDOWS_IN_BATCH = 4
+WINDOWS_IN_BATCH = 8
 # Without this variable, ggml ignores software drivers.
 FIRST_GPU = {"GGML_VK_VISIBLE_DEVICES": "0"}
 WHISPER_CPP_MODES: dict[str, dict[str, str]] = {"": {}, ", no cooperative matrices": {"GGML_VK_DISABLE_COOPMAT": "1"}}

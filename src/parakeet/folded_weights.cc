@@ -60,7 +60,7 @@ Affine outputs_of(const Affine& layer, int first, int count) {
 
 // From [channels][taps] to one row of [taps][channels], with a factor for each channel.
 template <typename Factors>
-TensorPointer taps_first(const TensorPointer& weight, Factors factors_of_channels) {
+TensorPointer taps_first(const TensorPointer& weight, const Factors& factors_of_channels) {
   return computed(weight, 1, weight->rows() * weight->columns(), [=](int, std::span<float> values) {
     const std::vector<float> stored = weight->read_all();
     const std::vector<float> factors = factors_of_channels();

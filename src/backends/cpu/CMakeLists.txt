@@ -9,10 +9,11 @@ fluister_library(cpu
 # Neither errno nor floating-point traps are used, and both keep loops from being vectorized.
 fluister_target_flags(fluister_cpu -fno-math-errno -fno-trapping-math)
 
-fluister_simd_loops(kernels/portable.cc)
+# A multiplication and an addition are fused only where the code says so. Otherwise the instruction sets of one family
+# would not be bit-identical, and a row's result could depend on its place in the batch.
+fluister_simd_loops(kernels/portable.cc -ffp-contract=off)
 
-# Only these files may use instructions that some CPUs lack. A multiplication and an addition are fused only where the
-# code says so, or the instruction sets of one family would not be bit-identical.
+# Only these files may use instructions that some CPUs lack.
 function(add_kernels source)
   target_sources(fluister_cpu PRIVATE kernels/${source})
   fluister_source_flags(kernels/${source} -ffp-contract=off ${ARGN})

@@ -61,11 +61,12 @@ function(fluister_kernel_text result code dialect)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
-# Writes embedded/code_of.cc, whose NAMESPACE::code_of() runs `cases` to find a kernel's code.
-function(fluister_kernel_table namespace element cases)
+# Writes embedded/code_of.cc, whose NAMESPACE::code_of() runs `cases` to find a kernel's code among `arrays`.
+function(fluister_kernel_table namespace element arrays cases)
   file(CONFIGURE OUTPUT embedded/code_of.cc @ONLY CONTENT [[
 #include "backends/gpu/driver.h"
 namespace fluister::@namespace@ {
+@arrays@
 std::span<const @element@> code_of(gpu::Code code) {
 @cases@return {};
 }

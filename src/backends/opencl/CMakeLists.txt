@@ -22,10 +22,10 @@ foreach(code rows tiles_plain columns_plain narrow_plain floats attention_plain 
   fluister_kernel_text(text ${code} ${CMAKE_CURRENT_SOURCE_DIR}/dialect.cl)
   string(HEX "${text}" digits)
   string(REGEX REPLACE ".." "0x\\0," bytes "${digits}")
-  string(APPEND cases "static const std::uint8_t ${code}[] = {\n${bytes}};\n"
-                      "if (code == gpu::Code::${code}) return ${code};\n")
+  string(APPEND arrays "static const std::uint8_t ${code}[] = {\n${bytes}};\n")
+  string(APPEND cases "if (code == gpu::Code::${code}) return ${code};\n")
 endforeach()
-fluister_kernel_table(opencl std::uint8_t "${cases}")
+fluister_kernel_table(opencl std::uint8_t "${arrays}" "${cases}")
 
 target_link_libraries(fluister_backends PRIVATE fluister_opencl)
 target_compile_definitions(fluister_backends PRIVATE FLUISTER_HAS_OPENCL)

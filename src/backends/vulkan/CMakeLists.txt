@@ -35,10 +35,10 @@ foreach(code rows tiles_plain tiles_dot tiles_half matrices byte_matrices column
     COMMAND ${GLSLANG} --quiet --target-env vulkan1.1 -x -o ${code}.words ${code}.comp
     VERBATIM)
   list(APPEND words ${CMAKE_CURRENT_BINARY_DIR}/${code}.words)
-  string(APPEND cases "static const std::uint32_t ${code}[] = {\n#include \"../${code}.words\"\n};\n"
-                      "if (code == gpu::Code::${code}) return ${code};\n")
+  string(APPEND arrays "static const std::uint32_t ${code}[] = {\n#include \"../${code}.words\"\n};\n")
+  string(APPEND cases "if (code == gpu::Code::${code}) return ${code};\n")
 endforeach()
-fluister_kernel_table(vulkan std::uint32_t "${cases}")
+fluister_kernel_table(vulkan std::uint32_t "${arrays}" "${cases}")
 file(CONFIGURE OUTPUT embedded/allocator.cc CONTENT "#define VMA_IMPLEMENTATION\n#include <vk_mem_alloc.h>\n")
 
 fluister_library(vulkan
