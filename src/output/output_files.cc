@@ -25,17 +25,28 @@ std::uint64_t hash_of_file(const fs::path& path) try {
   return 0;
 }
 
+// Returns the version that a file was made from if it matches none. After a save that was interrupted, that is either
+// of the last two versions, so its audio is known only if both have the same.
+OutputVersion base_of_edit(const std::vector<OutputVersion>& versions) {
+  const OutputVersion& newest = versions.back();
+  if (!newest.is_pending) return newest;
+  if (versions.size() < 2) return {};
+  const OutputVersion& previous = versions[versions.size() - 2];
+  return !previous.is_pending && previous.sound == newest.sound ? previous : OutputVersion();
+}
+
 // Finds the version in the record that the file at `path` corresponds to. None if the record is empty.
 std::optional<OutputVersion> identify(const fs::path& path, const std::vector<OutputVersion>& versions) {
   if (versions.empty()) return std::nullopt;
   const std::uint64_t contents = hash_of_file(path);
   const auto same = std::find_if(versions.rbegin(), versions.rend(),
                                  [&](const OutputVersion& version) { return version.contents == contents; });
-  if (same != versions.rend() && contents != 0) return *same;
-  OutputVersion edit = versions.back();
-  edit.contents = contents;
-  edit.is_edited = true;
-  return edit;
+  const bool is_edited = same == versions.rend() || contents == 0;
+  OutputVersion version = is_edited ? base_of_edit(versions) : *same;
+  version.contents = contents;
+  version.is_edited |= is_edited;
+  version.is_pending = false;
+  return version;
 }
 
 bool has_same_stamp(const OutputVersion& version, const Provenance& source) {
@@ -126,11 +137,14 @@ void save_output(const fs::path& path, std::string_view contents, const Provenan
                          .max_permissions = options.max_permissions,
                          .on_warning = options.on_warning});
   file.write(contents);
-  // Record the old file first. Otherwise, if the process were killed before the commit, the old file would look like an
-  // edit of the new version.
+  // Record the old file first, so that it is still recognized if the process is killed before the commit.
   if (is_in_the_way) record.add(old ? *old : OutputVersion{.contents = hash_of_file(path), .is_edited = true});
-  record.add(new_version(contents, source, options));
+  OutputVersion version = new_version(contents, source, options);
+  version.is_pending = true;
+  record.add(version);
   file.commit();
+  version.is_pending = false;
+  record.add(version);
   fs::permissions(record_path(path), fs::status(path, ignored).permissions() | fs::perms::owner_write, ignored);
 }
 

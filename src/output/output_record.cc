@@ -22,18 +22,20 @@ constexpr std::chrono::seconds kMaxWaitForLock(10);
 
 // The line break comes first, so that it ends any incomplete line that a killed process left.
 std::string line_of(const OutputVersion& version) {
-  const nlohmann::ordered_json json = {
-      {"format", kRecordFormat},       {"contents", version.contents},    {"sound", version.sound},
-      {"seconds", version.seconds},    {"stamp", version.stamp},          {"settings", version.settings},
-      {"partial", version.is_partial}, {"complete", version.is_complete}, {"edited", version.is_edited}};
+  const nlohmann::ordered_json json = {{"format", kRecordFormat},       {"contents", version.contents},
+                                       {"sound", version.sound},        {"seconds", version.seconds},
+                                       {"stamp", version.stamp},        {"settings", version.settings},
+                                       {"partial", version.is_partial}, {"complete", version.is_complete},
+                                       {"edited", version.is_edited},   {"pending", version.is_pending}};
   return '\n' + json.dump();
 }
 
 OutputVersion version_of(const std::string& line) try {
   const auto json = nlohmann::json::parse(line);
   if (json.at("format") != kRecordFormat) return {};
-  return {json.at("contents"), json.at("sound"),   json.at("seconds"),  json.at("stamp"),
-          json.at("settings"), json.at("partial"), json.at("complete"), json.at("edited")};
+  return {json.at("contents"), json.at("sound"),    json.at("seconds"),
+          json.at("stamp"),    json.at("settings"), json.at("partial"),
+          json.at("complete"), json.at("edited"),   json.value("pending", false)};
 } catch (const nlohmann::json::exception&) {
   return {};
 }

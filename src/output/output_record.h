@@ -9,9 +9,10 @@
 
 // The hidden record beside an output file. It holds only hashes.
 //
-// The record has a line of JSON for each version that the output has had, oldest first. A line is added before its
-// version is renamed into place, so whenever a run is killed, the file that is there still has its line. The history
-// also identifies a backup that the user has moved back. A file that matches no line is an edit of the newest version.
+// The record has a line of JSON for each version that the output has had, oldest first. A version is added as pending
+// before it is renamed into place, so whenever a run is killed, the file that is there has its line. After the rename
+// it is added again. The history also identifies a backup that the user has moved back. A file that matches no line is
+// an edit of the newest version, unless that is still pending: the user may then have edited the version before it.
 namespace fluister {
 
 struct OutputVersion {
@@ -23,6 +24,7 @@ struct OutputVersion {
   bool is_partial = false;  // Whether the audio continues after `seconds`.
   bool is_complete = true;
   bool is_edited = false;
+  bool is_pending = false;  // Whether the version may never have reached the output's path.
 
   bool operator==(const OutputVersion&) const = default;
 };

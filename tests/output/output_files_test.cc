@@ -104,6 +104,23 @@ TEST_F(SavedOutput, MakesNoBackupOfAnIdenticalOrEmptyFileOrWhenToldToOverwrite) 
   EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
+TEST_F(SavedOutput, AnEditAfterAnInterruptedSaveIsNotAttributedToTheNewRecording) {
+  // Leaves the folder as a process does that is killed just before it renames the new file into place.
+  const auto edit_after_interrupted_save = [this](const Provenance& source) {
+    save("monday", monday);
+    save("never seen", source, {.overwrite = true});
+    const std::string record = read_file(folder / ".a.txt.fluister", 1 << 20);
+    folder.write(".a.txt.fluister", record.substr(0, record.rfind('\n')));
+    folder.write("a.txt", "monday, corrected");
+  };
+  edit_after_interrupted_save(monday);
+  EXPECT_TRUE(inspect_output(path, monday).may_be_corrected());
+  edit_after_interrupted_save(tuesday);
+  EXPECT_EQ(inspect_output(path, tuesday).origin, Origin::other_sound);
+  save("tuesday", tuesday);
+  EXPECT_EQ(visible().at("a.txt.2.bak"), "monday, corrected");
+}
+
 TEST_F(SavedOutput, ARestoredBackupIsStillAttributedToItsOwnRecording) {
   save("monday", monday);
   save("tuesday", tuesday);
