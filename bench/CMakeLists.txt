@@ -4,12 +4,24 @@ target_link_libraries(fluister-divergence PRIVATE fluister_engine fluister_audio
 add_executable(fluister-tokenize tokenize.cc)
 target_link_libraries(fluister-tokenize PRIVATE fluister_engine fluister_hub nlohmann_json::nlohmann_json)
 
+add_executable(fluister-dry-run dry_run.cc)
+target_link_libraries(fluister-dry-run PRIVATE fluister_engine)
+fluister_target_flags(fluister-dry-run -O0)
+
 if(LINUX)
   set(pool_run _ZN8fluister10ThreadPool3runERKNS0_4LoopE)
   add_executable(fluister-simulated-cores simulated_cores.cc)
   target_compile_definitions(fluister-simulated-cores PRIVATE FLUISTER_POOL_RUN="${pool_run}")
   target_link_options(fluister-simulated-cores PRIVATE LINKER:--wrap=${pool_run})
   target_link_libraries(fluister-simulated-cores PRIVATE fluister_engine fluister_audio fluister_hub)
+endif()
+
+if(LINUX AND TARGET fluister_opencl)
+  add_library(onednn_without_gpu MODULE onednn_without_gpu.cc)
+  target_include_directories(onednn_without_gpu SYSTEM PRIVATE ${OPENCL_HEADERS})
+  target_compile_definitions(onednn_without_gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  target_link_libraries(onednn_without_gpu PRIVATE ${CMAKE_DL_LIBS} OpenCL)
+  target_link_options(onednn_without_gpu PRIVATE LINKER:--no-as-needed)
 endif()
 
 if(TARGET fluister_vulkan)

@@ -21,8 +21,10 @@ endfunction()
 # The headers precompiled here account for half of each file's compile time.
 function(finish_subset)
   leave_out_unused_primitives(${CMAKE_SOURCE_DIR})
-  target_precompile_headers(dnnl_cpu PRIVATE <common/primitive.hpp>)
-  target_precompile_headers(dnnl_cpu_x64 PRIVATE <common/primitive.hpp> <cpu/x64/jit_generator.hpp>)
+  if(TARGET dnnl_cpu_x64)
+    target_precompile_headers(dnnl_cpu PRIVATE <common/primitive.hpp>)
+    target_precompile_headers(dnnl_cpu_x64 PRIVATE <common/primitive.hpp> <cpu/x64/jit_generator.hpp>)
+  endif()
   target_precompile_headers(dnnl_gpu_intel_ocl PRIVATE <gpu/intel/gpu_primitive.hpp>)
 endfunction()
 

@@ -46,6 +46,14 @@ build_kissfft() {
   keep_licence debian/copyright kissfft
 }
 
+# Without the optional compression methods and ciphers, which no file that fluister reads uses.
+build_libzip() {
+  unpack libzip trixie
+  with_cmake -DENABLE_{BZIP2,LZMA,ZSTD,OPENSSL,GNUTLS,MBEDTLS,COMMONCRYPTO,WINDOWS_CRYPTO}=OFF \
+    -DBUILD_{TOOLS,REGRESS,OSSFUZZ,EXAMPLES,DOC}=OFF
+  keep_licence debian/copyright libzip
+}
+
 # googletest and httplib are built only for the tests.
 build_googletest() {
   unpack googletest
@@ -71,20 +79,23 @@ build_openssl() {
 build_curl() {
   unpack curl
   local tls=(-DCURL_USE_OPENSSL=ON -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none)
-  [[ $platform != windows ]] || tls=(-DCURL_USE_SCHANNEL=ON -DENABLE_UNICODE=ON)
+  [[ $platform != windows* ]] || tls=(-DCURL_USE_SCHANNEL=ON -DENABLE_UNICODE=ON)
   with_cmake "${tls[@]}" -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF -DHTTP_ONLY=ON -DCURL_USE_LIBSSH2=OFF \
     -DCURL_USE_LIBPSL=OFF -DUSE_LIBIDN2=OFF -DCURL_ZLIB=OFF
   keep_licence debian/copyright curl
 }
 
-# Enables every demuxer and every audio decoder, but nothing that is under the GPL.
+# Enables every demuxer and every audio decoder, but nothing that is under the GPL. Uses Debian 13's version, because
+# FFmpeg decodes xHE-AAC only from 7.1 on.
 build_ffmpeg() {
-  unpack ffmpeg
-  local decoders
+  unpack ffmpeg trixie
+  local decoders parts
   decoders=$(sed -n '/audio codecs/,/subtitles/s/^extern.* ff_\(.*\)_decoder;/\1/p' libavcodec/allcodecs.c | paste -sd,)
+  parts=(--enable-protocol=file --enable-demuxers --enable-parsers --enable-decoder="$decoders")
+  [[ $platform != windows-check ]] || parts=(--disable-asm --optflags=-O0)
   ./configure --prefix="$prefix" --target-os="$system" --arch="$processor" --cross-prefix="$tools" --cc="$compiler" \
     --pkg-config=false --enable-pic --disable-{autodetect,everything,programs,doc,debug,network,avdevice,avfilter,swscale} \
-    --enable-protocol=file --enable-demuxers --enable-parsers --enable-decoder="$decoders"
+    "${parts[@]}"
   grep 'FFMPEG_LICENSE "LGPL version 2.1 or later"' config.h
   make -j "$(nproc)" install
   keep_licence <(cat LICENSE.md COPYING.LGPLv2.1) ffmpeg
@@ -114,9 +125,7 @@ build_onednn() {
   } >opencl.def
   "${tools}dlltool" --input-def opencl.def --dllname OpenCL.dll --output-delaylib "$prefix/lib/libOpenCL.a"
   with_cmake -DCMAKE_CXX_FLAGS_RELEASE='-O1 -DNDEBUG -Wa,-mbig-obj' -DONEDNN_ARCH_OPT_FLAGS= -DONEDNN_LIBRARY_TYPE=STATIC \
-    -DCMAKE_PROJECT_INCLUDE="$repository/cmake/onednn_subset.cmake" -DONEDNN_BUILD_{TESTS,EXAMPLES,GRAPH}=OFF \
-    -DONEDNN_ENABLE_{ITT_TASKS,JIT_PROFILING}=OFF -DONEDNN_GPU_RUNTIME=OCL -DONEDNN_ENABLE_WORKLOAD=INFERENCE \
-    -DONEDNN_ENABLE_PRIMITIVE='BINARY;CONVOLUTION;ELTWISE;LAYER_NORMALIZATION;MATMUL;REDUCTION;REORDER;SOFTMAX' \
+    -DCMAKE_PROJECT_INCLUDE="$repository/cmake/onednn_subset.cmake" "${onednn_options[@]}" \
     -DONEDNN_ENABLE_PRIMITIVE_GPU_ISA='GEN9;GEN11;XELP;XEHPG;XE2;XE3'
   keep_licence <(cat LICENSE THIRD-PARTY-PROGRAMS) onednn
 }

@@ -30,6 +30,13 @@ bench_packages=(python3-venv ffmpeg time)
 # conda-forge package names.
 software_gpu_packages=(mesa-lavapipe vulkan-validation-layers libvulkan-loader)
 
+# The CMake options that leave out the parts of oneDNN that fluister does not use.
+onednn_options=(-DONEDNN_BUILD_{TESTS,EXAMPLES,GRAPH}=OFF -DONEDNN_ENABLE_{ITT_TASKS,JIT_PROFILING}=OFF
+  -DONEDNN_GPU_RUNTIME=OCL -DONEDNN_ENABLE_WORKLOAD=INFERENCE
+  '-DONEDNN_ENABLE_PRIMITIVE=BINARY;CONVOLUTION;ELTWISE;LAYER_NORMALIZATION;MATMUL;REDUCTION;REORDER;SOFTMAX')
+
+project_version() { sed -n 's/^project(fluister VERSION \([0-9.]*\).*/\1/p' "$repository/CMakeLists.txt"; }
+
 say() { printf '%s\n' "$*" >&2; }
 
 die() {
@@ -175,7 +182,7 @@ provide_compiler() {
   local name=linux-aarch64
   [[ $1 == *arm64 ]] || name=linux-64
   case $1 in
-    windows) install_packages "${mingw_packages[@]}" ;;
+    windows*) install_packages "${mingw_packages[@]}" ;;
     linux-*) make_conda_environment "$repository/build/compilers/$1" "gxx_impl_$name=14.3" "sysroot_$name=2.28" ;;
   esac
 }

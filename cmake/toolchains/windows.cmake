@@ -11,5 +11,7 @@ set(CMAKE_SHARED_LINKER_FLAGS_INIT -static)
 # Link libgomp statically. CMake's own search would find the DLL.
 set(OpenMP_gomp_LIBRARY gomp CACHE STRING "")
 
-set(FLUISTER_PLATFORM windows)
+if(NOT FLUISTER_PLATFORM)
+  set(FLUISTER_PLATFORM windows)
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/own_libraries.cmake)

@@ -60,6 +60,12 @@ EngineTraits traits_of(cl_device_id device) {
     fail(ErrorKind::device, "The driver of {} lacks unified shared memory, which oneDNN needs. Update {}.",
          property(device, CL_DEVICE_NAME), kDriver);
   }
+  // This pairing aborts the process on most kernels, and has none for float16.
+  if (DNNL_VERSION_MAJOR < 3 && property(device, CL_DRIVER_VERSION).starts_with("22.43.")) {
+    fail(ErrorKind::device,
+         "Debian 12's Intel driver (22.43) cannot compile the GPU kernels of oneDNN 2. Use --device vulkan or "
+         "--device opencl, which run on the same GPU.");
+  }
   return {.hardware = property(device, CL_DEVICE_NAME),
           .driver = property(device, CL_DRIVER_VERSION),
           .features = property(device, CL_DEVICE_VERSION),
