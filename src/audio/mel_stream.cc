@@ -1,7 +1,5 @@
 #include "audio/mel_stream.h"
 
-#include <kiss_fftr.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +10,7 @@
 #include <vector>
 
 #include "audio/mel_filters.h"
+#include "audio/real_fft.h"
 #include "base/errors.h"
 
 namespace fluister {
@@ -33,7 +32,6 @@ class MelTransform {
   MelTransform(int mel_bins, MelKind kind) : fft_size_(kind == MelKind::nemo ? kNemoFftSize : kFftSize) {
     const int period = kind == MelKind::nemo ? kFftSize - 1 : kFftSize;
     const int frequency_bins = fft_size_ / 2 + 1;
-    if (!fft_) fail(ErrorKind::out_of_memory, "There is not enough memory for a Fourier transform.");
     for (int i = 0; i < kFftSize; ++i) {
       hann_[i] = static_cast<float>(0.5 - 0.5 * std::cos(2.0 * std::numbers::pi * i / period));
     }
@@ -49,12 +47,8 @@ class MelTransform {
 
   // From kFftSize samples to mel_bins() powers.
   void apply(const float* samples, float* mel) {
-    std::array<float, kNemoFftSize> tapered{};
-    for (int i = 0; i < kFftSize; ++i) tapered[i] = samples[i] * hann_[i];
-    std::array<kiss_fft_cpx, kNemoFftSize / 2 + 1> spectrum;
-    kiss_fftr(fft_.get(), tapered.data(), spectrum.data());
     std::array<float, kNemoFftSize / 2 + 1> power;
-    for (int i = 0; i <= fft_size_ / 2; ++i) power[i] = spectrum[i].r * spectrum[i].r + spectrum[i].i * spectrum[i].i;
+    fft_.power_spectrum(samples, hann_, power.data());
     for (const Filter& filter : filters_) {
       *mel++ = std::inner_product(filter.weights.begin(), filter.weights.end(), power.begin() + filter.first_bin, 0.0f);
     }
@@ -66,12 +60,9 @@ class MelTransform {
     std::ptrdiff_t first_bin;
     std::vector<float> weights;
   };
-  struct FreeFft {
-    void operator()(kiss_fftr_state* fft) const { kiss_fftr_free(fft); }
-  };
 
   int fft_size_;
-  std::unique_ptr<kiss_fftr_state, FreeFft> fft_{kiss_fftr_alloc(fft_size_, 0, nullptr, nullptr)};
+  RealFft fft_{fft_size_};
   std::array<float, kFftSize> hann_{};
   std::vector<Filter> filters_;
 };

@@ -1,12 +1,12 @@
 fluister_library(reference
-  SOURCES reference/conformer.cc reference/reference_device.cc reference/rows.cc
+  SOURCES reference/conformer.cc reference/host_ops.cc reference/reference_device.cc reference/rows.cc
   PUBLIC fluister_graph)
 
 add_subdirectory(cpu)
 
 fluister_library(checks
-  SOURCES checks/conformer_trials.cc checks/merging_trials.cc checks/op_benchmark.cc checks/op_cases.cc
-          checks/op_trials.cc checks/self_check.cc checks/tolerances.cc checks/trial.cc
+  SOURCES checks/conformer_trials.cc checks/host_op_cases.cc checks/merging_trials.cc checks/op_benchmark.cc
+          checks/op_cases.cc checks/op_trials.cc checks/self_check.cc checks/tolerances.cc checks/trial.cc
   PUBLIC fluister_reference)
 # Nothing here is hot, so a quicker build matters more.
 fluister_target_flags(fluister_checks -O1)

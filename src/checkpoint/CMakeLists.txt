@@ -5,3 +5,11 @@ fluister_library(checkpoint
   PUBLIC fluister_graph
   PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(fluister_checkpoint SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
+
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
+find_path(PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
+fluister_library(float_arrays
+  SOURCES float_arrays.cc onnx_initializers.cc pickle.cc torch_state.cc
+  PUBLIC fluister_checkpoint
+  PRIVATE PkgConfig::LIBZIP)
+target_include_directories(fluister_float_arrays SYSTEM PRIVATE ${PROTOZERO_HEADERS})

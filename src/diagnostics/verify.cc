@@ -95,6 +95,7 @@ void run_verify_job(const DeviceJob& job, const JobListener& send, const Cancell
   std::vector<OpCase> cases = (job.only_small_shapes ? ragged_cases : all_cases)(rounding_of(*device));
   std::ranges::move(merging_cases(*device), std::back_inserter(cases));
   std::ranges::move(conformer_cases(*device), std::back_inserter(cases));
+  std::ranges::move(host_op_cases(*device), std::back_inserter(cases));
   const double share_of_ops = model ? 0.3 : 1;
   double done = 0;
   for (const OpCase& one : cases) {

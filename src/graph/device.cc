@@ -16,6 +16,7 @@ std::optional<std::string> find_unsupported_op(const Graph& graph, const OpSuppo
       [&](const AttentionScores& op) { return check_head_size(op.head_size); },
       [&](const MergeRows&) { return support.has_merge_rows ? Form() : Form(""); },
       [&](const ConformerOp auto&) { return support.has_conformer_ops ? Form() : Form(""); },
+      [&](const HostOp auto&) { return support.has_host_ops ? Form() : Form(""); },
       [&](const Linear& op) {
         return op.activation != Activation::silu || support.has_conformer_ops ? Form() : Form(" with SiLU");
       },
@@ -51,6 +52,12 @@ bool has_conformer_ops(const Device& device) {
   GraphBuilder g;
   const Value x = g.input({1, kWidthMultiple});
   g.gated_convolution({x, x, {zeros, zeros}});
+  return !device.check(g.finish());
+}
+
+bool has_host_ops(const Device& device) {
+  GraphBuilder g;
+  g.pooled_norm({g.input({1, 1}), 1});
   return !device.check(g.finish());
 }
 

@@ -58,6 +58,7 @@ struct OpSupport {
   int head_size;  // The only one that its attention kernels and KV caches have.
   bool has_merge_rows = false;
   bool has_conformer_ops = false;
+  bool has_host_ops = false;
 };
 
 // Implements Device::check() for a device with that support.
@@ -148,5 +149,8 @@ bool has_merge_rows(const Device& device);
 
 // Whether it accepts the ops of a Conformer. A device has all of those or none.
 bool has_conformer_ops(const Device& device);
+
+// Whether it accepts the ops of the VAD and speaker networks. A device has all of those or none.
+bool has_host_ops(const Device& device);
 
 }  // namespace fluister

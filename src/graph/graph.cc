@@ -16,6 +16,15 @@ void expect_shape(const char* op, const TensorPointer& tensor, Shape expected) {
   }
 }
 
+void expect_layer(const char* op, const Affine& layer, Shape weight) {
+  expect_shape(op, layer.weight, weight);
+  expect_shape(op, layer.bias, {1, weight.rows});
+}
+
+void expect_norm(const char* op, const Affine& norm, int width) {
+  for (const TensorPointer& tensor : {norm.weight, norm.bias}) expect_shape(op, tensor, {1, width});
+}
+
 void expect_same(const char* op, Shape first, Shape second) {
   if (first != second) {
     fail(ErrorKind::bad_model, "{}: values of {} x {} and {} x {} must have one shape.", op, first.rows, first.width,
@@ -72,6 +81,11 @@ std::string_view name_of(const Op& op) {
                         [](const Subsample&) { return "subsample"; },
                         [](const GatedConvolution&) { return "gated_convolution"; },
                         [](const RelativeAttention&) { return "relative_attention"; },
+                        [](const Conv2d&) { return "conv2d"; },
+                        [](const DenseLayer&) { return "dense_layer"; },
+                        [](const PooledNorm&) { return "pooled_norm"; },
+                        [](const ContextGate&) { return "context_gate"; },
+                        [](const Lstm&) { return "lstm"; },
                     },
                     op);
 }
@@ -103,6 +117,15 @@ std::vector<Value> inputs_of(const Op& op) {
           [](const RelativeAttention& attention) {
             return Values{attention.queries, attention.source.keys, attention.source.values};
           },
+          [](const Conv2d& conv) {
+            return conv.residual ? Values{conv.input, *conv.residual} : Values{conv.input};
+          },
+          [](const DenseLayer& layer) { return layer.inputs; },
+          [](const PooledNorm& norm) { return Values{norm.input}; },
+          [](const ContextGate& gate) {
+            return Values{gate.input, gate.context};
+          },
+          [](const Lstm& lstm) { return Values{lstm.input}; },
           [](const AttentionScores& scores) {
             Values queries;
             for (const AttentionScores::Head& head : scores.heads) queries.push_back(head.queries);
@@ -230,6 +253,58 @@ Value GraphBuilder::relative_attention(const RelativeAttention& op) {
   expect_shape("relative_attention", op.positions.weight, {positions, op.head_size()});
   expect_shape("relative_attention", op.positions.bias, {1, positions});
   return add(op, shape);
+}
+
+Value GraphBuilder::conv2d(const Conv2d& op) {
+  const Shape from = graph_[op.input].shape;
+  const int outputs = op.weights.weight->rows();
+  const int channels = std::max(op.channels(), 1);
+  expect_layer("conv2d", op.weights, {outputs, op.rows.taps * op.columns.taps * channels});
+  const Shape shape = {op.rows.outputs(from.rows), op.columns.outputs(from.width / channels) * outputs};
+  if (from.width % channels != 0 || op.columns.dilation != 1 || shape.rows < 1 || shape.width < 1) {
+    fail(ErrorKind::bad_model, "conv2d: tensor '{}' does not fit an input of {} x {}.", op.weights.weight->name(),
+         from.rows, from.width);
+  }
+  if (op.residual) expect_same("conv2d", graph_[*op.residual].shape, shape);
+  return add(op, shape);
+}
+
+Value GraphBuilder::dense_layer(const DenseLayer& op) {
+  const Shape shape = {graph_[op.inputs.at(0)].shape.rows, op.weights.weight->rows()};
+  int width = 0;
+  for (const Value input : op.inputs) {
+    expect_same("dense_layer", graph_[input].shape, {shape.rows, graph_[input].shape.width});
+    width += graph_[input].shape.width;
+  }
+  expect_norm("dense_layer", op.norm, width);
+  expect_layer("dense_layer", op.weights, {shape.width, width});
+  return add(op, shape);
+}
+
+Value GraphBuilder::pooled_norm(const PooledNorm& op) {
+  const Shape from = graph_[op.input].shape;
+  expect_norm("pooled_norm", op.norm, from.width);
+  return add(op, {from.rows / op.pool, from.width});
+}
+
+Value GraphBuilder::context_gate(const ContextGate& op) {
+  const Shape shape = graph_[op.input].shape;
+  const int hidden = op.reduce.weight->rows();
+  expect_same("context_gate", graph_[op.context].shape, {shape.rows, op.reduce.weight->columns()});
+  expect_shape("context_gate", op.reduce.bias, {1, hidden});
+  expect_layer("context_gate", op.expand, {shape.width, hidden});
+  return add(op, shape);
+}
+
+Value GraphBuilder::lstm(const Lstm& op) {
+  const Shape from = graph_[op.input].shape;
+  const int units = op.units();
+  expect_whole_blocks("lstm", {1, units});
+  for (const auto& [input, recurrent] : op.directions) {
+    expect_layer("lstm", input, {4 * units, from.width});
+    expect_shape("lstm", recurrent, {4 * units, units});
+  }
+  return add(op, {from.rows, units * static_cast<int>(op.directions.size())});
 }
 
 }  // namespace fluister

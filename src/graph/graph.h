@@ -60,6 +60,11 @@ class GraphBuilder {
   Value subsample(const Subsample& op);
   Value gated_convolution(const GatedConvolution& op);
   Value relative_attention(const RelativeAttention& op);
+  Value conv2d(const Conv2d& op);
+  Value dense_layer(const DenseLayer& op);
+  Value pooled_norm(const PooledNorm& op);
+  Value context_gate(const ContextGate& op);
+  Value lstm(const Lstm& op);
 
   Graph finish() { return std::move(graph_); }
 

@@ -132,7 +132,7 @@ struct MergeRows {
   float highest_cost = 0;  // With 0 nothing is joined, and the op only tells the device to look for spans in its input.
 };
 
-// The remaining ops are those of a Conformer. Not every device has them: see has_conformer_ops().
+// The next three ops are those of a Conformer. Not every device has them: see has_conformer_ops().
 
 // Treats its input as an image with one channel, and halves its height and width with each of several convolutions.
 // Each has a kernel of 3 x 3, a stride of 2 and one element of zero padding, and is followed by ReLU. All but the first
@@ -180,10 +180,97 @@ struct RelativeAttention {
   int position_of(int head, int query, int key) const { return head * distances() + max_rows - 1 - query + key; }
 };
 
-using Op = std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows, AttentionScores, MergeRows,
-                        Subsample, GatedConvolution, RelativeAttention>;
+// The remaining ops serve the small networks that always run on the host, in float32: VAD and diarization. Only cpu and
+// reference have them: see has_host_ops(). They treat all rows of a run as one sequence.
+
+// An activation of the form max(x, slope * x).
+struct Rectifier {
+  float slope = 1;
+
+  float operator()(float x) const { return x > slope * x ? x : slope * x; }
+};
+inline constexpr Rectifier kIdentity = {1};
+inline constexpr Rectifier kRelu = {0};
+inline constexpr Rectifier kLeakyRelu = {0.01f};
+inline constexpr Rectifier kAbsolute = {-1};
+
+// How a kernel moves along one axis. The padding is zeros, and is added at both ends.
+struct KernelAxis {
+  int taps = 1;
+  int stride = 1;
+  int padding = 0;
+  int dilation = 1;
+
+  int outputs(int inputs) const { return (inputs + 2 * padding - dilation * (taps - 1) + stride - 1) / stride; }
+  // The input that one tap of an output reads. It is out of range in the padding.
+  int source(int output, int tap) const { return output * stride + tap * dilation - padding; }
+};
+
+// activation(convolution + bias + residual), on an image whose rows are [columns][channels]. With one column it is a
+// 1-D convolution, and with one tap as well a linear layer.
+struct Conv2d {
+  Value input;
+  Affine weights;  // The weight is [outputs][row taps][column taps][channels].
+  KernelAxis rows;
+  KernelAxis columns;  // Its dilation must be 1.
+  Rectifier activation;
+  std::optional<Value> residual;
+
+  int channels() const { return weights.weight->columns() / (rows.taps * columns.taps); }
+};
+
+// A layer of a DenseNet: activation(linear(relu(x * gain + bias))), where x is the concatenation of all inputs.
+struct DenseLayer {
+  std::vector<Value> inputs;
+  Affine norm;
+  Affine weights;
+  Rectifier activation;
+};
+
+// The maximum of each `pool` rows, then an instance norm, then the activation. Rows that fill no pool are left out.
+struct PooledNorm {
+  Value input;
+  int pool;
+  Affine norm;
+  Rectifier activation;
+};
+
+// CAM++'s context-aware mask: input * sigmoid(expand(relu(reduce(mean)))). The rows are cut into segments of
+// `segment_rows`, and a row's `mean` is the mean of all rows of `context` plus the mean of its own segment.
+struct ContextGate {
+  Value input;
+  Value context;
+  int segment_rows;
+  Affine reduce;
+  Affine expand;
+};
+
+// One LSTM layer along the rows. A second direction runs from the last row to the first, and a row of the result is
+// [directions][units]. The state starts as zeros, unless the run has one: see Run::state.
+struct Lstm {
+  // The gates are in the order input, forget, candidate, output.
+  struct Direction {
+    Affine input;
+    TensorPointer recurrent;  // [4 * units][units]
+  };
+
+  Value input;
+  std::vector<Direction> directions;
+
+  int units() const { return directions.front().recurrent->columns(); }
+};
+
+using Op =
+    std::variant<Input, Conv1d, Embed, LayerNorm, Linear, Attention, Store, TakeRows, AttentionScores, MergeRows,
+                 Subsample, GatedConvolution, RelativeAttention, Conv2d, DenseLayer, PooledNorm, ContextGate, Lstm>;
 
 template <typename Type>
 concept ConformerOp = OneOf<Type, Subsample, GatedConvolution, RelativeAttention>;
+
+template <typename Type>
+concept HostOp = OneOf<Type, Conv2d, DenseLayer, PooledNorm, ContextGate, Lstm>;
+
+template <typename Type>
+concept ConformerOrHostOp = ConformerOp<Type> || HostOp<Type>;
 
 }  // namespace fluister

@@ -81,6 +81,18 @@ struct RowCounter {
   int operator()(const GatedConvolution& op) const { return rows_in_groups(op.input, shape.rows); }
   int operator()(const RelativeAttention& op) const { return rows_in_groups(op.queries, op.max_rows); }
 
+  int operator()(const Conv2d& op) const { return op.rows.outputs(rows_of(op.input)); }
+  int operator()(const DenseLayer& op) const { return rows_of(op.inputs.front()); }
+  int operator()(const PooledNorm& op) const { return rows_of(op.input) / op.pool; }
+  int operator()(const ContextGate& op) const { return rows_of(op.input); }
+
+  int operator()(const Lstm& op) const {
+    if (!run.state.empty() && (op.directions.size() != 1 || std::ssize(run.state) != 2 * op.units())) {
+      fail(ErrorKind::invalid_argument, "A state of {} values does not fit this LSTM.", run.state.size());
+    }
+    return rows_of(op.input);
+  }
+
   int operator()(const Attention& op) const {
     if (op.padding_layer && run.padding != nullptr) {
       const int heads = shape.width / op.head_size;
@@ -142,9 +154,8 @@ struct RowCounter {
   }
 };
 
-}  // namespace
-
-void count_live_rows(const Graph& graph, const Run& run, std::vector<int>& live_rows) {
+// Returns the number of values in the live rows of the last node.
+std::size_t count_rows_of_nodes(const Graph& graph, const Run& run, std::vector<int>& live_rows) {
   live_rows.clear();
   for (const Node& node : graph.nodes) {
     const int rows = std::visit(RowCounter{graph, run, live_rows, node.shape}, node.op);
@@ -153,7 +164,18 @@ void count_live_rows(const Graph& graph, const Run& run, std::vector<int>& live_
     }
     live_rows.push_back(rows);
   }
-  const std::size_t results = static_cast<std::size_t>(live_rows.back()) * graph.nodes.back().shape.width;
+  return static_cast<std::size_t>(live_rows.back()) * graph.nodes.back().shape.width;
+}
+
+}  // namespace
+
+std::size_t count_results(const Graph& graph, const Run& run) {
+  std::vector<int> live_rows;
+  return count_rows_of_nodes(graph, run, live_rows);
+}
+
+void count_live_rows(const Graph& graph, const Run& run, std::vector<int>& live_rows) {
+  const std::size_t results = count_rows_of_nodes(graph, run, live_rows);
   if (run.output.size() != results) {
     fail(ErrorKind::invalid_argument, "A run produces {} values, but its output has room for {}.", results,
          run.output.size());

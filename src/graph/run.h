@@ -66,7 +66,13 @@ struct Run {
   const Cache* padding = nullptr;           // attention with a padding layer: a filled cross-attention cache, or null
   std::span<float> output;                  // [live rows of the last node][its width]
   const Cancellation* cancellation = nullptr;
+  // lstm: the hidden state and then the cell state, which the run reads and updates. Optional, and only for a graph
+  // with one LSTM of one direction.
+  std::span<float> state;
 };
+
+// The size that `run.output` must have. Throws if the rest of `run` does not fit `graph`.
+std::size_t count_results(const Graph& graph, const Run& run);
 
 // Computes each node's number of live rows. Throws if `run` does not fit `graph`.
 void count_live_rows(const Graph& graph, const Run& run, std::vector<int>& live_rows);

@@ -56,4 +56,15 @@ TensorPointer make_tensor(std::string name, int rows, int columns, std::vector<f
   return std::make_shared<MemoryTensor>(std::move(name), rows, columns, std::move(values));
 }
 
+std::vector<float> transposed(std::span<const float> values, int rows, int columns) {
+  std::vector<float> result;
+  result.reserve(values.size());
+  for (; !values.empty(); values = values.subspan(rows * columns)) {
+    for (int column = 0; column < columns; ++column) {
+      for (int row = 0; row < rows; ++row) result.push_back(values[row * columns + column]);
+    }
+  }
+  return result;
+}
+
 }  // namespace fluister

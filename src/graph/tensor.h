@@ -39,4 +39,7 @@ using TensorPointer = std::shared_ptr<const Tensor>;
 // A tensor in memory. `values` is row-major.
 TensorPointer make_tensor(std::string name, int rows, int columns, std::vector<float> values);
 
+// Transposes each of the consecutive `rows` x `columns` matrices in `values`.
+std::vector<float> transposed(std::span<const float> values, int rows, int columns);
+
 }  // namespace fluister

@@ -40,6 +40,19 @@ TEST_P(EveryDevice, RunsTheOpsOfAConformerLikeTheReferenceOrRefusesThem) {
             gated_convolution_trial(*device, groups, 64, 9).run());
 }
 
+TEST_P(EveryDevice, RunsTheHostOpsLikeTheReferenceOrRefusesThem) {
+  if (!has_host_ops(*device)) {
+    const OpCase one = host_op_cases(*make_reference_device()).back();
+    EXPECT_THAT([&] { one.prepare(*device); }, throws_error(ErrorKind::device, "lstm"));
+    return;
+  }
+  const std::unique_ptr<Device> alone = GetParam().make(1);
+  for (const OpCase& one : host_op_cases(*device)) {
+    EXPECT_TRUE(passes(one, *device));
+    EXPECT_EQ(one.prepare(*alone).run(), one.prepare(*device).run()) << one.op;
+  }
+}
+
 TEST_P(EveryDevice, LinearWithWeightsThatAreExactInFloat16) {
   const auto prepare = [](Device& target) {
     Sampler sample;

@@ -1,7 +1,5 @@
 #include "fluister/voice.h"
 
-#include <kiss_fftr.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -10,7 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "audio/vad/voice_layers.h"
+#include "audio/real_fft.h"
+#include "backends/cpu/host_graphs.h"
 #include "base/errors.h"
 #include "base/exponential.h"
 
@@ -28,7 +27,7 @@ constexpr int kFrames = 4;
 constexpr int kBins = kFrameSamples / 2 + 1;
 constexpr int kUnits = 128;
 constexpr int kGates = 4 * kUnits;
-constexpr int kChunksPerPass = 16;
+constexpr int kChunksPerPass = 24;
 
 // Reads the tensors of the weights file in order. The build pins that file by its hash, so its header need not be
 // parsed.
@@ -40,11 +39,12 @@ class TensorReader {
     return values;
   }
 
-  VoiceMatrix matrix(int outputs, int inputs) { return {take(outputs * inputs), outputs, inputs}; }
+  TensorPointer tensor(int rows, int columns) { return make_tensor("vad", rows, columns, floats(rows * columns)); }
 
-  VoiceConvolution convolution(const VoiceConvolution::Shape& shape) {
-    const std::vector<float> bias = floats(shape.outputs);
-    return {shape, take(shape.outputs * shape.inputs * VoiceConvolution::kTaps), bias};
+  Affine convolution(int outputs, int channels, int taps) {
+    const TensorPointer bias = tensor(1, outputs);
+    return {make_tensor("vad", outputs, taps * channels, transposed(floats(outputs * channels * taps), channels, taps)),
+            bias};
   }
 
  private:
@@ -54,105 +54,74 @@ class TensorReader {
   const std::uint8_t* next_ = embedded::silero_vad().data() + kHeaderBytes;
 };
 
+// A row of the input is one chunk, [kFrames][kBins], and a row of the result is that chunk's logit.
+Graph read_vad_graph(TensorReader& file) {
+  GraphBuilder g;
+  Value x = g.input({kChunksPerPass, kFrames * kBins});
+  int channels = kBins;
+  for (const auto& [outputs, stride] : {std::pair{128, 1}, {64, 2}, {64, 2}, {kUnits, 1}}) {
+    x = g.conv2d({x, file.convolution(outputs, channels, 3), {}, {.taps = 3, .stride = stride, .padding = 1}, kRelu});
+    channels = outputs;
+  }
+  const Affine output = file.convolution(1, kUnits, 1);
+  std::vector<float> bias = file.floats(kGates);
+  std::ranges::transform(bias, file.floats(kGates), bias.begin(), std::plus());
+  const TensorPointer recurrent = file.tensor(kGates, kUnits);
+  x = g.lstm({x, {{{file.tensor(kGates, kUnits), make_tensor("vad", 1, kGates, bias)}, recurrent}}});
+  const auto filled = [](float value) { return make_tensor("vad", 1, kUnits, std::vector(kUnits, value)); };
+  g.dense_layer({{x}, {filled(1), filled(0)}, output});
+  return g.finish();
+}
+
 // The members are initialized in the order of the tensors in the file.
-struct Weights {
+struct VadNetwork {
   TensorReader file;
-  std::array<VoiceConvolution, 4> convolutions = {
-      file.convolution({.inputs = kBins, .outputs = 128, .input_frames = kFrames, .stride = 1}),
-      file.convolution({.inputs = 128, .outputs = 64, .input_frames = kFrames, .stride = 2}),
-      file.convolution({.inputs = 64, .outputs = 64, .input_frames = 2, .stride = 2}),
-      file.convolution({.inputs = 64, .outputs = kUnits, .input_frames = 1, .stride = 1})};
-  float output_bias = file.floats(1)[0];
-  std::vector<float> output = file.floats(kUnits);
-  std::vector<float> hidden_bias = file.floats(kGates);
-  std::vector<float> input_bias = file.floats(kGates);
-  VoiceMatrix hidden_to_gates = file.matrix(kGates, kUnits);
-  VoiceMatrix input_to_gates = file.matrix(kGates, kUnits);
+  HostGraphs graphs{{read_vad_graph(file)}};
   // The last tensor is a Fourier basis times a window, so its row for frequency zero is that window.
   std::vector<float> window = file.floats(kFrameSamples);
 };
 
-const Weights& shared_weights() {
-  static const Weights weights;
-  return weights;
+const VadNetwork& shared_network() {
+  static const VadNetwork network;
+  return network;
 }
 
-// Clamping the input keeps denormals out of the LSTM's state. This order of min and max also removes a NaN.
+// This order of min and max removes a NaN.
 float sigmoid(float value) {
   constexpr float kLimit = 20.0f;
   return 1.0f / (1.0f + exponential(-std::min(kLimit, std::max(-kLimit, value))));
 }
-
-// Several times as fast as std::tanh.
-float hyperbolic_tangent(float value) { return 2.0f * sigmoid(2.0f * value) - 1.0f; }
-
-struct FreeFft {
-  void operator()(kiss_fftr_state* fft) const { kiss_fftr_free(fft); }
-};
 
 }  // namespace
 
 struct VoiceDetector::State {
   // Takes at most kChunksPerPass chunks.
   void run_pass(const float* samples, std::span<float> probabilities) {
-    const auto chunks = static_cast<int>(probabilities.size());
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      write_magnitudes(samples + chunk * kVoiceChunkSamples, &features[chunk * kBins], chunks * kBins);
-    }
-    for (const VoiceConvolution& convolution : weights.convolutions) {
-      convolution.apply(features.data(), results.data(), chunks);
-      features.swap(results);
-    }
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      for (int i = 0; i < kGates; ++i) results[chunk * kGates + i] = weights.input_bias[i] + weights.hidden_bias[i];
-    }
-    weights.input_to_gates.accumulate(features.data(), results.data(), chunks);
-    for (int chunk = 0; chunk < chunks; ++chunk) probabilities[chunk] = step_lstm(&results[chunk * kGates]);
+    features.resize(probabilities.size() * kFrames * kBins);
+    for (std::size_t chunk = 0; chunk < probabilities.size(); ++chunk)
+      write_powers(samples + chunk * kVoiceChunkSamples, &features[chunk * kFrames * kBins]);
+    for (float& feature : features) feature = std::sqrt(feature);
+    std::ranges::transform(runner.run(0, features, lstm_state), probabilities.begin(), sigmoid);
   }
 
-  // Writes kBins values for each of the chunk's frames, `frame_stride` apart.
-  void write_magnitudes(const float* chunk, float* magnitudes, int frame_stride) {
+  void write_powers(const float* chunk, float* powers) {
     const float* end = chunk + kVoiceChunkSamples;
     std::copy(chunk, end, padded.begin() + kMargin);
     std::reverse_copy(end - 1 - kMargin, end - 1, padded.end() - kMargin);
-    for (int frame = 0; frame < kFrames; ++frame, magnitudes += frame_stride) {
-      std::array<float, kFrameSamples> tapered;
-      for (int i = 0; i < kFrameSamples; ++i) tapered[i] = padded[frame * kFrameStep + i] * weights.window[i];
-      std::array<kiss_fft_cpx, kBins> bins;
-      kiss_fftr(fft.get(), tapered.data(), bins.data());
-      for (int i = 0; i < kBins; ++i) magnitudes[i] = std::sqrt(bins[i].r * bins[i].r + bins[i].i * bins[i].i);
-    }
+    for (int frame = 0; frame < kFrames; ++frame)
+      fft.power_spectrum(&padded[frame * kFrameStep], network.window, powers + frame * kBins);
     std::copy(end - kMargin, end, padded.begin());
   }
 
-  // `gates` hold the pre-activations without the hidden state's contribution, in the order input, forget, candidate,
-  // output.
-  float step_lstm(float* gates) {
-    weights.hidden_to_gates.accumulate(hidden.data(), gates, 1);
-    for (int i = 0; i < kUnits; ++i) {
-      cell[i] = sigmoid(gates[kUnits + i]) * cell[i] + sigmoid(gates[i]) * hyperbolic_tangent(gates[2 * kUnits + i]);
-    }
-    float logit = weights.output_bias;
-    for (int i = 0; i < kUnits; ++i) {
-      hidden[i] = sigmoid(gates[3 * kUnits + i]) * hyperbolic_tangent(cell[i]);
-      logit += std::max(0.0f, hidden[i]) * weights.output[i];
-    }
-    return sigmoid(logit);
-  }
-
-  const Weights& weights = shared_weights();
-  std::unique_ptr<kiss_fftr_state, FreeFft> fft{kiss_fftr_alloc(kFrameSamples, 0, nullptr, nullptr)};
+  const VadNetwork& network = shared_network();
+  HostGraphs::Runner runner{network.graphs};
+  RealFft fft{kFrameSamples};
   std::array<float, kMargin + kVoiceChunkSamples + kMargin> padded{};
-  std::array<float, kUnits> hidden{};
-  std::array<float, kUnits> cell{};
-  // Buffers for a layer's input and output, sized for the FFT magnitudes, which are the largest.
-  std::vector<float> features = std::vector<float>(kChunksPerPass * kFrames * kBins);
-  std::vector<float> results = features;
+  std::array<float, 2 * kUnits> lstm_state{};
+  std::vector<float> features;
 };
 
-VoiceDetector::VoiceDetector() : state_(std::make_unique<State>()) {
-  if (!state_->fft) fail(ErrorKind::out_of_memory, "There is not enough memory for a Fourier transform.");
-}
+VoiceDetector::VoiceDetector() : state_(std::make_unique<State>()) {}
 
 VoiceDetector::~VoiceDetector() = default;
 

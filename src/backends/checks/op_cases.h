@@ -32,6 +32,9 @@ std::vector<OpCase> merging_cases(const Device& device);
 // Empty if the device does not support the ops of a Conformer.
 std::vector<OpCase> conformer_cases(const Device& device);
 
+// Empty if the device does not support the ops of the VAD and speaker networks.
+std::vector<OpCase> host_op_cases(const Device& device);
+
 // The few cases that run whenever a device is opened.
 std::vector<OpCase> self_check_cases(const Device& device);
 

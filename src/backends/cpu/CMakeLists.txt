@@ -3,7 +3,7 @@ fluister_library(cpu
     attention_steps.cc int8_cache.cc int8_matrix.cc ceilings.cc cpu_device.cc float_cache.cc float_matrix.cc
     frame_spans.cc instruction_sets.cc loader.cc logit_refiner.cc merge_steps.cc matmul_step.cc provided_matrix.cc
     convolution_steps.cc relative_attention_step.cc row_table.cc simple_steps.cc stages.cc thinned_head.cc
-    weights.cc kernels/portable.cc
+    host_graphs.cc host_op_steps.cc weights.cc kernels/portable.cc
   PUBLIC fluister_graph)
 
 # Neither errno nor floating-point traps are used, and both keep loops from being vectorized.

@@ -162,7 +162,8 @@ class CpuDevice final : public Device {
   std::optional<std::string> check(const Graph& graph) const override {
     return find_unsupported_op(graph, {.head_size = kHeadSize,
                                        .has_merge_rows = is_int8_cache(CacheRole::cross, workers_),
-                                       .has_conformer_ops = true});
+                                       .has_conformer_ops = true,
+                                       .has_host_ops = true});
   }
 
   std::optional<Ceilings> measure_ceilings() override { return cpu::measure_ceilings(workers_); }

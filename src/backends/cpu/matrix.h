@@ -34,6 +34,7 @@ class Matrix {
   int columns_;
 };
 
+// A prepared row of this matrix starts with the row's floats, so a caller may write them there without prepare().
 std::unique_ptr<Matrix> pack_floats(const Affine& weights, Loader& loader);
 
 // Rotates the weights and quantizes them to int8, with one scale for each row. If `centre` is not empty, it is first

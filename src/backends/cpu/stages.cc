@@ -23,6 +23,10 @@ class StageBuilder {
   void operator()(const TakeRows& op) { add_row_step(make_step(op, next(), weights_), next()); }
   void operator()(const Subsample& op) { add_row_step(make_step(op, next(), weights_), next()); }
   void operator()(const GatedConvolution& op) { add_row_step(make_step(op, next(), weights_), next()); }
+  void operator()(const OneOf<Conv2d, DenseLayer> auto& op) { add_row_step(make_step(op, next(), weights_), next()); }
+  void operator()(const OneOf<PooledNorm, ContextGate, Lstm> auto& op) {
+    add_step_across_rows(make_step(op, next(), weights_), next());
+  }
   void operator()(const LayerNorm& op) { add_row_step(make_step(op, next(), weights_), origin_of(op.input)); }
 
   void operator()(const Linear& first) {

@@ -89,6 +89,14 @@ std::unique_ptr<RowStep> make_step(const Conv1d& op, Value result, const Weights
 std::unique_ptr<RowStep> make_step(const Subsample& op, Value result, const Weights& weights);
 std::unique_ptr<RowStep> make_step(const GatedConvolution& op, Value result, const Weights& weights);
 
+std::unique_ptr<RowStep> make_step(const Conv2d& op, Value result, const Weights& weights);
+std::unique_ptr<RowStep> make_step(const DenseLayer& op, Value result, const Weights& weights);
+
+// These run on one thread.
+std::unique_ptr<Step> make_step(const PooledNorm& op, Value result, const Weights& weights);
+std::unique_ptr<Step> make_step(const ContextGate& op, Value result, const Weights& weights);
+std::unique_ptr<Step> make_step(const Lstm& op, Value result, const Weights& weights);
+
 // One step for consecutive linear nodes with the same input, which is then quantized only once. Their results start at
 // `first_result`.
 std::unique_ptr<RowStep> make_step(std::span<const Linear> ops, Value first_result, const Weights& weights);

@@ -26,6 +26,22 @@ Weights::Weights(std::span<const Graph> graphs, Workers& workers, PreparedParts&
       [&](const Subsample& op) { add(op, loader); },
       [&](const GatedConvolution& op) { add_vectors(op.weights, loader); },
       [&](const RelativeAttention& op) { add(op, loader); },
+      [&](const Conv2d& op) { add_floats(op.weights, loader); },
+      [&](const DenseLayer& op) {
+        add_vectors(op.norm, loader);
+        add_floats(op.weights, loader);
+      },
+      [&](const PooledNorm& op) { add_vectors(op.norm, loader); },
+      [&](const ContextGate& op) {
+        add_floats(op.reduce, loader);
+        add_floats(op.expand, loader);
+      },
+      [&](const Lstm& op) {
+        for (const Lstm::Direction& direction : op.directions) {
+          add_floats(direction.input, loader);
+          add_floats({direction.recurrent}, loader);
+        }
+      },
       [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
       },  // These have no weights.
   };
@@ -38,6 +54,10 @@ void Weights::add_vectors(const Affine& weights, Loader& loader) {
   for (const auto& tensor : {weights.weight, weights.bias}) {
     if (!vectors_.contains(tensor)) vectors_[tensor] = loader.load_vector(tensor.get(), tensor->columns());
   }
+}
+
+void Weights::add_floats(const Affine& weights, Loader& loader) {
+  if (!matrices_.contains(weights.weight)) matrices_[weights.weight] = pack_floats(weights, loader);
 }
 
 // It stays in float32, because it is little work and its errors would reach every later layer.

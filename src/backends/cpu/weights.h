@@ -21,6 +21,7 @@ class Weights final : public DeviceWeights {
 
  private:
   void add_vectors(const Affine& weights, Loader& loader);
+  void add_floats(const Affine& weights, Loader& loader);
   void add(const Subsample& op, Loader& loader);
   void add(const RelativeAttention& op, Loader& loader);
   void add(const Conv1d& op, Loader& loader);

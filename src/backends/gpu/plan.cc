@@ -222,6 +222,8 @@ class Planner {
     return "a thread for each value, and float32 matmuls";
   }
 
+  static std::string add(const HostOp auto& op) { refuse(op); }
+
   std::string add(const GatedConvolution& op) {
     constexpr Kernel kKernel = {Code::gated_convolution};
     const WindowStep step = {kKernel,         {floats(op.input), floats(op.gates)},

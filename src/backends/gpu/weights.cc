@@ -62,6 +62,7 @@ Weights::Weights(std::span<const Graph> graphs, Context& context, PreparedParts&
           add_float_panels(pointwise, loader);
         }
       },
+      [](const HostOp auto& op) { refuse(op); },
       [&](const GatedConvolution& op) { add_floats(op.weights, loader); },
       [&](const RelativeAttention& op) { add_floats(op.positions, loader); },
       [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {

@@ -64,7 +64,7 @@ class OneDnnProgram final : public Program {
         [&](const Store&) { return library("reorder"); },
         [&](const TakeRows&) { return library("reorder"); },
         [&](const MergeRows& op) -> std::string { refuse(op); },
-        [&](const ConformerOp auto& op) -> std::string { refuse(op); },
+        [&](const ConformerOrHostOp auto& op) -> std::string { refuse(op); },
     };
     std::vector<std::string> names;
     context_.call_library([&] {
@@ -142,7 +142,7 @@ class OneDnnProgram final : public Program {
   }
 
   static void compute(const MergeRows& op, Value) { refuse(op); }
-  static void compute(const ConformerOp auto& op, Value) { refuse(op); }
+  static void compute(const ConformerOrHostOp auto& op, Value) { refuse(op); }
 
   void compute(const TakeRows& op, Value result) {
     const auto row = [&](Value value, int index) {

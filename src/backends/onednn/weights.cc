@@ -33,7 +33,7 @@ Weights::Weights(std::span<const Graph> graphs, Primitives& primitives, cpu::Wor
           add_floats(op.gain, loader);
           add_floats(op.bias, loader);
         },
-        [](const ConformerOp auto& op) { refuse(op); },
+        [](const ConformerOrHostOp auto& op) { refuse(op); },
         [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) {
         },  // These have no weights.
     };

@@ -66,7 +66,7 @@ std::vector<TensorPointer> tensors_of(const Op& op) {
             return Tensors{linear.weight, linear.bias};
           },
           [](const Embed&) { return Tensors{}; },  // The host reads its tables.
-          [](const ConformerOp auto& lacking) -> Tensors { refuse(lacking); },
+          [](const ConformerOrHostOp auto& lacking) -> Tensors { refuse(lacking); },
           [](const OneOf<Input, Attention, Store, TakeRows, AttentionScores, MergeRows> auto&) { return Tensors{}; },
       },
       op);

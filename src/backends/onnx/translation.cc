@@ -61,7 +61,7 @@ class Translator {
   Matrix operator()(const TakeRows&) { return {}; }
 
   Matrix operator()(const MergeRows& op) { refuse(op); }
-  Matrix operator()(const ConformerOp auto& op) { refuse(op); }
+  Matrix operator()(const ConformerOrHostOp auto& op) { refuse(op); }
 
   // This is a 2D convolution with a height of one, because some providers have no 1D convolution.
   Matrix operator()(const Conv1d& op) {

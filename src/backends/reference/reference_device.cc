@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "backends/reference/conformer.h"
+#include "backends/reference/host_ops.h"
 #include "backends/reference/rows.h"
 #include "base/errors.h"
 
@@ -220,6 +221,25 @@ struct Evaluator {
       return reference::attended(op, of(op.queries), of(op.source.keys), of(op.source.values));
     });
   }
+
+  Rows operator()(const Conv2d& op) const {
+    return reference::compute(op, (*this)[op.input], op.residual ? &(*this)[*op.residual] : nullptr);
+  }
+
+  Rows operator()(const DenseLayer& op) const {
+    Rows joined(rows);
+    for (const Value input : op.inputs) {
+      for (int row = 0; row < rows; ++row)
+        joined[row].insert(joined[row].end(), (*this)[input][row].begin(), (*this)[input][row].end());
+    }
+    return reference::compute(op, std::move(joined));
+  }
+
+  Rows operator()(const PooledNorm& op) const { return reference::compute(op, (*this)[op.input]); }
+  Rows operator()(const ContextGate& op) const {
+    return reference::compute(op, (*this)[op.input], (*this)[op.context]);
+  }
+  Rows operator()(const Lstm& op) const { return reference::compute(op, (*this)[op.input], run.state); }
 
   Rows operator()(const AttentionScores& op) const {
     Rows result;

@@ -63,6 +63,9 @@ void multiply_panels(const FloatMatmul& product) {
   int panel = 0;
   for (; panel + kFloatTilePanels <= product.panel_count; panel += kFloatTilePanels)
     multiply_all_rows<Element, kFloatTilePanels>(product, panel);
+  if constexpr (kFloatTilePanels > 2) {
+    for (; panel + 2 <= product.panel_count; panel += 2) multiply_all_rows<Element, 2>(product, panel);
+  }
   for (; panel < product.panel_count; ++panel) multiply_all_rows<Element, 1>(product, panel);
 }
 
@@ -116,11 +119,25 @@ inline void gelu(float* row, int size) {
   }
 }
 
+// values * sigmoid(gates). The limits keep the result from becoming subnormal.
+inline Floats gated(Floats values, Floats gates) {
+  const Floats exponent = minimum(maximum(gates * splat(-1.44269504f), splat(-64)), splat(64));
+  return values / (splat(1) + exact_power_of_two(exponent));
+}
+
 inline void apply_gates(const float* values, const float* gates, int size, float* out) {
-  for (int i = 0; i < size; i += kLanes) {
-    // The limits keep the result from becoming subnormal.
-    const Floats exponent = minimum(maximum(load(gates + i) * splat(-1.44269504f), splat(-64)), splat(64));
-    store(load(values + i) / (splat(1) + exact_power_of_two(exponent)), out + i);
+  for (int i = 0; i < size; i += kLanes) store(gated(load(values + i), load(gates + i)), out + i);
+}
+
+inline void step_lstm(const float* first, const float* second, int units, float* cell, float* hidden) {
+  const auto tangent = [](Floats x) { return gated(splat(2), x + x) - splat(1); };
+  for (int i = 0; i < units; i += kLanes) {
+    const auto gate = [&](int number) { return load(first + number * units + i) + load(second + number * units + i); };
+    const Floats sum = gated(load(cell + i), gate(1)) + gated(tangent(gate(2)), gate(0));
+    // A cell that only decays would become subnormal, which is slow. This also clears a NaN.
+    const Floats state = keep_above(sum, absolute(sum), splat(1e-15f));
+    store(state, cell + i);
+    store(gated(tangent(state), gate(3)), hidden + i);
   }
 }
 

@@ -21,6 +21,7 @@ constexpr Kernels make_kernels(const char* name) {
       .layer_norm = layer_norm,
       .gelu = gelu,
       .apply_gates = apply_gates,
+      .step_lstm = step_lstm,
       .weigh_rows = weigh_rows,
       .largest = largest,
       .exponentiate = exponentiate,

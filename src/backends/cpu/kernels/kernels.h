@@ -112,6 +112,9 @@ struct Kernels {
   void (*gelu)(float* row, int size);  // `size` is a multiple of kPanelColumns.
   // out = values * sigmoid(gates), which is SiLU if both are the same row. `size` is a multiple of kPanelColumns.
   void (*apply_gates)(const float* values, const float* gates, int size, float* out);
+  // One step of an LSTM, whose four gates have the pre-activations `first` + `second`. It updates `cell` and writes
+  // `hidden`.
+  void (*step_lstm)(const float* first, const float* second, int units, float* cell, float* hidden);
   // out = bias + the sum of rows[i] * weights[i], where `weights` is [count][size]. A null row is left out.
   void (*weigh_rows)(const float* const* rows, const float* weights, int count, const float* bias, int size,
                      float* out);
