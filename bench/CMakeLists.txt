@@ -4,6 +4,9 @@ target_link_libraries(fluister-divergence PRIVATE fluister_engine fluister_audio
 add_executable(fluister-tokenize tokenize.cc)
 target_link_libraries(fluister-tokenize PRIVATE fluister_engine fluister_hub nlohmann_json::nlohmann_json)
 
+add_executable(fluister-diarize diarize.cc)
+target_link_libraries(fluister-diarize PRIVATE fluister_speakers fluister_hub nlohmann_json::nlohmann_json)
+
 add_executable(fluister-dry-run dry_run.cc)
 target_link_libraries(fluister-dry-run PRIVATE fluister_engine)
 fluister_target_flags(fluister-dry-run -O0)

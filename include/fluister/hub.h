@@ -11,6 +11,7 @@
 
 #include "fluister/cancellation.h"
 #include "fluister/export.h"
+#include "fluister/speakers.h"
 
 namespace fluister {
 
@@ -59,6 +60,8 @@ struct HubOptions {
   // The folder that records which files passed the integrity check, if `cache` is read-only. from_environment() sets it
   // to default_cache_folder().
   std::filesystem::path record_folder;
+  // The hub of the speaker embedding model. It never gets `token`.
+  std::string modelscope_endpoint = "https://www.modelscope.cn";
 };
 
 struct CachedModel {
@@ -90,6 +93,12 @@ FLUISTER_API std::vector<CachedModel> list_models(const HubOptions& options = Hu
 
 // Removes every revision of a model that list_models() shows.
 FLUISTER_API void remove_model(std::string_view name, const HubOptions& options = HubOptions::from_environment());
+
+// Returns the files for a SpeakerModel, and downloads those that the cache lacks or holds damaged. Each is pinned by
+// its hash. If `embedding` is not empty, that file is used in place of the published embedding model.
+FLUISTER_API SpeakerModelFiles resolve_speaker_models(const std::filesystem::path& embedding = {},
+                                                      const HubOptions& options = HubOptions::from_environment());
+FLUISTER_API void remove_speaker_models(const HubOptions& options = HubOptions::from_environment());
 
 FLUISTER_API std::vector<std::string> short_model_names();
 FLUISTER_API bool is_short_model_name(std::string_view name);

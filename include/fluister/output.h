@@ -10,7 +10,7 @@
 
 namespace fluister {
 
-enum class OutputFormat { txt, srt, vtt, tsv, json, lrc, csv };
+enum class OutputFormat { txt, srt, vtt, tsv, json, lrc, csv, rttm };
 
 // A format's name is also the extension of its files.
 FLUISTER_API OutputFormat parse_output_format(std::string_view name);
@@ -34,7 +34,8 @@ struct SubtitleOptions {
 FLUISTER_API void validate(const SubtitleOptions& options);
 
 // Returns UTF-8 text in the layout that openai/whisper writes. JSON holds every segment unchanged. The other formats
-// omit segments without text, and escape characters that a parser would treat as markup.
+// omit segments without text, and escape characters that a parser would treat as markup. RTTM holds only the speakers'
+// turns, or the times of the segments if there are no turns.
 FLUISTER_API std::string format_transcript(const Transcript& transcript, OutputFormat format,
                                            const SubtitleOptions& options = {});
 

@@ -9,6 +9,7 @@
 
 #include "fluister/cancellation.h"
 #include "fluister/export.h"
+#include "fluister/speakers.h"
 #include "fluister/transcript.h"
 
 namespace fluister {
@@ -128,6 +129,12 @@ struct TranscribeOptions {
   // If on_segment is set, Whisper's first window is decoded alone, so that its text comes soon. Without that, a
   // recording of a few minutes takes about a tenth less time. The transcript is the same.
   bool first_text_soon = true;
+
+  // Turns on diarization, and with it word timestamps. Each segment then has one speaker. Speakers are known only once
+  // all audio has been read, so on_segment is called at the end. If the call fails, on_segment gets the finished
+  // segments without speakers.
+  std::optional<SpeakerModel> speaker_model;
+  DiarizeOptions speakers;
 };
 
 // These parse the values that the command line accepts.

@@ -71,6 +71,14 @@ struct Segment {
   bool speaker_turn = false;   // Whether someone else speaks next. See TranscribeOptions::speaker_turns.
   std::optional<int> channel;  // Set by merge_channels().
   std::optional<int> track;    // Set by merge_tracks().
+  std::string speaker;         // Who says all of this segment. Empty without diarization.
+};
+
+// A span in which one person speaks. The turns of different speakers can overlap.
+struct SpeakerTurn {
+  double start = 0;
+  double end = 0;
+  std::string speaker;
 };
 
 // A span of a transcript that may be wrong, and that a person should check.
@@ -109,11 +117,13 @@ struct Placement {
 struct Transcript {
   std::string text;
   std::vector<Segment> segments;
-  std::string language;       // A code such as "nl". If the segments have several, the one that is spoken longest.
-  double duration = 0;        // Seconds of audio. With clips, the time at which the last clip ends.
-  double skipped = 0;         // The seconds of `duration` that were not decoded because VAD found no speech.
-  Placement placement;        // The devices that produced the text.
-  std::vector<Doubt> doubts;  // Sorted by time.
+  std::string language;            // A code such as "nl". If the segments have several, the one that is spoken longest.
+  double duration = 0;             // Seconds of audio. With clips, the time at which the last clip ends.
+  double skipped = 0;              // The seconds of `duration` that were not decoded because VAD found no speech.
+  Placement placement;             // The devices that produced the text.
+  std::vector<Doubt> doubts;       // Sorted by time.
+  std::vector<SpeakerTurn> turns;  // Only with diarization. Sorted by their start.
+  std::string recording;           // A name that the caller may give the recording. Only RTTM shows it.
 
   // The spans of the doubts whose reason is lost_audio. The missing end of a truncated file lies after `duration`.
   // That span has no length if the file does not say how much is missing.

@@ -54,6 +54,8 @@ HubOptions HubOptions::from_environment() {
   HubOptions options;
   options.cache = path_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, inside(hub_home, "hub"));
   if (const std::string endpoint = variable({"HF_ENDPOINT"}); !endpoint.empty()) options.endpoint = endpoint;
+  if (const std::string endpoint = variable({"MODELSCOPE_ENDPOINT"}); !endpoint.empty())
+    options.modelscope_endpoint = endpoint;
   options.record_folder = default_cache_folder();
   find_token(hub_home, options);
   options.offline = is_true(variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}));

@@ -1,9 +1,9 @@
 #include "fluister/hub.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "base/errors.h"
+#include "hub/cache_access.h"
 #include "hub/checksum.h"
 #include "hub/model_files.h"
 #include "hub/names.h"
@@ -16,14 +16,9 @@ namespace fluister {
 namespace {
 
 namespace fs = std::filesystem;
+using hub::fail_in_cache;
 using hub::RemoteRepository;
 using hub::RepositoryFolder;
-
-[[noreturn]] void fail_in_cache(const fs::filesystem_error& error, const HubOptions& options) {
-  const fs::path& path = error.path1().empty() ? options.cache : error.path1();
-  fail(ErrorKind::file, "Cannot use {}: {}. Set HF_HUB_CACHE to use another folder.", path.string(),
-       error.code().message());
-}
 
 std::optional<fs::path> complete_snapshot(const RepositoryFolder& folder, const HubOptions& options) {
   std::optional<fs::path> current = folder.current_snapshot();
@@ -61,11 +56,7 @@ FileStamp provide(RemoteRepository& remote, const RepositoryFolder& folder, cons
   if (hub::has_contents(in_snapshot, file, options)) return stamp;
 
   hub::FileLock lock(folder.lock(file.hash));
-  while (!lock.try_lock()) {
-    if (options.on_progress) options.on_progress({DownloadProgress::Stage::waiting, file.name, 0, file.size});
-    throw_if_cancelled(options.cancellation);
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
+  hub::wait_for_lock(lock, file, options);
   // On a system without links, the previous holder of the lock has moved the blob into the snapshot.
   stamp = stamp_of_file(in_snapshot);
   if (hub::has_contents(in_snapshot, file, options)) return stamp;

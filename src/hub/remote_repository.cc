@@ -43,8 +43,12 @@ RemoteRepository::RemoteRepository(std::string id, const HubOptions& options)
     : id_(std::move(id)), options_(options), client_(options) {
   commit_ = parse_commit(get_page(fmt::format("/api/models/{}/revision/main", id_)).body).value_or("");
   if (!is_hash(commit_, kSha1Digits)) fail_answer();
+  file_prefix_ = fmt::format("/{}/resolve/{}/", id_, commit_);
   list_files();
 }
+
+RemoteRepository::RemoteRepository(std::string id, std::string file_prefix, const HubOptions& options)
+    : id_(std::move(id)), options_(options), client_(options), file_prefix_(std::move(file_prefix)) {}
 
 const RemoteFile& RemoteRepository::file(std::string_view name) const {
   const auto found = std::find_if(files_.begin(), files_.end(), [&](const auto& each) { return each.name == name; });
@@ -128,7 +132,7 @@ void RemoteRepository::fill(GrowingFile& partial, const RemoteFile& file) {
     partial.append(bytes);
     report();
   };
-  const std::string path = fmt::format("/{}/resolve/{}/{}", id_, commit_, file.name);
+  const std::string path = file_prefix_ + file.name;
   // A broken connection is resumed at once if the attempt got further than all earlier attempts. Comparing with only
   // the previous attempt could loop forever, because a server that ignores ranges starts from the beginning each time.
   std::uint64_t furthest = partial.size();

@@ -27,6 +27,9 @@ class RemoteRepository {
  public:
   // `options` must outlive this object.
   RemoteRepository(std::string id, const HubOptions& options);
+  // A repository whose files the caller already knows, so nothing is listed. A file's address is `file_prefix` and its
+  // name.
+  RemoteRepository(std::string id, std::string file_prefix, const HubOptions& options);
 
   // The commit, and the hash of a file, are safe to use as file names.
   const std::string& commit() const { return commit_; }
@@ -58,6 +61,7 @@ class RemoteRepository {
   bool hub_has_answered_ = false;
   bool token_dropped_ = false;
   std::string commit_;
+  std::string file_prefix_;
   std::vector<RemoteFile> files_;
 };
 

@@ -90,10 +90,14 @@ std::optional<std::string> RepositoryFolder::hash_of(const fs::path& file) const
   return hash;
 }
 
+// huggingface_hub reports a repository without a folder for snapshots as corrupted.
+void RepositoryFolder::create_for_blobs() const {
+  for (const fs::path& folder : {root_ / "blobs", root_ / "snapshots", locks_}) fs::create_directories(folder);
+}
+
 void RepositoryFolder::create(std::string_view commit) const {
-  for (const fs::path& folder : {root_ / "blobs", root_ / "refs", snapshot(commit), locks_}) {
-    fs::create_directories(folder);
-  }
+  create_for_blobs();
+  for (const fs::path& folder : {root_ / "refs", snapshot(commit)}) fs::create_directories(folder);
 }
 
 void RepositoryFolder::link(const fs::path& file, std::string_view hash) const {

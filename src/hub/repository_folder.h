@@ -38,6 +38,7 @@ class RepositoryFolder {
   // Returns the expected hash of `file`, a path in a snapshot: the hash given to note_hash(), or else its blob's name.
   std::optional<std::string> hash_of(const std::filesystem::path& file) const;
 
+  void create_for_blobs() const;
   void create(std::string_view commit) const;
   // Links `file`, a path in a snapshot, to the blob. The caller must hold that blob's lock.
   void link(const std::filesystem::path& file, std::string_view hash) const;

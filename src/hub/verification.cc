@@ -139,6 +139,15 @@ void verify_path(const fs::path& path, const HubOptions& options) {
   }
 }
 
+bool is_intact(const RepositoryFolder& folder, const fs::path& path, const RemoteFile& expected,
+               const HubOptions& options) {
+  IntactRecord record(folder, expected.hash, stamp_of_file(path), options);
+  if (record.exists()) return true;
+  if (!has_contents(path, expected, options)) return false;
+  if (record.reserve()) record.commit(options);
+  return true;
+}
+
 void record_intact(const RepositoryFolder& folder, const fs::path& file, std::string_view hash, const FileStamp& stamp,
                    const HubOptions& options) {
   try {

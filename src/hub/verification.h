@@ -5,6 +5,7 @@
 
 #include "base/file_handle.h"
 #include "fluister/hub.h"
+#include "hub/documents.h"
 #include "hub/repository_folder.h"
 
 // Finds damage to cached files, without the network and without hashing them at each start.
@@ -25,6 +26,10 @@ void verify_snapshot(const RepositoryFolder& folder, const std::filesystem::path
 
 // Does the same check if `path` is a snapshot in any Hugging Face cache, or a file in one. Other paths are not checked.
 void verify_path(const std::filesystem::path& path, const HubOptions& options);
+
+// Whether `path` has the contents of `expected`. It is hashed unless it has a record, also if none can be written.
+bool is_intact(const RepositoryFolder& folder, const std::filesystem::path& path, const RemoteFile& expected,
+               const HubOptions& options);
 
 // Records that `file`, a path in a snapshot, had `hash` in the state `stamp`. A read-only cache is no error.
 void record_intact(const RepositoryFolder& folder, const std::filesystem::path& file, std::string_view hash,

@@ -29,6 +29,7 @@ struct Word : CueWord {
   int width = 0;
   bool ends_segment = false;
   bool ends_turn = false;
+  std::string source;  // See source_name().
 };
 
 using Words = std::span<const Word>;
@@ -54,6 +55,7 @@ std::vector<TimedText> estimate_words(const Segment& segment) {
 }
 
 void add_words(const Segment& segment, std::vector<Word>& words) {
+  const std::string source = source_name(segment);
   bool after_space = false;
   for (const TimedText& word : segment.words.empty() ? estimate_words(segment) : segment.words) {
     std::string text = plain_line(word.text);
@@ -62,6 +64,7 @@ void add_words(const Segment& segment, std::vector<Word>& words) {
     const int width = character_count(text);
     const bool before_space = !word.text.ends_with(text);
     words.push_back({{std::move(text), after_space, milliseconds(word.start), milliseconds(word.end)}, width});
+    words.back().source = source;
     after_space = before_space;
   }
   if (words.empty()) return;
@@ -86,7 +89,7 @@ void give_each_a_length(std::vector<Word>& words, std::int64_t longest) {
 
 bool must_break(const Word& word, const Word& next) {
   const std::int64_t pause = next.start - word.end;
-  if (pause >= kLongPause || word.ends_turn) return true;
+  if (pause >= kLongPause || word.ends_turn || word.source != next.source) return true;
   return ends_sentence(word.text) && (!may_be_abbreviation(word.text) || word.ends_segment || pause >= kShortPause);
 }
 
@@ -171,25 +174,16 @@ std::vector<Cue> cut(Words words, const SubtitleOptions& options, int label_widt
 }  // namespace
 
 std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& options) {
-  struct Source {
-    std::string name;
-    std::vector<Word> words;
-  };
-  std::map<std::pair<std::optional<int>, std::optional<int>>, Source> sources;
-  for (const Segment& segment : transcript.segments) {
-    Source& source = sources[{segment.track, segment.channel}];
-    source.name = source_name(segment);
-    add_words(segment, source.words);
-  }
+  std::map<std::pair<std::optional<int>, std::optional<int>>, std::vector<Word>> parts;
+  for (const Segment& segment : transcript.segments) add_words(segment, parts[{segment.track, segment.channel}]);
   std::vector<Cue> cues;
-  for (auto& [numbers, source] : sources) {
-    std::vector<Word>& words = source.words;
+  for (auto& [numbers, words] : parts) {
     give_each_a_length(words, milliseconds(options.max_seconds));
     for (std::size_t first = 0, end = 1; end <= words.size(); ++end) {
       if (end < words.size() && !must_break(words[end - 1], words[end])) continue;
-      for (Cue& cue :
-           cut(Words(words).subspan(first, end - first), options, character_count(source_label(source.name))))
-        cues.emplace_back(std::move(cue)).source = source.name;
+      const std::string& source = words[first].source;
+      for (Cue& cue : cut(Words(words).subspan(first, end - first), options, character_count(source_label(source))))
+        cues.emplace_back(std::move(cue)).source = source;
       first = end;
     }
   }
@@ -200,6 +194,7 @@ std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& 
 std::int64_t milliseconds(double seconds) { return std::llrint(std::clamp(seconds, 0.0, 1e12) * 1000); }
 
 std::string source_name(const Segment& segment) {
+  if (!segment.speaker.empty()) return plain_line(segment.speaker);
   const std::string track = segment.track ? fmt::format("Track {}", *segment.track) : "";
   const std::string channel = segment.channel ? fmt::format("Channel {}", *segment.channel) : "";
   return track + (segment.track && segment.channel ? ", " : "") + channel;

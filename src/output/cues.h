@@ -33,8 +33,8 @@ std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& 
 // Rounds half to even, as openai/whisper does.
 std::int64_t milliseconds(double seconds);
 
-// Returns a name such as "Channel 1" or "Track 0, Channel 1". Empty unless tracks or channels were transcribed
-// separately.
+// Returns the speaker, or else a name such as "Channel 1" or "Track 0, Channel 1". Empty unless there are speakers, or
+// tracks or channels were transcribed separately.
 std::string source_name(const Segment& segment);
 
 // Returns a label such as "[Channel 1] ", or an empty string for an empty name.

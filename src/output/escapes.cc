@@ -89,6 +89,8 @@ std::string escape_text(std::string_view line, OutputFormat format) {
       return escape_cell(line, true);
     case OutputFormat::json:
       return quote_for_json(line);
+    case OutputFormat::rttm:  // Its fields are separated by spaces.
+      return line.empty() ? "<NA>" : replace_all(line, ' ', "_");
     case OutputFormat::txt:
       break;
   }

@@ -38,6 +38,10 @@ Json json_of(const Segment& segment, bool has_words, bool has_language) {
   if (has_language && !segment.language.empty()) json["language"] = segment.language;
   if (segment.track) json["track"] = *segment.track;
   if (segment.channel) json["channel"] = *segment.channel;
+  if (!segment.speaker.empty()) {
+    json["speaker"] = segment.speaker;
+    for (std::size_t i = 0; i < segment.words.size(); ++i) json["words"][i]["speaker"] = segment.speaker;
+  }
   if (segment.speaker_turn) json["speaker_turn"] = true;
   return json;
 }
@@ -68,6 +72,8 @@ std::string format_json(const Transcript& transcript) {
   });
   for (const Segment& segment : transcript.segments) json["segments"].push_back(json_of(segment, has_words, is_mixed));
   for (const Doubt& doubt : transcript.doubts) json["doubts"].push_back(json_of(doubt));
+  for (const auto& [start, end, speaker] : transcript.turns)
+    json["turns"].push_back({{"start", start}, {"end", end}, {"speaker", speaker}});
   if (!transcript.is_complete()) json["status"] = "incomplete";
   return dump(json) + '\n';
 }

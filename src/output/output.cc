@@ -15,7 +15,8 @@ namespace fluister {
 namespace {
 
 // In the order of OutputFormat.
-constexpr auto kFormatNames = std::to_array<std::string_view>({"txt", "srt", "vtt", "tsv", "json", "lrc", "csv"});
+constexpr auto kFormatNames =
+    std::to_array<std::string_view>({"txt", "srt", "vtt", "tsv", "json", "lrc", "csv", "rttm"});
 
 std::string format_txt(const Transcript& transcript) {
   std::string file;
@@ -30,20 +31,38 @@ std::string format_table(const Transcript& transcript, OutputFormat format) {
   const char separator = format == OutputFormat::tsv ? '\t' : ',';
   const bool has_tracks = !transcript.segments.empty() && transcript.segments.front().track;
   const bool has_channels = !transcript.segments.empty() && transcript.segments.front().channel;
+  const bool has_speakers =
+      std::ranges::any_of(transcript.segments, [](const Segment& each) { return !each.speaker.empty(); });
   const auto row = [&](const auto& start, const auto& end, const auto& track, const auto& channel,
-                       std::string_view text) {
+                       std::string_view speaker, std::string_view text) {
     const auto cell = [&](bool is_shown, const auto& value) {
       return is_shown ? fmt::format("{}{}", value, separator) : "";
     };
-    return fmt::format("{1}{0}{2}{0}{3}{4}{5}\n", separator, start, end, cell(has_tracks, track),
-                       cell(has_channels, channel), text);
+    return fmt::format("{1}{0}{2}{0}{3}{4}{5}{6}\n", separator, start, end, cell(has_tracks, track),
+                       cell(has_channels, channel), cell(has_speakers, speaker), text);
   };
-  std::string file = row("start", "end", "track", "channel", "text");
+  std::string file = row("start", "end", "track", "channel", "speaker", "text");
   for (const Segment& segment : transcript.segments) {
     const std::string line = plain_line(segment.text);
     if (line.empty()) continue;
-    file += row(milliseconds(segment.start), milliseconds(segment.end), segment.track.value_or(0),
-                segment.channel.value_or(0), escape_text(line, format));
+    file +=
+        row(milliseconds(segment.start), milliseconds(segment.end), segment.track.value_or(0),
+            segment.channel.value_or(0), escape_text(plain_line(segment.speaker), format), escape_text(line, format));
+  }
+  return file;
+}
+
+std::string format_rttm(const Transcript& transcript) {
+  std::vector<SpeakerTurn> turns = transcript.turns;
+  for (const Segment& segment : transcript.segments) {
+    if (transcript.turns.empty() && !plain_line(segment.text).empty())
+      turns.push_back({segment.start, segment.end, source_name(segment)});
+  }
+  const auto field = [](std::string_view text) { return escape_text(plain_line(text), OutputFormat::rttm); };
+  std::string file;
+  for (const auto& [start, end, speaker] : turns) {
+    file += fmt::format("SPEAKER {} 1 {:.3f} {:.3f} <NA> <NA> {} <NA> <NA>\n", field(transcript.recording), start,
+                        end - start, field(speaker));
   }
   return file;
 }
@@ -83,6 +102,8 @@ std::string format_transcript(const Transcript& transcript, OutputFormat format,
     case OutputFormat::tsv:
     case OutputFormat::csv:
       return format_table(transcript, format);
+    case OutputFormat::rttm:
+      return format_rttm(transcript);
     case OutputFormat::json:
       return format_json(transcript);
   }

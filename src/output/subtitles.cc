@@ -30,7 +30,8 @@ std::string timestamp(std::int64_t time, OutputFormat format) {
 template <typename Mark>
 std::string text_of(const Cue& cue, OutputFormat format, const Mark& mark) {
   const bool has_voices = format == OutputFormat::vtt && !cue.source.empty();
-  std::string text = has_voices ? fmt::format("<v {}>", cue.source) : escape_text(source_label(cue.source), format);
+  std::string text = has_voices ? fmt::format("<v {}>", escape_text(cue.source, format))
+                                : escape_text(source_label(cue.source), format);
   for (const CueWord& word : cue.words) {
     if (word.starts_line && format != OutputFormat::lrc) {
       text += '\n';

@@ -21,11 +21,13 @@ Transcript merge_parts(std::vector<Transcript> parts, std::optional<int> Segment
     Transcript& part = parts[number];
     for (Segment& segment : part.segments) merged.segments.emplace_back(std::move(segment)).*segment_label = number;
     for (Doubt& doubt : part.doubts) merged.doubts.emplace_back(std::move(doubt)).*doubt_label = number;
+    merged.turns.insert(merged.turns.end(), part.turns.begin(), part.turns.end());
     merged.duration = std::max(merged.duration, part.duration);
     if (part.duration > 0) merged.skipped = std::min(merged.skipped, part.skipped);
   }
   sort_stably(merged.segments, &Segment::start);
   sort_stably(merged.doubts, &Doubt::start);
+  sort_stably(merged.turns, &SpeakerTurn::start);
   int id = 0;
   for (Segment& segment : merged.segments) {
     segment.id = id++;

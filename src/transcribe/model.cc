@@ -6,6 +6,7 @@
 #include "base/guarded.h"
 #include "transcribe/families.h"
 #include "transcribe/transcription.h"
+#include "transcribe/with_speakers.h"
 #include "whisper/whisper_model.h"
 
 namespace fluister {
@@ -40,7 +41,10 @@ void Model::check(const TranscribeOptions& options) const {
 
 Transcript Model::transcribe(AudioSource& audio, const TranscribeOptions& options) const {
   validate(options);
-  Transcript transcript = guarded([&] { return run_transcription(*loaded_, audio, options); });
+  Transcript transcript = guarded([&] {
+    if (options.speaker_model) return transcribe_with_speakers(*loaded_, audio, options, *options.speaker_model);
+    return run_transcription(*loaded_, audio, options);
+  });
   // Nothing in its files tells a tinydiarize model from an ordinary English-only one.
   if (options.speaker_turns && !info().multilingual &&
       std::ranges::none_of(transcript.segments, &Segment::speaker_turn)) {

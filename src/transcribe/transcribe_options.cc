@@ -119,6 +119,7 @@ void validate(const TranscribeOptions& options) {
   validate_texts(options);
   for (const std::string& rule : options.disabled_recovery_rules) parse_recovery_rule(rule);
   validate_clips(options.clips);
+  validate(options.speakers);
   if (options.max_context_tokens) expect_within("number of context tokens", *options.max_context_tokens, 0, 1e9);
   expect_within("repetition penalty", options.repetition_penalty, 0.1, 10);
   expect_within("size of n-grams that may not repeat", options.no_repeat_ngram_size, 0, 1000);
@@ -150,6 +151,7 @@ void validate(const TranscribeOptions& options, const LiveOptions& live) {
                                        {!options.grammar.empty(), "with a grammar"},
                                        {!options.journal.empty(), "with a journal"},
                                        {options.speaker_turns, "with speaker turns"},
+                                       {options.speaker_model.has_value(), "with diarization"},
                                        {options.sequential, "in the sequential mode"},
                                        {!options.voice_detection, "without voice detection"}}) {
     if (is_given) fail(ErrorKind::invalid_argument, "Live transcription does not work {}.", what);
