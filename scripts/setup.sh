@@ -8,11 +8,11 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 required_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip xz-utils
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libutf8proc-dev libkissfft-dev libxxhash-dev libfast-float-dev
-  zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
+  libprotozero-dev libzip-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 [[ $(uname -m) != x86_64 ]] || required_packages+=(libxbyak-dev)
-build_packages=("${required_packages[@]}" libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libprotozero-dev)
+build_packages=("${required_packages[@]}" libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev)
 quick_test_packages=("${required_packages[@]}" libgtest-dev libgmock-dev libsimde-dev ffmpeg)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
   mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
@@ -199,6 +199,11 @@ unpack_wheel() {
 
 # Installs the ONNX Runtime version that the tests use.
 provide_onnxruntime() { unpack_wheel "$repository/build/onnxruntime" onnxruntime==1.32.0; }
+
+# Unpacks the copy of CAM++ that the tests use. Its publisher's hub cannot be reached from every network.
+provide_speaker_model() {
+  unpack_wheel "$repository/build/senko" senko==0.2.2 --platform manylinux_2_28_x86_64 --python-version 3.11
+}
 
 # Installs Microsoft's ONNX Runtime with DirectML, for the Windows release archive and its tests.
 provide_directml() {

@@ -41,7 +41,7 @@ if(NOT FLUISTER_DEVICES_ONLY)
       OUTPUT_NAME fluister-onednn LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${module})
   endforeach()
 
-  foreach(folder audio text model fuzz hub whisper parakeet output transcribe bindings)
+  foreach(folder audio text model fuzz hub whisper parakeet speakers output transcribe bindings)
     add_subdirectory(${folder})
   endforeach()
   # Those of the command line need Linux's calls and tools.

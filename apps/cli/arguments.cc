@@ -39,6 +39,7 @@ constexpr Help kModelsHelp = {.usage = R"(Usage: fluister models list
 
 Compares the models, and manages those in the Hugging Face cache. MODEL is a short name
 such as small, or a Hugging Face id. Pulling a model that is already cached updates and repairs it.
+The MODEL speakers stands for the two models that --diarize uses.
 )",
                               .examples = R"(  fluister models list
   fluister models pull turbo

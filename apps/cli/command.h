@@ -24,6 +24,12 @@ inline constexpr const char* kDefaultModel = "openai/whisper-small";
 
 enum class Destination { none, folder, standard_output };
 
+// A sample of a known person's voice.
+struct VoiceSample {
+  std::string name;
+  std::filesystem::path path;
+};
+
 struct TranscribeCommand {
   std::vector<std::string> inputs;  // Files and folders.
   std::string input_list;           // The file given to --files-from, or empty.
@@ -34,7 +40,10 @@ struct TranscribeCommand {
   bool split_channels = false;
   std::string model = kDefaultModel;
   ModelOptions model_options;
-  TranscribeOptions options;
+  TranscribeOptions options;  // Without the speaker model and the voices, which are loaded later.
+  bool diarizes = false;
+  std::filesystem::path speaker_model;  // Empty: the published embedding model.
+  std::vector<VoiceSample> voices;
   Destination destination = Destination::none;
   std::filesystem::path folder = ".";
   // Set if -o names a file. It is that file's name without its extension, and `folder` is the file's folder.

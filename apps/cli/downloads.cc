@@ -49,16 +49,16 @@ class DownloadDisplay {
 };
 
 template <typename HubCall>
-std::filesystem::path with_progress(HubCall call, const std::string& model, Console& console) {
+auto with_progress(HubCall call, const std::string& model, Console& console) {
   HubOptions options = HubOptions::from_environment();
   options.cancellation = &interruption();
   options.on_progress = DownloadDisplay(fmt::format("Downloading {} into {}", model, options.cache.string()), console);
   options.on_note = [&console](std::string_view note) { console.note(note); };
   options.on_warning = [&console](std::string_view warning) { console.warn(warning); };
   console.begin({.label = "Looking up " + model});
-  std::filesystem::path path = call(model, options);
+  auto result = call(model, options);
   console.end();
-  return path;
+  return result;
 }
 
 }  // namespace
@@ -69,6 +69,13 @@ std::filesystem::path resolve_with_progress(const std::string& model, Console& c
 
 std::filesystem::path pull_with_progress(const std::string& model, Console& console) {
   return with_progress(pull_model, model, console);
+}
+
+SpeakerModelFiles resolve_speakers_with_progress(const std::filesystem::path& embedding, Console& console) {
+  const auto resolve = [&](const std::string&, const HubOptions& options) {
+    return resolve_speaker_models(embedding, options);
+  };
+  return with_progress(resolve, "the speaker models", console);
 }
 
 }  // namespace fluister::cli

@@ -73,6 +73,11 @@ void add_verbose_flag(Parser& parser, bool& verbose) {
   parser.add_switch("--verbose", "Show which device, library and kernel runs each op", [&] { verbose = true; });
 }
 
+void add_speaker_model_flag(Parser& parser, std::filesystem::path& path) {
+  parser.add("--speaker-model", "FILE",
+             "CAM++ embedding model for diarization, as a PyTorch file [downloaded from ModelScope]", path, some_text);
+}
+
 void add_model_flags(Parser& parser, std::string& model, ModelOptions& options) {
   parser.start_group("Model");
   parser.add("-m,--model", "MODEL", "Name from 'fluister models list', Hugging Face id or path [small]", model,

@@ -18,5 +18,6 @@ void add_basic_decoding_flags(Parser& parser, TranscribeOptions& options);
 void add_prompt_flags(Parser& parser, TranscribeOptions& options);
 
 void add_verbose_flag(Parser& parser, bool& verbose);
+void add_speaker_model_flag(Parser& parser, std::filesystem::path& path);
 
 }  // namespace fluister::cli

@@ -22,7 +22,9 @@ if(NOT has_server)
 endif()
 
 target_sources(fluister_server PRIVATE access.cc admission.cc form.cc http_server.cc job.cc live_route.cc metrics.cc
-               models.cc openai_routes.cc page_routes.cc replies.cc server.cc transcript_reader.cc whisper_cpp_routes.cc)
+               models.cc openai_routes.cc page_routes.cc replies.cc server.cc speaker_fields.cc transcript_reader.cc
+               whisper_cpp_routes.cc)
+target_link_libraries(fluister_server PRIVATE PkgConfig::avutil)
 # The model takes the time, and fully optimizing these libraries would take a minute.
 fluister_target_flags(fluister_server -O1)
 target_include_directories(fluister_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})

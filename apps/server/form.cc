@@ -11,7 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxFieldBytes = 1 << 16;  // The limit for all fields together, except the file.
+constexpr std::size_t kMaxFieldBytes = 1 << 16;  // The limit for all fields together, except the file and the voices.
+constexpr std::size_t kMaxVoiceBytes = 16 << 20;
 constexpr std::size_t kMaxFields = 1000;
 
 Refusal bad_form(const std::string& message) { return {400, "invalid_form", message}; }
@@ -69,6 +70,8 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
   std::string* field = nullptr;  // Null while the file is being read.
   std::uint64_t file_bytes = 0;
   std::size_t field_bytes = 0;
+  std::size_t voice_bytes = 0;
+  bool is_voice = false;
   const auto check_stream = [&] {
     if (!stream) throw Refusal(507, "disk_full", "The server cannot store the upload. Make room in its --tmp-dir.");
   };
@@ -79,6 +82,7 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
   };
   const auto begin_part = [&](const httplib::FormData& part) {
     count_field(part.name.size());
+    is_voice = part.name.starts_with(kVoiceField);
     field = part.name == "file" ? nullptr : &fields_.emplace(part.name, "")->second;
     if (field != nullptr) return true;
     if (!file_.empty()) throw bad_form("A request takes one file, but this has several.");
@@ -90,7 +94,10 @@ void Form::read(const Request& request, Response& response, const httplib::Conte
   };
   const auto take_bytes = [&](const char* bytes, std::size_t count) {
     if (field != nullptr) {
-      count_field(count);
+      if (!is_voice) count_field(count);
+      voice_bytes += is_voice ? count : 0;
+      if (voice_bytes > kMaxVoiceBytes)
+        throw bad_form(fmt::format("{} may have at most {} bytes in total.", kVoiceField, kMaxVoiceBytes));
       field->append(bytes, count);
     } else {
       file_bytes += count;

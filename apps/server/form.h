@@ -27,6 +27,9 @@ class UploadFolder {
   std::atomic<std::uint64_t> count_ = 0;
 };
 
+// The field for samples of known voices, which may be larger than other fields.
+inline constexpr const char* kVoiceField = "known_speaker_references";
+
 Refusal too_large(std::uint64_t limit);
 
 // The fields of a multipart request. The field "file" is streamed to disk, and the destructor removes that file.

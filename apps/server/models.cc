@@ -125,6 +125,18 @@ SharedModel Models::find(const std::string& name) {
   return last_other_;
 }
 
+SpeakerModel Models::speaker_model() {
+  const std::lock_guard lock(speakers_mutex_);
+  if (!speakers_) {
+    HubOptions hub = HubOptions::from_environment();
+    hub.on_warning = settings_.on_warning;
+    hub.cancellation = &cli::interruption();
+    settings_.on_note("Loading the speaker models");
+    speakers_.emplace(resolve_speaker_models(settings_.speaker_model, hub), settings_.model_options.device.threads);
+  }
+  return *speakers_;
+}
+
 // Resolves a client's path inside the model folder, or throws a Refusal. The check is purely lexical, so the folder's
 // owner may add symbolic links to models elsewhere, and a client cannot probe for files outside the folder.
 std::filesystem::path Models::inside_folder(const std::string& path) const {

@@ -13,15 +13,15 @@ namespace fluister::server {
 using SharedModel = std::shared_ptr<const NamedModel>;
 
 // The models that clients may choose: the default model, those in the Hugging Face cache, and those in the model
-// folder. The server never downloads a model for a client.
+// folder. The server never downloads a model that a client names.
 //
 // A model is loaded on the thread of the first request that names it. The default model and the most recently loaded
 // other model stay in memory. Any further model lives only as long as a request holds its SharedModel, and `others_`
 // finds it through a weak pointer until then.
 //
-// There are two locks. `loading_` is held for a whole load, so that only one load at a time needs memory. `mutex_` is
-// held only briefly, so a request for a loaded model never waits for a load. Code that needs both takes `loading_`
-// first.
+// These models have two locks. `loading_` is held for a whole load, so that only one load at a time needs memory.
+// `mutex_` is held only briefly, so a request for a loaded model never waits for a load. Code that needs both takes
+// `loading_` first.
 class Models {
  public:
   Models(const Settings& settings, NamedModel first);
@@ -35,6 +35,9 @@ class Models {
   // Throws the same Refusal as find() if the name is unknown, but loads nothing.
   void expect_offered(const std::string& name) const;
 
+  // Loads the speaker networks at the first call, and downloads them if the cache lacks them.
+  SpeakerModel speaker_model();
+
   // Makes a model from the model folder the default. If loading fails, nothing changes. Running requests keep the old
   // model.
   void replace_default(const std::string& path);
@@ -47,6 +50,9 @@ class Models {
   const Settings& settings_;
   std::mutex loading_;  // Serializes loads, and guards last_other_.
   SharedModel last_other_;
+
+  std::mutex speakers_mutex_;  // Guards speakers_. No other lock is held with it.
+  std::optional<SpeakerModel> speakers_;
 
   mutable std::mutex mutex_;  // Guards default_ and others_.
   SharedModel default_;

@@ -6,6 +6,7 @@
 #include "flag_values.h"
 #include "fluister/output.h"
 #include "server/routes.h"
+#include "server/speaker_fields.h"
 
 namespace fluister::server {
 namespace {
@@ -17,6 +18,8 @@ struct OpenAiRequest {
   bool wants_segments = true;
   bool wants_words = false;
   bool wants_probabilities = false;
+
+  bool diarizes() const { return format == "diarized_json"; }
 };
 
 void expect_one_of(const char* field, const std::string& value, std::initializer_list<std::string_view> known) {
@@ -33,7 +36,7 @@ OpenAiRequest read_openai_request(Job& job, Task task) {
   const std::optional<std::string> language = languages.size() == 1 ? languages.front() : form.find("language");
   OpenAiRequest request = {options_with(job.service.settings, language, form.find("prompt")),
                            form.find("response_format").value_or("json")};
-  expect_one_of("response_format", request.format, {"json", "text", "srt", "vtt", "verbose_json"});
+  expect_one_of("response_format", request.format, {"json", "text", "srt", "vtt", "verbose_json", "diarized_json"});
   TranscribeOptions& options = request.options;
   options.task = task;
   if (const auto keywords = form.list("keywords"); !keywords.empty())
@@ -55,10 +58,16 @@ OpenAiRequest read_openai_request(Job& job, Task task) {
   const std::string stream = cli::lower_case(form.find("stream").value_or("false"));
   expect_one_of("stream", stream, {"true", "false", "1", "0"});
   request.streams = stream == "true" || stream == "1";
-  if (request.streams && request.format != "json" && request.format != "text")
-    throw Refusal(400, "unsupported_value", "A stream has only text, so response_format must be json or text.",
+  if (request.streams && request.format != "json" && request.format != "text" && !request.diarizes())
+    throw Refusal(400, "unsupported_value", "For a stream, response_format must be json, text or diarized_json.",
                   "stream");
   options.word_timestamps = request.wants_words || request.format == "srt" || request.format == "vtt";
+  if (!request.diarizes()) return request;
+  read_speaker_fields(job, options);
+  const std::vector<std::string> known = form.list("known_speaker_names");
+  for (char letter = 'A'; letter <= 'Z'; ++letter) {
+    if (const std::string name(1, letter); std::ranges::count(known, name) == 0) options.speakers.names.push_back(name);
+  }
   return request;
 }
 
@@ -87,6 +96,26 @@ std::string whole_text(const Transcript& transcript) {
   return text;
 }
 
+Json diarized_segment(const Segment& segment) {
+  return {{"type", "transcript.text.segment"},
+          {"id", fmt::format("seg_{}", segment.id)},
+          {"start", segment.start},
+          {"end", segment.end},
+          {"text", segment.text},
+          {"speaker", segment.speaker}};
+}
+
+Json diarized_json(const Transcript& transcript) {
+  Json json = {{"task", "transcribe"},
+               {"duration", transcript.duration},
+               {"text", whole_text(transcript)},
+               {"segments", Json::array()}};
+  for (const Segment& segment : transcript.segments) {
+    if (!segment.text.empty()) json["segments"].push_back(diarized_segment(segment));
+  }
+  return json;
+}
+
 void stream_text(Job& job, OpenAiRequest request, const Emit& emit) {
   const auto send = [&](Json event, std::span<const Segment> segments) {
     if (request.wants_probabilities) event["logprobs"] = log_probabilities_of(segments, job.model());
@@ -95,7 +124,9 @@ void stream_text(Job& job, OpenAiRequest request, const Emit& emit) {
   std::string text;
   request.options.on_segment = [&](const Segment& segment) {
     const std::string delta = delta_of(segment, text);
-    if (!delta.empty()) send({{"type", "transcript.text.delta"}, {"delta", delta}}, {&segment, 1});
+    if (delta.empty()) return;
+    send(request.diarizes() ? diarized_segment(segment) : Json{{"type", "transcript.text.delta"}, {"delta", delta}},
+         {&segment, 1});
     text += delta;
   };
   const Transcript transcript = job.transcribe(request.options);
@@ -133,7 +164,9 @@ void answer_as_openai(const std::shared_ptr<Job>& job, Task task, Response& resp
     return response.set_content(format_transcript(transcript, parse_output_format(request.format)),
                                 request.format == "vtt" ? "text/vtt; charset=utf-8" : "text/plain; charset=utf-8");
   }
-  Json json = request.format == "json" ? Json{{"text", whole_text(transcript)}} : verbose_json(transcript, request);
+  Json json = request.format == "json" ? Json{{"text", whole_text(transcript)}}
+              : request.diarizes()     ? diarized_json(transcript)
+                                       : verbose_json(transcript, request);
   if (request.wants_probabilities) json["logprobs"] = log_probabilities_of(transcript.segments, job->model());
   if (task == Task::transcribe)
     json["usage"] = {{"type", "duration"}, {"seconds", static_cast<std::int64_t>(std::ceil(transcript.duration))}};

@@ -3,6 +3,7 @@
 #include "fluister/output.h"
 #include "page_files.h"
 #include "server/routes.h"
+#include "server/speaker_fields.h"
 #include "server/transcript_reader.h"
 
 namespace fluister::server {
@@ -57,6 +58,7 @@ void answer_transcribe(const std::shared_ptr<Job>& job, Response& response) {
   TranscribeOptions options = options_with(job->service.settings, form.find("language"), form.find("prompt"));
   if (const auto task = form.find("task")) options.task = parse_task(*task);
   options.word_timestamps = true;
+  if (form.find("diarize") == "true") read_speaker_fields(*job, options);
   job->prepare(options);
   reply_events(response, [job, options](const Emit& emit) { stream_segments(*job, options, emit); });
 }

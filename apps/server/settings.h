@@ -24,6 +24,7 @@ struct Settings {
   std::filesystem::path temporary_folder;  // Empty: the system's temporary folder.
 
   std::filesystem::path model_folder;
+  std::filesystem::path speaker_model;  // Empty: the published embedding model.
   ModelOptions model_options;
   TranscribeOptions options;  // The defaults, which a request can override.
 

@@ -37,6 +37,7 @@ Segment segment_of(const Json& json) {
                      .no_speech_probability = json.value("no_speech_prob", 0.0),
                      .language = json.value("language", "")};
   segment.speaker_turn = json.value("speaker_turn", false);
+  segment.speaker = json.value("speaker", "");
   segment.channel = number_of(json, "channel");
   segment.track = number_of(json, "track");
   if (!json.contains("words")) return segment;
@@ -81,6 +82,8 @@ Transcript read_transcript(const std::filesystem::path& path) try {
     transcript.text += transcript.segments.back().text;
   }
   for (const Json& doubt : json["doubts"]) transcript.doubts.push_back(doubt_of(doubt));
+  for (const Json& turn : json["turns"])
+    transcript.turns.push_back({time_of(turn, "start"), time_of(turn, "end"), turn.at("speaker")});
   return transcript;
 } catch (const Json::exception& error) {
   throw Refusal(400, "invalid_transcript", fmt::format("The file is not a transcript in JSON: {}", error.what()),

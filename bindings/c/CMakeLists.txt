@@ -1,6 +1,6 @@
 # libfluister: the C API, and all the parts under src/.
 fluister_library(c_api
-  SOURCES boundary.cc lists.cc live.cc models.cc transcribing.cc transcripts.cc
+  SOURCES boundary.cc diarizer.cc lists.cc live.cc models.cc transcribing.cc transcripts.cc
   PUBLIC fluister_engine fluister_hub fluister_output)
 target_compile_definitions(fluister_c_api PRIVATE FLUISTER_MAKES_DLL FLUISTER_VERSION="${PROJECT_VERSION}")
 fluister_target_flags(fluister_c_api -O1)

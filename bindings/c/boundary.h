@@ -18,6 +18,11 @@ struct fluister_model {
   fluister::Model model;
 };
 
+struct fluister_diarizer {
+  fluister::SpeakerModel model;
+  fluister::DiarizeOptions options;
+};
+
 // Argument checks and error handling for the functions of the C API.
 //
 // No exception may reach a C caller, so each function that can fail runs inside attempt() or produce(). These turn an

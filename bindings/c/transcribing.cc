@@ -43,6 +43,10 @@ TranscribeOptions c_api::transcribe_options_of(const fluister_transcribe_options
                                .no_speech_threshold = unless_nan(given.no_speech_threshold),
                                .journal = text_or_empty(given.journal)};
   options.verbatim = given.verbatim;
+  if (given.diarizer != nullptr) {
+    options.speaker_model = given.diarizer->model;
+    options.speakers = given.diarizer->options;
+  }
   if (given.padding != nullptr) options.padding = parse_padding(given.padding);
   if (given.merging != nullptr) options.merging = parse_merging(given.merging);
   if (given.beam_pruning != nullptr) options.beam_pruning = parse_beam_pruning(given.beam_pruning);

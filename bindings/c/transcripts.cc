@@ -25,7 +25,8 @@ SegmentView::SegmentView(const Segment& source) : words(view_words(source.words)
              .average_log_probability = source.average_log_probability,
              .compression_ratio = source.compression_ratio,
              .no_speech_probability = source.no_speech_probability,
-             .speaker_turn = source.speaker_turn};
+             .speaker_turn = source.speaker_turn,
+             .speaker = source.speaker.c_str()};
 }
 
 fluister_transcript::fluister_transcript(Transcript finished)
@@ -40,6 +41,7 @@ fluister_transcript::fluister_transcript(Transcript finished)
               .doubt_count = transcript.doubts.size(),
               .incomplete = !transcript.is_complete()} {
   for (const Segment& segment : transcript.segments) segments.emplace_back(segment);
+  for (const SpeakerTurn& turn : transcript.turns) turns.push_back({turn.start, turn.end, turn.speaker.c_str()});
   for (const Doubt& doubt : transcript.doubts) {
     doubts.push_back({doubt.start, doubt.end, reason_name(doubt.reason), doubt.left_out.c_str()});
   }
@@ -57,6 +59,10 @@ const fluister_segment* fluister_transcript_segment(const fluister_transcript* t
 
 const fluister_doubt* fluister_transcript_doubt(const fluister_transcript* transcript, size_t index) {
   return transcript != nullptr && index < transcript->doubts.size() ? &transcript->doubts[index] : nullptr;
+}
+
+const fluister_turn* fluister_transcript_turn(const fluister_transcript* transcript, size_t index) {
+  return transcript != nullptr && index < transcript->turns.size() ? &transcript->turns[index] : nullptr;
 }
 
 void fluister_subtitle_options_init(fluister_subtitle_options* options, size_t size) {

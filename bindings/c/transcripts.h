@@ -29,4 +29,5 @@ struct fluister_transcript {
   fluister_summary summary;
   std::deque<fluister::c_api::SegmentView> segments;
   std::vector<fluister_doubt> doubts;
+  std::vector<fluister_turn> turns;
 };

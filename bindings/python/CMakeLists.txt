@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 # With nanobind's own code in the package nanobind-backend, one module serves every Python from 3.10.
 nanobind_add_module(fluister_python NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend
-                    audio.cc live.cc model.cc module.cc output_files.cc)
+                    audio.cc live.cc model.cc module.cc output_files.cc speakers.cc)
 target_link_libraries(fluister_python PRIVATE fluister_engine fluister_hub fluister_output)
 target_compile_definitions(fluister_python PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")
 fluister_export_only(fluister_python PyInit__core)

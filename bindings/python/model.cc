@@ -65,6 +65,8 @@ void add_options(nb::module_& module) {
       .def_rw("suppress_non_speech", &TranscribeOptions::suppress_non_speech)
       .def_rw("suppressed_tokens", &TranscribeOptions::suppressed_tokens)
       .def_rw("verbatim", &TranscribeOptions::verbatim)
+      .def_rw("speaker_model", &TranscribeOptions::speaker_model)
+      .def_rw("speakers", &TranscribeOptions::speakers)
       .def_rw("voice_detection", &TranscribeOptions::voice_detection)
       .def_rw("sequential", &TranscribeOptions::sequential)
       .def_rw("temperatures", &TranscribeOptions::temperatures)
@@ -95,6 +97,7 @@ void add_results(nb::module_& module) {
       .def_ro("average_log_probability", &Segment::average_log_probability)
       .def_ro("compression_ratio", &Segment::compression_ratio)
       .def_ro("no_speech_probability", &Segment::no_speech_probability)
+      .def_ro("speaker", &Segment::speaker)
       .def_ro("words", &Segment::words);
   nb::class_<Transcript>(module, "Transcript")
       .def_ro("text", &Transcript::text)

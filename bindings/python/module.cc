@@ -36,11 +36,19 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
 std::filesystem::path resolve(const std::filesystem::path& name, const std::optional<std::filesystem::path>& folder,
                               bool offline, const std::optional<std::string>& token, nb::handle log, nb::handle warn,
                               const Cancellation& cancellation) {
+  HubOptions options = hub_options_of(folder, offline, log, warn, cancellation);
+  options.token = token.value_or(options.token);
+  if (token) options.stored_token.clear();
+  return resolve_model(name.string(), options);
+}
+
+}  // namespace
+
+HubOptions hub_options_of(const std::optional<std::filesystem::path>& folder, bool offline, nb::handle log,
+                          nb::handle warn, const Cancellation& cancellation) {
   HubOptions options = HubOptions::from_environment();
   options.cache = folder.value_or(options.cache);
   options.offline = options.offline || offline;
-  options.token = token.value_or(options.token);
-  if (token) options.stored_token.clear();
   options.cancellation = &cancellation;
   options.on_note = listener_of(log);
   options.on_warning = listener_of(warn);
@@ -49,10 +57,8 @@ std::filesystem::path resolve(const std::filesystem::path& name, const std::opti
     last = progress.file;
     note("Downloading " + last);
   };
-  return resolve_model(name.string(), options);
+  return options;
 }
-
-}  // namespace
 
 nb::str text_of(std::string_view bytes) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
@@ -83,6 +89,7 @@ NB_MODULE(_core, module) {
   module.def("find_language_code", find_language_code);
   module.def("read_text_file", read_text_file);
   add_audio(module);
+  add_speakers(module);
   add_model(module);
   add_live(module);
   add_output_files(module);

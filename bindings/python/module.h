@@ -12,6 +12,8 @@
 
 #include <span>
 
+#include "fluister/hub.h"
+
 // The extension module fluister._core. Only the Python package uses it, and _core.pyi declares its types.
 //
 // Calls that can take long release the GIL (WithoutGil), so that other Python threads keep running and can request a
@@ -35,6 +37,11 @@ nb::str text_of(std::string_view bytes);
 // Wraps the Python callable `log`, which must outlive the result. Any thread may call the result.
 Listener listener_of(nb::handle log);
 
+// The environment's options, with the given ones in their place. The listeners and `cancellation` must outlive them.
+HubOptions hub_options_of(const std::optional<std::filesystem::path>& folder, bool offline, nb::handle log,
+                          nb::handle warn, const Cancellation& cancellation);
+
+void add_speakers(nb::module_& module);
 void add_audio(nb::module_& module);
 void add_live(nb::module_& module);
 void add_output_files(nb::module_& module);

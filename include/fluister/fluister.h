@@ -61,6 +61,7 @@ typedef struct fluister_segment {
   double compression_ratio;
   double no_speech_probability;
   bool speaker_turn;
+  const char* speaker;  // Empty without the option `diarizer`.
 } fluister_segment;
 
 typedef struct fluister_cancellation fluister_cancellation;
@@ -132,6 +133,30 @@ FLUISTER_C_API fluister_status fluister_remove_model(const char* name, const flu
 FLUISTER_C_API fluister_status fluister_convert_model(const char* source, const char* type, const char* destination,
                                                       const fluister_callbacks* callbacks);
 
+// ---- Speakers: speakers.h has the details
+
+typedef struct fluister_diarizer_options {
+  size_t size;
+  const char* speaker_model;  // The path of a CAM++ file. NULL: the published one.
+  const char* const* names;   // A NULL-terminated list, in order of appearance.
+  // A NULL-terminated list of known people, with a name and then the path of a sample for each.
+  const char* const* voices;
+  int32_t min_speakers;
+  int32_t max_speakers;
+} fluister_diarizer_options;
+
+FLUISTER_C_API void fluister_diarizer_options_init(fluister_diarizer_options* options, size_t size);
+
+typedef struct fluister_diarizer fluister_diarizer;
+
+// Downloads the speaker models if they are not cached yet. Of `model_options`, it uses `threads`, `offline` and the
+// folders.
+FLUISTER_C_API fluister_status fluister_diarizer_load(const fluister_diarizer_options* options,
+                                                      const fluister_model_options* model_options,
+                                                      const fluister_callbacks* callbacks,
+                                                      fluister_diarizer** diarizer);
+FLUISTER_C_API void fluister_diarizer_free(fluister_diarizer* diarizer);
+
 // ---- Transcribing
 
 // transcribe_options.h describes these fields. NAN turns off a threshold or the length penalty.
@@ -177,7 +202,9 @@ typedef struct fluister_transcribe_options {
   bool sequential;
   bool voice_detection;
   const char* beam_pruning;  // "auto", "off" or "on".
-  bool verbatim;             // A later field must not lie in the padding after this one, which `size` counts.
+  bool verbatim;
+  // Gives each segment a speaker. on_segment is then called only at the end. NULL: no diarization.
+  const fluister_diarizer* diarizer;
 } fluister_transcribe_options;
 
 FLUISTER_C_API void fluister_transcribe_options_init(fluister_transcribe_options* options, size_t size);
@@ -222,8 +249,16 @@ typedef struct fluister_doubt {
   const char* left_out;
 } fluister_doubt;
 
+// A span in which one person speaks. The turns of different speakers can overlap.
+typedef struct fluister_turn {
+  double start;
+  double end;
+  const char* speaker;
+} fluister_turn;
+
 FLUISTER_C_API const fluister_summary* fluister_transcript_summary(const fluister_transcript* transcript);
-// These two return NULL if `index` is past the end.
+// These return NULL if `index` is past the end.
+FLUISTER_C_API const fluister_turn* fluister_transcript_turn(const fluister_transcript* transcript, size_t index);
 FLUISTER_C_API const fluister_segment* fluister_transcript_segment(const fluister_transcript* transcript, size_t index);
 FLUISTER_C_API const fluister_doubt* fluister_transcript_doubt(const fluister_transcript* transcript, size_t index);
 
@@ -238,7 +273,7 @@ typedef struct fluister_subtitle_options {
 
 FLUISTER_C_API void fluister_subtitle_options_init(fluister_subtitle_options* options, size_t size);
 
-// `format` is "txt", "srt", "vtt", "lrc", "tsv", "csv" or "json". Free `text` with fluister_text_free().
+// `format` is "txt", "srt", "vtt", "lrc", "tsv", "csv", "json" or "rttm". Free `text` with fluister_text_free().
 FLUISTER_C_API fluister_status fluister_transcript_format(const fluister_transcript* transcript, const char* format,
                                                           const fluister_subtitle_options* options, char** text);
 

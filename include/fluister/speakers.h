@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -69,10 +68,5 @@ FLUISTER_API void parse_speaker_count(std::string_view text, DiarizeOptions& opt
 
 // Throws for limits that are out of range, and for a name that is too long or is not one line of UTF-8.
 FLUISTER_API void validate(const DiarizeOptions& options);
-
-// For a result of merge_channels() or merge_tracks(): makes each channel or track a speaker. `names` are in the order
-// of the tracks, and within a track of its channels. `channels` has the number of channels that were merged for each
-// track, which is 1 for a mix. A part whose name is missing or empty gets no speaker.
-FLUISTER_API void name_parts(Transcript& transcript, std::span<const std::string> names, std::span<const int> channels);
 
 }  // namespace fluister

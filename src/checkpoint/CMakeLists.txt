@@ -7,7 +7,6 @@ fluister_library(checkpoint
 target_include_directories(fluister_checkpoint SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
-find_path(PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 fluister_library(float_arrays
   SOURCES float_arrays.cc onnx_initializers.cc pickle.cc torch_state.cc
   PUBLIC fluister_checkpoint

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 
 #include "base/errors.h"
 #include "base/guarded.h"
@@ -88,15 +87,6 @@ void validate(const DiarizeOptions& options) {
   for (const Voice& voice : options.voices) {
     if (voice.name.empty()) fail(ErrorKind::invalid_argument, "A known voice needs a name.");
     validate_name(voice.name);
-  }
-}
-
-void name_parts(Transcript& transcript, std::span<const std::string> names, std::span<const int> channels) {
-  for (const std::string& name : names) validate_name(name);
-  for (Segment& segment : transcript.segments) {
-    const std::span before = channels.first(std::min<std::size_t>(segment.track.value_or(0), channels.size()));
-    const std::size_t part = std::reduce(before.begin(), before.end()) + segment.channel.value_or(0);
-    if (part < names.size()) segment.speaker = names[part];
   }
 }
 

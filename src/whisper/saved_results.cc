@@ -33,7 +33,7 @@ Json search_options(const TranscribeOptions& options) {
                grammar, grammar_rule, grammar_penalty, sequential, voice_detection, stretch_windows, padding, merging,
                beam_pruning, temperatures, compression_ratio_threshold, log_probability_threshold, no_speech_threshold,
                disabled_recovery_rules, journal, on_language, on_language_ranks, on_tick, on_segment, on_progress,
-               on_note, on_warning, cancellation, verbatim, first_text_soon] = options;
+               on_note, on_warning, cancellation, verbatim, first_text_soon, speaker_model, speakers] = options;
   // These choose the script of Chinese.
   return Json::array({language,
                       prompt,

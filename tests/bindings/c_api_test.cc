@@ -4,6 +4,7 @@
 #include "bindings/c_handles.h"
 #include "fluister/output.h"
 #include "hub/fake_hub.h"
+#include "speakers/real_speakers.h"
 #include "support/temporary_folder.h"
 
 namespace fluister {
@@ -25,6 +26,28 @@ TEST(CApi, FileBytesAndSamplesMatchTheCppApi) {
   ASSERT_EQ(fluister_transcribe_bytes(model.get(), bytes.data(), bytes.size(), nullptr, nullptr, &transcript),
             FLUISTER_OK);
   EXPECT_EQ(formatted({transcript, fluister_transcript_free}, "json"), expected);
+}
+
+TEST(CApi, RealSpeakersGetNamesAndTurns) {
+  const std::array<const char*, 2> names = {"Ann", nullptr};
+  const std::array<const char*, 3> voices = {"Max", FLUISTER_SOURCE_DIR "/tests/data/dutch.opus", nullptr};
+  auto settings = initialized(fluister_diarizer_options_init);
+  settings.speaker_model = kEmbeddingModel;
+  settings.names = names.data();
+  settings.voices = voices.data();
+  fluister_diarizer* diarizer = nullptr;
+  ASSERT_EQ(fluister_diarizer_load(&settings, nullptr, nullptr, &diarizer), FLUISTER_OK) << fluister_last_error();
+  auto options = initialized(fluister_transcribe_options_init);
+  options.diarizer = diarizer;
+  const CTranscript transcript = c_transcribe(c_tiny(), dialogue(), &options);
+  fluister_diarizer_free(diarizer);
+  EXPECT_STREQ(fluister_transcript_segment(transcript.get(), 0)->speaker, "Ann");
+  EXPECT_STREQ(fluister_transcript_turn(transcript.get(), 0)->speaker, "Ann");
+  EXPECT_EQ(fluister_transcript_turn(transcript.get(), 1000), nullptr);
+  EXPECT_THAT(formatted(transcript, "txt"), HasSubstr("[Max] Guten Morgen"));
+
+  settings.max_speakers = 0;
+  EXPECT_EQ(fluister_diarizer_load(&settings, nullptr, nullptr, &diarizer), FLUISTER_INVALID_ARGUMENT);
 }
 
 TEST(CApi, AFileThatIsCutShortGivesAnIncompleteTranscript) {

@@ -1,5 +1,6 @@
-add_library(fluister_fuzz_targets STATIC grammar_target.cc model_target.cc)
-target_link_libraries(fluister_fuzz_targets PUBLIC fluister_model_files fluister_parakeet fluister_whisper_search)
+add_library(fluister_fuzz_targets STATIC grammar_target.cc model_target.cc speakers_target.cc)
+target_link_libraries(fluister_fuzz_targets PUBLIC fluister_float_arrays fluister_model_files fluister_parakeet
+                      fluister_whisper_search PkgConfig::LIBZIP)
 
 fluister_test(fuzz SOURCES fuzz_test.cc LIBRARIES fluister_fuzz_targets)
 

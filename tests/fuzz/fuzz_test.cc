@@ -29,5 +29,7 @@ TEST(Fuzzing, TheModelReadersSurviveChangedBytes) { expect_survival(kModelTarget
 
 TEST(Fuzzing, TheParakeetReadersSurviveChangedBytes) { expect_survival(kParakeetTarget, 20); }
 
+TEST(Fuzzing, TheReadersOfSpeakerModelsSurviveChangedBytes) { expect_survival(kSpeakersTarget, 200); }
+
 }  // namespace
 }  // namespace fluister

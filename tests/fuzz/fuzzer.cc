@@ -17,6 +17,7 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
   if (name == nullptr || corpus == nullptr) std::abort();
   target = std::string_view(name) == "model" ? &fluister::kModelTarget : &fluister::kGrammarTarget;
   if (std::string_view(name) == "parakeet") target = &fluister::kParakeetTarget;
+  if (std::string_view(name) == "speakers") target = &fluister::kSpeakersTarget;
   int number = 0;
   for (const std::string& seed : target->seeds())
     fluister::write_contents(std::filesystem::path(corpus) / std::to_string(++number), seed);

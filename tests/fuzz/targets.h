@@ -20,5 +20,7 @@ extern const FuzzTarget kGrammarTarget;
 extern const FuzzTarget kModelTarget;
 // The same, for the files of a Parakeet model.
 extern const FuzzTarget kParakeetTarget;
+// An input is a byte that says what follows: an ONNX file, a pickle to put in a PyTorch file, or a whole PyTorch file.
+extern const FuzzTarget kSpeakersTarget;
 
 }  // namespace fluister

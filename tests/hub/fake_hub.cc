@@ -92,7 +92,12 @@ struct FakeHub::Server {
     const_cast<httplib::Request&>(request).ranges.clear();
     std::unique_lock lock(mutex);
     requests.push_back({request.path, request.get_header_value("Authorization"), first_byte});
-    const std::string name = request.path.substr(request.path.rfind('/') + 1);
+    // Hugging Face has the file's name in the path, and ModelScope in the query.
+    const std::string files = fmt::format("/{}/resolve/{}/", repository.id, repository.commit);
+    std::string name = request.path.starts_with(files) ? request.path.substr(files.size()) : "";
+    if (request.path == "/api/v1/models/" + repository.id + "/repo" &&
+        request.get_param_value("Revision") == repository.commit)
+      name = request.get_param_value("FilePath");
     replaced.wait(lock, [&] { return !repository.stalls || !is_large(name); });
 
     const std::string api = "/api/models/" + repository.id;
@@ -108,8 +113,7 @@ struct FakeHub::Server {
       response.set_content(fmt::format(R"({{"sha":"{}"}})", repository.commit), "application/json");
     } else if (request.path == api + "/tree/" + repository.commit) {
       send_tree(repository, request, response);
-    } else if (request.path != fmt::format("/{}/resolve/{}/{}", repository.id, repository.commit, name) ||
-               !repository.files.contains(name)) {
+    } else if (!repository.files.contains(name)) {
       response.status = 404;
     } else if (!repository.redirect_files_to.empty()) {
       response.set_redirect(repository.redirect_files_to + request.path);

@@ -42,6 +42,32 @@ TEST(Output, TsvHasWholeMilliseconds) {
             "start\tend\ttext\n0\t4020\tHello there.\n3600000\t3605500\tGrüße, 世界\n");
 }
 
+Transcript two_speakers() {
+  return {.segments = {{.start = 0,
+                        .end = 1,
+                        .text = " Is it",
+                        .words = {{" Is", 0, 0.5, 1}, {" it", 0.5, 1, 1}},
+                        .speaker = "Ann Lee"},
+                       {.start = 1, .end = 2, .text = " so", .speaker = "=<B>"}},
+          .turns = {{0, 1.25, "Ann Lee"}, {1, 2, "=<B>"}},
+          .recording = "our talk"};
+}
+
+TEST(Output, EveryFormatShowsTheSpeakersAsPlainText) {
+  const auto as = [](OutputFormat format) { return format_transcript(two_speakers(), format); };
+  EXPECT_EQ(as(OutputFormat::txt), "[Ann Lee] Is it\n[=<B>] so\n");
+  EXPECT_EQ(as(OutputFormat::vtt),
+            "WEBVTT\n\n00:00.000 --> 00:01.000\n<v Ann Lee>Is it\n\n00:01.000 --> 00:02.000\n<v =&lt;B&gt;>so\n\n");
+  EXPECT_THAT(as(OutputFormat::srt),
+              HasSubstr("[Ann Lee] Is it\n\n2\n00:00:01,000 --> 00:00:02,000\n[=<\u2060B>] so\n"));
+  EXPECT_EQ(as(OutputFormat::tsv), "start\tend\tspeaker\ttext\n0\t1000\tAnn Lee\tIs it\n1000\t2000\t'=<B>\tso\n");
+  EXPECT_EQ(as(OutputFormat::rttm),
+            "SPEAKER our_talk 1 0.000 1.250 <NA> <NA> Ann_Lee <NA> <NA>\n"
+            "SPEAKER our_talk 1 1.000 1.000 <NA> <NA> =<B> <NA> <NA>\n");
+  EXPECT_THAT(as(OutputFormat::json), HasSubstr(R"("probability":1.0,"speaker":"Ann Lee"}],"speaker":"Ann Lee"})"));
+  EXPECT_THAT(as(OutputFormat::json), HasSubstr(R"("turns":[{"start":0.0,"end":1.25,"speaker":"Ann Lee"},)"));
+}
+
 TEST(Output, JsonHasWhispersKeysAndRawUtf8) {
   const Segment segment = {.id = 1,
                            .seek = 3000,

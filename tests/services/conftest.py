@@ -2,7 +2,7 @@ import os
 import subprocess
 
 import pytest
-from harness import LIST, PROGRAMS, Server, ffmpeg
+from harness import LIST, PROGRAMS, SAMPLE, Server, ffmpeg
 
 # No result may depend on which device benchmarks fastest.
 os.environ.update(
@@ -14,8 +14,17 @@ os.environ.pop("FLUISTER_API_KEY", None)
 
 @pytest.fixture(scope="session")
 def server():
-    with Server() as running:
+    speaker_model = next((SAMPLE.parents[2] / "build/senko").rglob("campplus_cn_en_common.pt"))
+    with Server("--speaker-model", str(speaker_model)) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def dialogue(tmp_path_factory):
+    """The sample, and then a man who speaks German."""
+    path = tmp_path_factory.mktemp("audio") / "dialogue.wav"
+    ffmpeg("-i", SAMPLE, "-i", SAMPLE.with_name("german.opus"), "-filter_complex", "concat=n=2:v=0:a=1", path)
+    return path
 
 
 @pytest.fixture(scope="session")

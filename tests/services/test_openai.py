@@ -1,3 +1,4 @@
+import base64
 import json
 import subprocess
 
@@ -25,6 +26,28 @@ def from_the_command(name):
     return subprocess.check_output(
         [PROGRAMS / "fluister", "-q", "-m", "tiny", "-f", name, "-o", "-", SAMPLE], text=True
     )
+
+
+def data_url(contents):
+    return "data:audio/ogg;base64," + base64.b64encode(contents).decode()
+
+
+def known_as(name, url):
+    return {"response_format": "diarized_json", "known_speaker_names": [name], "known_speaker_references": [url]}
+
+
+def test_diarized_json_has_lettered_and_known_speakers(client, dialogue, tmp_path):
+    model = "gpt-4o-transcribe-diarize"
+    reply = transcribe(client, dialogue, model, response_format="diarized_json", chunking_strategy="auto")
+    assert isinstance(reply, openai.types.audio.TranscriptionDiarized)
+    assert {(segment.speaker, segment.start > 9) for segment in reply.segments} == {("A", False), ("B", True)}
+    assert "".join(segment.text for segment in reply.segments).strip() == reply.text
+
+    ffmpeg("-i", DUTCH, tmp_path / "max.wav")  # Larger than the limit on other fields.
+    known = known_as("Max", data_url((tmp_path / "max.wav").read_bytes()))
+    *segments, done = transcribe(client, dialogue, model, stream=True, **known)
+    assert {(segment.type, segment.speaker) for segment in segments} == {("transcript.text.segment", name) for name in ("A", "Max")}
+    assert (done.type, done.text) == ("transcript.text.done", reply.text)
 
 
 def test_json_and_text_have_the_words(client):
@@ -137,8 +160,11 @@ def test_models_are_listed_and_can_be_chosen(models):
         ({"language": "xx"}, 400, "language", "xx"),
         ({"language": "yue", "stream": True}, 400, None, "does not know"),
         ({"temperature": -1}, 400, "temperature", "-1"),
-        ({"response_format": "diarized_json"}, 400, "response_format", "verbose_json"),
-        ({"response_format": "srt", "stream": True}, 400, "stream", "json or text"),
+        ({"response_format": "xml"}, 400, "response_format", "verbose_json"),
+        ({"response_format": "diarized_json", "known_speaker_names": ["Ann"]}, 400, "known_speaker_names", "same number"),
+        (known_as("Ann", "https://localhost/ann.wav"), 400, "known_speaker_references", "data URL"),
+        (known_as("Ann", data_url(b"Some text.")), 400, "known_speaker_references", "sample of Ann"),
+        ({"response_format": "srt", "stream": True}, 400, "stream", "json, text or diarized_json"),
         ({"timestamp_granularities": ["letter"]}, 400, "timestamp_granularities", "word, segment"),
         ({"prompt": "a" * 70_000}, 400, None, "65536 bytes"),
     ],

@@ -95,6 +95,21 @@ def page(browser, tmp_path):
     assert [entry for entry in browser.get_log("browser") if entry["source"] != "network"] == []
 
 
+def test_speakers_get_colours_and_can_be_renamed(page, server, dialogue):
+    page.open(server)
+    page.find("#diarize").click()
+    page.upload(dialogue)
+    assert page.text(".speaker") == "Speaker 1 Speaker 2"
+    colours = page.run("return [...document.querySelectorAll('.speaker')].map((e) => getComputedStyle(e).color)")
+    assert len(set(colours)) == 2
+
+    page.find(".speakers input").send_keys(Keys.CONTROL, "a", Keys.NULL, "<b>Ann", Keys.TAB)
+    assert page.text(".speaker") == "<b>Ann Speaker 2"
+    page.photograph("speakers")
+    assert page.download("txt")[1].startswith("[<b>Ann] The morning train")
+    assert {line.split()[7] for line in page.download("rttm")[1].splitlines()} == {"<b>Ann", "Speaker_2"}
+
+
 def test_a_file_is_transcribed_played_corrected_and_downloaded(page, server):
     page.open(server)
     assert page.text("#devices").startswith("cpu")

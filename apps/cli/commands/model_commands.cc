@@ -16,6 +16,9 @@
 namespace fluister::cli {
 namespace {
 
+// The name under which `pull` and `remove` know the two models of diarization.
+constexpr std::string_view kSpeakerModels = "speakers";
+
 // Calls `action` for each model. A failure of one model does not stop the others.
 template <typename Action>
 void for_each_model(const std::vector<std::string>& models, Console& console, Action action) {
@@ -94,6 +97,10 @@ void run(const ListCommand& /*command*/, Console& console) {
 void run(const PullCommand& command, Console& console) {
   for_each_model(command.models, console, [&](const std::string& model) {
     console.note(fmt::format("Pulling {}", model));
+    if (model == kSpeakerModels) {
+      const auto [segmentation, embedding] = resolve_speakers_with_progress({}, console);
+      return console.print(fmt::format("{}\n{}\n", plain_line(segmentation.string()), plain_line(embedding.string())));
+    }
     console.print(plain_line(pull_with_progress(model, console).string()) + '\n');
   });
 }
@@ -119,8 +126,12 @@ void run(const PrepareCommand& command, Console& console) {
 
 void run(const RemoveCommand& command, Console& console) {
   for_each_model(command.models, console, [&](const std::string& model) {
-    remove_weights_prepared_for(model, console);
-    remove_model(model);
+    if (model == kSpeakerModels) {
+      remove_speaker_models();
+    } else {
+      remove_weights_prepared_for(model, console);
+      remove_model(model);
+    }
     console.note(fmt::format("Removed {}", model));
   });
 }

@@ -90,6 +90,7 @@ Command parse_serve(const Words& arguments, bool& quiet) {
   parser.add_switch("--open", "Open the web page in a browser", [&] { command.opens_browser = true; });
   add_access_flags(parser, settings);
   add_model_flags(parser, command.model, settings.model_options);
+  add_speaker_model_flag(parser, settings.speaker_model);
   add_speech_flags(parser, "Defaults for requests", settings.options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   parser.expect_only_flags();

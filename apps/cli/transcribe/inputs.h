@@ -34,6 +34,7 @@ class Input {
 
   // Whether the input can be read only once, like a pipe.
   bool is_stream() const;
+  std::string recording_name() const { return output_stem.filename().string(); }  // For RTTM.
 
   // Throws if the file has no audio that can be decoded. The file is closed again afterwards.
   void check() const;

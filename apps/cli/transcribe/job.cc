@@ -64,11 +64,13 @@ void connect(TranscribeOptions& options, const Input& input, const JobListener& 
 // A track that cannot be decoded is reported as lost audio from start to end.
 Transcript lost_track(double seconds) { return {.doubts = {{0, seconds, Doubt::Reason::lost_audio}}}; }
 
-// `transcripts` holds one transcript for each of the `parts`.
-Transcript merge(const std::vector<Input::Part>& parts, std::vector<Transcript> transcripts, const Input& input) {
+// `transcripts` holds one transcript for each of the `parts`, and `names` a name for the first few or for none.
+Transcript merge(const std::vector<Input::Part>& parts, std::vector<Transcript> transcripts, const Input& input,
+                 const std::vector<std::string>& names) {
   std::vector<Transcript> tracks;
   std::vector<Transcript> channels;
   for (std::size_t i = 0; i < parts.size(); ++i) {
+    for (Segment& segment : transcripts[i].segments) segment.speaker = i < names.size() ? names[i] : "";
     const bool is_split = input.splits_channels() && parts[i].failure.empty();
     (is_split ? channels : tracks).push_back(std::move(transcripts[i]));
     const bool ends_track = i + 1 == parts.size() || parts[i + 1].track != parts[i].track;
@@ -87,6 +89,7 @@ Transcript run_job(const Model& model, Input& input, TranscribeOptions options, 
   options.on_progress = [&](double seconds) { listener.on_event(Advanced{seconds}); };
   input.provenance.sound = SoundDigest(options.clips);
   Transcript transcript = model.transcribe(*input.provenance.sound.watch(audio), options);
+  transcript.recording = input.recording_name();
   suggest_other_tracks(input, transcript, options.on_warning);
   return transcript;
 }
@@ -119,7 +122,8 @@ Transcript run_job_in_parts(const Model& model, Input& input, TranscribeOptions 
     }
     seconds_before += transcripts.back().duration;
   }
-  Transcript merged = merge(parts, std::move(transcripts), input);
+  Transcript merged = merge(parts, std::move(transcripts), input, options.speakers.names);
+  merged.recording = input.recording_name();
   for (const Segment& segment : merged.segments) listener.on_event(segment);
   suggest_other_tracks(input, merged, options.on_warning);
   return merged;

@@ -14,6 +14,7 @@ JobReport::JobReport(const TranscribeCommand& command, Console& console, Subject
       console_(console),
       subject_(subject),
       needs_heading_(subject_.is_one_of_many && prints_segments()) {
+  so_far_.recording = subject_.input.recording_name();
   // A LanguageDetected event replaces this value.
   so_far_.language = command.options.language.empty() ? "en" : find_language_code(command.options.language);
   console_.begin({.label = "Opening " + subject_.input.name()});

@@ -12,25 +12,25 @@
 namespace fluister::cli {
 namespace {
 
-constexpr Help kTranscribeHelp = {
-    .usage = R"(Usage: fluister [transcribe] [FLAGS] FILE|FOLDER...
+constexpr Help kTranscribeHelp = {.usage = R"(Usage: fluister [transcribe] [FLAGS] FILE|FOLDER...
 
 Transcribes audio or video files with Whisper, and prints the text. Files are written only if you
 give -f or -o. The FILE - is standard input.
 Other commands: live, serve, models, convert, devices, verify, bench.
 )",
-    .examples = R"(  fluister talk.mp3                          Print the transcript
+                                  .examples = R"(  fluister talk.mp3                          Print the transcript
   fluister talk.mp3 -f srt                   Also save subtitles as talk.srt
   fluister -m turbo -l nl recordings -o out  Transcribe a folder of Dutch audio into out/
 )",
-    .common_flags =
-        "--model --language --format --output-dir --task --prompt --word-timestamps --resume --device --quiet"};
+                                  .common_flags =
+                                      "--model --language --format --output-dir --task --prompt --word-timestamps "
+                                      "--diarize --resume --device --quiet"};
 
 constexpr const char* kSubtitles = "Subtitles";
 
 void add_output_flags(Parser& parser, TranscribeCommand& command) {
   parser.start_group("Output files");
-  parser.add("-f,--format", "LIST", "Save as any of txt,srt,vtt,lrc,tsv,csv,json [none; txt with -o]",
+  parser.add("-f,--format", "LIST", "Save as any of txt,srt,vtt,lrc,tsv,csv,json,rttm [none; txt with -o]",
              [&](const std::string& list) {
                for (const std::string_view name : split(list, ',')) {
                  const OutputFormat format = parse_output_format(name);
@@ -62,6 +62,33 @@ void add_subtitle_flags(Parser& parser, SubtitleOptions& options) {
   parser.add("--max-cue-seconds", "X", "Longest duration of a cue [7]", options.max_seconds, parse_number);
   parser.add_switch("--highlight-words", "Underline each word as it is spoken",
                     [&] { options.highlight_words = true; });
+}
+
+void add_speaker_flags(Parser& parser, TranscribeCommand& command) {
+  DiarizeOptions& options = command.options.speakers;
+  parser.start_group("Speakers");
+  parser.add_switch("--diarize", "Label who says what", [&] { command.diarizes = true; });
+  parser.add("--speakers", "N", "Number of speakers, or a range such as 2-4; implies --diarize [found from the audio]",
+             [&](const std::string& count) {
+               parse_speaker_count(count, options);
+               command.diarizes = true;
+             });
+  parser.add("--speaker-names", "LIST",
+             "Names of the speakers in order of appearance, or of the channels or tracks [Speaker 1, Speaker 2...]",
+             [&](const std::string& list) {
+               options.names.clear();
+               for (const std::string_view name : split(list, ',')) options.names.push_back(plain_line(name));
+             });
+  parser.add("--voice", "NAME=FILE",
+             "Recognize this person from a sample of their speech; may be repeated, and implies --diarize",
+             [&](const std::string& pair) {
+               const std::size_t sign = pair.find('=');
+               if (sign == 0 || sign == std::string::npos || sign + 1 == pair.size())
+                 fail_usage("'{}' is not NAME=FILE.", pair);
+               command.voices.push_back({pair.substr(0, sign), pair.substr(sign + 1)});
+               command.diarizes = true;
+             });
+  add_speaker_model_flag(parser, command.speaker_model);
 }
 
 void add_bulk_flags(Parser& parser, TranscribeCommand& command) {
@@ -219,6 +246,18 @@ void resolve_output_file(TranscribeCommand& command) {
   command.folder = path.has_parent_path() ? path.parent_path() : ".";
 }
 
+// Channels and tracks that are transcribed separately are speakers already.
+void resolve_speaker_flags(const Parser& parser, TranscribeCommand& command) {
+  for (const VoiceSample& voice : command.voices) command.named_files.push_back(voice.path.string());
+  if (command.split_channels || command.all_tracks) {
+    if (command.diarizes)
+      parser.reject("Speakers are found in one track at a time. Leave out --split-channels and --track all");
+  } else if (parser.was_given("--speaker-names") || std::ranges::count(command.formats, OutputFormat::rttm) > 0) {
+    command.diarizes = true;
+  }
+  if (!command.diarizes && !command.speaker_model.empty()) parser.reject("--speaker-model needs --diarize");
+}
+
 void resolve_related_flags(const Parser& parser, const Span& span, TranscribeCommand& command) {
   TranscribeOptions& options = command.options;
   if (span.offset || span.duration) {
@@ -266,6 +305,7 @@ Command parse_transcribe(const Words& arguments, bool& quiet) {
   add_model_flags(parser, command.model, command.model_options);
   add_output_flags(parser, command);
   add_subtitle_flags(parser, command.subtitles);
+  add_speaker_flags(parser, command);
   add_bulk_flags(parser, command);
   add_audio_flags(parser, command, span);
   add_decoding_flags(parser, command.options);
@@ -287,6 +327,7 @@ Command parse_transcribe(const Words& arguments, bool& quiet) {
   command.settings = settings_of(parser, command.options);
   check_standard_streams(command);
   resolve_related_flags(parser, span, command);
+  resolve_speaker_flags(parser, command);
   return command;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "command.h"
+#include "downloads.h"
 #include "failure.h"
 #include "model_loading.h"
 #include "summary.h"
@@ -56,12 +57,12 @@ class Transcriptions {
   }
 
   // A failure that ends the run is thrown only after the finished work of the other jobs has been saved.
-  void run(const Model& model) {
+  void run(const Model& model, const TranscribeOptions& options) {
     const Clock::time_point start = Clock::now();
     for (const Input& input : inputs_) {
       if (folder_ && !interruption().requested()) folder_->mark_pending(input);
     }
-    JobQueue queue(plan_jobs(model));
+    JobQueue queue(plan_jobs(model, options));
     std::size_t job = 0;
     for (; has_working_output() && queue.has_job(); ++job) report_job(inputs_[job], queue, model);
     for (; job < inputs_.size(); ++job) status_->add({inputs_[job].name(), Status::interrupted});
@@ -92,7 +93,7 @@ class Transcriptions {
   void check_flags_against_inputs() const {
     const OutputFormat format = command_.formats.front();
     if (command_.destination == Destination::standard_output && has_many_ && format != OutputFormat::txt &&
-        format != OutputFormat::json) {
+        format != OutputFormat::json && format != OutputFormat::rttm) {
       fail_usage("Standard output takes {} of one input only. Give --output-dir a folder.", output_format_name(format));
     }
     for (const Input& input : inputs_) {
@@ -119,11 +120,11 @@ class Transcriptions {
     if (count > 0) console_.note(fmt::format("Skipping {} input{} whose outputs exist", count, count == 1 ? "" : "s"));
   }
 
-  JobQueue::Plan plan_jobs(const Model& model) {
+  JobQueue::Plan plan_jobs(const Model& model, const TranscribeOptions& shared_options) {
     const auto batch = static_cast<std::size_t>(model.info().batch_windows);
     const bool one_window_each = command_.options.sequential || !command_.options.voice_detection;
-    const auto run_one = [this, &model](std::size_t job, const JobListener& listener) {
-      TranscribeOptions options = command_.options;
+    const auto run_one = [this, &model, &shared_options](std::size_t job, const JobListener& listener) {
+      TranscribeOptions options = shared_options;
       options.first_text_soon = job == 0 && (can_redraw(Stream::output) || can_redraw(Stream::error));
       if (folder_) options.journal = folder_->begin_journal(inputs_[job]);
       const bool has_parts = command_.split_channels || command_.all_tracks;
@@ -200,6 +201,16 @@ class Transcriptions {
   std::exception_ptr failure_;
 };
 
+void load_speakers(const TranscribeCommand& command, TranscribeOptions& options, Console& console) {
+  const SpeakerModel model(resolve_speakers_with_progress(command.speaker_model, console),
+                           command.model_options.device.threads);
+  const AudioOptions reading = {.on_warning = [&](std::string_view message) { console.warn(message); },
+                                .cancellation = &interruption()};
+  for (const auto& [name, path] : command.voices)
+    options.speakers.voices.push_back(model.learn_voice(name, *open_audio(path, reading), &interruption()));
+  options.speaker_model = model;
+}
+
 void show_timings(const Model& model, Console& console) {
   const Timings timings = model.timings();
   console.print_to_stderr(format_timing_table(timings, model.measure_ceilings()) + format_decoder_counts(timings));
@@ -213,15 +224,17 @@ void run(const TranscribeCommand& command, Console& console) {
   check_device(command.model, command.model_options, console);
   Transcriptions transcriptions(command, console);
   if (!transcriptions.has_work()) return;
+  TranscribeOptions options = command.options;
   const Model model = [&] {
     try {
+      if (command.diarizes) load_speakers(command, options, console);
       return load_model(command.model, command.model_options, command.verbose, console);
     } catch (const Error& error) {
       transcriptions.log_failure_to_start(error);
       throw;
     }
   }();
-  transcriptions.run(model);
+  transcriptions.run(model, options);
   if (interruption().requested()) return;
   if (command.timings) show_timings(model, console);
   if (command.destination == Destination::none && command.status.empty() && transcriptions.has_results() &&

@@ -65,6 +65,7 @@ export class Card {
       if (reason === "lost_audio") this.warn(`The text is incomplete: the sound from ${clock(start)} to ${clock(end)} could not be read.`);
     }
     this.view.redraw(false);
+    this.#showSpeakers();
     const found = this.view.text ? nameOf(summary.language) : "No speech was found";
     const time = seconds === undefined ? "" : ` in ${seconds.toFixed(1)} s`;
     this.setState(`${found} · ${clock(summary.duration)}${time} on ${summary.placement.encode}`);
@@ -87,6 +88,27 @@ export class Card {
     this.#find("progress").hidden = true;
     this.#find(".close").textContent = "Remove";
     this.#find(".actions").hidden = !this.view.text;
+  }
+
+  // Shows a field with each speaker's name. Giving two speakers the same name merges them.
+  #showSpeakers() {
+    const fields = this.view.speakers.map((speaker) => {
+      const field = element("input", { value: speaker, dir: "auto", maxLength: 50, className: this.view.colourOf(speaker) });
+      field.setAttribute("aria-label", `Name of ${speaker}`);
+      field.onchange = () => {
+        const name = field.value.trim() || speaker;
+        const merges = name !== speaker && this.view.speakers.includes(name);
+        if (merges && !confirm(`Give all words of ${speaker} to ${name}? This cannot be undone.`)) return (field.value = speaker);
+        this.view.rename(speaker, name);
+        for (const turn of this.#summary.turns ?? []) if (turn.speaker === speaker) turn.speaker = name;
+        this.view.redraw(this.#find(".correct").getAttribute("aria-pressed") === "true");
+        if (merges) field.remove();
+        speaker = field.value = name;
+      };
+      return field;
+    });
+    this.#find(".speakers").replaceChildren(...fields);
+    this.#find(".speakers").hidden = this.#find("[value=rttm]").hidden = fields.length === 0;
   }
 
   #close() {

@@ -72,7 +72,7 @@ async function runWorker() {
 }
 
 function addFiles(files) {
-  const chosen = choices();
+  const chosen = { ...choices(), diarize: find("diarize").checked };
   for (const file of status ? files : []) {
     const card = new Card(file.name);
     card.setState("Waiting");
@@ -111,6 +111,8 @@ find("files").onchange = ({ target }) => {
   target.value = "";
 };
 find("record").onclick = record;
+find("diarize").checked = localStorage.getItem("diarize") === "true";
+find("diarize").onchange = ({ target }) => localStorage.setItem("diarize", target.checked);
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {

@@ -2,6 +2,7 @@
 // inserted as text nodes, never as HTML.
 
 const DOUBTFUL_BELOW = 0.5;
+const SPEAKER_COLOURS = 8;
 const REASONS = {
   no_words: "Speech here may be missing",
   no_speech: "No speech was detected here",
@@ -63,6 +64,7 @@ export class TranscriptView {
   #words = new WeakMap(); // Maps each word's element to the word.
   #current = null; // The only word that the Tab key can focus.
   #playing = null;
+  #colours = new Map();
 
   constructor(root, audio, { onChange, onCorrect }) {
     Object.assign(this, { root, audio, onChange, onCorrect });
@@ -72,7 +74,25 @@ export class TranscriptView {
   }
 
   get text() {
-    return this.segments.map(({ text }) => text.trim()).filter(Boolean).join("\n");
+    const spoken = this.segments.filter(({ text }) => text.trim());
+    return spoken.map(({ text, speaker }) => (speaker ? `[${speaker}] ` : "") + text.trim()).join("\n");
+  }
+
+  // The names of the speakers, in order of appearance.
+  get speakers() {
+    return [...new Set(this.segments.map(({ speaker }) => speaker).filter(Boolean))];
+  }
+
+  // The class that gives a speaker its colour.
+  colourOf(speaker) {
+    if (!this.#colours.has(speaker)) this.#colours.set(speaker, `colour-${this.#colours.size % SPEAKER_COLOURS}`);
+    return this.#colours.get(speaker);
+  }
+
+  rename(old, name) {
+    if (!this.speakers.includes(name)) this.#colours.set(name, this.colourOf(old));
+    for (const segment of this.segments) if (segment.speaker === old) segment.speaker = name;
+    this.onChange();
   }
 
   // Adds `segment`, or redraws it if it is the last segment shown.
@@ -97,9 +117,14 @@ export class TranscriptView {
 
   #line(segment, correcting) {
     const time = element("time", { onclick: () => this.#playFrom(segment.start) }, clock(segment.start));
-    if (correcting) return element("div", { className: "segment" }, time, this.#field(segment));
-    const words = segment.words.flatMap((word) => [word.word.match(/^\s*/)[0], this.#word(word, segment)]);
-    return element("div", { className: "segment", hidden: words.length === 0 }, time, element("p", { dir: "auto" }, ...words));
+    const words = correcting ? [] : segment.words.flatMap((word) => [word.word.match(/^\s*/)[0], this.#word(word, segment)]);
+    const text = correcting ? this.#field(segment) : element("p", { dir: "auto" }, ...words);
+    const line = element("div", { className: "segment", hidden: !correcting && words.length === 0 }, time, text);
+    if (!segment.speaker) return line;
+    line.classList.add("spoken", this.colourOf(segment.speaker));
+    const before = this.segments.findLast(({ id, text }) => id < segment.id && text.trim());
+    if (before?.speaker !== segment.speaker) line.prepend(element("b", { className: "speaker", dir: "auto" }, segment.speaker));
+    return line;
   }
 
   #field(segment) {

@@ -3,11 +3,13 @@
 from fluister._core import version as __version__
 from fluister.audio import decode_audio
 from fluister.live import LiveTranscriber, LiveUpdate
+from fluister.speakers import Diarizer
 from fluister.transcribe import BatchedInferencePipeline, WhisperModel
 from fluister.utils import available_models, download_model, format_timestamp
 
 __all__ = [
     "BatchedInferencePipeline",
+    "Diarizer",
     "LiveTranscriber",
     "LiveUpdate",
     "WhisperModel",

@@ -57,7 +57,38 @@ class SpeechOptions:
 
 def find_speech(samples: _Samples, options: SpeechOptions, cancellation: Cancellation, /) -> list[TimeRange]: ...
 
+class Voice:
+    name: str
+
+class DiarizeOptions:
+    min_speakers: int
+    max_speakers: int
+    voices: Sequence[Voice]
+    names: Sequence[str]
+    def validate(self) -> None: ...
+
+class SpeakerTurn:
+    start: float
+    end: float
+    speaker: str
+
+class SpeakerModel:
+    def __init__(
+        self,
+        embedding: _Path | None,
+        threads: int,
+        folder: _Path | None,
+        offline: bool,
+        note: _Log,
+        warn: _Log,
+        cancellation: Cancellation,
+    ) -> None: ...
+    def diarize(self, audio: Audio, options: DiarizeOptions, cancellation: Cancellation, /) -> list[SpeakerTurn]: ...
+    def learn_voice(self, name: str, sample: Audio, cancellation: Cancellation, /) -> Voice: ...
+
 class Options:
+    speaker_model: SpeakerModel | None
+    speakers: DiarizeOptions
     language: str
     language_per_window: bool
     clips: Sequence[TimeRange]
@@ -105,6 +136,7 @@ class Segment:
     average_log_probability: float
     compression_ratio: float
     no_speech_probability: float
+    speaker: str
     words: list[Word]
 
 class Transcript:

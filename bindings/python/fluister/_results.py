@@ -36,6 +36,17 @@ class Segment:
         return asdict(self)
 
 
+# These are separate classes, so that the results without diarization have exactly faster-whisper's fields.
+@dataclass
+class SpeakerWord(Word):
+    speaker: str
+
+
+@dataclass
+class SpeakerSegment(Segment):
+    speaker: str
+
+
 @dataclass
 class TranscriptionOptions:
     beam_size: int

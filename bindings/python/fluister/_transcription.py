@@ -11,9 +11,10 @@ from typing import TypeAlias
 import numpy as np
 
 from fluister import _arguments, _core
-from fluister._results import Segment, TranscriptionInfo, Word
+from fluister._results import Segment, SpeakerSegment, SpeakerWord, TranscriptionInfo, Word
 from fluister._work import SECONDS_OF_WAIT, Work, logger
 from fluister.audio import SAMPLING_RATE, samples_and_losses
+from fluister.speakers import turn_on_diarization
 
 # An event from the native library: a segment, the language probabilities, or the progress in seconds.
 Event: TypeAlias = _core.Segment | list[_core.LanguageProbability] | float
@@ -36,6 +37,8 @@ class _Transcription:
         options.sequential = not options.voice_detection and not batched
         options.verbatim = arguments["verbatim"]
         options.validate()
+        if arguments["diarize"]:
+            turn_on_diarization(options, arguments["diarize"])
         self._model = model
         audio = arguments["audio"]
         # Copy an array, because the caller may reuse it while the transcription is still running.
@@ -123,6 +126,8 @@ class _Transcription:
             yield parts
 
     def _may_go_on(self, first: _core.Segment, item: Event) -> bool:
+        if isinstance(item, _core.Segment) and item.speaker != first.speaker:
+            return False
         if (clip := self._clip_around(first)) is None:
             return isinstance(item, _core.Segment) and item.seek == first.seek
         if isinstance(item, _core.Segment):
@@ -141,7 +146,7 @@ class _Transcription:
             ]
         elif not self._options.timestamps:
             start, end = self._clip_around(first) or (start, end)
-        return Segment(
+        segment = Segment(
             id=number,
             seek=first.seek,
             start=round(start, 3),
@@ -154,6 +159,10 @@ class _Transcription:
             words=words,
             temperature=first.temperature,
         )
+        if not first.speaker:
+            return segment
+        segment.words = [SpeakerWord(**vars(word), speaker=first.speaker) for word in words or ()]
+        return SpeakerSegment(**vars(segment), speaker=first.speaker)
 
     def _clip_around(self, part: _core.Segment) -> tuple[float, float] | None:
         """Returns the times of the one-window clip that contains `part`. Callers match segments to clips by them."""

@@ -24,6 +24,7 @@ from fluister._arguments import (
 from fluister._results import Segment, TranscriptionInfo, TranscriptionOptions, Word
 from fluister._work import interruptibly, logger
 from fluister.audio import SAMPLING_RATE, AudioInput, samples_of
+from fluister.speakers import Diarizer
 from fluister.tokenizer import get_suppressed_tokens
 from fluister.utils import download_model
 from fluister.vad import VadOptions, get_speech_timestamps
@@ -123,12 +124,13 @@ class WhisperModel:
         language_detection_segments: int = 1,
         *,
         verbatim: bool = False,
+        diarize: bool | Diarizer = False,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
         """Transcribes a path, a binary file object, a file's bytes, or an array of mono samples at 16 kHz.
 
         Transcription starts when the first segment is requested, or immediately if the language must be detected. It
         stops when the generator is closed or garbage-collected. `vad_filter=False` selects openai/whisper's sequential
-        algorithm, which is slower.
+        algorithm, which is slower. With `diarize`, segments and words have a `speaker`, and all come at the end.
         """
         return _transcription.transcribe(self.model, locals(), batched=False)
 
@@ -209,6 +211,7 @@ class BatchedInferencePipeline:
         language_detection_segments: int = 1,
         *,
         verbatim: bool = False,
+        diarize: bool | Diarizer = False,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
         """See WhisperModel.transcribe(). `batch_size` is ignored: the thread count and memory set the batch size."""
         return _transcription.transcribe(self.model.model, locals(), batched=True)

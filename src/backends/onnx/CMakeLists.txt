@@ -2,15 +2,12 @@
 find_path(ONNXRUNTIME_HEADERS onnxruntime_ep_device_ep_metadata_keys.h
           HINTS ${PROJECT_SOURCE_DIR}/build/onnxruntime-headers/include
           PATH_SUFFIXES onnxruntime onnxruntime/core/session NO_CMAKE_FIND_ROOT_PATH)
-find_path(PROTOZERO_HEADERS protozero/pbf_writer.hpp)
 if(ONNXRUNTIME_HEADERS)
   file(STRINGS ${ONNXRUNTIME_HEADERS}/onnxruntime_c_api.h is_new_enough REGEX "define ORT_API_VERSION (2[4-9]|[3-9].)")
 endif()
 set(lacking "")
 if(NOT is_new_enough)
   set(lacking "ONNX Runtime's headers, 1.24 or later")
-elseif(NOT PROTOZERO_HEADERS)
-  set(lacking protozero)
 endif()
 fluister_choose_device(builds ONNX "directml, qnn..." "${lacking}" "opens ONNX Runtime at run time")
 if(NOT builds)
