@@ -44,7 +44,7 @@ TEST(CApi, RealSpeakersGetNamesAndTurns) {
   EXPECT_STREQ(fluister_transcript_segment(transcript.get(), 0)->speaker, "Ann");
   EXPECT_STREQ(fluister_transcript_turn(transcript.get(), 0)->speaker, "Ann");
   EXPECT_EQ(fluister_transcript_turn(transcript.get(), 1000), nullptr);
-  EXPECT_THAT(formatted(transcript, "txt"), HasSubstr("[Max] Guten Morgen"));
+  EXPECT_THAT(formatted(transcript, "txt"), HasSubstr("children.\n[Max] "));
 
   settings.max_speakers = 0;
   EXPECT_EQ(fluister_diarizer_load(&settings, nullptr, nullptr, &diarizer), FLUISTER_INVALID_ARGUMENT);

@@ -159,7 +159,7 @@ def test_the_keyboard_reaches_everything(page, server):
         page.press(Keys.TAB)
         reached.append(page.run("return document.activeElement.id || document.activeElement.classList[0]"))
         assert len(reached) < 20
-    assert reached[:6] == ["model", "language", "translate", "choose", "record", "close"]
+    assert reached[:7] == ["model", "language", "translate", "diarize", "choose", "record", "close"]
     page.press(Keys.RIGHT, Keys.RIGHT, Keys.ENTER)
     assert page.driver.switch_to.active_element.text == "train"
     wait_until(lambda: page.run("return document.querySelector('audio').played.length"))

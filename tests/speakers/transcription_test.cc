@@ -60,7 +60,7 @@ TEST(RealSpeakers, ATranscriptKeepsItsTextAndGetsSpeakers) {
   EXPECT_THAT(order_of_speakers(reported), ElementsAre("Speaker 1", "Speaker 2", "Speaker 1"));
   EXPECT_EQ(reported.size(), transcript.segments.size());
   for (const Segment& segment : reported)
-    EXPECT_EQ(segment.speaker == "Speaker 2", segment.language == "de") << segment.text;
+    EXPECT_EQ(segment.speaker == "Speaker 2", segment.start > 9.5 && segment.end < 19) << segment.text;
 }
 
 TEST(RealSpeakers, OnlyTheClipsAreDiarized) {
