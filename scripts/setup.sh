@@ -31,7 +31,7 @@ bench_packages=(python3-venv ffmpeg time)
 software_gpu_packages=(mesa-lavapipe vulkan-validation-layers libvulkan-loader)
 
 # The CMake options that leave out the parts of oneDNN that fluister does not use.
-onednn_options=(-DONEDNN_BUILD_{TESTS,EXAMPLES,GRAPH}=OFF -DONEDNN_ENABLE_{ITT_TASKS,JIT_PROFILING}=OFF
+onednn_options=(-DONEDNN_BUILD_{TESTS,EXAMPLES,GRAPH}"=OFF" -DONEDNN_ENABLE_{ITT_TASKS,JIT_PROFILING}"=OFF"
   -DONEDNN_GPU_RUNTIME=OCL -DONEDNN_ENABLE_WORKLOAD=INFERENCE
   '-DONEDNN_ENABLE_PRIMITIVE=BINARY;CONVOLUTION;ELTWISE;LAYER_NORMALIZATION;MATMUL;REDUCTION;REORDER;SOFTMAX')
 

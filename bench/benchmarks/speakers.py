@@ -71,7 +71,9 @@ def main(options: argparse.Namespace) -> bool:
 
     print(describe_machine(options.threads))
     checks = [
-        report_words(transcripts, lambda path: [word for part in labelled_segments(path) for word in part["words"]], theirs),
+        report_words(
+            transcripts, lambda path: [word for part in labelled_segments(path) for word in part["words"]], theirs
+        ),
         report_times(timed_sets, ours, theirs),
         report_single_readers(chapters, ours, theirs),
         report_speed(files, ours, theirs),
@@ -138,7 +140,9 @@ def report_words(
         shares = [wrong_speaker_share(reference, labelled) for labelled in (ours, best)]
         passed &= counts[0] == counts[1] and shares[0] <= MAX_WRONG_WORDS_PERCENT
         rows.append([path.stem, *map(str, counts), *(f"{share:.1f}" for share in shares)])
-    print_table(["Recording", "Speakers", "fluister finds", "senko finds", "fluister's wrong words, %", "senko's"], rows)
+    print_table(
+        ["Recording", "Speakers", "fluister finds", "senko finds", "fluister's wrong words, %", "senko's"], rows
+    )
     return passed
 
 
@@ -160,7 +164,9 @@ def report_times(sets: Mapping[str, Mapping[Path, Sequence[Turn]]], ours: Result
         scores = {"fluister": score_set(references, ours), "senko": score_set(references, theirs)}
         passed &= scores["fluister"][0].rate() < scores["senko"][0].rate()
         for engine, (errors, right) in scores.items():
-            parts = [f"{100 * part / errors.speech:.1f}" for part in (errors.missed, errors.false_alarm, errors.confused)]
+            parts = [
+                f"{100 * part / errors.speech:.1f}" for part in (errors.missed, errors.false_alarm, errors.confused)
+            ]
             rows.append([name, engine, f"{errors.rate():.1f}", *parts, f"{right} of {len(references)}"])
     print_table(["Set", "Engine", "DER, %", "Missed", "False alarm", "Confused", "Right count"], rows)
     return passed

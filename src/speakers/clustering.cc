@@ -28,6 +28,11 @@ constexpr double kBonusOfSmallCluster = 0.1;
 constexpr double kPenaltyOfSeparation = 0.15;
 constexpr double kPairsOfPrior = 3;
 
+// A group is taken for an odd part of another, such as that person's laughter, if the other is this many times as long
+// and their centroids are this similar.
+constexpr double kMinRatioToOddPart = 20;
+constexpr double kMinSimilarityToOddPart = 0.45;
+
 constexpr std::size_t kBlockPieces = 250;
 constexpr std::size_t kMaxClustersAfterBlock = 150;
 
@@ -162,6 +167,18 @@ class Agglomeration {
   std::vector<Link> links_;
 };
 
+// `groups` are sorted from long to short, and the short ones are dropped first.
+void drop_stray_groups(std::vector<Group>& groups, int min_speakers, double speaker_seconds) {
+  for (std::size_t i = groups.size(); i-- > 0 && std::ssize(groups) > min_speakers;) {
+    const auto has_it_as_odd_part = [&](const Group& other) {
+      return other.seconds >= kMinRatioToOddPart * groups[i].seconds &&
+             dot(unit_vector(other.sum), unit_vector(groups[i].sum)) >= kMinSimilarityToOddPart;
+    };
+    if (groups[i].seconds < speaker_seconds || std::ranges::any_of(groups, has_it_as_odd_part))
+      groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+}
+
 std::vector<const Piece*> pieces_to_cluster(std::span<const Piece> pieces) {
   std::vector<const Piece*> good;
   std::vector<const Piece*> others;
@@ -191,7 +208,7 @@ std::vector<Cluster> cluster_pieces(std::span<const Piece> pieces, int min_speak
   Agglomeration(groups).run({kMinFinalScore, groups.size(), min_speakers, enough});
   const auto by_length = [](const Group& group) { return -group.seconds; };
   sort_stably(groups, by_length);
-  while (std::ssize(groups) > min_speakers && groups.back().seconds < enough) groups.pop_back();
+  drop_stray_groups(groups, min_speakers, enough);
   Agglomeration(groups).run({HUGE_VAL, static_cast<std::size_t>(max_speakers), min_speakers, enough});
   sort_stably(groups, by_length);
 

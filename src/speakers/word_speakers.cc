@@ -13,29 +13,34 @@ namespace {
 constexpr double kCostAfterSentence = 0.1;
 constexpr double kCostAfterClause = 0.7;
 constexpr double kCostInClause = 1.5;
-constexpr double kLongPauseSeconds = 0.6;
+constexpr double kLongPauseSeconds = 0.4;
 
 // A word outside a speaker's turns costs this much for each second to the nearest one, up to kMaxDistanceSeconds.
 constexpr double kCostOfDistance = 0.5;
 constexpr double kMaxDistanceSeconds = 1;
 constexpr double kMinWordSeconds = 0.05;
+// Alignment gives a pause to the word after it, so only the end of a long word counts.
+constexpr double kMaxWordSeconds = 0.7;
+
+double spoken_start(const TimedText& word) { return std::max(word.start, word.end - kMaxWordSeconds); }
 
 // `turns` are those of one speaker.
 double fit_of(const TimedText& word, const std::vector<Turn>& turns) {
+  const double start = spoken_start(word);
   double covered = 0;
   double distance = kMaxDistanceSeconds;
-  auto turn = std::ranges::lower_bound(turns, word.start - kMaxDistanceSeconds, {}, &Turn::end);
+  auto turn = std::ranges::lower_bound(turns, start - kMaxDistanceSeconds, {}, &Turn::end);
   for (; turn != turns.end() && turn->start < word.end + kMaxDistanceSeconds; ++turn) {
-    const double overlap = std::min(word.end, turn->end) - std::max(word.start, turn->start);
+    const double overlap = std::min(word.end, turn->end) - std::max(start, turn->start);
     covered += std::max(overlap, 0.0);
     distance = std::min(distance, std::max(-overlap, 0.0));
   }
-  return covered / std::max(word.end - word.start, kMinWordSeconds) - kCostOfDistance * distance;
+  return covered / std::max(word.end - start, kMinWordSeconds) - kCostOfDistance * distance;
 }
 
 double cost_of_change(const TimedText& before, const TimedText& word, bool starts_segment) {
   const std::string_view text = trim(before.text);
-  if (ends_sentence(text) || word.start - before.end > kLongPauseSeconds) return kCostAfterSentence;
+  if (ends_sentence(text) || spoken_start(word) - before.end > kLongPauseSeconds) return kCostAfterSentence;
   return starts_segment || ends_clause(text) ? kCostAfterClause : kCostInClause;
 }
 

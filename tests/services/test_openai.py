@@ -46,7 +46,9 @@ def test_diarized_json_has_lettered_and_known_speakers(client, dialogue, tmp_pat
     ffmpeg("-i", DUTCH, tmp_path / "max.wav")  # Larger than the limit on other fields.
     known = known_as("Max", data_url((tmp_path / "max.wav").read_bytes()))
     *segments, done = transcribe(client, dialogue, model, stream=True, **known)
-    assert {(segment.type, segment.speaker) for segment in segments} == {("transcript.text.segment", name) for name in ("A", "Max")}
+    assert {(segment.type, segment.speaker) for segment in segments} == {
+        ("transcript.text.segment", name) for name in ("A", "Max")
+    }
     assert (done.type, done.text) == ("transcript.text.done", reply.text)
 
 
@@ -161,7 +163,12 @@ def test_models_are_listed_and_can_be_chosen(models):
         ({"language": "yue", "stream": True}, 400, None, "does not know"),
         ({"temperature": -1}, 400, "temperature", "-1"),
         ({"response_format": "xml"}, 400, "response_format", "verbose_json"),
-        ({"response_format": "diarized_json", "known_speaker_names": ["Ann"]}, 400, "known_speaker_names", "same number"),
+        (
+            {"response_format": "diarized_json", "known_speaker_names": ["Ann"]},
+            400,
+            "known_speaker_names",
+            "same number",
+        ),
         (known_as("Ann", "https://localhost/ann.wav"), 400, "known_speaker_references", "data URL"),
         (known_as("Ann", data_url(b"Some text.")), 400, "known_speaker_references", "sample of Ann"),
         ({"response_format": "srt", "stream": True}, 400, "stream", "json, text or diarized_json"),

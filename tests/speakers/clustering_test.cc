@@ -26,6 +26,14 @@ class Conversation {
     now_ += seconds + 0.5;
   }
 
+  // Each such piece has the same embedding, which is halfway between the speaker's and another.
+  void say_in_odd_voice(int number, double seconds) {
+    say({number}, seconds);
+    std::vector<float>& embedding = pieces_.back().embedding;
+    std::ranges::transform(voice(number), voice(-1), embedding.begin(), std::plus());
+    embedding = unit_vector(embedding);
+  }
+
   const std::vector<float>& voice(int number) { return voices_.try_emplace(number, direction()).first->second; }
 
   std::vector<std::string> speakers(const DiarizeOptions& options = {}) const {
@@ -75,6 +83,12 @@ TEST(SpeakerClustering, OverlapAndAStraySoundMakeNoSpeaker) {
   for (int i = 0; i < 20; ++i) conversation.say({0, 1}, 1);
   conversation.say({9}, 1.5);
   EXPECT_EQ(conversation.count(), 2);
+}
+
+TEST(SpeakerClustering, AHabitualPhraseOfALongRecordingMakesNoSpeaker) {
+  Conversation conversation = taking_turns(2, 600);
+  for (int i = 0; i < 10; ++i) conversation.say_in_odd_voice(0, 2);
+  EXPECT_EQ(conversation.speakers(), conversation.expected);
 }
 
 TEST(SpeakerClustering, ASpeakerWhoJoinsLateIsFound) {

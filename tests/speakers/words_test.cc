@@ -26,6 +26,12 @@ TEST(WordSpeakers, AShortReplyGoesToItsOwnSpeaker) {
               ElementsAre(0, 0, 1, 0));
 }
 
+TEST(WordSpeakers, AReplyThatIncludesThePauseBeforeItGoesToItsOwnSpeaker) {
+  const std::vector segments = {Segment{.words = {{" Fever?", 0, 0.5}, {" No.", 0.5, 2.2}, {" Good.", 2.5, 3}}}};
+  EXPECT_THAT(speakers_of_words(segments, std::vector<Turn>{{0, 0.9, 0}, {1.8, 2.3, 1}, {2.5, 3, 0}}),
+              ElementsAre(0, 1, 0));
+}
+
 TEST(WordSpeakers, AnInterjectionTakesNoWordOutOfASentence) {
   const std::vector segments = {segment_of({" I", " went", " home", " early."})};
   EXPECT_THAT(speakers_of_words(segments, std::vector<Turn>{{0, 1, 1}, {1, 1.5, 0}, {1.5, 2, 1}}),

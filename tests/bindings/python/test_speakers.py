@@ -21,7 +21,9 @@ def test_segments_and_words_have_speakers(model, speaker_model, dialogue, data):
     for engine in (model, BatchedInferencePipeline(model)):
         segments = list(engine.transcribe(dialogue, diarize=diarizer)[0])
         assert {(segment.speaker, segment.start > 9) for segment in segments} == {("Ann", False), ("Max", True)}
-        assert all(segment.words and {word.speaker for word in segment.words} == {segment.speaker} for segment in segments)
+        assert all(
+            segment.words and {word.speaker for word in segment.words} == {segment.speaker} for segment in segments
+        )
 
 
 def test_turns_need_no_transcription(speaker_model, dialogue):
