@@ -124,7 +124,8 @@ void stream_text(Job& job, OpenAiRequest request, const Emit& emit) {
   std::string text;
   request.options.on_segment = [&](const Segment& segment) {
     const std::string delta = delta_of(segment, text);
-    if (delta.empty()) return;
+    // Segments come without speakers only just before an error.
+    if (delta.empty() || (request.diarizes() && segment.speaker.empty())) return;
     send(request.diarizes() ? diarized_segment(segment) : Json{{"type", "transcript.text.delta"}, {"delta", delta}},
          {&segment, 1});
     text += delta;

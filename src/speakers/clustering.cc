@@ -28,10 +28,11 @@ constexpr double kBonusOfSmallCluster = 0.1;
 constexpr double kPenaltyOfSeparation = 0.15;
 constexpr double kPairsOfPrior = 3;
 
-// A group is taken for an odd part of another, such as that person's laughter, if the other is this many times as long
-// and their centroids are this similar.
-constexpr double kMinRatioToOddPart = 20;
-constexpr double kMinSimilarityToOddPart = 0.45;
+// The pieces of a phrase that recurs, such as a jingle or a habitual "OK", are more similar to each other than any real
+// speaker's, so they are never merged. Such a group is dropped if it resembles one that is many times as long.
+constexpr double kMinSimilarityWithinPhrase = 1.1;
+constexpr double kMinRatioToPhrase = 20;
+constexpr double kMinSimilarityToPhrase = 0.45;
 
 constexpr std::size_t kBlockPieces = 250;
 constexpr std::size_t kMaxClustersAfterBlock = 150;
@@ -170,11 +171,12 @@ class Agglomeration {
 // `groups` are sorted from long to short, and the short ones are dropped first.
 void drop_stray_groups(std::vector<Group>& groups, int min_speakers, double speaker_seconds) {
   for (std::size_t i = groups.size(); i-- > 0 && std::ssize(groups) > min_speakers;) {
-    const auto has_it_as_odd_part = [&](const Group& other) {
-      return other.seconds >= kMinRatioToOddPart * groups[i].seconds &&
-             dot(unit_vector(other.sum), unit_vector(groups[i].sum)) >= kMinSimilarityToOddPart;
+    const auto says_it_as_phrase = [&](const Group& other) {
+      return groups[i].inner_similarity >= kMinSimilarityWithinPhrase &&
+             other.seconds >= kMinRatioToPhrase * groups[i].seconds &&
+             dot(unit_vector(other.sum), unit_vector(groups[i].sum)) >= kMinSimilarityToPhrase;
     };
-    if (groups[i].seconds < speaker_seconds || std::ranges::any_of(groups, has_it_as_odd_part))
+    if (groups[i].seconds < speaker_seconds || std::ranges::any_of(groups, says_it_as_phrase))
       groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(i));
   }
 }

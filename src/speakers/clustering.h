@@ -15,7 +15,7 @@
 // different local speakers.
 //
 // Only pieces with enough solo speech take part, so overlapping speech never makes a speaker. Nor does a cluster with
-// only a few seconds of speech, which is mostly laughter or a cough, or one that resembles a far larger cluster. The
+// only a few seconds of speech, which is mostly laughter or a cough, or one phrase that recurs. The
 // pieces are added in blocks, and the clear merges are made after each block. That keeps the time linear in the
 // recording's length, and the memory constant.
 namespace fluister::speakers {

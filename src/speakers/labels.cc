@@ -11,7 +11,7 @@ namespace fluister::speakers {
 namespace {
 
 // A speaker is taken for a known person from this cosine similarity on.
-constexpr double kMinVoiceSimilarity = 0.6;
+constexpr double kMinVoiceSimilarity = 0.65;
 
 // Returns a name for each cluster, which is empty if it matches no voice. No name is given twice, since two similar
 // people are more likely than one person in two clusters.

@@ -34,6 +34,13 @@ class Conversation {
     embedding = unit_vector(embedding);
   }
 
+  // Gives two voices a cosine similarity of about 0.55.
+  void make_similar(int number, int other) {
+    std::vector<float> mixed = direction();
+    for (std::size_t i = 0; i < mixed.size(); ++i) mixed[i] += 0.66f * voice(other)[i];
+    voices_[number] = unit_vector(mixed);
+  }
+
   const std::vector<float>& voice(int number) { return voices_.try_emplace(number, direction()).first->second; }
 
   std::vector<std::string> speakers(const DiarizeOptions& options = {}) const {
@@ -88,6 +95,13 @@ TEST(SpeakerClustering, OverlapAndAStraySoundMakeNoSpeaker) {
 TEST(SpeakerClustering, AHabitualPhraseOfALongRecordingMakesNoSpeaker) {
   Conversation conversation = taking_turns(2, 600);
   for (int i = 0; i < 10; ++i) conversation.say_in_odd_voice(0, 2);
+  EXPECT_EQ(conversation.speakers(), conversation.expected);
+}
+
+TEST(SpeakerClustering, AnInterviewerWithASimilarVoiceAndFewWordsIsKept) {
+  Conversation conversation(1);
+  conversation.make_similar(1, 0);
+  for (int turn = 0; turn < 300; ++turn) conversation.say({turn % 40 == 1 ? 1 : 0}, 2.5);
   EXPECT_EQ(conversation.speakers(), conversation.expected);
 }
 

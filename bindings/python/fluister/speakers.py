@@ -1,6 +1,5 @@
 """Speaker diarization: who speaks when."""
 
-import functools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -60,12 +59,6 @@ class Diarizer:
         return interruptibly(lambda stop: self._model.learn_voice(name, source, stop))
 
 
-def turn_on_diarization(options: _core.Options, diarize: bool | Diarizer) -> None:
-    diarizer = diarize if isinstance(diarize, Diarizer) else _default_diarizer()
+def turn_on_diarization(options: _core.Options, diarizer: Diarizer) -> None:
     options.speaker_model, options.speakers = diarizer._model, diarizer._options
     options.word_timestamps = True
-
-
-@functools.cache
-def _default_diarizer() -> Diarizer:
-    return Diarizer()

@@ -1,5 +1,6 @@
 """Models with faster-whisper's interface. docs/from-faster-whisper.md lists the differences."""
 
+import functools
 import os
 import shutil
 import tempfile
@@ -69,6 +70,9 @@ class WhisperModel:
         else:
             path = download_model(model_size_or_path, None, local_files_only, download_root, revision, use_auth_token)
         self.logger = logger
+        self._default_diarizer = functools.cache(
+            lambda: Diarizer(cpu_threads=cpu_threads, download_root=download_root, local_files_only=local_files_only)
+        )
         self.model = self.hf_tokenizer = interruptibly(
             lambda stop: _core.Model(path, chosen, is_named, cpu_threads, precision, logger.info, logger.warning, stop)
         )
@@ -132,6 +136,7 @@ class WhisperModel:
         stops when the generator is closed or garbage-collected. `vad_filter=False` selects openai/whisper's sequential
         algorithm, which is slower. With `diarize`, segments and words have a `speaker`, and all come at the end.
         """
+        diarize = self._default_diarizer() if diarize is True else diarize
         return _transcription.transcribe(self.model, locals(), batched=False)
 
     def detect_language(
@@ -214,4 +219,5 @@ class BatchedInferencePipeline:
         diarize: bool | Diarizer = False,
     ) -> tuple[Generator[Segment, None, None], TranscriptionInfo]:
         """See WhisperModel.transcribe(). `batch_size` is ignored: the thread count and memory set the batch size."""
+        diarize = self.model._default_diarizer() if diarize is True else diarize
         return _transcription.transcribe(self.model.model, locals(), batched=True)

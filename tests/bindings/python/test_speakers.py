@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fluister import BatchedInferencePipeline, Diarizer, decode_audio
+from fluister import BatchedInferencePipeline, Diarizer, WhisperModel, decode_audio, download_model
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +37,9 @@ def test_bad_settings_are_refused_before_any_download():
         Diarizer(0, local_files_only=True)
     with pytest.raises(TypeError, match="list of names"):
         Diarizer(names="Ann", local_files_only=True)
+
+
+def test_the_default_diarizer_follows_the_models_download_settings(dialogue, tmp_path):
+    model = WhisperModel(download_model("tiny"), download_root=tmp_path, local_files_only=True)
+    with pytest.raises(ConnectionError, match=f"{tmp_path}, and downloads are off"):
+        model.transcribe(dialogue, diarize=True)
