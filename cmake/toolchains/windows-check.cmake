@@ -2,11 +2,7 @@
 set(FLUISTER_PLATFORM windows-check)
 include(${CMAKE_CURRENT_LIST_DIR}/windows.cmake)
 
-# GNU's linker and archiver take over a minute for each unoptimized program or library.
+# GNU's linker and archiver take about a minute for each unoptimized program or library, and LLVM's under a second.
 find_program(CMAKE_AR llvm-ar-14 REQUIRED)
 find_program(CMAKE_RANLIB llvm-ranlib-14 REQUIRED)
-file(REAL_PATH ${CMAKE_AR} archiver)
-cmake_path(GET archiver PARENT_PATH llvm_tools)
-foreach(kind EXE MODULE SHARED)
-  string(APPEND CMAKE_${kind}_LINKER_FLAGS_INIT " -B${llvm_tools} -fuse-ld=lld")
-endforeach()
+set(CMAKE_CXX_LINKER_LAUNCHER ${CMAKE_CURRENT_LIST_DIR}/link-with-lld)
