@@ -54,6 +54,25 @@ build_libzip() {
   keep_licence debian/copyright libzip
 }
 
+build_pugixml() {
+  unpack pugixml
+  with_cmake
+  keep_licence debian/copyright pugixml
+}
+
+# The build machine's tools first join the sources into one file.
+build_sqlite() {
+  unpack sqlite3
+  ./configure --disable-tcl
+  make sqlite3.c
+  local level=-O2
+  [[ $platform != windows-check ]] || level=-O0
+  "$compiler" "$level" -fPIC -DSQLITE_OMIT_LOAD_EXTENSION -c sqlite3.c
+  "${tools}ar" rcs "$prefix/lib/libsqlite3.a" sqlite3.o
+  cp sqlite3.h "$prefix/include"
+  keep_licence debian/copyright sqlite
+}
+
 # googletest and httplib are built only for the tests.
 build_googletest() {
   unpack googletest
@@ -91,7 +110,7 @@ build_ffmpeg() {
   unpack ffmpeg trixie
   local decoders parts
   decoders=$(sed -n '/audio codecs/,/subtitles/s/^extern.* ff_\(.*\)_decoder;/\1/p' libavcodec/allcodecs.c | paste -sd,)
-  parts=(--enable-protocol=file --enable-demuxers --enable-parsers --enable-decoder="$decoders")
+  parts=(--enable-protocol=file --enable-demuxers --enable-muxer=wav --enable-parsers --enable-decoder="$decoders")
   [[ $platform != windows-check ]] || parts=(--disable-asm --optflags=-O0)
   ./configure --prefix="$prefix" --target-os="$system" --arch="$processor" --cross-prefix="$tools" --cc="$compiler" \
     --pkg-config=false --enable-pic --disable-{autodetect,everything,programs,doc,debug,network,avdevice,avfilter,swscale} \

@@ -8,11 +8,11 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 required_packages=(
   g++ cmake ninja-build 'pkgconf|pkg-config' ca-certificates python3-pip xz-utils
   libfmt-dev nlohmann-json3-dev libcli11-dev libpcre2-dev libutfcpp-dev libutf8proc-dev libkissfft-dev libxxhash-dev libfast-float-dev
-  libprotozero-dev libzip-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
+  libprotozero-dev libpugixml-dev libzip-dev zlib1g-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev'
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 [[ $(uname -m) != x86_64 ]] || required_packages+=(libxbyak-dev)
-build_packages=("${required_packages[@]}" libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev)
+build_packages=("${required_packages[@]}" libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libsqlite3-dev)
 quick_test_packages=("${required_packages[@]}" libgtest-dev libgmock-dev libsimde-dev ffmpeg)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
   mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
@@ -23,7 +23,7 @@ lint_packages=(git clang-format-14 clang-tidy-22 shellcheck python3-venv)
 device_test_packages=(clang libclang-rt-dev qemu-user g++-aarch64-linux-gnu googletest)
 gpu_test_packages=(jq oclgrind chromium-common)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
-library_packages=("${build_packages[@]}" libsimde-dev dpkg-dev make nasm)
+library_packages=("${build_packages[@]}" libsimde-dev dpkg-dev make nasm tcl)
 packaging_packages=(git jq xz-utils binutils python3-dev python3-venv)
 wine_packages=(wine wine64 xvfb xauth)
 bench_packages=(python3-venv ffmpeg time)

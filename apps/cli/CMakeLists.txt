@@ -16,7 +16,7 @@ target_compile_definitions(fluister_cli_commands PUBLIC FLUISTER_VERSION="${PROJ
 target_link_libraries(fluister_cli_commands PUBLIC fluister_cli_parts fluister_engine fluister_hub fluister_output
                       CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-add_executable(fluister transcribe/console.cc downloads.cc transcribe/input_list.cc transcribe/inputs.cc transcribe/job.cc transcribe/job_report.cc commands/live_command.cc main.cc
+add_executable(fluister transcribe/console.cc downloads.cc transcribe/input_list.cc transcribe/inputs.cc transcribe/job.cc transcribe/job_report.cc commands/live_command.cc commands/live_files.cc main.cc
                commands/model_commands.cc commands/model_guide.cc model_loading.cc transcribe/other_tracks.cc transcribe/output_folder.cc
                transcribe/output_names.cc commands/serve_command.cc transcribe/transcribe_command.cc)
 target_link_libraries(fluister PRIVATE fluister_cli_commands fluister_live fluister_server)

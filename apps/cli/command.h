@@ -41,6 +41,7 @@ struct TranscribeCommand {
   std::string model = kDefaultModel;
   ModelOptions model_options;
   TranscribeOptions options;  // Without the speaker model and the voices, which are loaded later.
+  bool converts = false;      // Whether the inputs are JSON transcripts instead of recordings.
   bool diarizes = false;
   std::filesystem::path speaker_model;  // Empty: the published embedding model.
   std::vector<VoiceSample> voices;
@@ -66,6 +67,8 @@ struct LiveCommand {
   TranscribeOptions options;
   LiveOptions live;
   live::Input input;
+  std::vector<std::filesystem::path> outputs;  // The extension of each is its format.
+  std::filesystem::path audio_output;
   bool json = false;
 };
 

@@ -22,7 +22,10 @@ bool has_own_window();
 
 void wait_for_key();
 
-// Opens `address` in the user's browser. Returns false if no browser can be started.
+// The folder for what this user keeps in fluister. Empty if the environment names no home folder.
+std::filesystem::path default_data_folder();
+
+// Opens `address`, or a file, in the user's browser. Returns false if no browser can be started.
 bool open_in_browser(const std::string& address);
 
 }  // namespace fluister::cli

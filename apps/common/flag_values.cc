@@ -65,6 +65,10 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+OutputFormat format_of(const std::filesystem::path& path) {
+  return parse_output_format(lower_case(path.extension().string().substr(path.has_extension() ? 1 : 0)));
+}
+
 int parse_integer(std::string_view text) { return parse<int>(text, "a whole number"); }
 
 int parse_index(std::string_view text) {

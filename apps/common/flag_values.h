@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fluister/device_options.h"
+#include "fluister/output.h"
 #include "fluister/transcribe_options.h"
 
 // Parsers for the values of flags. CLI11's own conversions read "" as 0 and "010" as 8, and accept "nan" as a number.
@@ -16,6 +17,9 @@ std::string any_text(const std::string& text);
 std::string some_text(const std::string& text);
 std::string lower_case(std::string text);  // Changes only ASCII letters.
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+// The format that the extension of `path` names. Throws if it names none.
+OutputFormat format_of(const std::filesystem::path& path);
 
 int parse_integer(std::string_view text);
 int parse_index(std::string_view text);

@@ -11,6 +11,10 @@ find_path(HTTPLIB_HEADERS httplib.h HINTS ${PROJECT_SOURCE_DIR}/build/cpp-httpli
 if(NOT HTTPLIB_HEADERS)
   set(lacking "the single header of cpp-httplib 0.41 or later")
 endif()
+find_package(SQLite3 3.35 QUIET GLOBAL)
+if(NOT SQLite3_FOUND)
+  set(lacking "SQLite 3.35 or later")
+endif()
 fluister_choose_device(has_server SERVER server "${lacking}" cpp-httplib)
 set(has_server ${has_server} PARENT_SCOPE)
 
@@ -23,8 +27,10 @@ endif()
 
 target_sources(fluister_server PRIVATE access.cc admission.cc form.cc http_server.cc job.cc live_route.cc metrics.cc
                models.cc openai_routes.cc page_routes.cc replies.cc server.cc speaker_fields.cc transcript_reader.cc
-               whisper_cpp_routes.cc)
-target_link_libraries(fluister_server PRIVATE PkgConfig::avutil)
+               whisper_cpp_routes.cc library/database.cc library/job_runner.cc library/library.cc
+               library/private_files.cc library/store.cc)
+target_link_libraries(fluister_server PRIVATE PkgConfig::avutil PkgConfig::UTF8PROC SQLite::SQLite3)
+set_target_properties(fluister_server PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # The model takes the time, and fully optimizing these libraries would take a minute.
 fluister_target_flags(fluister_server -O1)
 target_include_directories(fluister_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
@@ -36,7 +42,8 @@ if(WIN32)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-foreach(file index.html style.css main.js api.js card.js transcript.js recorder.js capture.js)
+foreach(file index.html style.css main.js api.js card.js transcript.js recorder.js capture.js
+             library.css library.js editor.js document.js player.js saver.js highlights.js finder.js)
   string(MAKE_C_IDENTIFIER page_${file} name)
   fluister_embed(fluister_server ${name} ${CMAKE_CURRENT_SOURCE_DIR}/page/${file})
   string(APPEND declarations "Bytes ${name}();\n")

@@ -35,15 +35,18 @@ void check_host(const Settings& settings, const std::string& host) {
                   host));
 }
 
-// Compares in constant time, so that the timing does not reveal how much of the key was right.
-bool is_key(std::string_view given, std::string_view key) {
-  std::size_t difference = given.size() ^ key.size();
+}  // namespace
+
+bool is_same_secret(std::string_view given, std::string_view secret) {
+  std::size_t difference = given.size() ^ secret.size();
   for (std::size_t i = 0; i < given.size(); ++i)
-    difference |= static_cast<unsigned char>(given[i] ^ key[i % key.size()]);
+    difference |= static_cast<unsigned char>(given[i] ^ secret[i % secret.size()]);
   return difference == 0;
 }
 
-}  // namespace
+Refusal missing_token() {
+  return {403, "invalid_token", "The library needs its token. Open the address that 'fluister serve' printed."};
+}
 
 bool is_loopback(std::string_view host) {
   return host == "localhost" || host.ends_with(".localhost") || host == "::1" ||
@@ -77,7 +80,9 @@ void check_key(const Settings& settings, const Request& request) {
                             : request.has_header("Sec-WebSocket-Key")    ? request.get_param_value("api_key")
                                                                          : "";
   // cpp-httplib percent-decodes header values, so a key that contains % arrives decoded.
-  if (is_key(given, settings.api_key) || is_key(given, httplib::decode_path_component(settings.api_key))) return;
+  if (is_same_secret(given, settings.api_key) ||
+      is_same_secret(given, httplib::decode_path_component(settings.api_key)))
+    return;
   throw Refusal(401, "invalid_api_key",
                 given.empty() ? "This server needs its key, in the header 'Authorization: Bearer KEY'."
                               : "That is not this server's key.");

@@ -14,4 +14,10 @@ void check_origin(const Settings& settings, const Request& request, Response& re
 
 void check_key(const Settings& settings, const Request& request);
 
+// Compares in constant time, so that the timing does not reveal how much of `secret` was right.
+bool is_same_secret(std::string_view given, std::string_view secret);
+
+// The refusal of a request for the library that lacks its token.
+Refusal missing_token();
+
 }  // namespace fluister::server

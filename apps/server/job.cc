@@ -45,6 +45,10 @@ class LimitedAudio final : public AudioSource {
 
 }  // namespace
 
+std::unique_ptr<AudioSource> limited(std::unique_ptr<AudioSource> audio, double max_seconds) {
+  return std::make_unique<LimitedAudio>(std::move(audio), max_seconds, [] {});
+}
+
 Job::Job(Service& shared, const Request& request)
     : service(shared), slot_(shared.admission.enter()), route_(request.path), has_left_(request.is_connection_closed) {}
 

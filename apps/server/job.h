@@ -73,6 +73,9 @@ class Job {
   std::vector<TimeRange> lost_spans_;
 };
 
+// Makes `audio` throw a Refusal once it is known to be longer than `max_seconds`.
+std::unique_ptr<AudioSource> limited(std::unique_ptr<AudioSource> audio, double max_seconds);
+
 // The server's default options, overridden by the request's language and prompt if it has them. The language may be
 // "auto".
 TranscribeOptions options_with(const Settings& settings, const std::optional<std::string>& language,

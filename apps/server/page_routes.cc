@@ -12,8 +12,9 @@ namespace {
 Route file_route(std::string_view name, embedded::Bytes bytes) {
   const char* type = name.ends_with(".html") ? "text/html" : name.ends_with(".css") ? "text/css" : "text/javascript";
   const auto send = [type, bytes](Service& /*service*/, const Request& /*request*/, Response& response) {
-    response.set_header("Content-Security-Policy",
-                        "default-src 'self'; media-src blob:; img-src data:; base-uri 'none'; frame-ancestors 'none'");
+    response.set_header(
+        "Content-Security-Policy",
+        "default-src 'self'; media-src 'self' blob:; img-src data:; base-uri 'none'; frame-ancestors 'none'");
     response.set_content({bytes.begin(), bytes.end()}, fmt::format("{}; charset=utf-8", type));
   };
   return {.path = name == "index.html" ? "/" : fmt::format("/page/{}", name), .handler = send, .needs_key = false};
@@ -57,6 +58,7 @@ void answer_transcribe(const std::shared_ptr<Job>& job, Response& response) {
   const Form& form = job->form;
   TranscribeOptions options = options_with(job->service.settings, form.find("language"), form.find("prompt"));
   if (const auto task = form.find("task")) options.task = parse_task(*task);
+  if (const auto hotwords = form.find("hotwords")) options.hotwords = *hotwords;
   options.word_timestamps = true;
   if (form.find("diarize") == "true") read_speaker_fields(*job, options);
   job->prepare(options);
@@ -65,7 +67,10 @@ void answer_transcribe(const std::shared_ptr<Job>& job, Response& response) {
 
 void answer_format(const std::shared_ptr<Job>& job, Response& response) {
   const OutputFormat format = parse_output_format(job->form.find("format").value_or("txt"));
-  response.set_content(format_transcript(read_transcript(job->form.file()), format), "text/plain; charset=utf-8");
+  Transcript transcript = read_transcript(job->form.file());
+  transcript.recording = job->form.find("title").value_or("");
+  reply_transcript(
+      response, format_transcript(transcript, format, {.paragraphs = job->form.find("paragraphs") == "true"}), format);
 }
 
 }  // namespace

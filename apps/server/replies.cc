@@ -71,6 +71,11 @@ std::string dump(const Json& json) {
 
 void reply_json(Response& response, const Json& json) { response.set_content(dump(json), "application/json"); }
 
+void reply_transcript(Response& response, const std::string& contents, OutputFormat format) {
+  response.set_content(contents,
+                       format == OutputFormat::docx ? "application/octet-stream" : "text/plain; charset=utf-8");
+}
+
 void reply_events(Response& response, std::function<void(const Emit&)> produce) {
   response.set_header("X-Accel-Buffering", "no");  // Otherwise nginx would buffer the events.
   const auto provide = [produce = std::move(produce)](std::size_t /*offset*/, httplib::DataSink& sink) {

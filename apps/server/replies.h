@@ -9,7 +9,7 @@
 #include <string>
 
 #include "fluister/error.h"
-#include "fluister/transcript.h"
+#include "fluister/output.h"
 
 namespace fluister::server {
 
@@ -58,6 +58,9 @@ std::string_view full_name(std::string_view language);
 
 std::string dump(const Json& json);
 void reply_json(Response& response, const Json& json);
+
+// The type is never HTML, so that a browser shows no transcript as a page of this site.
+void reply_transcript(Response& response, const std::string& contents, OutputFormat format);
 
 // Replies with server-sent events. `produce` runs after the headers have been sent, so an exception from it becomes a
 // final error event.

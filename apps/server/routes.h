@@ -19,6 +19,7 @@ struct Route {
   std::variant<Get, Post, Socket> handler;
   bool needs_key = true;
   bool has_plain_errors = false;  // Errors have whisper.cpp's format instead of OpenAI's.
+  std::string token;              // If it is not empty, a request must have it in the header Fluister-Token.
 };
 
 using Routes = std::vector<Route>;

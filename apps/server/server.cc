@@ -10,6 +10,7 @@
 #include "server/access.h"
 #include "server/connection_threads.h"
 #include "server/http_server.h"
+#include "server/library/library.h"
 #include "server/routes.h"
 
 namespace fluister::server {
@@ -55,11 +56,12 @@ void answer_metrics(Service& service, const Request& /*request*/, Response& resp
 // Dispatches each request to its route, or refuses it before its body is read.
 class Router {
  public:
-  Router(Service& service, httplib::Server& http) : service_(service), settings_(service.settings) {
+  Router(Service& service, Library* library, httplib::Server& http) : service_(service), settings_(service.settings) {
     add_whisper_cpp_routes(routes_, settings_);  // Added first, because the user may set its path to one of OpenAI's.
     add_openai_routes(routes_);
     add_page_routes(routes_);
     add_live_route(routes_);
+    if (library != nullptr) library->add_routes(routes_);
     routes_.push_back({"/metrics", answer_metrics});
     if (!settings_.public_folder.empty()) {
       http.set_mount_point(settings_.route_prefix + "/", settings_.public_folder.string());
@@ -136,6 +138,8 @@ class Router {
       throw Refusal(405, "method_not_allowed", fmt::format("This route takes {}.", takes_form ? "POST" : "GET"));
     }
     if (route->needs_key) check_key(settings_, request);
+    if (!route->token.empty() && !is_same_secret(request.get_header_value("Fluister-Token"), route->token))
+      throw missing_token();
     if (std::holds_alternative<Route::Socket>(route->handler) != request.has_header("Sec-WebSocket-Key"))
       throw Refusal(400, "wrong_protocol", "Only /api/live accepts a WebSocket, and it accepts nothing else.");
     if (length > settings_.max_upload + kFormOverhead) throw too_large(settings_.max_upload);
@@ -201,10 +205,20 @@ std::string bind_port(httplib::Server& http, const Settings& settings) {
   return fmt::format("http://{}:{}", needs_brackets ? '[' + settings.host + ']' : settings.host, port);
 }
 
+// A server that was not told where its library is must still start, as in a container without a home folder.
+std::unique_ptr<Store> open_store(const Settings& settings) try {
+  return settings.data_folder.empty() ? nullptr : std::make_unique<Store>(settings.data_folder);
+} catch (const Error& error) {
+  if (settings.needs_library) throw;
+  settings.on_warning(fmt::format(
+      "The page will keep no recordings. {} Give --data-dir another folder, or give --no-library.", error.what()));
+  return nullptr;
+}
+
 }  // namespace
 
 void serve(const Settings& given, const std::function<NamedModel()>& load, const Cancellation& stop,
-           const std::function<void(const std::string& address)>& on_ready) {
+           const std::function<void(const Addresses&)>& on_ready) {
   Settings settings = given;
   if (const char* key = std::getenv("FLUISTER_API_KEY"); key != nullptr && settings.api_key.empty())
     settings.api_key = key;
@@ -213,11 +227,13 @@ void serve(const Settings& given, const std::function<NamedModel()>& load, const
   HttpServer http;
   configure(http, settings);
   const std::string address = bind_port(http, settings);
+  std::unique_ptr<Store> store = open_store(settings);
   Service service = {settings, uploads, Models(settings, load())};
-  const Router router(service, http);
+  const std::unique_ptr<Library> library = store ? std::make_unique<Library>(service, std::move(store)) : nullptr;
+  const Router router(service, library.get(), http);
   if (!is_loopback(settings.host) && settings.api_key.empty())
     settings.on_warning("Anyone who can reach this machine can use the server. Give --api-key to prevent that.");
-  on_ready(address);
+  on_ready({address, library ? "/#token=" + library->token() : ""});
 
   std::future<bool> listening = std::async(std::launch::async, [&] { return http.listen_after_bind(); });
   while (listening.wait_for(kStopPollInterval) != std::future_status::ready) {

@@ -12,6 +12,11 @@ struct NamedModel {
   Model model;
 };
 
+struct Addresses {
+  std::string server;
+  std::string library;  // What to append to `server` to open the library. It holds the token. Empty without a library.
+};
+
 // Runs the HTTP server. It checks the settings, binds the port, calls `load` for the default model, and then calls
 // `on_ready` with the address.
 //
@@ -22,6 +27,6 @@ struct NamedModel {
 // If the settings have no API key, it is read from FLUISTER_API_KEY. Unlike an argument, an environment variable does
 // not show up in process listings.
 void serve(const Settings& given, const std::function<NamedModel()>& load, const Cancellation& stop,
-           const std::function<void(const std::string& address)>& on_ready);
+           const std::function<void(const Addresses&)>& on_ready);
 
 }  // namespace fluister::server

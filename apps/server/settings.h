@@ -23,6 +23,10 @@ struct Settings {
   int max_requests = 32;
   std::filesystem::path temporary_folder;  // Empty: the system's temporary folder.
 
+  // The folder of the page's library of recordings. Empty: there is none.
+  std::filesystem::path data_folder;
+  bool needs_library = false;  // Whether it is an error if that folder cannot be used. Otherwise it is a warning.
+
   std::filesystem::path model_folder;
   std::filesystem::path speaker_model;  // Empty: the published embedding model.
   ModelOptions model_options;

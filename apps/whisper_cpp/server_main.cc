@@ -66,9 +66,9 @@ int run_server(const Words& words) {
   const auto load = [&] {
     return server::NamedModel{engine.model, load_model(engine.model, settings.model_options, Chatter::on, kExitModel)};
   };
-  server::serve(settings, load, cli::interruption(), [](const std::string& address) {
+  server::serve(settings, load, cli::interruption(), [](const server::Addresses& addresses) {
     cli::expect_interruption();
-    print(fmt::format("\nwhisper server listening at {}\n\n", address));
+    print(fmt::format("\nwhisper server listening at {}\n\n", addresses.server));
   });
   return 0;
 }

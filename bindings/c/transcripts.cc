@@ -70,21 +70,51 @@ void fluister_subtitle_options_init(fluister_subtitle_options* options, size_t s
   initialize(options, size,
              {.max_seconds = defaults.max_seconds,
               .max_line_width = defaults.max_line_width,
-              .max_line_count = defaults.max_line_count});
+              .max_line_count = defaults.max_line_count,
+              .min_seconds = defaults.min_seconds,
+              .max_characters_per_second = defaults.max_characters_per_second,
+              .min_gap = defaults.min_gap,
+              .breaks_between_phrases = defaults.breaks_between_phrases});
+}
+
+namespace {
+
+std::string formatted(const fluister_transcript* transcript, OutputFormat format,
+                      const fluister_subtitle_options* options) {
+  const fluister_subtitle_options given = complete(options, fluister_subtitle_options_init);
+  const SubtitleOptions subtitles = {.max_line_width = given.max_line_width,
+                                     .max_line_count = given.max_line_count,
+                                     .max_words = given.max_words != 0 ? std::optional(given.max_words) : std::nullopt,
+                                     .max_seconds = given.max_seconds,
+                                     .highlight_words = given.highlight_words,
+                                     .min_seconds = given.min_seconds,
+                                     .max_characters_per_second = given.max_characters_per_second,
+                                     .min_gap = given.min_gap,
+                                     .breaks_between_phrases = given.breaks_between_phrases,
+                                     .paragraphs = given.paragraphs};
+  validate(subtitles);
+  return format_transcript(required(transcript, "transcript")->transcript, format, subtitles);
+}
+
+}  // namespace
+
+fluister_status fluister_transcript_parse(const char* json, fluister_transcript** transcript) {
+  return produce(transcript,
+                 [&] { return new fluister_transcript(parse_transcript(required(json, "json"), "The text")); });
+}
+
+fluister_status fluister_transcript_write(const fluister_transcript* transcript, const char* format,
+                                          const fluister_subtitle_options* options, const char* path) {
+  return attempt([&] {
+    write_file(required(path, "path"), formatted(transcript, parse_output_format(required(format, "format")), options));
+  });
 }
 
 fluister_status fluister_transcript_format(const fluister_transcript* transcript, const char* format,
                                            const fluister_subtitle_options* options, char** text) {
   return produce(text, [&] {
-    const fluister_subtitle_options given = complete(options, fluister_subtitle_options_init);
-    const SubtitleOptions subtitles = {
-        .max_line_width = given.max_line_width,
-        .max_line_count = given.max_line_count,
-        .max_words = given.max_words != 0 ? std::optional(given.max_words) : std::nullopt,
-        .max_seconds = given.max_seconds,
-        .highlight_words = given.highlight_words};
-    validate(subtitles);
-    return copy_text(format_transcript(required(transcript, "transcript")->transcript,
-                                       parse_output_format(required(format, "format")), subtitles));
+    const OutputFormat chosen = parse_output_format(required(format, "format"));
+    if (chosen == OutputFormat::docx) refuse("A docx file is not text. Use fluister_transcript_write().");
+    return copy_text(formatted(transcript, chosen, options));
   });
 }

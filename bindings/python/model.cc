@@ -106,7 +106,8 @@ void add_results(nb::module_& module) {
       .def_ro("skipped", &Transcript::skipped)
       .def_prop_ro("lost_spans", &Transcript::lost_spans)
       .def("format", [](const Transcript& transcript, std::string_view format) {
-        return format_transcript(transcript, parse_output_format(format));
+        const std::string contents = format_transcript(transcript, parse_output_format(format));
+        return nb::bytes(contents.data(), contents.size());
       });
   module.def("is_subtitle_format",
              [](std::string_view format) { return is_subtitle_format(parse_output_format(format)); });

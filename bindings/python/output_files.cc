@@ -17,9 +17,11 @@ ExistingOutput inspect_for(const std::filesystem::path& path, Provenance& source
   });
 }
 
-void save_for(const std::filesystem::path& path, std::string_view contents, const Provenance& source, bool overwrite,
+void save_for(const std::filesystem::path& path, const nb::bytes& contents, const Provenance& source, bool overwrite,
               bool is_complete, nb::handle warn) {
-  save_output(path, contents, source,
+  const std::string_view bytes(contents.c_str(), contents.size());
+  const nb::gil_scoped_release unlocked;
+  save_output(path, bytes, source,
               {.overwrite = overwrite, .is_complete = is_complete, .on_warning = listener_of(warn)});
 }
 
@@ -40,8 +42,7 @@ void add_output_files(nb::module_& module) {
       .def_prop_ro("is_finished", &ExistingOutput::is_finished)
       .def_prop_ro("may_be_corrected", &ExistingOutput::may_be_corrected);
   module.def("inspect_output", inspect_for, WithoutGil());
-  module.def("save_output", save_for, "path"_a, "contents"_a, "source"_a, "overwrite"_a, "is_complete"_a, "warn"_a,
-             WithoutGil());
+  module.def("save_output", save_for, "path"_a, "contents"_a, "source"_a, "overwrite"_a, "is_complete"_a, "warn"_a);
 }
 
 }  // namespace fluister::python

@@ -262,6 +262,7 @@ FLUISTER_C_API const fluister_turn* fluister_transcript_turn(const fluister_tran
 FLUISTER_C_API const fluister_segment* fluister_transcript_segment(const fluister_transcript* transcript, size_t index);
 FLUISTER_C_API const fluister_doubt* fluister_transcript_doubt(const fluister_transcript* transcript, size_t index);
 
+// output.h describes these fields.
 typedef struct fluister_subtitle_options {
   size_t size;
   double max_seconds;
@@ -269,11 +270,22 @@ typedef struct fluister_subtitle_options {
   int32_t max_line_count;
   int32_t max_words;  // 0: no limit.
   bool highlight_words;
+  double min_seconds;
+  double max_characters_per_second;
+  double min_gap;
+  bool breaks_between_phrases;
+  bool paragraphs;  // A later field must not lie in the padding after this one, which `size` counts.
 } fluister_subtitle_options;
 
 FLUISTER_C_API void fluister_subtitle_options_init(fluister_subtitle_options* options, size_t size);
 
-// `format` is "txt", "srt", "vtt", "lrc", "tsv", "csv", "json" or "rttm". Free `text` with fluister_text_free().
+// Reads a transcript in fluister's JSON format or in openai/whisper's.
+FLUISTER_C_API fluister_status fluister_transcript_parse(const char* json, fluister_transcript** transcript);
+// Writes a file in any format, including "docx". It replaces an existing file.
+FLUISTER_C_API fluister_status fluister_transcript_write(const fluister_transcript* transcript, const char* format,
+                                                         const fluister_subtitle_options* options, const char* path);
+// `format` is "txt", "md", "html", "srt", "vtt", "lrc", "tsv", "csv", "json" or "rttm". Free `text` with
+// fluister_text_free().
 FLUISTER_C_API fluister_status fluister_transcript_format(const fluister_transcript* transcript, const char* format,
                                                           const fluister_subtitle_options* options, char** text);
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,10 +14,11 @@
 
 namespace fluister {
 
-// Both values are in seconds.
 struct LiveOptions {
+  // These two are in seconds.
   double interval = 0.5;  // The minimum amount of new audio between two updates. From 0.1 to 10.
   double pause = 0.7;     // A silence this long ends an utterance, and commits all of its words. From 0.2 to 10.
+  std::function<void(std::span<const float>)> on_audio;  // next() passes it all samples that were added, in order.
 };
 
 // Times are seconds since the first sample. The transcript is the concatenation of the texts of all committed words.

@@ -72,6 +72,8 @@ struct Segment {
   std::optional<int> channel;  // Set by merge_channels().
   std::optional<int> track;    // Set by merge_tracks().
   std::string speaker;         // Who says all of this segment. Empty without diarization.
+  // If any segment has this set, a document starts a paragraph only there and at a change of speaker.
+  bool starts_paragraph = false;
 };
 
 // A span in which one person speaks. The turns of different speakers can overlap.
@@ -123,7 +125,7 @@ struct Transcript {
   Placement placement;             // The devices that produced the text.
   std::vector<Doubt> doubts;       // Sorted by time.
   std::vector<SpeakerTurn> turns;  // Only with diarization. Sorted by their start.
-  std::string recording;           // A name that the caller may give the recording. Only RTTM shows it.
+  std::string recording;  // A name that the caller may give the recording: a document's title, and RTTM's file ID.
 
   // The spans of the doubts whose reason is lost_audio. The missing end of a truncated file lies after `duration`.
   // That span has no length if the file does not say how much is missing.

@@ -10,7 +10,7 @@ fluister_library(audio
     decoding/media_names.cc decoding/ogg_pages.cc decoding/refusal.cc decoding/resampler.cc decoding/sound_tracks.cc
     decoding/tags.cc decoding/timeline.cc decoding/track_decoder.cc
     built_in_clips.cc mel_filters.cc mel_stream.cc memory_audio.cc offset_filter.cc real_fft.cc
-    window_boundaries.cc window_reader.cc
+    wav_writer.cc window_boundaries.cc window_reader.cc
     vad/sound_detector.cc vad/speech_ranges.cc vad/vad_stream.cc vad/voice_detector.cc
   PUBLIC fluister_cpu
   PRIVATE PkgConfig::FFMPEG PkgConfig::KISSFFT)

@@ -6,7 +6,6 @@ fluister_library(checkpoint
   PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(fluister_checkpoint SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 
-pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 fluister_library(float_arrays
   SOURCES float_arrays.cc onnx_initializers.cc pickle.cc torch_state.cc
   PUBLIC fluister_checkpoint

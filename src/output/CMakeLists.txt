@@ -1,4 +1,9 @@
+pkg_check_modules(PUGIXML REQUIRED IMPORTED_TARGET GLOBAL pugixml)
+
 fluister_library(output
-  SOURCES cues.cc escapes.cc json_writer.cc output.cc output_files.cc output_record.cc sound_digest.cc subtitles.cc
+  SOURCES cue_times.cc cue_words.cc cues.cc documents.cc escapes.cc json_reader.cc json_writer.cc output.cc
+          output_files.cc output_record.cc paragraphs.cc sound_digest.cc speaker_names.cc subtitles.cc word_timing.cc
+          zip_files.cc
   PUBLIC fluister_base
-  PRIVATE fluister_text nlohmann_json::nlohmann_json)
+  PRIVATE fluister_text nlohmann_json::nlohmann_json PkgConfig::LIBZIP PkgConfig::PUGIXML)
+target_include_directories(fluister_output SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})

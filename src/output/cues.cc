@@ -3,170 +3,141 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <span>
 #include <utility>
 
 #include "base/sorting.h"
+#include "output/cue_times.h"
+#include "output/cue_words.h"
 #include "text/words.h"
 
 namespace fluister {
 namespace {
 
-// In milliseconds.
-constexpr std::int64_t kLongPause = 1000;
-constexpr std::int64_t kShortPause = 300;
-constexpr std::int64_t kShortestWord = 10;
+using Words = std::span<const BreakableWord>;
 
-// The costs that cut() minimizes when it splits a sentence into cues. Each cue also costs the square of the fraction of
-// its characters that it leaves unused, which is at most 1.
+constexpr double kImpossible = std::numeric_limits<double>::infinity();
+
+// The costs that are minimized, in the order of Boundary where they are lists. A line or a cue also costs the square of
+// the fraction of its characters that it leaves unused, which makes their lengths even.
+constexpr std::array kCostsOfLineBreak = {0.0, 0.0, 0.0, 0.15, 0.4, 2.5, 5.0};
+constexpr std::array kCostsOfCueBreak = {0.0, 0.0, 0.0, 0.7, 1.0, 3.0, 6.0};
 constexpr double kCostOfCue = 1;
-constexpr double kCostOfBreakInClause = 1;
+// A sentence shares its cue with the next only if it would otherwise be too short.
+constexpr double kCostOfJoinedSentences = 3;
+constexpr double kCostOfShortCue = 5;
+// Keeps a text on one line whenever it fits.
+constexpr double kCostOfLine = 1;
 
-struct Word : CueWord {
-  int width = 0;
-  bool ends_segment = false;
-  bool ends_turn = false;
-  std::string source;  // See source_name().
-};
+double squared(double value) { return value * value; }
 
-using Words = std::span<const Word>;
-
-// Estimates word times for a segment that has none, by giving every character the same duration.
-std::vector<TimedText> estimate_words(const Segment& segment) {
-  std::vector<TimedText> characters;
-  for (const char byte : plain_line(segment.text)) {
-    if (characters.empty() || !(is_continuation(byte) || characters.back().text == " ")) characters.emplace_back();
-    characters.back().text += byte;
-  }
-  if (characters.empty()) return {};
-  const double length = (segment.end - segment.start) / static_cast<double>(characters.size());
-  for (std::size_t i = 0; i < characters.size(); ++i) {
-    characters[i].start = segment.start + static_cast<double>(i) * length;
-    characters[i].end = characters[i].start + length;
-  }
-  std::vector<TimedText> words = join_into_words(characters);
-  if (segment.text.starts_with(' ')) words.front().text = fmt::format(" {}", words.front().text);
-  words.front().start = segment.start;
-  words.back().end = segment.end;
-  return words;
-}
-
-void add_words(const Segment& segment, std::vector<Word>& words) {
-  const std::string source = source_name(segment);
-  bool after_space = false;
-  for (const TimedText& word : segment.words.empty() ? estimate_words(segment) : segment.words) {
-    std::string text = plain_line(word.text);
-    after_space = after_space || text.empty() || !word.text.starts_with(text);
-    if (text.empty()) continue;
-    const int width = character_count(text);
-    const bool before_space = !word.text.ends_with(text);
-    words.push_back({{std::move(text), after_space, milliseconds(word.start), milliseconds(word.end)}, width});
-    words.back().source = source;
-    after_space = before_space;
-  }
-  if (words.empty()) return;
-  words.back().ends_segment = true;
-  words.back().ends_turn = words.back().ends_turn || segment.speaker_turn;
-}
-
-void give_each_a_length(std::vector<Word>& words, std::int64_t longest) {
-  if (words.empty()) return;
-  // Words with the same time are moved earlier rather than later, so that none ends after the audio.
-  std::int64_t limit = words.back().end;
-  std::for_each(words.rbegin(), words.rend(), [&](Word& word) {
-    word.end = std::min(word.end, limit);
-    limit = word.start = std::min(word.start, word.end - kShortestWord);
-  });
-  limit = 0;
-  for (Word& word : words) {
-    word.start = std::max(word.start, limit);
-    limit = word.end = std::max(std::min(word.end, word.start + longest), word.start + kShortestWord);
-  }
-}
-
-bool must_break(const Word& word, const Word& next) {
-  const std::int64_t pause = next.start - word.end;
-  if (pause >= kLongPause || word.ends_turn || word.source != next.source) return true;
-  return ends_sentence(word.text) && (!may_be_abbreviation(word.text) || word.ends_segment || pause >= kShortPause);
-}
-
-bool is_natural_break(const Word& word, const Word& next) {
-  return ends_clause(word.text) || next.start - word.end >= kShortPause;
-}
-
-// Greedy line wrapping.
-class Wrapping {
+// The best way to break the words from one word on into lines. It grows by one word at a time.
+class LineBreaks {
  public:
-  // The first line starts with a label of `label_width`.
-  Wrapping(int width, int label_width) : width_(width), label_width_(label_width) {}
+  LineBreaks(Words words, const SubtitleOptions& options)
+      : words_(words),
+        options_(options),
+        label_width_(character_count(source_label(words.front().source))),
+        ways_{{{0, 0}}} {}
 
-  // Returns whether `word` starts a new line.
-  bool add(const Word& word) {
-    const std::int64_t longer = used_ + (word.after_space ? 1 : 0) + word.width;
-    const bool wraps = used_ > 0 && longer > width_;
-    used_ = used_ == 0 ? label_width_ + word.width : wraps ? word.width : longer;
-    lines_ += wraps ? 1 : 0;
-    return wraps;
+  // Takes in the next word, and returns the cost of the lines so far.
+  double add_word() {
+    const std::size_t end = ways_.size();
+    std::vector<Way> ways(std::min<std::size_t>(end, options_.max_line_count) + 1);
+    std::int64_t width = 0;
+    for (std::size_t first = end; first-- > 0;) {
+      width += words_[first].width + (first == 0 ? label_width_ : 0) +
+               (first + 1 < end && words_[first + 1].after_space ? 1 : 0);
+      if (width > options_.max_line_width && first + 1 < end) break;
+      const double own =
+          squared(std::max(0.0, 1 - static_cast<double>(width) / options_.max_line_width)) +
+          (first == 0 ? 0 : kCostOfLine + kCostsOfLineBreak.at(static_cast<std::size_t>(words_[first - 1].after)));
+      for (std::size_t lines = 1; lines < ways.size() && lines <= ways_[first].size(); ++lines) {
+        if (const double cost = ways_[first][lines - 1].cost + own; cost < ways[lines].cost)
+          ways[lines] = {cost, first};
+      }
+    }
+    return std::ranges::min(ways_.emplace_back(std::move(ways)), {}, &Way::cost).cost;
   }
-  int lines() const { return lines_; }
+
+  // The part of the best cost that is due to where the lines break.
+  double cost_of_breaks() const {
+    double cost = 0;
+    for (const std::size_t first : line_starts())
+      cost += kCostsOfLineBreak.at(static_cast<std::size_t>(words_[first - 1].after));
+    return cost;
+  }
+
+  // The first word of each line but the first.
+  std::vector<std::size_t> line_starts() const {
+    std::vector<std::size_t> starts;
+    std::size_t end = ways_.size() - 1;
+    for (auto lines = std::ranges::min_element(ways_.back(), {}, &Way::cost) - ways_.back().begin(); lines > 1; --lines)
+      end = starts.emplace_back(ways_[end][lines].last_line);
+    return starts;
+  }
 
  private:
-  int width_;
+  struct Way {
+    double cost = kImpossible;
+    std::size_t last_line = 0;  // Its first word.
+  };
+
+  Words words_;
+  const SubtitleOptions& options_;
   int label_width_;
-  std::int64_t used_ = 0;
-  int lines_ = 1;
+  std::vector<std::vector<Way>> ways_;  // [number of words][number of lines]
 };
 
-int count_lines(Words words, Wrapping wrapping) {
-  for (const Word& word : words) wrapping.add(word);
-  return wrapping.lines();
+struct Choice {
+  double cost = kImpossible;  // Of this cue and all later ones.
+  std::size_t words = 1;
+  std::vector<std::size_t> line_starts;
+};
+
+// Whether the cue of the words from `first` to `last` cannot be shown long enough, even in the free time around it.
+bool is_too_short(Words words, std::size_t first, std::size_t last, const SubtitleOptions& options) {
+  if (last + 1 == words.size()) return false;
+  const std::int64_t from = std::max(words[first].start - kMaxCueShift, first == 0 ? 0 : words[first - 1].end);
+  return words[last + 1].start - from < milliseconds(options.min_seconds + options.min_gap) && options.min_seconds > 0;
 }
 
-// Breaks a cue into the fewest lines possible, and makes their lengths as even as possible.
-Cue lay_out(Words words, int width, int label_width) {
-  const int lines = count_lines(words, {width, label_width});
-  for (int too_narrow = 0; width - too_narrow > 1;) {
-    const int middle = too_narrow + (width - too_narrow) / 2;
-    (count_lines(words, {middle, label_width}) > lines ? too_narrow : width) = middle;
-  }
-  Wrapping wrapping(width, label_width);
-  Cue cue;
-  for (const Word& word : words) cue.words.emplace_back(word).starts_line = wrapping.add(word);
-  return cue;
-}
-
-// Splits one sentence into cues at the lowest total cost, by dynamic programming from its end.
-std::vector<Cue> cut(Words words, const SubtitleOptions& options, int label_width) {
+// `later` holds the best choices for the words after `first`.
+Choice choose_cue(Words words, std::size_t first, const std::vector<Choice>& later, const SubtitleOptions& options) {
   const double room = static_cast<double>(options.max_line_width) * options.max_line_count;
-  std::vector<double> costs(words.size() + 1, std::numeric_limits<double>::infinity());
-  std::vector<std::size_t> ends(words.size());
-  costs.back() = 0;
-  std::vector<bool> breaks_well(words.size(), true);
-  for (std::size_t i = 0; i + 1 < words.size(); ++i) breaks_well[i] = is_natural_break(words[i], words[i + 1]);
-  for (std::size_t first = words.size(); first-- > 0;) {
-    Wrapping wrapping(options.max_line_width, label_width);
-    double characters = 0;
-    for (std::size_t last = first; last < words.size(); ++last) {
-      wrapping.add(words[last]);
-      const bool fits = wrapping.lines() <= options.max_line_count &&
-                        (!options.max_words || std::cmp_less(last - first, *options.max_words)) &&
-                        static_cast<double>(words[last].end - words[first].start) <= 1000 * options.max_seconds;
-      if (!fits && last > first) break;
-      characters += words[last].width + (words[last].after_space ? 1 : 0);
-      const double unused = std::max(0.0, 1 - characters / room);
-      const double cost =
-          kCostOfCue + unused * unused + (breaks_well[last] ? 0 : kCostOfBreakInClause) + costs[last + 1];
-      if (cost > costs[first]) continue;
-      costs[first] = cost;
-      ends[first] = last + 1;
-    }
+  LineBreaks lines(words.subspan(first), options);
+  Choice best;
+  double characters = 0;
+  double joins = 0;
+  for (std::size_t last = first; last < words.size(); ++last) {
+    const bool fits = lines.add_word() < kImpossible &&
+                      (!options.max_words || std::cmp_less(last - first, *options.max_words)) &&
+                      static_cast<double>(words[last].end - words[first].start) <= 1000 * options.max_seconds;
+    if (!fits && last > first) break;
+    characters += words[last].width + (words[last].after_space ? 1 : 0);
+    const double cost = kCostOfCue + squared(std::max(0.0, 1 - characters / room)) + joins + lines.cost_of_breaks() +
+                        kCostsOfCueBreak.at(static_cast<std::size_t>(words[last].after)) +
+                        (is_too_short(words, first, last, options) ? kCostOfShortCue : 0) + later[last + 1].cost;
+    if (cost <= best.cost) best = {cost, last + 1 - first, lines.line_starts()};
+    if (words[last].after == Boundary::forced) break;
+    if (words[last].after == Boundary::sentence) joins += kCostOfJoinedSentences;
   }
+  return best;
+}
+
+// Splits the words into cues at the lowest total cost, by dynamic programming from the end.
+std::vector<Cue> cut(Words words, const SubtitleOptions& options) {
+  std::vector<Choice> choices(words.size() + 1);
+  choices.back().cost = 0;
+  for (std::size_t first = words.size(); first-- > 0;) choices[first] = choose_cue(words, first, choices, options);
   std::vector<Cue> cues;
-  for (std::size_t first = 0; first < words.size(); first = ends[first]) {
-    cues.push_back(lay_out(words.subspan(first, ends[first] - first), options.max_line_width, label_width));
+  for (std::size_t first = 0; first < words.size(); first += choices[first].words) {
+    const Words own = words.subspan(first, choices[first].words);
+    Cue& cue = cues.emplace_back(Cue{{own.begin(), own.end()}, own.front().source});
+    for (const std::size_t word : choices[first].line_starts) cue.words[word].starts_line = true;
   }
   return cues;
 }
@@ -174,18 +145,11 @@ std::vector<Cue> cut(Words words, const SubtitleOptions& options, int label_widt
 }  // namespace
 
 std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& options) {
-  std::map<std::pair<std::optional<int>, std::optional<int>>, std::vector<Word>> parts;
-  for (const Segment& segment : transcript.segments) add_words(segment, parts[{segment.track, segment.channel}]);
   std::vector<Cue> cues;
-  for (auto& [numbers, words] : parts) {
-    give_each_a_length(words, milliseconds(options.max_seconds));
-    for (std::size_t first = 0, end = 1; end <= words.size(); ++end) {
-      if (end < words.size() && !must_break(words[end - 1], words[end])) continue;
-      const std::string& source = words[first].source;
-      for (Cue& cue : cut(Words(words).subspan(first, end - first), options, character_count(source_label(source))))
-        cues.emplace_back(std::move(cue)).source = source;
-      first = end;
-    }
+  for (const std::vector<BreakableWord>& words : words_for_cues(transcript, options)) {
+    std::vector<Cue> own = cut(words, options);
+    time_cues(own, options, milliseconds(transcript.duration));
+    std::ranges::move(own, std::back_inserter(cues));
   }
   sort_stably(cues, &Cue::start);
   return cues;

@@ -22,12 +22,12 @@ struct Cue {
   std::vector<CueWord> words;
   std::string source;  // See source_name().
 
-  std::int64_t start() const { return words.front().start; }
-  std::int64_t end() const { return words.back().end; }
+  // When it is shown. That is from its first word to its last, adjusted for reading.
+  std::int64_t start = 0;
+  std::int64_t end = 0;
 };
 
-// Returns the cues sorted by time. Each word has a duration above zero, and the words of one track and channel never
-// overlap.
+// Returns the cues sorted by time. Each has a duration above zero, and those of one track and channel never overlap.
 std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& options);
 
 // Rounds half to even, as openai/whisper does.

@@ -22,6 +22,9 @@ std::optional<Control> leading_control(std::string_view text) {
   if (byte(0) == 0xc2 && byte(1) >= 0x80 && byte(1) <= 0x9f) return Control{byte(1), 2};
   if (text.starts_with("\u2028")) return Control{0x2028, 3};
   if (text.starts_with("\u2029")) return Control{0x2029, 3};
+  // XML does not allow these two.
+  if (text.starts_with("\xef\xbf\xbe")) return Control{0xfffe, 3};
+  if (text.starts_with("\xef\xbf\xbf")) return Control{0xffff, 3};
   return std::nullopt;
 }
 
@@ -62,6 +65,14 @@ std::string escape_srt(std::string_view line) {
   return defuse(result, "<{\\");
 }
 
+// The text never starts a line, so the marks of lists and quotes need no escape.
+std::string escape_markdown(std::string_view line) {
+  std::string result(line);
+  for (const char mark : std::string_view("\\`*_[]<>&#~|$"))
+    result = replace_all(result, mark, fmt::format("\\{}", mark));
+  return result;
+}
+
 std::string escape_cell(std::string_view line, bool quoted) {
   const std::string cell = fmt::format("{}{}", line.find_first_of("=+-@") == 0 ? "'" : "", line);
   return quoted ? fmt::format("\"{}\"", replace_all(cell, '"', "\"\"")) : cell;
@@ -91,6 +102,10 @@ std::string escape_text(std::string_view line, OutputFormat format) {
       return quote_for_json(line);
     case OutputFormat::rttm:  // Its fields are separated by spaces.
       return line.empty() ? "<NA>" : replace_all(line, ' ', "_");
+    case OutputFormat::md:
+      return escape_markdown(line);
+    case OutputFormat::docx:
+    case OutputFormat::html:
     case OutputFormat::txt:
       break;
   }

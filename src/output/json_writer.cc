@@ -42,6 +42,7 @@ Json json_of(const Segment& segment, bool has_words, bool has_language) {
     json["speaker"] = segment.speaker;
     for (std::size_t i = 0; i < segment.words.size(); ++i) json["words"][i]["speaker"] = segment.speaker;
   }
+  if (segment.starts_paragraph) json["paragraph"] = true;
   if (segment.speaker_turn) json["speaker_turn"] = true;
   return json;
 }
@@ -75,6 +76,7 @@ std::string format_json(const Transcript& transcript) {
   for (const auto& [start, end, speaker] : transcript.turns)
     json["turns"].push_back({{"start", start}, {"end", end}, {"speaker", speaker}});
   if (!transcript.is_complete()) json["status"] = "incomplete";
+  json["version"] = kTranscriptVersion;
   return dump(json) + '\n';
 }
 

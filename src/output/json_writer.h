@@ -7,6 +7,9 @@
 
 namespace fluister {
 
+// Raise it only for a change that an older reader would misread. A file without a version has version 1.
+inline constexpr int kTranscriptVersion = 1;
+
 // Returns one line of JSON, with openai/whisper's keys and fluister's additional ones.
 std::string format_json(const Transcript& transcript);
 

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/errors.h"
 #include "base/files.h"
 #include "output/cues.h"
+#include "output/documents.h"
 #include "output/json_writer.h"
 #include "output/subtitles.h"
 
@@ -16,7 +18,7 @@ namespace {
 
 // In the order of OutputFormat.
 constexpr auto kFormatNames =
-    std::to_array<std::string_view>({"txt", "srt", "vtt", "tsv", "json", "lrc", "csv", "rttm"});
+    std::to_array<std::string_view>({"txt", "srt", "vtt", "tsv", "json", "lrc", "csv", "rttm", "md", "docx", "html"});
 
 std::string format_txt(const Transcript& transcript) {
   std::string file;
@@ -88,12 +90,22 @@ void validate(const SubtitleOptions& options) {
   expect_positive("the lines of a cue", options.max_line_count);
   expect_positive("the words of a cue", options.max_words.value_or(1));
   expect_positive("the seconds of a cue", options.max_seconds);
+  for (const auto& [name, limit] : {std::pair{"shortest duration of a cue", options.min_seconds},
+                                    {"reading speed", options.max_characters_per_second},
+                                    {"gap between cues", options.min_gap}}) {
+    if (std::isnan(limit) || limit < 0 || limit > 1000)
+      fail(ErrorKind::invalid_argument, "The {} is {}; it must be from 0 to 1000.", name, limit);
+  }
 }
 
 std::string format_transcript(const Transcript& transcript, OutputFormat format, const SubtitleOptions& options) {
   switch (format) {
     case OutputFormat::txt:
-      return format_txt(transcript);
+      return options.paragraphs ? format_document(transcript, format) : format_txt(transcript);
+    case OutputFormat::md:
+    case OutputFormat::docx:
+    case OutputFormat::html:
+      return format_document(transcript, format);
     case OutputFormat::srt:
     case OutputFormat::vtt:
     case OutputFormat::lrc:
@@ -118,6 +130,18 @@ void write_transcript(const Transcript& transcript, OutputFormat format, const s
 void write_file(const std::filesystem::path& path, std::string_view contents) {
   AtomicFile file(path);
   file.write(contents);
+  file.commit();
+}
+
+void copy_file_durably(const std::filesystem::path& source, const std::filesystem::path& path) {
+  const InputFile input(source);
+  AtomicFile file(path);
+  std::vector<std::byte> bytes;
+  for (std::uint64_t offset = 0; offset < input.size(); offset += bytes.size()) {
+    bytes.resize(std::min<std::uint64_t>(input.size() - offset, 1 << 20));
+    input.read(offset, bytes);
+    file.write(bytes);
+  }
   file.commit();
 }
 

@@ -62,6 +62,28 @@ std::vector<TimedText> join_into_words(std::span<const TimedText> pieces) {
   return words;
 }
 
+std::vector<std::string> split_into_words(std::string_view text) {
+  std::vector<TimedText> characters;
+  for (const char byte : text) {
+    if (characters.empty() || !(is_continuation(byte) || characters.back().text.ends_with(' ')))
+      characters.emplace_back();
+    characters.back().text += byte;
+  }
+  std::vector<std::string> words;
+  for (TimedText& word : join_into_words(characters)) words.push_back(std::move(word.text));
+  return words;
+}
+
+bool is_right_to_left(std::string_view text) {
+  static const Pattern pattern(R"(\P{L}*(?=\p{L})[\p{Arabic}\p{Hebrew}\p{Syriac}\p{Thaana}])");
+  return pattern.matches(text);
+}
+
+bool is_capitalized(std::string_view word) {
+  static const Pattern pattern(R"([\p{P}\s]*\p{Lu})");
+  return pattern.matches(word);
+}
+
 bool ends_sentence(std::string_view word) {
   static const Pattern pattern(R"(.*[.!?…。！？؟۔।॥։።။។][\p{Pe}\p{Pf}\p{Pi}"'\s]*)", kWhole);
   return pattern.matches(word);

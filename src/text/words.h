@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,10 +21,17 @@ bool starts_word(std::string_view word, std::string_view next);
 // Joins tokens or characters into words. Punctuation does not count towards a word's times or its probability.
 std::vector<TimedText> join_into_words(std::span<const TimedText> pieces);
 
+// Splits a text into words, each with the white space before it.
+std::vector<std::string> split_into_words(std::string_view text);
+
+// Whether the first letter of `text` is of a script that is written from right to left.
+bool is_right_to_left(std::string_view text);
+
 // These two look only at punctuation, so a short abbreviation also appears to end a sentence.
 bool ends_sentence(std::string_view word);
 bool ends_clause(std::string_view word);
 // True for words such as "Mr.", "J." and "e.g.".
 bool may_be_abbreviation(std::string_view word);
+bool is_capitalized(std::string_view word);
 
 }  // namespace fluister

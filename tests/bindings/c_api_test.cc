@@ -28,6 +28,19 @@ TEST(CApi, FileBytesAndSamplesMatchTheCppApi) {
   EXPECT_EQ(formatted({transcript, fluister_transcript_free}, "json"), expected);
 }
 
+TEST(CApi, ATranscriptOpensAgainAndIsWrittenAsADocument) {
+  fluister_transcript* parsed = nullptr;
+  EXPECT_EQ(fluister_transcript_parse("{}", &parsed), FLUISTER_INVALID_ARGUMENT);
+  ASSERT_EQ(fluister_transcript_parse(R"({"segments":[{"start":61,"end":62,"text":" Hi."}]})", &parsed), FLUISTER_OK);
+  const CTranscript transcript(parsed, fluister_transcript_free);
+  auto options = initialized(fluister_subtitle_options_init);
+  options.paragraphs = true;
+  EXPECT_EQ(formatted(transcript, "txt", &options), "Transcript\n\n[1:01] Hi.\n");
+  const TemporaryFolder folder;
+  EXPECT_EQ(fluister_transcript_write(parsed, "docx", nullptr, (folder / "a.docx").string().c_str()), FLUISTER_OK);
+  EXPECT_THAT(read_file(folder / "a.docx", 1 << 20), testing::StartsWith("PK"));
+}
+
 TEST(CApi, RealSpeakersGetNamesAndTurns) {
   const std::array<const char*, 2> names = {"Ann", nullptr};
   const std::array<const char*, 3> voices = {"Max", FLUISTER_SOURCE_DIR "/tests/data/dutch.opus", nullptr};

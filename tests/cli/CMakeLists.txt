@@ -1,5 +1,5 @@
 fluister_test(cli
-  SOURCES bulk_test.cc first_minute_test.cc install_test.cc installed_library_test.cc job_queue_test.cc
+  SOURCES bulk_test.cc conversion_test.cc first_minute_test.cc install_test.cc installed_library_test.cc job_queue_test.cc
           lost_sound_test.cc many_inputs_test.cc model_test.cc shell.cc speakers_test.cc text_test.cc
           transcribe_test.cc usage_test.cc user_cases_test.cc user_files_property_test.cc user_files_test.cc whisper_cpp_test.cc
           devices/automatic_device_test.cc devices/devices_test.cc devices/mixed_devices_test.cc devices/report_test.cc

@@ -142,7 +142,7 @@ TEST_F(Bulk, AfterAKillOrAFullDiskResumingGivesTheUninterruptedResult) {
 
   for (const std::string name : {"killed", "full"}) {
     EXPECT_LT(encoder_runs(run(command + name + " --resume")), all_runs) << name;
-    EXPECT_EQ(run("diff -r whole " + name).exit_code, 0) << name;
+    EXPECT_EQ(run("diff -r -x '*.fluister' whole " + name).exit_code, 0) << name;
   }
   EXPECT_THAT(run(command + "full --resume").errors, HasSubstr("Skipping 1 input"));
 }

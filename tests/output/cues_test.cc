@@ -34,9 +34,68 @@ std::vector<std::string> texts_of(const Transcript& transcript, const SubtitleOp
   return texts;
 }
 
+// A transcript of segments with the given starts, ends and texts.
+Transcript timed(std::initializer_list<TimedText> parts, const char* language = "en") {
+  Transcript transcript = {.language = language, .duration = 60};
+  for (const TimedText& part : parts)
+    transcript.segments.push_back({.start = part.start, .end = part.end, .text = part.text});
+  return transcript;
+}
+
+std::vector<std::pair<int, int>> times_of(const Transcript& transcript, const SubtitleOptions& options = {}) {
+  std::vector<std::pair<int, int>> times;
+  for (const Cue& cue : make_cues(transcript, options)) times.emplace_back(cue.start, cue.end);
+  return times;
+}
+
 TEST(Cues, EndAtSentencesAndPausesButNotAtAbbreviations) {
-  EXPECT_THAT(texts_of(spoken("Ask Mr. Smith. \"Why not?\" he _ _ _ _ said")),
+  EXPECT_THAT(texts_of(spoken("Ask Mr. Smith. \"Why not?\" he _ _ said", 0.5)),
               ElementsAre("Ask Mr. Smith.", "\"Why not?\"", "he", "said"));
+  EXPECT_THAT(texts_of(spoken("It was Roe vs. Wade. It ended.", 0.5)),
+              ElementsAre("It was Roe vs. Wade.", "It ended."));
+  Transcript german = spoken("Es ist das 25. Jahr. Es regnet.", 0.5);
+  german.language = "de";
+  EXPECT_THAT(texts_of(german), ElementsAre("Es ist das 25. Jahr.", "Es regnet."));
+}
+
+TEST(Cues, AShortAnswerIsHeldOrJoinedWithItsNeighbour) {
+  using testing::Pair;
+  const Transcript alone = timed({{" Yes.", 1, 1.02}});
+  EXPECT_THAT(times_of(alone), ElementsAre(Pair(1000, 1834)));
+  EXPECT_THAT(times_of(alone, {.min_seconds = 0, .max_characters_per_second = 0}), ElementsAre(Pair(1000, 1020)));
+  EXPECT_THAT(texts_of(spoken("Yes. No. Maybe.", 0.1)), ElementsAre("Yes. No. Maybe."));
+}
+
+TEST(Cues, FastSpeechIsExtendedIntoFreeTimeAndCuesKeepAGap) {
+  using testing::Pair;
+  const Transcript fast = timed({{" This sentence has forty letters in all.", 0, 1}, {" One.", 5, 6}, {" Two.", 6, 7}});
+  EXPECT_THAT(times_of(fast), ElementsAre(Pair(0, 2000), Pair(5000, 5916), Pair(6000, 7000)));
+  EXPECT_THAT(times_of(fast, {.max_characters_per_second = 10, .min_gap = 0}),
+              ElementsAre(Pair(0, 4000), Pair(5000, 6000), Pair(6000, 7000)));
+}
+
+TEST(Cues, LinesBreakBetweenPhrasesAndNotWithinNames) {
+  const Transcript article = timed({{" We walked all along the river to see old friends", 0, 4}});
+  EXPECT_THAT(texts_of(article), ElementsAre("We walked all along the river|to see old friends"));
+  EXPECT_THAT(texts_of(article, {.breaks_between_phrases = false}),
+              ElementsAre("We walked all along the|river to see old friends"));
+  EXPECT_THAT(texts_of(timed({{" Yesterday I met Angela Merkel somewhere nearby", 0, 4}})),
+              testing::Each(testing::HasSubstr("Angela Merkel")));
+}
+
+TEST(Cues, ChineseAndJapaneseBreakBetweenPhrases) {
+  EXPECT_THAT(texts_of(timed({{"今天天气很好", 0, 2}, {"我们去公园散步", 2, 4}}, "zh")),
+              ElementsAre("今天天气很好", "我们去公园散步"));
+  EXPECT_THAT(
+      texts_of(timed({{"私たちは新しい図書館で勉強しました", 0, 4}}, "ja"), {.max_line_width = 12}),
+      ElementsAre(testing::AnyOf("私たちは新しい|図書館で勉強しました", "私たちは新しい図書館で|勉強しました")));
+}
+
+TEST(Cues, EachRightToLeftLineIsAnEmbedding) {
+  // NOLINTNEXTLINE(misc-misleading-bidirectional)
+  const std::string lines = "\n\u202bمرحبا\u202c\n\u202bبالعالم.\u202c\n";
+  EXPECT_THAT(format_transcript(timed({{" مرحبا بالعالم.", 0, 2}}, "ar"), OutputFormat::srt, {.max_line_width = 10}),
+              testing::HasSubstr(lines));
 }
 
 TEST(Cues, ALongSentenceIsCutAtACommaIntoEvenLines) {
@@ -86,9 +145,9 @@ TEST(Cues, RandomWordsRespectEveryLimitAndStayWhole) {
     std::string found;
     std::int64_t time = 0;
     for (const Cue& cue : make_cues({.segments = {segment}}, options)) {
-      ASSERT_LE(time, cue.start());
-      ASSERT_LT(cue.start(), time = cue.end());
-      ASSERT_LE(cue.end() - cue.start(), 7000);
+      ASSERT_LE(time, cue.start);
+      ASSERT_LT(cue.start, time = cue.end);
+      ASSERT_LE(cue.end - cue.start, 7000);
       ASSERT_LE(std::ssize(cue.words), *options.max_words);
       int lines = 1;
       int width = 0;

@@ -57,7 +57,7 @@ TEST(Output, EveryFormatShowsTheSpeakersAsPlainText) {
   const auto as = [](OutputFormat format) { return format_transcript(two_speakers(), format); };
   EXPECT_EQ(as(OutputFormat::txt), "[Ann Lee] Is it\n[=<B>] so\n");
   EXPECT_EQ(as(OutputFormat::vtt),
-            "WEBVTT\n\n00:00.000 --> 00:01.000\n<v Ann Lee>Is it\n\n00:01.000 --> 00:02.000\n<v =&lt;B&gt;>so\n\n");
+            "WEBVTT\n\n00:00.000 --> 00:00.916\n<v Ann Lee>Is it\n\n00:01.000 --> 00:02.000\n<v =&lt;B&gt;>so\n\n");
   EXPECT_THAT(as(OutputFormat::srt),
               HasSubstr("[Ann Lee] Is it\n\n2\n00:00:01,000 --> 00:00:02,000\n[=<\u2060B>] so\n"));
   EXPECT_EQ(as(OutputFormat::tsv), "start\tend\tspeaker\ttext\n0\t1000\tAnn Lee\tIs it\n1000\t2000\t'=<B>\tso\n");
@@ -86,7 +86,7 @@ TEST(Output, JsonHasWhispersKeysAndRawUtf8) {
       R"({"text":"é","segments":[{"id":1,"seek":3000,"start":30.0,"end":31.5,"text":" \"世界\"\n",)"
       R"("tokens":[50364,7],"temperature":0.2,"avg_logprob":-0.25,"compression_ratio":1.5,)"
       R"("no_speech_prob":0.125}],"language":"zh","duration":32.0,)"
-      R"("placement":{"encode":"onednn:gpu","decode":"cpu"},"skipped":0.0,"doubts":[]})"
+      R"("placement":{"encode":"onednn:gpu","decode":"cpu"},"skipped":0.0,"doubts":[],"version":1})"
       "\n");
 }
 
@@ -103,7 +103,7 @@ TEST(Output, AnEmptyTranscriptGivesValidFiles) {
   EXPECT_EQ(format_transcript({}, OutputFormat::tsv), "start\tend\ttext\n");
   EXPECT_EQ(format_transcript({}, OutputFormat::json),
             R"({"text":"","segments":[],"language":"","duration":0.0,"placement":{"encode":"","decode":""},)"
-            R"("skipped":0.0,"doubts":[]})"
+            R"("skipped":0.0,"doubts":[],"version":1})"
             "\n");
 }
 

@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+from browser import browser, page  # noqa: F401
 from harness import LIST, PROGRAMS, SAMPLE, Server, ffmpeg
 
 # No result may depend on which device benchmarks fastest.
@@ -13,9 +14,13 @@ os.environ.pop("FLUISTER_API_KEY", None)
 
 
 @pytest.fixture(scope="session")
-def server():
-    speaker_model = next((SAMPLE.parents[2] / "build/senko").rglob("campplus_cn_en_common.pt"))
-    with Server("--speaker-model", str(speaker_model)) as running:
+def speaker_model():
+    return next((SAMPLE.parents[2] / "build/senko").rglob("campplus_cn_en_common.pt"))
+
+
+@pytest.fixture(scope="session")
+def server(speaker_model):
+    with Server("--speaker-model", speaker_model) as running:
         yield running
 
 

@@ -1,5 +1,6 @@
 """The programs under test, their inputs, and plain requests to them."""
 
+import functools
 import os
 import re
 import shutil
@@ -18,7 +19,7 @@ PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
 DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
 TRANSCRIBE = "/v1/audio/transcriptions"
-PATIENCE = 120
+PATIENCE = int(os.environ.get("PATIENCE", 120))
 
 
 def program_or_skip(name):
@@ -60,14 +61,17 @@ def form_bytes(content, **fields):
 
 
 class Server:
-    def __init__(self, *flags, program=("fluister", "serve", "-m", "tiny"), cwd=None):
+    def __init__(self, *flags, program=("fluister", "serve", "-m", "tiny"), cwd=None, port=0):
         self._folder = tempfile.TemporaryDirectory()
         self.uploads = Path(self._folder.name, "uploads")
         self.uploads.mkdir()
         self._log = Path(self._folder.name, "log")
-        command = [PROGRAMS / program[0], *program[1:], "--port", "0", "--tmp-dir", self.uploads, *flags]
+        command = [PROGRAMS / program[0], *program[1:], "--port", str(port), "--tmp-dir", self.uploads, *flags]
+        environment = {**os.environ, "XDG_DATA_HOME": self._folder.name}
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=cwd)
+            self.process = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=cwd, env=environment
+            )
         self.ready_line = next((line for line in self.process.stdout if "http://" in line), "")
         assert self.ready_line, self.log
         self.address = self.ready_line.split()[-1]
@@ -83,6 +87,18 @@ class Server:
         with self._folder, self.process:
             assert self.process.wait(PATIENCE) == 0 or failure, self.log
             assert not any(self.uploads.iterdir()) or failure
+
+    def kill(self):
+        """Ends the server as a power cut would. Use it instead of a `with` block."""
+        self.__exit__(True)
+
+    @functools.cached_property
+    def library_address(self):
+        return self.process.stdout.readline().split()[-1]
+
+    @property
+    def token(self):
+        return self.library_address.partition("#token=")[2]
 
     @property
     def log(self):

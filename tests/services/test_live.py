@@ -45,6 +45,25 @@ def test_a_pipe_gives_a_line_for_each_utterance():
     assert all(has_the_sample(words_of(line)) for line in text.decode().splitlines())
 
 
+def test_the_transcript_and_the_sound_are_saved_and_replace_nothing(tmp_path):
+    samples = raw_samples(SAMPLE)
+    (tmp_path / "a.srt").write_text("Older text.")
+    files = ["-o", "a.srt", "-o", "a.json", "--save-audio", "a.wav"]
+    subprocess.run([*LIVE, *files, "-"], input=samples, stdout=PIPE, check=True, cwd=tmp_path)
+    assert has_the_sample(words_of(json.loads((tmp_path / "a.json").read_text())["text"]))
+    assert "children" in (tmp_path / "a.srt").read_text() and (tmp_path / "a.srt.bak").read_text() == "Older text."
+    assert raw_samples(tmp_path / "a.wav") == samples
+
+
+def test_a_kill_keeps_the_finished_utterances(tmp_path):
+    with subprocess.Popen([*LIVE, "-o", "a.txt", "--save-audio", "a.wav", "-"], stdin=PIPE, cwd=tmp_path) as live:
+        live.stdin.write(raw_samples(SAMPLE) + bytes(96_000))
+        live.stdin.flush()
+        wait_until(lambda: (tmp_path / "a.txt").exists() and "children" in (tmp_path / "a.txt").read_text())
+        live.kill()
+    assert raw_samples(tmp_path / "a.wav").startswith(raw_samples(SAMPLE))
+
+
 def test_words_come_while_the_pipe_is_open_and_a_signal_commits_the_rest():
     with subprocess.Popen([*LIVE, "--json", "-"], stdin=PIPE, stdout=PIPE) as live:
         live.stdin.write(raw_samples(SAMPLE)[:200_001])

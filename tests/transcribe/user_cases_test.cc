@@ -126,7 +126,7 @@ TEST(UserCase, WordsLieOnTheFilesTimelineAndOutsideItsGaps) {
     const std::vector<Cue> cues = make_cues(timed, {});
     EXPECT_GE(cues.size(), 3u);
     for (const Cue& cue : cues) {
-      EXPECT_LT(cue.end(), milliseconds(start_of_clip(static_cast<double>(cue.start()) / 1000) + kClipSeconds + 0.5));
+      EXPECT_LT(cue.end, milliseconds(start_of_clip(static_cast<double>(cue.start) / 1000) + kClipSeconds + 0.5));
     }
   }
   int waters = 0;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "command.h"
+#include "commands/live_files.h"
 #include "model_loading.h"
 #include "this_process.h"
 #include "transcribe/console.h"
@@ -43,6 +44,7 @@ class LiveText {
 
 void run(const LiveCommand& command, Console& console) {
   validate(command.options, command.live);
+  LiveFiles::check(command);
   check_device(command.model, command.model_options, console);
   live::Session session(command.input);
   const Model model = load_model(command.model, command.model_options, false, console);
@@ -50,14 +52,26 @@ void run(const LiveCommand& command, Console& console) {
   TranscribeOptions options = command.options;
   options.on_note = [&](std::string_view message) { console.note(message); };
   options.on_warning = [&](std::string_view message) { console.warn(message); };
-  LiveTranscriber transcriber(model, options, command.live);
+  std::optional<LiveFiles> files;
+  LiveOptions live = command.live;
+  live.on_audio = [&](std::span<const float> samples) { files->add_audio(samples); };
+  LiveTranscriber transcriber(model, options, live);
+  files.emplace(command, console);
   LiveText text(console);
   const auto announce = [&] { console.note(fmt::format("Listening to {}. Ctrl-C ends it.", session.input_name())); };
   const auto show = [&](const LiveUpdate& update) {
+    files->add(update);
     command.json ? console.print(format_live_update(update) + '\n') : text.show(update);
     if (console.output_failed()) throw Error(ErrorKind::cancelled, "Standard output was closed.");
   };
-  session.run(transcriber, {announce, show, options.on_note});
+  const auto save = [&] { files->finish({model.encode_device().name, model.decode_device().name}); };
+  try {
+    session.run(transcriber, {announce, show, options.on_note});
+  } catch (...) {
+    save();
+    throw;
+  }
+  save();
 }
 
 void run(const MicrophonesCommand& /*command*/, Console& console) {

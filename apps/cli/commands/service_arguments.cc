@@ -2,22 +2,24 @@
 
 #include <fmt/ranges.h>
 
+#include "desktop.h"
 #include "flag_values.h"
 #include "shared_flags.h"
 
 namespace fluister::cli {
 namespace {
 
-constexpr Help kLiveHelp = {
-    .usage = R"(Usage: fluister live [FLAGS] [-]
+constexpr Help kLiveHelp = {.usage = R"(Usage: fluister live [FLAGS] [-]
 
 Transcribes a microphone while you speak, until you press Ctrl-C. With -, it reads raw PCM from
 standard input instead: 16 kHz, mono, 16-bit, little-endian.
 )",
-    .examples = R"(  fluister live -m base -l en
+                            .examples = R"(  fluister live -m base -l en
   ffmpeg -i URL -f s16le -ar 16000 -ac 1 - | fluister live -
 )",
-    .common_flags = "--model --language --task --prompt --list-microphones --microphone --pause --json --quiet"};
+                            .common_flags =
+                                "--model --language --task --prompt --list-microphones --microphone --pause --output "
+                                "--save-audio --json --quiet"};
 
 constexpr Help kServeHelp = {
     .usage = R"(Usage: fluister serve [FLAGS]
@@ -68,6 +70,12 @@ Command parse_live(const Words& arguments, bool& quiet) {
   parser.add_switch("--list-microphones", "List the microphones with their numbers", [&] { lists = true; });
   parser.add("--microphone", "N", "Number of the microphone to use [the system's default]", command.input.microphone,
              parse_index);
+  parser.add("-o,--output", "FILE", "Also save the transcript, in the format of the file's extension; may be repeated",
+             [&](const std::string& path) {
+               format_of(path);
+               command.outputs.emplace_back(path);
+             });
+  parser.add("--save-audio", "FILE", "Save the sound as a WAV file", command.audio_output, some_text);
   parser.add("--interval", "SECONDS", "Shortest time between two updates [0.5]", command.live.interval, parse_number);
   parser.add("--pause", "SECONDS", "Length of the silence that ends an utterance [0.7]", command.live.pause,
              parse_number);
@@ -88,12 +96,20 @@ Command parse_serve(const Words& arguments, bool& quiet) {
   server::Settings& settings = command.settings;
   Parser parser("fluister serve", kServeHelp, quiet);
   parser.add_switch("--open", "Open the web page in a browser", [&] { command.opens_browser = true; });
+  settings.data_folder = default_data_folder();
+  parser.add("--data-dir", "DIR", "Folder in which the page keeps recordings and transcripts [the user's data folder]",
+             [&](const std::string& folder) {
+               settings.data_folder = some_text(folder);
+               settings.needs_library = true;
+             });
+  parser.add_switch("--no-library", "Keep no recordings or transcripts", [] {});
   add_access_flags(parser, settings);
   add_model_flags(parser, command.model, settings.model_options);
   add_speaker_model_flag(parser, settings.speaker_model);
   add_speech_flags(parser, "Defaults for requests", settings.options);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   parser.expect_only_flags();
+  if (parser.was_given("--no-library")) settings.data_folder.clear();
   settings.model_options.tests_devices_early = true;
   settings.takes_any_port = command.opens_browser && !parser.was_given("--port");
   settings.inference.language = settings.options.language.empty() ? "auto" : settings.options.language;

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <cstdlib>
 #include <thread>
 
 extern "C" char** environ;  // NOLINT(readability-redundant-declaration): macOS does not declare it.
@@ -23,6 +24,19 @@ std::set<std::filesystem::path> visible_entries(const std::filesystem::path& fol
 bool has_own_window() { return false; }
 
 void wait_for_key() {}
+
+std::filesystem::path default_data_folder() {
+#if defined(__APPLE__)
+  const char* in_home = "Library/Application Support/fluister";
+#else
+  const char* in_home = ".local/share/fluister";
+#endif
+  for (const auto& [variable, inside] : {std::pair{"XDG_DATA_HOME", "fluister"}, {"HOME", in_home}}) {
+    if (const char* value = std::getenv(variable); value != nullptr && *value != '\0')
+      return std::filesystem::path(value) / inside;
+  }
+  return {};
+}
 
 bool open_in_browser(const std::string& address) {
 #if defined(__APPLE__)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fluister/error.h"
+#include "fluister/text_file.h"
 #include "this_process.h"
 
 namespace fluister::cli {
@@ -42,6 +43,15 @@ bool Input::is_stream() const {
 }
 
 void Input::check() const { open_audio(argument_, audio_options_); }
+
+Transcript Input::read_transcript(const WarningHandler& on_warning) {
+  const std::string json = read_text_file(argument_);
+  provenance.sound = SoundDigest();
+  provenance.sound.read(*audio_from_samples({json.begin(), json.end()}));
+  Transcript transcript = parse_transcript(json, name(), on_warning);
+  transcript.recording = recording_name();
+  return transcript;
+}
 
 void Input::open(WarningHandler on_warning) {
   on_warning_ = std::make_shared<WarningHandler>(std::move(on_warning));
@@ -92,6 +102,7 @@ ExistingOutput Input::inspect(const std::filesystem::path& output) {
 // An input that cannot be read matches no existing output. Its error is reported later, when it is opened.
 void Input::hash_audio() try {
   if (is_stream()) return;
+  if (command_->converts) return static_cast<void>(read_transcript({}));
   for (const Part& part : parts()) {
     if (part.failure.empty()) provenance.sound.read(*open_part(part));
   }

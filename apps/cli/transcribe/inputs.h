@@ -39,6 +39,9 @@ class Input {
   // Throws if the file has no audio that can be decoded. The file is closed again afterwards.
   void check() const;
 
+  // Reads an input that is a JSON transcript, and hashes it in place of audio.
+  Transcript read_transcript(const WarningHandler& on_warning);
+
   // Opens the input now. take_audio() later returns the open source.
   void open(WarningHandler on_warning);
   // Returns the input's audio, and opens it first if necessary. From now on, warnings go to `on_warning`.

@@ -15,8 +15,7 @@ namespace fs = std::filesystem;
 namespace {
 
 bool has_format_extension(const fs::path& path) try {
-  if (!path.has_extension()) return false;
-  parse_output_format(lower_case(path.extension().string().substr(1)));
+  format_of(path);
   return true;
 } catch (const Error&) {
   return false;

@@ -15,7 +15,7 @@ namespace {
 constexpr Help kTranscribeHelp = {.usage = R"(Usage: fluister [transcribe] [FLAGS] FILE|FOLDER...
 
 Transcribes audio or video files with Whisper, and prints the text. Files are written only if you
-give -f or -o. The FILE - is standard input.
+give -f or -o. The FILE - is standard input, and a FILE.json is a transcript to convert.
 Other commands: live, serve, models, convert, devices, verify, bench.
 )",
                                   .examples = R"(  fluister talk.mp3                          Print the transcript
@@ -30,7 +30,7 @@ constexpr const char* kSubtitles = "Subtitles";
 
 void add_output_flags(Parser& parser, TranscribeCommand& command) {
   parser.start_group("Output files");
-  parser.add("-f,--format", "LIST", "Save as any of txt,srt,vtt,lrc,tsv,csv,json,rttm [none; txt with -o]",
+  parser.add("-f,--format", "LIST", "Save txt,docx,md,html,srt,vtt,lrc,tsv,csv,json,rttm [none; txt with -o]",
              [&](const std::string& list) {
                for (const std::string_view name : split(list, ',')) {
                  const OutputFormat format = parse_output_format(name);
@@ -50,6 +50,8 @@ void add_output_flags(Parser& parser, TranscribeCommand& command) {
                     [&] { command.beside_input = true; });
   parser.add_switch("--overwrite", "Replace an existing file without keeping it as NAME.bak",
                     [&] { command.overwrite = true; });
+  parser.add_switch("--paragraphs", "Write txt as a document, with a title and paragraphs",
+                    [&] { command.subtitles.paragraphs = true; });
   parser.add_switch("--word-timestamps", "Compute the time of each word; always on for srt, vtt and lrc",
                     [&] { command.options.word_timestamps = true; });
 }
@@ -60,6 +62,13 @@ void add_subtitle_flags(Parser& parser, SubtitleOptions& options) {
   parser.add("--max-line-count", "N", "Most lines in a cue [2]", options.max_line_count, parse_integer);
   parser.add("--max-words", "N", "Most words in a cue [no limit]", options.max_words, parse_integer);
   parser.add("--max-cue-seconds", "X", "Longest duration of a cue [7]", options.max_seconds, parse_number);
+  parser.add("--min-cue-seconds", "X", "Shortest duration of a cue, where there is room [0.833]", options.min_seconds,
+             parse_number);
+  parser.add("--max-reading-speed", "X", "Most characters a second, where there is room; 0 for no limit [20]",
+             options.max_characters_per_second, parse_number);
+  parser.add("--min-cue-gap", "X", "Seconds between two cues [0.083]", options.min_gap, parse_number);
+  parser.add_switch("--no-phrase-breaks", "Break lines and cues without regard to phrases",
+                    [&] { options.breaks_between_phrases = false; });
   parser.add_switch("--highlight-words", "Underline each word as it is spoken",
                     [&] { options.highlight_words = true; });
 }
@@ -248,6 +257,7 @@ void resolve_output_file(TranscribeCommand& command) {
 
 // Channels and tracks that are transcribed separately are speakers already.
 void resolve_speaker_flags(const Parser& parser, TranscribeCommand& command) {
+  if (command.converts) return;
   for (const VoiceSample& voice : command.voices) command.named_files.push_back(voice.path.string());
   if (command.split_channels || command.all_tracks) {
     if (command.diarizes)
@@ -256,6 +266,22 @@ void resolve_speaker_flags(const Parser& parser, TranscribeCommand& command) {
     command.diarizes = true;
   }
   if (!command.diarizes && !command.speaker_model.empty()) parser.reject("--speaker-model needs --diarize");
+}
+
+void resolve_conversion(const Parser& parser, TranscribeCommand& command) {
+  const auto is_json = [](const std::string& input) { return lower_case(input).ends_with(".json"); };
+  command.converts = std::ranges::any_of(command.inputs, is_json);
+  if (!command.converts) return;
+  if (!std::ranges::all_of(command.inputs, is_json) || !command.input_list.empty()) {
+    // The JSON files then get the error of any file that is not audio, and the others are still transcribed.
+    command.converts = false;
+    return;
+  }
+  for (const char* flag : {"--diarize", "--speakers", "--voice", "--speaker-model", "--task", "--language", "--track",
+                           "--channel", "--split-channels", "--offset", "--duration", "--clip-timestamps"}) {
+    if (parser.was_given(flag))
+      parser.reject(fmt::format("{} needs the recording, but a JSON transcript is only converted", flag));
+  }
 }
 
 void resolve_related_flags(const Parser& parser, const Span& span, TranscribeCommand& command) {
@@ -273,6 +299,9 @@ void resolve_related_flags(const Parser& parser, const Span& span, TranscribeCom
   if ((command.skip_existing || command.resume) && command.destination != Destination::folder) {
     parser.reject("--skip-existing and --resume need output files to check. Name their folder with -o");
   }
+  if (command.subtitles.paragraphs &&
+      (command.destination == Destination::none || std::ranges::count(command.formats, OutputFormat::txt) == 0))
+    parser.reject("--paragraphs needs --format txt");
   if (std::any_of(command.formats.begin(), command.formats.end(), is_subtitle_format)) {
     options.word_timestamps = true;
   } else if (const auto flag = parser.first_given(kSubtitles)) {
@@ -326,6 +355,7 @@ Command parse_transcribe(const Words& arguments, bool& quiet) {
   if (command.formats.empty()) command.formats = {OutputFormat::txt};
   command.settings = settings_of(parser, command.options);
   check_standard_streams(command);
+  resolve_conversion(parser, command);
   resolve_related_flags(parser, span, command);
   resolve_speaker_flags(parser, command);
   return command;

@@ -38,8 +38,9 @@ class Transcriptions {
     }
     status_.emplace(command.status, console);
     if (command.skip_existing || command.resume) skip_complete_inputs();
-    inputs_ = check_inputs(std::move(inputs_), console,
-                           [&](const Input& input, std::string_view message) { report_failure(input, message); });
+    if (!command.converts)
+      inputs_ = check_inputs(std::move(inputs_), console,
+                             [&](const Input& input, std::string_view message) { report_failure(input, message); });
     if (interruption().requested()) {
       for (const Input& input : std::exchange(inputs_, {})) status_->add({input.name(), Status::interrupted});
     }
@@ -72,6 +73,23 @@ class Transcriptions {
                               describe_work(audio_seconds_, seconds_between(start, Clock::now()))));
   }
 
+  // The work of run() for inputs that are transcripts already.
+  void convert() {
+    for (Input& input : inputs_) {
+      try {
+        Transcript transcript = input.read_transcript([&](std::string_view message) { console_.warn(message); });
+        rename_speakers(transcript, command_.options.speakers.names);
+        JobReport report(command_, console_, {input, folder_ ? &*folder_ : nullptr, has_many_, false});
+        for (const Segment& segment : transcript.segments) {
+          if (!folder_) report.show(segment);
+        }
+        add_result(input, report, transcript);
+      } catch (const Error& error) {
+        report_failure(input, error.what());
+      }
+    }
+  }
+
  private:
   bool has_working_output() const { return folder_ || !console_.output_failed(); }
 
@@ -96,6 +114,9 @@ class Transcriptions {
         format != OutputFormat::json && format != OutputFormat::rttm) {
       fail_usage("Standard output takes {} of one input only. Give --output-dir a folder.", output_format_name(format));
     }
+    if (command_.destination == Destination::standard_output && format == OutputFormat::docx &&
+        can_redraw(Stream::output))
+      fail_usage("A docx file cannot be shown in a terminal. Give --output-dir a folder.");
     for (const Input& input : inputs_) {
       if (!input.is_stream()) continue;
       if (command_.split_channels)
@@ -155,8 +176,15 @@ class Transcriptions {
       report.keep_finished_segments({model.encode_device().name, model.decode_device().name});
       return status_->add(handle_current_exception(name));
     }
-    InputStatus status = {
-        name, transcript.is_complete() ? Status::done : Status::incomplete, report.finish(transcript), {}, &transcript};
+    add_result(input, report, transcript);
+  }
+
+  void add_result(Input& input, JobReport& report, const Transcript& transcript) {
+    InputStatus status = {input.name(),
+                          transcript.is_complete() ? Status::done : Status::incomplete,
+                          report.finish(transcript),
+                          {},
+                          &transcript};
     if (!status.error.empty()) status.kind = Status::failed;
     if (status.error.empty() && folder_) status.outputs = output_paths(command_, input.output_stem);
     // Free the digest: it grows with the audio, and a run may have thousands of inputs.
@@ -221,6 +249,7 @@ void show_timings(const Model& model, Console& console) {
 void run(const TranscribeCommand& command, Console& console) {
   validate(command.options);
   validate(command.subtitles);
+  if (command.converts) return Transcriptions(command, console).convert();
   check_device(command.model, command.model_options, console);
   Transcriptions transcriptions(command, console);
   if (!transcriptions.has_work()) return;

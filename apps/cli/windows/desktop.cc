@@ -74,6 +74,12 @@ bool has_own_window() {
          !is_hidden && is_console(STD_INPUT_HANDLE) && is_console(STD_OUTPUT_HANDLE);
 }
 
+// The folder `fluister` beside it is the cache, which users are told that they can delete.
+std::filesystem::path default_data_folder() {
+  const char* value = std::getenv("LOCALAPPDATA");
+  return value != nullptr && *value != '\0' ? std::filesystem::path(value) / "fluister-library" : "";
+}
+
 bool open_in_browser(const std::string& address) {
   constexpr INT_PTR kMaxErrorCode = 32;
   return reinterpret_cast<INT_PTR>(ShellExecuteA(nullptr, "open", address.c_str(), nullptr, nullptr, SW_SHOWNORMAL)) >

@@ -8,6 +8,12 @@ export class Refusal extends Error {
 }
 
 const UNREACHABLE = "The server cannot be reached.";
+// The token comes in the address's fragment, which a browser never sends, and is then taken out of the address.
+if (location.hash.startsWith("#token=")) {
+  localStorage.setItem("token", location.hash.slice("#token=".length));
+  history.replaceState(null, "", location.pathname);
+}
+export const token = localStorage.getItem("token");
 let key = sessionStorage.getItem("key") ?? "";
 
 export function setKey(text) {
@@ -18,8 +24,12 @@ export function setKey(text) {
 function formOf(fields, file) {
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);
-  form.append("file", file);
+  if (file) form.append("file", file);
   return form;
+}
+
+function headersFor(route) {
+  return { ...(key && { Authorization: `Bearer ${key}` }), ...(route.startsWith("api/library") && { "Fluister-Token": token }) };
 }
 
 function refusalOf(status, body) {
@@ -31,7 +41,7 @@ function refusalOf(status, body) {
 }
 
 async function request(route, options = {}) {
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const headers = headersFor(route);
   const response = await fetch(route, { ...options, headers }).catch(() => Promise.reject(new Error(UNREACHABLE)));
   if (!response.ok) throw refusalOf(response.status, await response.text());
   return response;
@@ -41,13 +51,40 @@ export async function getStatus() {
   return (await request("api/status")).json();
 }
 
-export async function formatTranscript(transcript, format) {
-  const body = formOf({ format }, new Blob([JSON.stringify(transcript)]));
-  return (await request("api/format", { method: "POST", body })).blob();
+export const fileOf = (transcript) => new Blob([JSON.stringify(transcript)]);
+
+export async function formatTranscript(transcript, format, title, paragraphs = false) {
+  return (await request("api/format", { method: "POST", body: formOf({ format, title, paragraphs }, fileOf(transcript)) })).blob();
+}
+
+export function getFromLibrary(route, parameters = {}) {
+  return request(`api/library${route}?${new URLSearchParams(parameters)}`);
+}
+
+export async function postToLibrary(route, fields, file) {
+  return (await request(`api/library${route}`, { method: "POST", body: formOf(fields, file) })).json();
+}
+
+// Uses XMLHttpRequest, because fetch() does not report upload progress.
+function upload(call, route, form, onFraction, signal) {
+  call.upload.onprogress = ({ loaded, total }) => onFraction(loaded / total);
+  signal.addEventListener("abort", () => call.abort());
+  call.open("POST", route);
+  for (const header of Object.entries(headersFor(route))) call.setRequestHeader(...header);
+  call.send(form);
+}
+
+const failureOf = (call) => (call.status >= 400 ? refusalOf(call.status, call.responseText) : new Error(UNREACHABLE));
+
+export function addToLibrary(file, choices, onFraction, signal) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.onloadend = () => (call.status === 200 ? resolve(JSON.parse(call.responseText)) : reject(failureOf(call)));
+    upload(call, "api/library/add", formOf(choices, file), onFraction, signal);
+  });
 }
 
 // Calls `onEvent` with {type: "upload", fraction} during the upload, and then with each event from the server.
-// It uses XMLHttpRequest, because fetch() does not report upload progress.
 export function transcribe(file, choices, onEvent, signal) {
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
@@ -61,16 +98,12 @@ export function transcribe(file, choices, onEvent, signal) {
         else onEvent(event);
       }
     };
-    call.upload.onprogress = ({ loaded, total }) => onEvent({ type: "upload", fraction: loaded / total });
     call.onprogress = readEvents;
     call.onloadend = () => {
       readEvents();
-      reject(call.status >= 400 ? refusalOf(call.status, call.responseText) : new Error(UNREACHABLE));
+      reject(failureOf(call));
     };
-    signal.addEventListener("abort", () => call.abort());
-    call.open("POST", "api/transcribe");
-    if (key) call.setRequestHeader("Authorization", `Bearer ${key}`);
-    call.send(formOf(choices, file));
+    upload(call, "api/transcribe", formOf(choices, file), (fraction) => onEvent({ type: "upload", fraction }), signal);
   });
 }
 

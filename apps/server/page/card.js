@@ -1,7 +1,7 @@
 // One file or recording on the page: its progress, its player, its text and its downloads.
 
 import { formatTranscript } from "./api.js";
-import { TranscriptView, clock, element } from "./transcript.js";
+import { TranscriptView, clock, element, saveAs, warningOf } from "./transcript.js";
 
 const languageNames = new Intl.DisplayNames(["en"], { type: "language" });
 const nameOf = (language) => (language === "unknown" ? "Unknown language" : languageNames.of(language));
@@ -21,6 +21,7 @@ export class Card {
       onCorrect: (correcting) => this.#summary && this.#correct(correcting),
     });
     this.#find("h2").textContent = name;
+    this.#find(".format").append(document.querySelector("#formats").content.cloneNode(true));
     this.#find(".close").onclick = () => this.#close();
     this.#find(".correct").onclick = ({ target }) => this.#correct(target.getAttribute("aria-pressed") === "false");
     this.#find(".copy").hidden = !navigator.clipboard;
@@ -38,6 +39,7 @@ export class Card {
   }
 
   setSound(blob) {
+    this.sound = blob;
     Object.assign(this.audio, { src: URL.createObjectURL(blob), hidden: false });
   }
 
@@ -60,10 +62,7 @@ export class Card {
   finish(summary, seconds) {
     this.#end(summary);
     this.view.doubts = summary.doubts ?? [];
-    for (const { start, end, reason } of this.view.doubts) {
-      if (reason === "no_words") this.warn(`Speech from ${clock(start)} to ${clock(end)} may be missing from the text.`);
-      if (reason === "lost_audio") this.warn(`The text is incomplete: the sound from ${clock(start)} to ${clock(end)} could not be read.`);
-    }
+    for (const warning of this.view.doubts.map(warningOf)) if (warning) this.warn(warning);
     this.view.redraw(false);
     this.#showSpeakers();
     const found = this.view.text ? nameOf(summary.language) : "No speech was found";
@@ -136,10 +135,12 @@ export class Card {
     }
   }
 
+  get transcript() {
+    return { ...this.#summary, segments: this.view.segments };
+  }
+
   async #download(format) {
-    const blob = await formatTranscript({ ...this.#summary, segments: this.view.segments }, format);
-    const href = URL.createObjectURL(new Blob([blob], { type: "application/octet-stream" }));
-    element("a", { href, download: `${this.name.replace(/(.)\.[^.]*$/, "$1")}.${format}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    const title = this.name.replace(/(.)\.[^.]*$/, "$1");
+    saveAs(await formatTranscript(this.transcript, format, title), `${title}.${format}`);
   }
 }

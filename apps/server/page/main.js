@@ -1,12 +1,13 @@
 // Handles the controls at the top of the page, and starts uploads and recordings.
 
-import { getStatus, setKey, transcribe } from "./api.js";
+import { addToLibrary, fileOf, getFromLibrary, getStatus, postToLibrary, setKey, token, transcribe } from "./api.js";
 import { Card } from "./card.js";
 import { Recorder, openMicrophone } from "./recorder.js";
 
 const find = (id) => document.getElementById(id);
 let status = null;
 let recorder = null;
+let library = null; // Only with the token.
 // At most three files are transcribed at once. A browser opens only six connections to a server, and downloads need
 // one too.
 const waitingFiles = [];
@@ -18,6 +19,23 @@ function showProblem(message) {
 
 function choices() {
   return { model: find("model").value, language: find("language").value, task: find("translate").checked ? "translate" : "transcribe" };
+}
+
+function choicesForFiles() {
+  const diarize = find("diarize").checked;
+  return { ...choices(), hotwords: find("hotwords").value, diarize, speakers: diarize ? find("count").value : "" };
+}
+
+async function openLibrary() {
+  try {
+    await getFromLibrary("");
+  } catch (error) {
+    // This server may have no library, or another than the one that the token is from.
+    if (error.code !== "unknown_route") showProblem(`Nothing will be kept. ${error.message}`);
+    return;
+  }
+  if (!window.Highlight) return showProblem("Nothing will be kept, because this browser is too old for the editor.");
+  library = new (await import("./library.js")).Library(choicesForFiles, showProblem);
 }
 
 function offer(id, options, usual) {
@@ -39,11 +57,20 @@ async function connect() {
   }
   showProblem("");
   find("key-form").hidden = true;
-  find("start").hidden = false;
   find("devices").textContent = status.devices.join("\n");
   offer("model", status.models.map((name) => [name, name]), status.models[0]);
   const languages = Object.entries(status.languages).map(([code, name]) => [code, name.replace(/\b./g, (first) => first.toUpperCase())]);
   offer("language", languages.sort((a, b) => a[1].localeCompare(b[1])), status.language);
+  if (token) await openLibrary();
+  find("start").hidden = false;
+}
+
+// The card is shown only until the library has the recording. With a transcript, no job is started.
+async function store(card, file, chosen, transcript) {
+  const { recording } = await addToLibrary(file, chosen, (fraction) => card.setState("Uploading", fraction), card.stop.signal);
+  if (transcript) await postToLibrary("/add-version", { recording, note: "live" }, fileOf(transcript));
+  card.root.remove();
+  library.refresh();
 }
 
 async function transcribeFile(file, chosen, card) {
@@ -58,6 +85,7 @@ async function transcribeFile(file, chosen, card) {
   };
   try {
     if (file.size > status.max_upload) throw new Error(`The file is over this server's limit of ${status.max_upload / 1e6} MB.`);
+    if (library) return await store(card, file, chosen);
     card.setSound(file);
     card.finish(await transcribe(file, chosen, onEvent, card.stop.signal), (performance.now() - begun) / 1000);
   } catch (error) {
@@ -72,7 +100,7 @@ async function runWorker() {
 }
 
 function addFiles(files) {
-  const chosen = { ...choices(), diarize: find("diarize").checked };
+  const chosen = choicesForFiles();
   for (const file of status ? files : []) {
     const card = new Card(file.name);
     card.setState("Waiting");
@@ -98,6 +126,9 @@ async function record() {
   }
   recorder = null;
   Object.assign(button, { textContent: "Record", className: "" });
+  if (library && card.sound && !card.stop.signal.aborted) {
+    await store(card, new File([card.sound], `${card.name}.wav`), { transcribe: false }, card.transcript).catch((error) => card.warn(`Not kept: ${error.message}`));
+  }
 }
 
 find("key-form").onsubmit = (event) => {
@@ -112,7 +143,21 @@ find("files").onchange = ({ target }) => {
 };
 find("record").onclick = record;
 find("diarize").checked = localStorage.getItem("diarize") === "true";
-find("diarize").onchange = ({ target }) => localStorage.setItem("diarize", target.checked);
+find("diarize").onchange = () => {
+  localStorage.setItem("diarize", find("diarize").checked);
+  find("speaker-count").hidden = !find("diarize").checked;
+};
+find("speaker-count").hidden = !find("diarize").checked;
+
+// One file plays at a time, also across tabs.
+const otherTabs = new BroadcastChannel("playing");
+const pauseAllBut = (player) => document.querySelectorAll("audio, video").forEach((other) => other !== player && other.pause());
+otherTabs.onmessage = () => pauseAllBut(null);
+addEventListener("play", ({ target }) => {
+  pauseAllBut(target);
+  otherTabs.postMessage(null);
+}, { capture: true });
+addEventListener("hashchange", () => location.hash.startsWith("#token=") && location.reload());
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
@@ -123,7 +168,7 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 addEventListener("beforeunload", (event) => {
-  if ([...find("cards").children].some(({ card }) => card.isBusy || card.isUnsaved)) event.preventDefault();
+  if (library?.isUnsaved || [...find("cards").children].some(({ card }) => card.isBusy || card.isUnsaved)) event.preventDefault();
 });
 
 connect();

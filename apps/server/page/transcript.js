@@ -1,9 +1,9 @@
 // Shows the text of one recording, and lets the user play from a word or correct it. The model's words are only ever
 // inserted as text nodes, never as HTML.
 
-const DOUBTFUL_BELOW = 0.5;
-const SPEAKER_COLOURS = 8;
-const REASONS = {
+export const DOUBTFUL_BELOW = 0.5;
+export const SPEAKER_COLOURS = 8;
+export const REASONS = {
   no_words: "Speech here may be missing",
   no_speech: "No speech was detected here",
   repetition: "The text repeats itself",
@@ -24,9 +24,21 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+export function saveAs(blob, name) {
+  const href = URL.createObjectURL(new Blob([blob], { type: "application/octet-stream" }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// A message for a doubt that no marked word can show, or else nothing.
+export function warningOf({ start, end, reason }) {
+  if (reason === "no_words") return `Speech from ${clock(start)} to ${clock(end)} may be missing from the text.`;
+  if (reason === "lost_audio") return `The text is incomplete: the sound from ${clock(start)} to ${clock(end)} could not be read.`;
+}
+
 // Splits the corrected `text` into timed words. Words that are unchanged from `old` keep their times, and the new
 // words share the time between them.
-function retime(old, text, segment) {
+export function retime(old, text, segment) {
   let [first, end] = [0, old.length];
   const isBorder = (index) => !/[a-z]{2}/i.test(text.slice(Math.max(index - 1, 0), index + 1));
   while (first < end && text.startsWith(old[first].word) && isBorder(old[first].word.length)) {

@@ -145,7 +145,7 @@ class Transcript:
     duration: float
     skipped: float
     lost_spans: list[TimeRange]
-    def format(self, format: str, /) -> str: ...
+    def format(self, format: str, /) -> bytes: ...
 
 def is_subtitle_format(format: str, /) -> bool: ...
 
@@ -159,7 +159,7 @@ class ExistingOutput:
 
 def inspect_output(path: _Path, source: Provenance, /) -> ExistingOutput: ...
 def save_output(
-    path: _Path, contents: str, source: Provenance, overwrite: bool, is_complete: bool, warn: _Log
+    path: _Path, contents: bytes, source: Provenance, overwrite: bool, is_complete: bool, warn: _Log
 ) -> None: ...
 
 class SpecialTokens:

@@ -35,6 +35,7 @@ struct LiveTranscriber::State {
         options(std::move(given)),
         interval(live.interval),
         recognizer(owner->make_live_recognizer(options)),
+        queue(live.on_audio),
         vad(queue, VadStream::Detection::speech, owner->timings),
         window(live) {}
 

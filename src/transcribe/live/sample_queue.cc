@@ -52,11 +52,13 @@ SampleQueue::Contents SampleQueue::wait(std::chrono::milliseconds longest) {
 }
 
 std::size_t SampleQueue::read(std::span<float> samples) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const std::ptrdiff_t count = std::min(std::ssize(samples), std::ssize(samples_));
   std::copy_n(samples_.begin(), count, samples.begin());
   samples_.erase(samples_.begin(), samples_.begin() + count);
   samples_read_ += count;
+  lock.unlock();
+  if (on_read_) on_read_(samples.first(count));
   return count;
 }
 

@@ -20,6 +20,9 @@ class SampleQueue final : public AudioSource {
     bool is_all;
   };
 
+  // `on_read` gets the samples of each read, on the reader's thread. It may be empty.
+  explicit SampleQueue(std::function<void(std::span<const float>)> on_read = {}) : on_read_(std::move(on_read)) {}
+
   void add_samples(std::span<const float> samples);
   void add_bytes(std::span<const std::byte> bytes);
   void finish();
@@ -33,6 +36,7 @@ class SampleQueue final : public AudioSource {
  private:
   void expect_open() const;
 
+  std::function<void(std::span<const float>)> on_read_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<float> samples_;

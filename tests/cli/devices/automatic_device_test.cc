@@ -86,9 +86,10 @@ TEST_F(AutomaticDevice, EachGraphGoesToItsFastestDevice) {
   EXPECT_THAT(mixed.output, HasSubstr(placement("onednn:gpu", "cpu")));
   expect_the_text_of_cpu(mixed, "$CLIPS/sample.opus");
 
-  // The self-check takes three runs.
+  // The self-check takes three runs. Any window of the first batch may get the fourth.
   const Outcome lost = transcribe("FAULT=nan RUNS=4", "--padding full --merging off $CLIPS/list.opus");
-  EXPECT_THAT(lost.output, HasSubstr(placement("onednn:gpu+cpu", "cpu")));
+  EXPECT_THAT(lost.output, testing::AnyOf(HasSubstr(placement("onednn:gpu+cpu", "cpu")),
+                                          HasSubstr(placement("cpu+onednn:gpu", "cpu"))));
   expect_the_text_of_cpu(lost, "--padding full --merging off $CLIPS/list.opus");
 }
 
