@@ -19,7 +19,7 @@ PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
 DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
 TRANSCRIBE = "/v1/audio/transcriptions"
-PATIENCE = int(os.environ.get("PATIENCE", 120))
+PATIENCE = int(os.environ.get("FLUISTER_TEST_PATIENCE", "120"))  # The seconds after which a wait fails.
 
 
 def program_or_skip(name):

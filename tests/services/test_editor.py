@@ -202,7 +202,9 @@ def test_the_keys_play_split_replace_and_undo(page, home):
 
 
 def test_a_video_has_its_subtitles_and_any_sound_can_be_heard(page, home, tmp_path):
-    ffmpeg("-f", "lavfi", "-i", "testsrc=s=160x90:r=5", "-i", SAMPLE, "-shortest", "-c:v", "libvpx", tmp_path / "film.webm")
+    ffmpeg(
+        "-f", "lavfi", "-i", "testsrc=s=160x90:r=5", "-i", SAMPLE, "-shortest", "-c:v", "libvpx", tmp_path / "film.webm"
+    )
     ffmpeg("-i", SAMPLE, tmp_path / "old.wma")
     page.open(home, width=360, scheme="dark", with_token=True)
     add(page, tmp_path / "film.webm", tmp_path / "old.wma")

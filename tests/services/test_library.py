@@ -26,7 +26,9 @@ class Library:
         return self.http.post(f"/api/library{route}", files={"file": file}, data=fields, headers=self.headers)
 
     def add(self, path, name=None, **fields):
-        return self.post("/add", (name or path.name, path.read_bytes()), **fields).raise_for_status().json()["recording"]
+        return (
+            self.post("/add", (name or path.name, path.read_bytes()), **fields).raise_for_status().json()["recording"]
+        )
 
     def recordings(self, **parameters):
         return self.get(**parameters).json()["recordings"]

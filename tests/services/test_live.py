@@ -154,6 +154,24 @@ def test_a_microphone_is_listed_and_transcribed(sound):
     assert has_the_sample(committed(map(json.loads, re.findall(r"(?m)^\{.*", output))))
 
 
+def test_the_sound_of_the_system_can_be_captioned(sound):
+    command = [
+        "parec",
+        "-d",
+        "@DEFAULT_MONITOR@",
+        "--format=s16le",
+        "--rate=16000",
+        "--channels=1",
+        "--latency-msec=100",
+    ]
+    with subprocess.Popen(command, stdout=PIPE, env=sound.environment) as recorder:
+        try:
+            output = sound.speak_to([*LIVE, "--json", "-"], b"Listening to", stdin=recorder.stdout)
+        finally:
+            recorder.kill()
+    assert has_the_sample(committed(map(json.loads, re.findall(r"(?m)^\{.*", output))))
+
+
 def test_a_microphone_that_is_lost_is_an_error(sound):
     with subprocess.Popen(LIVE, stderr=PIPE, env=sound.environment, text=True) as live:
         assert any("Listening" in line for line in live.stderr)
