@@ -15,6 +15,12 @@ build_headers() {
   done
 }
 
+# Boost is large, so it is linked to instead of copied.
+build_boost() {
+  ln -sfn /usr/include/boost "$prefix/include/boost"
+  keep_licence <(cat /usr/share/doc/libboost1.*-dev/copyright) boost
+}
+
 build_zlib() {
   unpack zlib
   CC=$compiler AR=${tools}ar RANLIB=${tools}ranlib CFLAGS='-O2 -fPIC' ./configure --static --uname=linux --prefix="$prefix"

@@ -12,7 +12,8 @@ required_packages=(
   libavformat-dev libavcodec-dev libswresample-dev libavutil-dev
 )
 [[ $(uname -m) != x86_64 ]] || required_packages+=(libxbyak-dev)
-build_packages=("${required_packages[@]}" libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libsqlite3-dev)
+build_packages=("${required_packages[@]}" libopenblas-dev libdnnl-dev ocl-icd-opencl-dev libclblast-dev libsqlite3-dev
+  'libboost-dev|libboost1.81-dev')
 quick_test_packages=("${required_packages[@]}" libgtest-dev libgmock-dev libsimde-dev ffmpeg)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libsimde-dev libcpp-httplib-dev ffmpeg
   mesa-vulkan-drivers pocl-opencl-icd mandoc zsh fish unzip python3-dev python3-venv default-jdk-headless)
@@ -156,18 +157,9 @@ unpack_header() (
     tar --extract --file ./*.orig.tar.?z --strip-components 1 && mv LICENSE .. && mv "$3" ../include && rm -r "$PWD"
 )
 
-# Installs the headers of cpp-httplib (for the server) and miniaudio (for the microphone). CMake reports any that is
-# missing.
-provide_app_headers() {
-  local is_debian=false
-  ! grep -qsx ID=debian /etc/os-release || is_debian=true
-  if command -v micromamba >/dev/null; then
-    [[ -d $repository/build/cpp-httplib/conda-meta ]] || rm -rf "$repository/build/cpp-httplib"
-    make_conda_environment "$repository/build/cpp-httplib" --no-deps cpp-httplib=0.43.2
-  elif $is_debian; then
-    unpack_header cpp-httplib trixie-backports httplib.h || say "Could not get httplib.h, which the server needs."
-  fi
-  if $is_debian; then
+# Installs the header of miniaudio, for the microphone. CMake reports if it is missing.
+provide_miniaudio() {
+  if grep -qsx ID=debian /etc/os-release; then
     unpack_header miniaudio trixie miniaudio.h || say "Could not get miniaudio.h, which microphone input needs."
   elif apt-cache show libminiaudio-dev >/dev/null 2>&1; then
     install_packages libminiaudio-dev
@@ -220,7 +212,7 @@ provide_bindings() {
 build_preset() {
   provide_vulkan_sdk
   provide_onnxruntime_headers
-  provide_app_headers
+  provide_miniaudio
   (cd "$repository" && cmake --preset "$1" --log-level=NOTICE "${@:2}" && cmake --build "build/$1" --target "${only_target-all}") >&2 </dev/null
 }
 

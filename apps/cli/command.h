@@ -68,6 +68,7 @@ struct LiveCommand {
   LiveOptions live;
   live::Input input;
   std::vector<std::filesystem::path> outputs;  // The extension of each is its format.
+  SubtitleOptions subtitles;
   std::filesystem::path audio_output;
   bool json = false;
 };

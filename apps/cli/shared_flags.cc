@@ -95,4 +95,21 @@ void add_model_flags(Parser& parser, std::string& model, ModelOptions& options) 
                     [&] { options.retest_devices = true; });
 }
 
+void add_subtitle_flags(Parser& parser, SubtitleOptions& options) {
+  parser.start_group(kSubtitles);
+  parser.add("--max-line-width", "N", "Most characters in a line [42]", options.max_line_width, parse_integer);
+  parser.add("--max-line-count", "N", "Most lines in a cue [2]", options.max_line_count, parse_integer);
+  parser.add("--max-words", "N", "Most words in a cue [no limit]", options.max_words, parse_integer);
+  parser.add("--max-cue-seconds", "X", "Longest duration of a cue [7]", options.max_seconds, parse_number);
+  parser.add("--min-cue-seconds", "X", "Shortest duration of a cue, where there is room [0.833]", options.min_seconds,
+             parse_number);
+  parser.add("--max-reading-speed", "X", "Most characters a second, where there is room; 0 for no limit [20]",
+             options.max_characters_per_second, parse_number);
+  parser.add("--min-cue-gap", "X", "Seconds between two cues [0.083]", options.min_gap, parse_number);
+  parser.add_switch("--no-phrase-breaks", "Break lines and cues without regard to phrases",
+                    [&] { options.breaks_between_phrases = false; });
+  parser.add_switch("--highlight-words", "Underline each word as it is spoken",
+                    [&] { options.highlight_words = true; });
+}
+
 }  // namespace fluister::cli

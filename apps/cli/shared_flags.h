@@ -20,4 +20,7 @@ void add_prompt_flags(Parser& parser, TranscribeOptions& options);
 void add_verbose_flag(Parser& parser, bool& verbose);
 void add_speaker_model_flag(Parser& parser, std::filesystem::path& path);
 
+inline constexpr const char* kSubtitles = "Subtitles";  // The name of these flags' group.
+void add_subtitle_flags(Parser& parser, SubtitleOptions& options);
+
 }  // namespace fluister::cli

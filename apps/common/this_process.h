@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -66,6 +67,9 @@ std::filesystem::path whole_path(const std::filesystem::path& path);
 std::filesystem::path standard_input_path();
 // Reads standard input to its end. A socket, or another user's pipe, cannot be opened through standard_input_path().
 std::string read_standard_input();
+
+// Asks the system to allow `wanted` open files and sockets. Returns how many it allows, up to that number.
+std::uint64_t raise_limit_on_open_files(std::uint64_t wanted);
 
 // The path of this executable. On Linux it refers to the running program even if the file has been replaced.
 std::filesystem::path own_program();

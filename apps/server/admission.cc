@@ -1,47 +1,65 @@
 #include "server/admission.h"
 
-#include "server/replies.h"
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "server/network/refusal.h"
 
 namespace fluister::server {
+namespace {
 
-void Admission::check_locked() const {
-  if (closed_) throw Refusal(503, "shutting_down", "The server is shutting down.");
-  if (running_ < slots_) return;
-  throw Refusal(
+constexpr std::chrono::seconds kStreamPeriod(5);
+constexpr double kMinAudioInPeriod = 0.5;
+constexpr std::chrono::seconds kMaxWaitForSlot(10);
+
+Refusal no_free_slot(int slots) {
+  return {
       429, "queue_full",
-      fmt::format("The server already has {} requests, which is its limit (--max-requests). Try again soon.", slots_));
+      fmt::format("The server already has {} requests, which is its limit (--max-requests). Try again soon.", slots)};
+}
+
+}  // namespace
+
+void Admission::expect_open() const {
+  if (is_closed_) throw Refusal(503, "shutting_down", "The server is shutting down.");
 }
 
 void Admission::check() const {
-  const std::lock_guard lock(mutex_);
-  check_locked();
+  expect_open();
+  if (running_ >= slots_) throw no_free_slot(slots_);
+}
+
+Admission::Slot Admission::try_entering() {
+  for (int before = running_; before < slots_;) {
+    if (running_.compare_exchange_weak(before, before + 1)) return {this, [](Admission* self) { --self->running_; }};
+  }
+  return nullptr;
 }
 
 Admission::Slot Admission::enter() {
-  {
-    const std::lock_guard lock(mutex_);
-    check_locked();
-    ++running_;
+  if (Slot slot = try_entering()) return slot;
+  throw no_free_slot(slots_);
+}
+
+void StreamSlot::count_audio(double seconds) {
+  audio_in_period_ += seconds;
+  if (audio_in_period_ >= kMinAudioInPeriod) return hold();
+  if (std::chrono::steady_clock::now() - period_start_ < kStreamPeriod) return;
+  slot_.reset();
+  period_start_ = std::chrono::steady_clock::now();
+  audio_in_period_ = 0;
+}
+
+void StreamSlot::hold() {
+  const auto end = std::chrono::steady_clock::now() + kMaxWaitForSlot;
+  while (!slot_) {
+    if (departure_.requested()) throw client_left();
+    slot_ = std::chrono::steady_clock::now() < end ? admission_.try_entering() : admission_.enter();
+    if (!slot_) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
-  return {this, [](Admission* self) {
-            const std::lock_guard lock(self->mutex_);
-            --self->running_;
-          }};
-}
-
-void Admission::close() {
-  const std::lock_guard lock(mutex_);
-  closed_ = true;
-}
-
-bool Admission::is_closed() const {
-  const std::lock_guard lock(mutex_);
-  return closed_;
-}
-
-int Admission::running() const {
-  const std::lock_guard lock(mutex_);
-  return running_;
+  period_start_ = std::chrono::steady_clock::now();
+  audio_in_period_ = 0;
 }
 
 }  // namespace fluister::server

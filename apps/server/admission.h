@@ -1,15 +1,18 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <memory>
-#include <mutex>
+
+#include "fluister/cancellation.h"
 
 namespace fluister::server {
 
-// Limits how many transcription requests run at once, and lets the server drain them at shutdown.
+// Limits how many transcriptions run at once.
 //
-// Each POST request and each live connection holds a Slot from before its upload is read until its reply has been sent.
-// There is no waiting queue: when all slots are taken, a request is refused with status 429, and the client retries.
-// After close(), requests are refused with status 503, and serve() stops once running() reaches 0.
+// A POST request holds a Slot from the end of its upload until its reply is ready, so a slow upload holds none. There
+// is no waiting queue: when all slots are taken, a request is refused with status 429, and the client retries. After
+// close(), new requests are refused with status 503.
 //
 // All methods are thread-safe.
 class Admission {
@@ -19,22 +22,44 @@ class Admission {
 
   explicit Admission(int slots) : slots_(slots) {}
 
-  // Both throw a Refusal if no slot is free, or after close(). check() reserves nothing. It lets the server refuse a
-  // request before the client sends the body, so a later enter() can still throw.
+  // Throws a Refusal if no slot is free, or after close(). It reserves nothing. It lets the server refuse a request
+  // before the client sends the body, so a later enter() can still throw.
   void check() const;
+  // Throws a Refusal if no slot is free.
   Slot enter();
+  // Null if no slot is free.
+  Slot try_entering();
 
-  void close();
-  bool is_closed() const;
-  int running() const;
+  void close() { is_closed_ = true; }
+  bool is_closed() const { return is_closed_; }
+  void expect_open() const;
+  int running() const { return running_; }
 
  private:
-  void check_locked() const;
-
   const int slots_;
-  mutable std::mutex mutex_;
-  int running_ = 0;
-  bool closed_ = false;
+  std::atomic<int> running_ = 0;
+  std::atomic<bool> is_closed_ = false;
+};
+
+// The slot of a live stream, which is held only while audio arrives at a tenth of real time or faster. So a stream that
+// is idle or trickles holds none.
+class StreamSlot {
+ public:
+  StreamSlot(Admission& admission, const Cancellation& departure) : admission_(admission), departure_(departure) {}
+
+  // Call it with the seconds of audio that have arrived, and regularly with 0. A stream cannot be retried, so this
+  // waits a while for a slot before it throws a Refusal.
+  void count_audio(double seconds);
+  // Takes a slot in the same way, however little audio has arrived.
+  void hold();
+  bool is_held() const { return slot_ != nullptr; }
+
+ private:
+  Admission& admission_;
+  const Cancellation& departure_;
+  Admission::Slot slot_;
+  std::chrono::steady_clock::time_point period_start_ = std::chrono::steady_clock::now();
+  double audio_in_period_ = 0;
 };
 
 }  // namespace fluister::server

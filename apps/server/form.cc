@@ -14,8 +14,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMaxFieldBytes = 1 << 16;  // The limit for all fields together, except the file and the voices.
 constexpr std::size_t kMaxVoiceBytes = 16 << 20;
 constexpr std::size_t kMaxFields = 1000;
-
-Refusal bad_form(const std::string& message) { return {400, "invalid_form", message}; }
+// What a body may have beside its file.
+constexpr std::uint64_t kMaxOtherBytes = kMaxVoiceBytes + (1 << 20);
 
 // Keeps the extension, because FFmpeg recognizes some formats by it. No other part of the client's file name is used in
 // a path.
@@ -57,62 +57,70 @@ Refusal too_large(std::uint64_t limit) {
           "file"};
 }
 
+Form::Form(const Request& request, const char* file_field, const FormStorage& storage)
+    : file_field_(file_field),
+      storage_(storage),
+      parser_(request.header("Content-Type"),
+              {[this](const std::string& name, const std::string& file_name) { begin_part(name, file_name); },
+               [this](std::string_view bytes) { take_bytes(bytes); }}) {
+  if (request.content_length > storage.max_file_bytes + kMaxOtherBytes) throw too_large(storage.max_file_bytes);
+}
+
 Form::~Form() {
+  stream_.close();
   std::error_code ignored;
   if (!file_.empty()) fs::remove(file_, ignored);
 }
 
-void Form::read(const Request& request, Response& response, const httplib::ContentReader& reader, UploadFolder& folder,
-                std::uint64_t limit) {
-  if (!request.is_multipart_form_data())
-    throw bad_form("The request must be a form of the type multipart/form-data, as curl sends with -F file=@FILE.");
-  std::ofstream stream;
-  std::string* field = nullptr;  // Null while the file is being read.
-  std::uint64_t file_bytes = 0;
-  std::size_t field_bytes = 0;
-  std::size_t voice_bytes = 0;
-  bool is_voice = false;
-  const auto check_stream = [&] {
-    if (!stream) throw Refusal(507, "disk_full", "The server cannot store the upload. Make room in its --tmp-dir.");
-  };
-  const auto count_field = [&](std::size_t bytes) {
-    field_bytes += bytes;
-    if (field_bytes <= kMaxFieldBytes && fields_.size() <= kMaxFields) return;
-    throw bad_form(fmt::format("The fields other than 'file' may have at most {} bytes in total.", kMaxFieldBytes));
-  };
-  const auto begin_part = [&](const httplib::FormData& part) {
-    count_field(part.name.size());
-    is_voice = part.name.starts_with(kVoiceField);
-    field = part.name == "file" ? nullptr : &fields_.emplace(part.name, "")->second;
-    if (field != nullptr) return true;
-    if (!file_.empty()) throw bad_form("A request takes one file, but this has several.");
-    file_name_ = plain_line(part.filename).empty() ? "The upload" : plain_line(part.filename);
-    file_ = folder.new_path() += safe_extension(part.filename);
-    stream.open(file_, std::ios::binary);
-    check_stream();
-    return true;
-  };
-  const auto take_bytes = [&](const char* bytes, std::size_t count) {
-    if (field != nullptr) {
-      if (!is_voice) count_field(count);
-      voice_bytes += is_voice ? count : 0;
-      if (voice_bytes > kMaxVoiceBytes)
-        throw bad_form(fmt::format("{} may have at most {} bytes in total.", kVoiceField, kMaxVoiceBytes));
-      field->append(bytes, count);
-    } else {
-      file_bytes += count;
-      if (file_bytes > limit) throw too_large(limit);
-      stream.write(bytes, static_cast<std::streamsize>(count));
-      check_stream();
-    }
-    return true;
-  };
-  if (!reader(begin_part, take_bytes)) {
-    if (request.is_connection_closed()) throw Error(ErrorKind::cancelled, "The client left.");
-    throw response.status == 413 ? too_large(limit) : bad_form("The form is incomplete or malformed.");
-  }
-  if (stream.is_open()) stream.close();
+void Form::add(std::string_view bytes) {
+  body_bytes_ += bytes.size();
+  if (body_bytes_ > storage_.max_file_bytes + kMaxOtherBytes) throw too_large(storage_.max_file_bytes);
+  parser_.add(bytes);
+}
+
+void Form::finish() {
+  parser_.finish();
+  if (stream_.is_open()) stream_.close();
   check_stream();
+}
+
+void Form::check_stream() const {
+  if (!stream_) throw Refusal(507, "disk_full", "The server cannot store the upload. Make room in its --tmp-dir.");
+}
+
+void Form::count_field(std::size_t bytes) {
+  field_bytes_ += bytes;
+  if (field_bytes_ <= kMaxFieldBytes && fields_.size() <= kMaxFields) return;
+  throw bad_form(
+      fmt::format("The fields other than '{}' may have at most {} bytes in total.", file_field_, kMaxFieldBytes));
+}
+
+void Form::begin_part(const std::string& name, const std::string& file_name) {
+  count_field(name.size());
+  is_voice_ = name.starts_with(kVoiceField);
+  field_ = name == file_field_ ? nullptr : &fields_.emplace(name, "")->second;
+  if (field_ != nullptr) return;
+  if (!file_.empty()) throw bad_form("A request takes one file, but this has several.");
+  file_name_ = plain_line(file_name).empty() ? "The upload" : plain_line(file_name);
+  file_ = storage_.folder.new_path() += safe_extension(file_name);
+  stream_.open(file_, std::ios::binary);
+  check_stream();
+}
+
+void Form::take_bytes(std::string_view bytes) {
+  if (field_ == nullptr) {
+    file_bytes_ += bytes.size();
+    if (file_bytes_ > storage_.max_file_bytes) throw too_large(storage_.max_file_bytes);
+    on_disk_.grow(bytes.size());
+    stream_.write(bytes.data(), std::ssize(bytes));
+    return check_stream();
+  }
+  if (!is_voice_) count_field(bytes.size());
+  voice_bytes_ += is_voice_ ? bytes.size() : 0;
+  if (voice_bytes_ > kMaxVoiceBytes)
+    throw bad_form(fmt::format("{} may have at most {} bytes in total.", kVoiceField, kMaxVoiceBytes));
+  in_memory_.grow(bytes.size());
+  *field_ += bytes;
 }
 
 std::optional<std::string> Form::find(const std::string& name) const {
@@ -129,7 +137,8 @@ std::vector<std::string> Form::list(const std::string& name) const {
 }
 
 const fs::path& Form::file() const {
-  if (file_.empty()) throw Refusal(400, "missing_file", "The form has no field 'file'.", "file");
+  if (file_.empty())
+    throw Refusal(400, "missing_file", fmt::format("The form has no field '{}'.", file_field_), file_field_);
   return file_;
 }
 

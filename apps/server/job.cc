@@ -3,26 +3,24 @@
 #include <utility>
 
 #include "progress.h"
+#include "server/raw_audio.h"
 
 namespace fluister::server {
 namespace {
 
 constexpr std::size_t kMaxWarnings = 20;
 
-// Enforces the limit on a file's duration. A header can claim any duration, so the samples are counted too. `on_read`
-// is called once per second of audio.
+// Enforces the limit on a file's duration. A header can claim any duration, so the samples are counted too.
 class LimitedAudio final : public AudioSource {
  public:
-  LimitedAudio(std::unique_ptr<AudioSource> source, double limit, std::function<void()> on_read)
-      : source_(std::move(source)), limit_(limit), on_read_(std::move(on_read)) {
-    expect_within_limit(source_->expected_seconds().value_or(0));
+  LimitedAudio(std::unique_ptr<AudioSource> source, double limit) : source_(std::move(source)), limit_(limit) {
+    expect_duration_within(limit_, source_->expected_seconds().value_or(0));
   }
 
   std::size_t read(std::span<float> samples) override {
-    if (count_ / kSampleRate != (count_ + samples.size()) / kSampleRate) on_read_();
     const std::size_t count = source_->read(samples);
     count_ += count;
-    expect_within_limit(static_cast<double>(count_) / kSampleRate);
+    expect_duration_within(limit_, static_cast<double>(count_) / kSampleRate);
     return count;
   }
   std::optional<double> expected_seconds() const override { return source_->expected_seconds(); }
@@ -30,36 +28,30 @@ class LimitedAudio final : public AudioSource {
   std::vector<TimeRange> lost_spans() const override { return source_->lost_spans(); }
 
  private:
-  void expect_within_limit(double seconds) const {
-    if (seconds <= limit_) return;
-    throw Refusal(413, "audio_too_long",
-                  fmt::format("The audio is longer than this server's limit of {:g} s (--max-duration).", limit_),
-                  "file");
-  }
-
   std::unique_ptr<AudioSource> source_;
   double limit_;
-  std::function<void()> on_read_;
   std::uint64_t count_ = 0;
 };
 
 }  // namespace
 
+void expect_duration_within(double limit, double seconds) {
+  if (seconds <= limit) return;
+  throw Refusal(413, "audio_too_long",
+                fmt::format("The audio is longer than this server's limit of {:g} s (--max-duration).", limit), "file");
+}
+
 std::unique_ptr<AudioSource> limited(std::unique_ptr<AudioSource> audio, double max_seconds) {
-  return std::make_unique<LimitedAudio>(std::move(audio), max_seconds, [] {});
+  return std::make_unique<LimitedAudio>(std::move(audio), max_seconds);
 }
 
-Job::Job(Service& shared, const Request& request)
-    : service(shared), slot_(shared.admission.enter()), route_(request.path), has_left_(request.is_connection_closed) {}
-
-void Job::cancel_if_client_left() {
-  if (has_left_()) cancellation_.request();
-}
+Job::Job(Service& shared, const Request& asked, const char* file_field)
+    : service(shared), request(asked), form(asked, file_field, shared.storage) {}
 
 std::unique_ptr<AudioSource> Job::open_with(AudioOptions options) {
-  options.cancellation = &cancellation_;
-  return std::make_unique<LimitedAudio>(open_upload(form.file(), form.file_name(), options),
-                                        service.settings.max_seconds, [this] { cancel_if_client_left(); });
+  options.cancellation = request.departure;
+  return limited(is_raw_audio ? open_raw_audio(form.file()) : open_upload(form.file(), form.file_name(), options),
+                 service.settings.max_seconds);
 }
 
 std::unique_ptr<AudioSource> Job::open(std::optional<int> channel) { return open_with({.channel = channel}); }
@@ -76,18 +68,17 @@ void Job::prepare(const TranscribeOptions& options) {
 }
 
 Transcript Job::transcribe(TranscribeOptions options) {
-  options.on_tick = [this] { cancel_if_client_left(); };
   options.on_note = service.settings.on_note;
   options.on_warning = [this](std::string_view message) { warn(message); };
-  options.cancellation = &cancellation_;
+  options.cancellation = request.departure;
   const cli::Clock::time_point start = cli::Clock::now();
   Transcript transcript = model().transcribe(*audio_, options);
   const double seconds = cli::seconds_between(start, cli::Clock::now());
   lost_spans_ = transcript.lost_spans();
   service.metrics.count_audio(transcript.duration);
   service.metrics.count_transcription(seconds);
-  service.settings.on_note(fmt::format("{}: {:.1f} s of audio in {:.2f} s, with {} on {}", route_, transcript.duration,
-                                       seconds, model_->name, transcript.placement.encode));
+  service.settings.on_note(fmt::format("{}: {:.1f} s of audio in {:.2f} s, with {} on {}", plain_line(request.path),
+                                       transcript.duration, seconds, model_->name, transcript.placement.encode));
   return transcript;
 }
 
@@ -100,6 +91,11 @@ void Job::warn(std::string_view message) {
 std::vector<std::string> Job::take_warnings() {
   const std::lock_guard lock(warnings_mutex_);
   return std::exchange(warnings_, {});
+}
+
+void log_refusal(const Settings& settings, std::string_view route, const Refusal& refusal) {
+  (refusal.status < 500 ? settings.on_note : settings.on_warning)(
+      fmt::format("{}: {} {}", route, refusal.status, plain_line(refusal.what())));
 }
 
 TranscribeOptions options_with(const Settings& settings, const std::optional<std::string>& language,

@@ -15,26 +15,24 @@ namespace fluister::server {
 // The state that all requests share.
 struct Service {
   const Settings& settings;
-  UploadFolder& uploads;
+  FormStorage storage;
   Models models;
   Admission admission{settings.max_requests};
   Metrics metrics;
 };
 
-// One POST request, from its admission to the end of its reply.
+// One POST request, from its headers to the end of its reply.
 //
-// A job runs on the thread of its connection. The router constructs it, which takes an admission slot, and reads the
-// form. The route's handler then calls prepare() and transcribe(). A handler that streams events keeps a shared_ptr to
-// the job, so the slot, the model and the uploaded file stay alive until the last event has been sent.
+// The router constructs a job, fills its form and gives it an admission slot. The route's handler then calls prepare()
+// and transcribe(), on the request's own thread. A handler that streams events keeps a shared_ptr to the job, so the
+// slot, the model and the uploaded file stay alive until the last event has been sent. If the client disconnects, the
+// transcription is cancelled.
 //
 // Jobs that use the same model call it concurrently, and the model batches their decoder steps. The model may read the
 // audio on another thread, so warn() takes a lock.
-//
-// The job polls whether its client has disconnected, on every on_tick callback and after each second of audio that is
-// read. If so, it cancels the transcription.
 class Job {
  public:
-  Job(Service& shared, const Request& request);
+  Job(Service& shared, const Request& asked, const char* file_field);
 
   // Opens the file and checks that the model supports the options. Call this before any of the reply is sent, so that a
   // failure still gets its own HTTP status.
@@ -56,16 +54,14 @@ class Job {
   std::vector<std::string> take_warnings();
 
   Service& service;
+  const Request& request;
   Form form;
+  Admission::Slot slot;
+  bool is_raw_audio = false;  // Whether the file holds bare 16-bit samples, mono, at kSampleRate.
 
  private:
   std::unique_ptr<AudioSource> open_with(AudioOptions options);
-  void cancel_if_client_left();
 
-  Admission::Slot slot_;
-  std::string route_;
-  std::function<bool()> has_left_;
-  Cancellation cancellation_;
   SharedModel model_;
   std::mutex warnings_mutex_;
   std::vector<std::string> warnings_;
@@ -73,8 +69,13 @@ class Job {
   std::vector<TimeRange> lost_spans_;
 };
 
+// Throws a Refusal if `seconds` is above `limit`.
+void expect_duration_within(double limit, double seconds);
 // Makes `audio` throw a Refusal once it is known to be longer than `max_seconds`.
 std::unique_ptr<AudioSource> limited(std::unique_ptr<AudioSource> audio, double max_seconds);
+
+// Writes a line in the server's log. Only the server's own faults are warnings.
+void log_refusal(const Settings& settings, std::string_view route, const Refusal& refusal);
 
 // The server's default options, overridden by the request's language and prompt if it has them. The language may be
 // "auto".

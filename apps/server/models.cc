@@ -22,14 +22,22 @@ std::vector<CachedModel> cached_models() {
   }
 }
 
+// Hosted services put "whisper-" before a model's short name.
+std::string without_hosted_prefix(const std::string& name) {
+  constexpr std::string_view kPrefix = "whisper-";
+  return name.starts_with(kPrefix) && is_short_model_name(name.substr(kPrefix.size())) ? name.substr(kPrefix.size())
+                                                                                       : name;
+}
+
 // Maps the id or any short name of a cached model to the single name under which the server lists it.
-std::string canonical_name(const std::string& name) {
+std::string canonical_name(const std::string& given) {
+  const std::string name = without_hosted_prefix(given);
   for (const CachedModel& cached : cached_models()) {
     if (cached.short_name.empty() || !cached.complete) continue;
     if (cached.id == name || (is_short_model_name(name) && find_cached_model(name) == find_cached_model(cached.id)))
       return cached.short_name;
   }
-  return name;
+  return given;
 }
 
 // The name that clients see. Of a path, only the last component is revealed.
@@ -39,8 +47,8 @@ std::string public_name(const std::string& given) {
 }
 
 bool means_default(std::string_view name) {
-  return name.empty() || name == "whisper-1" ||
-         (name.starts_with("gpt-") && name.find("transcribe") != std::string_view::npos);
+  const auto has = [&](const char* part) { return name.find(part) != std::string_view::npos; };
+  return name.empty() || name == "whisper-1" || (name.starts_with("gpt-") && (has("transcribe") || has("realtime")));
 }
 
 bool looks_like_a_model(const std::filesystem::path& path) {
@@ -83,10 +91,13 @@ std::vector<std::string> Models::names() const {
 
 void Models::expect_offered(const std::string& name) const {
   const std::vector<std::string> known = names();
-  if (means_default(name) || std::find(known.begin(), known.end(), canonical_name(name)) != known.end()) return;
+  if (means_default(name) || std::ranges::count(known, name) + std::ranges::count(known, canonical_name(name)) > 0)
+    return;
+  const std::string bare = without_hosted_prefix(name);
+  const std::string hint = is_short_model_name(bare) ? fmt::format(" 'fluister models pull {}' adds it.", bare) : "";
   throw Refusal(404, "model_not_found",
-                fmt::format("This server has no model '{}'. Use whisper-1 for its default, or one of: {}.", name,
-                            fmt::join(known, ", ")),
+                fmt::format("This server has no model '{}'. Use whisper-1 for its default, or one of: {}.{}", name,
+                            fmt::join(known, ", "), hint),
                 "model");
 }
 
@@ -114,7 +125,9 @@ SharedModel Models::find(const std::string& name) {
     return other != others_.end() ? other->second.lock() : nullptr;
   };
   if (SharedModel model = loaded()) return model;
-  if (const std::string canonical = canonical_name(name); canonical != name) return find(canonical);
+  // A model in the folder may itself have a name such as whisper-small.
+  if (const std::string canonical = canonical_name(name); canonical != name && !available_paths().contains(name))
+    return find(canonical);
   expect_offered(name);
   const std::lock_guard one_at_a_time(loading_);
   if (SharedModel model = loaded()) return model;

@@ -5,8 +5,7 @@ namespace fluister::server {
 
 void serve(const Settings&, const std::function<NamedModel()>&, const Cancellation&,
            const std::function<void(const Addresses&)>&) {
-  throw Error(ErrorKind::device,
-              "This build has no server, which needs cpp-httplib 0.41 or later and SQLite (docs/build.md).");
+  throw Error(ErrorKind::device, "This build has no server, because it was made with FLUISTER_SERVER=OFF.");
 }
 
 }  // namespace fluister::server

@@ -57,10 +57,9 @@ OpenAiRequest read_openai_request(Job& job, Task task) {
   }
   const std::string stream = cli::lower_case(form.find("stream").value_or("false"));
   expect_one_of("stream", stream, {"true", "false", "1", "0"});
-  request.streams = stream == "true" || stream == "1";
-  if (request.streams && request.format != "json" && request.format != "text" && !request.diarizes())
-    throw Refusal(400, "unsupported_value", "For a stream, response_format must be json, text or diarized_json.",
-                  "stream");
+  // OpenAI also ignores `stream` with the formats that have no events.
+  request.streams = (stream == "true" || stream == "1") &&
+                    (request.format == "json" || request.format == "text" || request.diarizes());
   options.word_timestamps = request.wants_words || request.format == "srt" || request.format == "vtt";
   if (!request.diarizes()) return request;
   read_speaker_fields(job, options);
@@ -94,6 +93,12 @@ std::string whole_text(const Transcript& transcript) {
   std::string text;
   for (const Segment& segment : transcript.segments) text += delta_of(segment, text);
   return text;
+}
+
+Json languages_in(const Transcript& transcript) {
+  std::vector<std::string> codes;
+  for (const Segment& segment : transcript.segments) codes.push_back(segment.language);
+  return language_list(codes);
 }
 
 Json diarized_segment(const Segment& segment) {
@@ -131,7 +136,15 @@ void stream_text(Job& job, OpenAiRequest request, const Emit& emit) {
     text += delta;
   };
   const Transcript transcript = job.transcribe(request.options);
-  send(with_lost_audio({{"type", "transcript.text.done"}, {"text", text}}, job.lost_spans()), transcript.segments);
+  // OpenAI sends no segments here, but Subtitle Edit takes its times from them.
+  Json done = {{"type", "transcript.text.done"},
+               {"text", text},
+               {"languages", languages_in(transcript)},
+               {"segments", Json::array()}};
+  for (const Segment& segment : transcript.segments)
+    done["segments"].push_back(
+        {{"id", segment.id}, {"start", segment.start}, {"end", segment.end}, {"text", segment.text}});
+  send(with_lost_audio(done, job.lost_spans()), transcript.segments);
 }
 
 Json verbose_json(const Transcript& transcript, const OpenAiRequest& request) {
@@ -157,7 +170,8 @@ void answer_as_openai(const std::shared_ptr<Job>& job, Task task, Response& resp
   const OpenAiRequest request = read_openai_request(*job, task);
   job->prepare(request.options);
   if (request.streams)
-    return reply_events(response, [job, request](const Emit& emit) { stream_text(*job, request, emit); });
+    return reply_events(
+        response, [job, request](const Emit& emit) { stream_text(*job, request, emit); }, /*names_events=*/true);
 
   const Transcript transcript = job->transcribe(request.options);
   if (request.format == "text") return response.set_content(whole_text(transcript) + '\n', "text/plain; charset=utf-8");
@@ -169,6 +183,7 @@ void answer_as_openai(const std::shared_ptr<Job>& job, Task task, Response& resp
               : request.diarizes()     ? diarized_json(transcript)
                                        : verbose_json(transcript, request);
   if (request.wants_probabilities) json["logprobs"] = log_probabilities_of(transcript.segments, job->model());
+  if (task == Task::transcribe && request.format == "json") json["languages"] = languages_in(transcript);
   if (task == Task::transcribe)
     json["usage"] = {{"type", "duration"}, {"seconds", static_cast<std::int64_t>(std::ceil(transcript.duration))}};
   reply_json(response, with_lost_audio(json, job->lost_spans()));

@@ -10,9 +10,9 @@ namespace fluister::server {
 namespace {
 
 Route file_route(std::string_view name, embedded::Bytes bytes) {
-  const char* type = name.ends_with(".html") ? "text/html" : name.ends_with(".css") ? "text/css" : "text/javascript";
+  const char* type = media_type(name, /*may_run=*/true);
   const auto send = [type, bytes](Service& /*service*/, const Request& /*request*/, Response& response) {
-    response.set_header(
+    response.add_header(
         "Content-Security-Policy",
         "default-src 'self'; media-src 'self' blob:; img-src data:; base-uri 'none'; frame-ancestors 'none'");
     response.set_content({bytes.begin(), bytes.end()}, fmt::format("{}; charset=utf-8", type));

@@ -1,36 +1,18 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <httplib.h>
 
 #include <functional>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 #include <string>
 
 #include "fluister/error.h"
 #include "fluister/output.h"
+#include "server/network/exchange.h"
 
 namespace fluister::server {
 
-using httplib::Request;
-using httplib::Response;
 using Json = nlohmann::ordered_json;
-
-inline constexpr int kClientLeft = 499;  // The status that nginx logs when a client disconnects.
-
-// An exception that ends a request with an HTTP error status.
-struct Refusal : std::runtime_error {
-  Refusal(int http_status, const char* name, const std::string& message, const char* field = nullptr)
-      : std::runtime_error(message), status(http_status), code(name), parameter(field) {}
-
-  int status;
-  const char* code;
-  const char* parameter;
-};
-
-// Converts the exception that is being handled to a Refusal. Call it only in a catch block.
-Refusal current_refusal();
 
 // Calls `read`, and turns an invalid_argument Error into a Refusal that names `field`.
 template <typename Read>
@@ -55,6 +37,22 @@ Json as_json_file(const Transcript& transcript);
 Json with_lost_audio(Json reply, const std::vector<TimeRange>& lost_spans);
 // The English name of a language, in lower case.
 std::string_view full_name(std::string_view language);
+// The field `languages` of OpenAI's replies. It lists each known language once.
+Json language_list(const std::vector<std::string>& codes);
+
+// Returns 128 random bits as hexadecimal digits.
+std::string random_id();
+
+// Parses a client's message, which must be an object. Throws a Refusal if it is not, or if it has far more values than
+// any message needs.
+Json parse_message(std::string_view text);
+// The Refusal for a message that lacks a value, or has one of the wrong type.
+Refusal invalid_message(const Json::exception& error);
+// The value of `key`, or `otherwise` if it is missing or null.
+template <typename Value>
+Value value_of(const Json& object, const char* key, Value otherwise) {
+  return object.contains(key) && !object[key].is_null() ? object[key].get<Value>() : otherwise;
+}
 
 std::string dump(const Json& json);
 void reply_json(Response& response, const Json& json);
@@ -63,8 +61,14 @@ void reply_json(Response& response, const Json& json);
 void reply_transcript(Response& response, const std::string& contents, OutputFormat format);
 
 // Replies with server-sent events. `produce` runs after the headers have been sent, so an exception from it becomes a
-// final error event.
+// final error event. If `names_events` is set, each event also has its type in an `event:` line.
 using Emit = std::function<void(const Json&)>;
-void reply_events(Response& response, std::function<void(const Emit&)> produce);
+void reply_events(Response& response, std::function<void(const Emit&)> produce, bool names_events = false);
+
+// The type for a file with this extension. Only with `may_run` can it be one that a browser runs, such as HTML.
+const char* media_type(const std::filesystem::path& path, bool may_run);
+
+// None if `text` is not valid base64.
+std::optional<std::string> decode_base64(const std::string& text);
 
 }  // namespace fluister::server

@@ -15,14 +15,14 @@ struct NamedModel {
 struct Addresses {
   std::string server;
   std::string library;  // What to append to `server` to open the library. It holds the token. Empty without a library.
+  std::string wyoming;  // Empty unless that protocol is served.
 };
 
-// Runs the HTTP server. It checks the settings, binds the port, calls `load` for the default model, and then calls
-// `on_ready` with the address.
+// Runs the server. It checks the settings, binds the ports, calls `load` for the default model, and then calls
+// `on_ready` with the addresses.
 //
-// One thread accepts connections, and each connection gets a thread of its own (see ConnectionThreads). The calling
-// thread only polls `stop`. Once `stop` is requested, new work is refused (see Admission), and serve() returns when the
-// running requests have finished.
+// Other threads serve the clients (see network.h). The calling thread only polls `stop`. Once `stop` is requested, new
+// work is refused (see Admission), and serve() returns when the running requests have finished.
 //
 // If the settings have no API key, it is read from FLUISTER_API_KEY. Unlike an argument, an environment variable does
 // not show up in process listings.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,12 +16,14 @@ struct Settings {
   std::string host = "127.0.0.1";
   int port = 8080;              // 0: any free port.
   bool takes_any_port = false;  // Whether to fall back to a free port if `port` is taken.
+  std::optional<int> wyoming_port;
   std::string api_key;
   std::vector<std::string> allowed_origins;
 
   std::uint64_t max_upload = 2'000'000'000;
   double max_seconds = 6 * 3600;
   int max_requests = 32;
+  double client_timeout = 20;              // In seconds. See network.h.
   std::filesystem::path temporary_folder;  // Empty: the system's temporary folder.
 
   // The folder of the page's library of recordings. Empty: there is none.

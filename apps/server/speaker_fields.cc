@@ -1,35 +1,25 @@
 #include "server/speaker_fields.h"
 
-extern "C" {
-#include <libavutil/base64.h>
-}
-
 namespace fluister::server {
 namespace {
 
 // A small compressed file can hold hours of sound, so only the start of a sample is read.
 constexpr int kMaxVoiceSeconds = 60;
 
-std::vector<std::byte> decode_data_url(const std::string& url) {
+std::string decode_data_url(const std::string& url) {
   constexpr std::string_view kMarker = ";base64,";
   const std::size_t marker = url.find(kMarker);
-  std::vector<std::byte> bytes(url.size());
-  const int size = !url.starts_with("data:") || marker == std::string::npos
-                       ? -1
-                       : av_base64_decode(reinterpret_cast<std::uint8_t*>(bytes.data()), &url[marker + kMarker.size()],
-                                          static_cast<int>(bytes.size()));
-  if (size < 0) {
-    throw Refusal(400, "invalid_value", "Each sample of a voice must be a data URL: data:audio/wav;base64,...",
-                  kVoiceField);
+  if (url.starts_with("data:") && marker != std::string::npos) {
+    if (std::optional<std::string> bytes = decode_base64(url.substr(marker + kMarker.size()))) return *std::move(bytes);
   }
-  bytes.resize(size);
-  return bytes;
+  throw Refusal(400, "invalid_value", "Each sample of a voice must be a data URL: data:audio/wav;base64,...",
+                kVoiceField);
 }
 
 Voice learn_from_url(const SpeakerModel& model, const std::string& name, const std::string& url) try {
-  const std::vector<std::byte> bytes = decode_data_url(url);
+  const std::string bytes = decode_data_url(url);
   std::vector<float> samples(std::size_t{kMaxVoiceSeconds} * kSampleRate);
-  samples.resize(open_audio_bytes(bytes, "The sample of " + name)->read(samples));
+  samples.resize(open_audio_bytes(std::as_bytes(std::span(bytes)), "The sample of " + name)->read(samples));
   return model.learn_voice(name, *view_samples(samples));
 } catch (const Error& error) {
   if (error.kind() != ErrorKind::bad_audio) throw;

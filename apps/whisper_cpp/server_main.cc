@@ -32,6 +32,8 @@ void add_server_flags(Flags& flags, server::Settings& settings, ServerFlags& own
   flags.add("--max-upload", "maximum size of an upload; default: 2G (fluister's own flag)", own.max_upload);
   flags.add("--max-duration", "maximum seconds of audio in a file (fluister's own flag)", settings.max_seconds);
   flags.add("--max-requests", "maximum concurrent requests (fluister's own flag)", settings.max_requests);
+  flags.add("--client-timeout", "seconds that a slow client may fall behind (fluister's own flag)",
+            settings.client_timeout);
   for (const char* names : {"-pr --print-realtime", "-pp --print-progress", "-pc --print-colors"})
     flags.add_unused(names, "", "requests run concurrently, so each prints one line when it ends");
   flags.add_unused("-fp --font-path", "FILE", "the server does not make karaoke videos");

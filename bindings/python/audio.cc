@@ -71,8 +71,9 @@ void add_audio(nb::module_& module) {
       .def_ro("start", &TimeRange::start)
       .def_ro("end", &TimeRange::end);
   nb::class_<SpeechOptions>(module, "SpeechOptions")
-      .def(nb::init<double, std::optional<double>, double, double, double, double>(), "threshold"_a,
-           "end_threshold"_a.none(), "shortest_speech"_a, "shortest_pause"_a, "longest_speech"_a, "margin"_a);
+      .def(nb::init<double, std::optional<double>, double, double, double, double, std::optional<double>, bool>(),
+           "threshold"_a, "end_threshold"_a.none(), "shortest_speech"_a, "shortest_pause"_a, "longest_speech"_a,
+           "margin"_a, "shortest_splitting_pause"_a, "splits_at_longest_pause"_a);
   module.def("find_speech", speech_in, WithoutGil());
 }
 

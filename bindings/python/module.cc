@@ -85,6 +85,7 @@ NB_MODULE(_core, module) {
   module.def("resolve_model", resolve, "name"_a, "folder"_a.none(), "offline"_a, "token"_a.none(), "log"_a, "warn"_a,
              "cancellation"_a, WithoutGil());
   module.def("short_model_names", short_model_names);
+  module.attr("language_count") = kLanguageCount;
   module.def("language_code", language_code);
   module.def("find_language_code", find_language_code);
   module.def("read_text_file", read_text_file);

@@ -54,7 +54,7 @@ FLUISTER_API std::string format_transcript(const Transcript& transcript, OutputF
 FLUISTER_API Transcript parse_transcript(std::string_view json, std::string_view name,
                                          const std::function<void(std::string_view)>& on_warning = {});
 
-// Sets Segment::starts_paragraph wherever a document would start one.
+// Sets Segment::starts_paragraph wherever a document would start one, unless some segment has it already.
 FLUISTER_API void mark_paragraphs(Transcript& transcript);
 
 // Renames the speakers in order of appearance. Without speakers, it names the channels or tracks. An empty name changes

@@ -40,6 +40,9 @@ struct SpeechOptions {
   double shortest_pause = 0.1;
   double longest_speech = HUGE_VAL;  // Includes the margins. Longer speech is split where the probability is lowest.
   double margin = 0.03;              // Added on both sides. Spans that would then overlap meet halfway.
+  // If this is set, speech that is too long is split at a pause that is longer than this, if it has one.
+  std::optional<double> shortest_splitting_pause;
+  bool splits_at_longest_pause = true;  // Or else at the last one that is within the limit.
 };
 
 // Returns the spans of speech in a VoiceDetector's probabilities, in order. The last span may end up to one chunk after

@@ -7,8 +7,8 @@ fluister_library(audio
   SOURCES
     decoding/byte_stream.cc decoding/channel_watch.cc decoding/damage_finder.cc decoding/data_chunk.cc
     decoding/decoded_audio.cc decoding/demuxer.cc decoding/frame_stream.cc decoding/lost_spans.cc
-    decoding/media_names.cc decoding/ogg_pages.cc decoding/refusal.cc decoding/resampler.cc decoding/sound_tracks.cc
-    decoding/tags.cc decoding/timeline.cc decoding/track_decoder.cc
+    decoding/media_names.cc decoding/ogg_pages.cc decoding/pcm_decoder.cc decoding/refusal.cc decoding/resampler.cc
+    decoding/sound_tracks.cc decoding/tags.cc decoding/timeline.cc decoding/track_decoder.cc
     built_in_clips.cc mel_filters.cc mel_stream.cc memory_audio.cc offset_filter.cc real_fft.cc
     wav_writer.cc window_boundaries.cc window_reader.cc
     vad/sound_detector.cc vad/speech_ranges.cc vad/vad_stream.cc vad/voice_detector.cc

@@ -32,7 +32,11 @@ constexpr auto kKnownModels = std::to_array<KnownModel>({
     {"large", "openai/whisper-large-v3"},
     {"turbo", "openai/whisper-large-v3-turbo"},
     {"large-v3-turbo", "openai/whisper-large-v3-turbo"},
+    {"distil-small.en", "distil-whisper/distil-small.en"},
+    {"distil-medium.en", "distil-whisper/distil-medium.en"},
+    {"distil-large-v2", "distil-whisper/distil-large-v2"},
     {"distil-large-v3", "distil-whisper/distil-large-v3"},
+    {"distil-large-v3.5", "distil-whisper/distil-large-v3.5"},
     {"parakeet", "nvidia/parakeet-tdt-0.6b-v3"},
 });
 

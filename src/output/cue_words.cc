@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "output/word_timing.h"
@@ -15,6 +16,7 @@ namespace {
 constexpr std::int64_t kLongPause = 1000;
 constexpr std::int64_t kShortPause = 300;
 constexpr std::int64_t kShortestWord = 10;
+constexpr int kMaxLayers = 1000;
 
 struct Word : BreakableWord {
   std::string_view language;
@@ -26,7 +28,7 @@ struct Word : BreakableWord {
 void add_words(const Segment& segment, std::string_view language, std::vector<Word>& words) {
   const std::string source = source_name(segment);
   std::vector<std::string> texts;
-  bool after_space = false;
+  bool after_space = !words.empty() && lacks_space_between(words.back().text, segment.text);
   for (const TimedText& word : segment.words.empty() ? timed_anew(segment) : segment.words) {
     const std::string text = plain_line(word.text);
     after_space = after_space || text.empty() || !word.text.starts_with(text);
@@ -85,10 +87,17 @@ Boundary boundary_between(const Word& word, const Word& next, const SubtitleOpti
 }  // namespace
 
 std::vector<std::vector<BreakableWord>> words_for_cues(const Transcript& transcript, const SubtitleOptions& options) {
-  std::map<std::pair<std::optional<int>, std::optional<int>>, std::vector<Word>> parts;
-  for (const Segment& segment : transcript.segments)
-    add_words(segment, segment.language.empty() ? transcript.language : segment.language,
-              parts[{segment.track, segment.channel}]);
+  std::map<std::tuple<std::optional<int>, std::optional<int>, int>, std::vector<Word>> parts;
+  for (const Segment& segment : transcript.segments) {
+    // A segment that starts well before the one above it has ended gets a list of its own, so both keep their times.
+    const std::int64_t start = milliseconds(segment.words.empty() ? segment.start : segment.words.front().start);
+    for (int layer = 0;; ++layer) {
+      std::vector<Word>& words = parts[{segment.track, segment.channel, layer}];
+      if (!words.empty() && words.back().end - start > kLongPause && layer < kMaxLayers) continue;
+      add_words(segment, segment.language.empty() ? transcript.language : segment.language, words);
+      break;
+    }
+  }
   std::vector<std::vector<BreakableWord>> lists;
   for (auto& [numbers, words] : parts) {
     give_each_a_length(words, milliseconds(options.max_seconds));

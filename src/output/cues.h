@@ -27,7 +27,8 @@ struct Cue {
   std::int64_t end = 0;
 };
 
-// Returns the cues sorted by time. Each has a duration above zero, and those of one track and channel never overlap.
+// Returns the cues sorted by time. Each has a duration above zero, and those of one track and channel overlap only
+// where their segments do.
 std::vector<Cue> make_cues(const Transcript& transcript, const SubtitleOptions& options);
 
 // Rounds half to even, as openai/whisper does.

@@ -6,12 +6,18 @@
 #include "output/json_writer.h"
 #include "output/word_timing.h"
 #include "text/trim.h"
+#include "text/words.h"
 
 namespace fluister {
 namespace {
 
 constexpr double kMaxTranscriptSeconds = 1e7;
 constexpr int kMaxJsonDepth = 16;
+
+std::string without_spaces(std::string text) {
+  std::erase(text, ' ');
+  return text;
+}
 
 class TranscriptReader {
  public:
@@ -37,7 +43,10 @@ class TranscriptReader {
     for (const Json& segment : list(json, "segments")) {
       place_ = fmt::format("segment {}: ", transcript.segments.size());
       transcript.segments.push_back(segment_of(segment, transcript));
-      transcript.text += transcript.segments.back().text;
+      const std::string& own = transcript.segments.back().text;
+      const bool needs_space =
+          transcript.segments.size() > 1 && lacks_space_between(transcript.segments.rbegin()[1].text, own);
+      transcript.text += (needs_space ? " " : "") + own;
       transcript.duration = std::max(transcript.duration, transcript.segments.back().end);
     }
     place_.clear();
@@ -47,9 +56,9 @@ class TranscriptReader {
       transcript.turns.push_back({time_of(turn, "start"), time_of(turn, "end"), turn.at("speaker")});
 
     const std::string whole = optional(json, "text", transcript.text);
-    if (trim(whole) == trim(transcript.text)) {
+    if (without_spaces(whole) == without_spaces(transcript.text)) {
       transcript.text = whole;
-    } else if (!has_corrections_) {
+    } else if (without_spaces(whole) != without_spaces(uncorrected_)) {
       say(on_warning,
           "In {}, the \"text\" of the whole transcript differs from that of its segments. The segments are used.",
           name_);
@@ -78,6 +87,7 @@ class TranscriptReader {
   }
 
   double time_of(const Json& json, const char* key) const {
+    if (!json.at(key).is_number()) refuse(fmt::format("\"{}\" must be a number of seconds", key));
     const double seconds = json.at(key);
     if (seconds < 0 || seconds > kMaxTranscriptSeconds)
       refuse(fmt::format("{} is not a valid time in a recording", seconds));
@@ -86,7 +96,7 @@ class TranscriptReader {
 
   // Reads the number of a track or a channel.
   std::optional<int> number_of(const Json& json, const char* key) const {
-    if (!json.contains(key)) return std::nullopt;
+    if (!json.contains(key) || json[key].is_null()) return std::nullopt;
     const double number = json.at(key);
     if (number < 0 || number > 1e4) refuse(fmt::format("{} is not a valid {}", number, key));
     return static_cast<int>(number);
@@ -116,10 +126,10 @@ class TranscriptReader {
           {word.at("word"), time_of(word, "start"), time_of(word, "end"), optional(word, "probability", 1.0)});
       spoken += segment.words.back().text;
     }
+    uncorrected_ += segment.words.empty() ? segment.text : spoken;
     if (segment.words.empty() || trim(spoken) == trim(segment.text)) return segment;
     segment.words = timed_anew(segment);
     segment.tokens.clear();
-    has_corrections_ = true;
     return segment;
   }
 
@@ -137,7 +147,7 @@ class TranscriptReader {
 
   std::string_view name_;
   std::string place_;
-  bool has_corrections_ = false;
+  std::string uncorrected_;  // The text that the words spell.
 };
 
 }  // namespace

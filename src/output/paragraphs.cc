@@ -62,15 +62,15 @@ std::vector<Paragraph> make_paragraphs(const Transcript& transcript) {
     const std::string line = plain_line(segment.text);
     if (starts[i]) paragraphs.push_back({clock_time(segment.start), source_name(segment)});
     if (line.empty()) continue;
-    // A corrected segment may lack its leading space, but Chinese needs none.
     std::string& text = paragraphs.back().text;
-    const bool is_spaced = !segment.text.starts_with(line) || !starts_word(text, line);
+    const bool is_spaced = !segment.text.starts_with(line) || lacks_space_between(text, line);
     text += (!text.empty() && is_spaced ? " " : "") + line;
   }
   return paragraphs;
 }
 
 void mark_paragraphs(Transcript& transcript) {
+  if (std::ranges::any_of(transcript.segments, &Segment::starts_paragraph)) return;
   const std::vector<bool> starts = paragraph_starts(transcript.segments);
   for (std::size_t i = 0; i < starts.size(); ++i) transcript.segments[i].starts_paragraph = starts[i];
 }

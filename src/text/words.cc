@@ -45,6 +45,10 @@ bool starts_word(std::string_view word, std::string_view next) {
   return (unspaced.matches(last) || unspaced.matches(next)) && (opening.matches(next) || !follower.matches(next));
 }
 
+bool lacks_space_between(std::string_view text, std::string_view next) {
+  return !text.empty() && !next.empty() && !text.ends_with(' ') && !starts_word(text, next);
+}
+
 std::vector<TimedText> join_into_words(std::span<const TimedText> pieces) {
   std::vector<TimedText> words;
   for (auto piece = pieces.begin(); piece != pieces.end();) {

@@ -18,6 +18,10 @@ int character_count(std::string_view text);
 // Whether `next` begins a new word after `word`. In scripts without spaces, a word begins wherever a line may break.
 bool starts_word(std::string_view word, std::string_view next);
 
+// Whether a space must go between two segments' texts because neither has one there. A corrected segment may lack its
+// leading space, but Chinese needs none.
+bool lacks_space_between(std::string_view text, std::string_view next);
+
 // Joins tokens or characters into words. Punctuation does not count towards a word's times or its probability.
 std::vector<TimedText> join_into_words(std::span<const TimedText> pieces);
 

@@ -23,6 +23,20 @@ ChunkRanges speech_of(std::string_view picture, const SpeechOptions& options) {
   return ranges;
 }
 
+TEST(SpeechRanges, LongSpeechIsSplitAtItsLongestOrItsLastPause) {
+  SpeechOptions options = {.shortest_speech = 0,
+                           .shortest_pause = 1,
+                           .longest_speech = 12.5 * kChunk,
+                           .margin = 0,
+                           .shortest_splitting_pause = 1.5 * kChunk};
+  const char* picture = "##...##..#.#####";
+  EXPECT_EQ(speech_of(picture, options), ChunkRanges({{0, 2}, {5, 16}}));
+  options.splits_at_longest_pause = false;
+  EXPECT_EQ(speech_of(picture, options), ChunkRanges({{0, 7}, {9, 16}}));
+  options.shortest_splitting_pause = 3.5 * kChunk;
+  EXPECT_EQ(speech_of(picture, options), ChunkRanges({{0, 7}, {7, 16}}));
+}
+
 TEST(SpeechRanges, FollowTheOptions) {
   const SpeechOptions bare = {.shortest_speech = 0, .shortest_pause = 0, .margin = 0};
   EXPECT_EQ(speech_of("", bare), ChunkRanges());

@@ -91,6 +91,17 @@ TEST(Cues, ChineseAndJapaneseBreakBetweenPhrases) {
       ElementsAre(testing::AnyOf("私たちは新しい|図書館で勉強しました", "私たちは新しい図書館で|勉強しました")));
 }
 
+TEST(Cues, SegmentsThatOverlapOrAreOutOfOrderKeepTheirTimes) {
+  using testing::Pair;
+  EXPECT_THAT(times_of(timed({{" One.", 10, 12}, {" Two.", 20, 22}, {" Early.", 1, 2}, {" Over.", 20, 21}})),
+              ElementsAre(Pair(1000, 2000), Pair(10'000, 12'000), Pair(20'000, 22'000), Pair(20'000, 21'000)));
+}
+
+TEST(Cues, ACorrectedSegmentNeedsNoLeadingSpace) {
+  EXPECT_THAT(texts_of(timed({{" I think that,", 0, 2}, {"in the end, it works.", 2, 4}})),
+              ElementsAre("I think that, in the end, it works."));
+}
+
 TEST(Cues, EachRightToLeftLineIsAnEmbedding) {
   // NOLINTNEXTLINE(misc-misleading-bidirectional)
   const std::string lines = "\n\u202bمرحبا\u202c\n\u202bبالعالم.\u202c\n";

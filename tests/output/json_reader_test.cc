@@ -45,7 +45,12 @@ TEST(JsonReader, ACorrectionOfTheWholeTextAloneGetsAWarning) {
   std::string warning;
   parse_transcript(R"({"text":" Corrected.","segments":[{"start":0,"end":1,"text":" Old."}]})", "a.json",
                    [&](std::string_view message) { warning = message; });
-  EXPECT_THAT(warning, testing::HasSubstr("The segments are used"));
+  EXPECT_THAT(std::exchange(warning, ""), testing::HasSubstr("The segments are used"));
+  const std::string segments =
+      R"(","segments":[{"start":0,"end":1,"text":" New.","words":[{"word":" Old.","start":0,"end":1}]}]})";
+  for (const char* whole : {" Old.", " New.", " Other."})
+    parse_transcript(R"({"text":")" + (whole + segments), whole, [&](std::string_view message) { warning += message; });
+  EXPECT_THAT(warning, testing::StartsWith("In  Other."));
 }
 
 TEST(JsonReader, NamesWhatIsWrong) {
@@ -54,6 +59,7 @@ TEST(JsonReader, NamesWhatIsWrong) {
            {"[]", "no \"segments\""},
            {R"({"segments":[],"version":2})", "Update fluister"},
            {R"({"segments":[{"start":0,"text":""}]})", "segment 0: key 'end' not found"},
+           {R"({"segments":[{"start":"0:01","end":2,"text":""}]})", "\"start\" must be a number"},
            {R"({"segments":[{"start":-1,"end":0,"text":""}]})", "not a valid time"},
            {std::string(100'000, '['), "nested too deeply"}}) {
     EXPECT_THAT([&json = text] { parsed(json); }, throws_error(ErrorKind::invalid_argument, cause));

@@ -20,7 +20,7 @@ def speaker_model():
 
 @pytest.fixture(scope="session")
 def server(speaker_model):
-    with Server("--speaker-model", speaker_model) as running:
+    with Server("--speaker-model", speaker_model, "--wyoming-port", "0") as running:
         yield running
 
 

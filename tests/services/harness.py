@@ -1,6 +1,5 @@
 """The programs under test, their inputs, and plain requests to them."""
 
-import functools
 import os
 import re
 import shutil
@@ -18,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
 DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
+IS_SANITIZED = "FLUISTER_TEST_SANITIZED" in os.environ  # A sanitizer uses memory of its own.
 TRANSCRIBE = "/v1/audio/transcriptions"
 PATIENCE = int(os.environ.get("FLUISTER_TEST_PATIENCE", "120"))  # The seconds after which a wait fails.
 
@@ -38,12 +38,18 @@ def spoken_in(clip):
     return next(words_of(row[-1]) for row in rows if row[0] == clip.name)
 
 
+def has_the_sample(words):
+    """Allows small differences: the timing of updates varies between runs, and tiny's spelling depends on it."""
+    spoken = spoken_in(SAMPLE)
+    return abs(len(words) - len(spoken)) <= 1 and len(set(spoken) - set(words)) <= 2 and words[-1] == spoken[-1]
+
+
 def ffmpeg(*arguments):
     return subprocess.check_output(["ffmpeg", "-loglevel", "error", *arguments])
 
 
-def raw_samples(clip):
-    return ffmpeg("-i", clip, "-f", "s16le", "-ar", "16000", "-ac", "1", "-")
+def raw_samples(clip, rate=16000, encoding="s16le", channels=1):
+    return ffmpeg("-i", clip, "-f", encoding, "-ar", str(rate), "-ac", str(channels), "-")
 
 
 def wait_until(condition):
@@ -61,12 +67,14 @@ def form_bytes(content, **fields):
 
 
 class Server:
-    def __init__(self, *flags, program=("fluister", "serve", "-m", "tiny"), cwd=None, port=0):
+    def __init__(self, *flags, program=("fluister", "serve", "-m", "tiny"), cwd=None, port=0, max_open_files=None):
         self._folder = tempfile.TemporaryDirectory()
         self.uploads = Path(self._folder.name, "uploads")
         self.uploads.mkdir()
         self._log = Path(self._folder.name, "log")
         command = [PROGRAMS / program[0], *program[1:], "--port", str(port), "--tmp-dir", self.uploads, *flags]
+        if max_open_files:
+            command = ["prlimit", f"--nofile={max_open_files}", *command]
         environment = {**os.environ, "XDG_DATA_HOME": self._folder.name}
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
@@ -74,6 +82,7 @@ class Server:
             )
         self.ready_line = next((line for line in self.process.stdout if "http://" in line), "")
         assert self.ready_line, self.log
+        self._printed = []
         self.address = self.ready_line.split()[-1]
         self.port = int(self.address.rpartition(":")[2])
         self.http = httpx2.Client(base_url=self.address, timeout=PATIENCE, trust_env=False)
@@ -92,9 +101,19 @@ class Server:
         """Ends the server as a power cut would. Use it instead of a `with` block."""
         self.__exit__(True)
 
-    @functools.cached_property
+    def _printed_address(self, label):
+        while not any(line.startswith(label) for line in self._printed):
+            self._printed.append(self.process.stdout.readline())
+            assert self._printed[-1], self.log
+        return next(line for line in self._printed if line.startswith(label)).split()[-1]
+
+    @property
     def library_address(self):
-        return self.process.stdout.readline().split()[-1]
+        return self._printed_address("Your library")
+
+    @property
+    def wyoming_port(self):
+        return int(self._printed_address("Wyoming").rpartition(":")[2])
 
     @property
     def token(self):

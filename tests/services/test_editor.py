@@ -33,7 +33,8 @@ def edit(page, title):
 
 def select(page, word):
     """Selects a word of the text, as a double click would."""
-    script = """const field = [...document.querySelectorAll(".paragraph p")].find((p) => p.textContent.includes(arguments[0]));
+    script = """const fields = [...document.querySelectorAll(".paragraph p")];
+        const field = fields.find((p) => p.textContent.includes(arguments[0]));
         field.normalize();
         field.focus();
         const at = field.textContent.indexOf(arguments[0]);
@@ -63,6 +64,24 @@ def download(page, name):
     Select(page.find("#format")).select_by_value(name)
     page.find("#download").click()
     return wait_until(lambda: next((one for one in page.downloads.glob(f"*.{name}") if one.stat().st_size), None))
+
+
+def segment(start, texts, speaker):
+    """Each word takes a third of a second, and the first four are doubtful."""
+    words = [
+        {"word": text, "start": start + i / 3, "end": start + (i + 1) / 3, "probability": 0.1 + i / 9}
+        for i, text in enumerate(texts)
+    ]
+    return {"start": start, "end": words[-1]["end"], "text": "".join(texts), "words": words, "speaker": speaker}
+
+
+def open_transcript(page, server, segments, **rest):
+    headers = {"Fluister-Token": server.token}
+    recording = server.post("/api/library/add", SAMPLE, headers, transcribe="false").json()["recording"]
+    file = ("t", json.dumps({"segments": segments, **rest}))
+    server.post("/api/library/add-version", file, headers, recording=recording).raise_for_status()
+    page.open(server, with_token=True)
+    edit(page, "sample")
 
 
 def player(page, field):
@@ -221,27 +240,67 @@ def test_a_video_has_its_subtitles_and_any_sound_can_be_heard(page, home, tmp_pa
     wait_until(lambda: (player(page, "duration") or 0) > 8 and player(page, "src").endswith("playable"))
 
 
-def test_typing_in_an_hour_of_text_changes_only_its_own_paragraph(page, home):
-    def segment(start):
-        words = [
-            {"word": f" w{start}x{i}", "start": start + i / 3, "end": start + (i + 1) / 3, "probability": 0.1 + i / 9}
-            for i in range(9)
-        ]
-        text = "".join(word["word"] for word in words)
-        return {"start": start, "end": start + 3, "text": text, "words": words, "speaker": "AB"[start // 9 % 2]}
+def test_retyped_words_share_the_time_of_those_they_replace(page, home):
+    chinese = ["今天", "天气", "很", "好。"], ["我们", "去", "公园", "散步。"], ["明天", "再", "见。"]
+    english = segment(0, [" We", " stopped", " at", " a", " small", " shop", " today."], "A")
+    open_transcript(page, home, [english, *(segment(10 + 4 * i, words, "B") for i, words in enumerate(chinese))])
+    select(page, "shop")
+    page.press(Keys.RIGHT, *[Keys.BACKSPACE] * len("at a small shop"), "by the tall ship")
+    replace(page, "我们去公园散步。", "他")
+    page.press("们在图书馆看书。")
+    typed, *rest = json.loads(download(page, "json").read_text())["segments"]
+    assert "".join(word["word"] for word in typed["words"]) == " We stopped by the tall ship today."
+    assert [typed["words"][i] for i in (0, 1, -1)] == [english["words"][i] | {"speaker": "A"} for i in (0, 1, -1)]
+    assert all(2 / 3 - 0.01 <= word["start"] < word["end"] - 0.1 < 2 for word in typed["words"][2:-1])
+    assert [part["text"] for part in rest] == ["今天天气很好。", "他们在图书馆看书。", "明天再见。"]
+    assert len(rest[1]["words"]) >= 3 and all(14 <= word["start"] < word["end"] <= 15.34 for word in rest[1]["words"])
 
+
+def test_the_edges_of_paragraphs_and_an_emptied_one(page, home):
+    parts = [segment(0, [" One", " two."], "A"), segment(2, [" Three."], "B"), segment(4, [" Four", " five."], "A")]
+    open_transcript(page, home, parts, turns=[{"start": 4, "end": 4.7, "speaker": "A"}])
+    replace(page, "Three.", Keys.DELETE)
+    wait_until_saved(page)
+    reload(page)
+    assert page.text(".paragraph option:checked") == "A B A"
+    select(page, "two.")
+    page.press(Keys.RIGHT, Keys.ENTER, "More.", Keys.DOWN, "Back.", Keys.DELETE)
+    assert page.text(TEXT) == "One two. More. Back. Four five." and count(page, TEXT) == 2
+    assert download(page, "rttm").read_text().split()[7] == "B"
+
+
+def test_a_merge_keeps_the_cursor_and_a_new_name(page, home):
+    parts = [segment(0, [" One", " two", " three."], "A"), segment(2, [" Cold", " water."], "B")]
+    open_transcript(page, home, parts)
     headers = {"Fluister-Token": home.token}
-    recording = home.post("/api/library/add", SAMPLE, headers, transcribe="false").json()["recording"]
-    transcript = json.dumps({"segments": [segment(start) for start in range(0, 3600, 3)]}).encode()
-    home.post("/api/library/add-version", ("t", transcript), headers, recording=recording).raise_for_status()
-    page.open(home, with_token=True)
-    edit(page, "sample")
+    elsewhere = home.http.get("/api/library/version?version=1", headers=headers).json()["transcript"]
+    elsewhere["segments"][:1] = [
+        segment(0, [" One"], "A") | {"paragraph": True},
+        segment(1 / 3, [" two", " three."], "A") | {"paragraph": True},
+    ]
+    page.driver.execute_cdp_cmd("Emulation.setFocusEmulationEnabled", {"enabled": True})
+    home.post("/api/library/save", ("t", json.dumps(elsewhere)), headers, version=1, revision=0).raise_for_status()
+    page.run("""const name = document.querySelector("#names input");
+        name.value = "Ann";
+        name.dispatchEvent(new Event("change"));""")
+    select(page, "water")
+    page.press(Keys.LEFT, "v")
+    wait_until(lambda: count(page, TEXT) == 3)
+    page.press("ery ")
+    assert page.text(TEXT) == "One two three. Cold very water."
+    assert page.text(".paragraph option:checked") == "Ann Ann B"
+
+
+def test_typing_in_an_hour_of_text_changes_only_its_own_paragraph(page, home):
+    parts = [segment(at, [f" w{at}x{i}" for i in range(9)], "AB"[at // 9 % 2]) for at in range(0, 3600, 3)]
+    open_transcript(page, home, parts)
     assert count(page, TEXT) == 400
     page.press(Keys.F8)
     assert page.run("return String(getSelection())") == "w0x0"
     page.press(Keys.ESCAPE)
     page.run("""window.changed = new Set();
-        new MutationObserver((list) => list.forEach(({ target }) => changed.add(target.parentElement?.closest(".paragraph"))))
+        const note = ({ target }) => changed.add(target.parentElement?.closest(".paragraph"));
+        new MutationObserver((list) => list.forEach(note))
           .observe(document.getElementById("paragraphs"), { subtree: true, childList: true, characterData: true });""")
     replace(page, "w1800x1", "corrected")
     wait_until_saved(page)

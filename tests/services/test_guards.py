@@ -1,8 +1,10 @@
 import json
+import random
 import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import pytest
 from harness import LIST, PATIENCE, PROGRAMS, SAMPLE, TRANSCRIBE, WORD, Server, ffmpeg, form_bytes, wait_until, words_of
@@ -40,16 +42,87 @@ def test_long_audio_is_refused_whatever_its_header_says(strict):
     assert words_of(strict.post(TRANSCRIBE, ("a.wav", claims_37_hours)).json()["text"]) == ["yes"]
 
 
-def test_a_full_server_refuses_at_once_and_recovers(strict):
-    content_type, body = form_bytes(WORD.read_bytes())
-    strict.wait_for_running(0)
-    with strict.begin(TRANSCRIBE, content_type, len(body)), strict.begin(TRANSCRIBE, content_type, len(body)):
-        strict.wait_for_running(2)
-        reply = strict.post(TRANSCRIBE, WORD)
-        assert code_of(reply) == (429, "queue_full") and reply.headers["Retry-After"] == "1"
-        assert strict.http.get("/health").status_code == 200
-    strict.wait_for_running(0)
-    assert strict.post(TRANSCRIBE, WORD).status_code == 200
+def test_a_full_server_refuses_at_once_and_recovers(hour):
+    content_type, body = form_bytes(hour.read_bytes())
+    with Server("--max-requests", "1") as server:
+        with server.begin(TRANSCRIBE, content_type, len(body)) as connection:
+            connection.sendall(body)
+            server.wait_for_running(1)
+            reply = server.post(TRANSCRIBE, WORD)
+            assert code_of(reply) == (429, "queue_full") and reply.headers["Retry-After"] == "1"
+            assert server.http.get("/health").status_code == 200
+        server.wait_for_running(0)
+        assert server.post(TRANSCRIBE, WORD).status_code == 200
+
+
+def test_uploads_together_are_limited_on_disk():
+    content_type, body = form_bytes(bytes(4_000_000))
+    with Server("--max-requests", "1", "--max-upload", "4M") as server:
+        with server.begin(TRANSCRIBE, content_type, len(body)) as first:
+            first.sendall(body[:-100])
+            wait_until(lambda: sum(path.stat().st_size for path in server.uploads.glob("*/*")) > 3_900_000)
+            assert code_of(server.post(TRANSCRIBE, ("a", bytes(4_000_000)))) == (429, "queue_full")
+            assert server.post(TRANSCRIBE, WORD).status_code == 200
+        wait_until(lambda: code_of(server.post(TRANSCRIBE, ("a", bytes(4_000_000)))) == (400, "invalid_audio"))
+
+
+def test_a_wrong_boundary_is_refused_before_the_rest_is_sent(server):
+    _, body = form_bytes(bytes(16_000_000))
+    with server.begin(TRANSCRIBE, "multipart/form-data; boundary=other", len(body)) as connection:
+        connection.sendall(body[:20_000])
+        assert b"does not start with the boundary" in connection.makefile("rb").read()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "name"),
+    [
+        ('name="file"; filename="watch_v=abc.wav"', "watch_v=abc.wav"),
+        ('filename="Meeting; part 1.wav"; name="file"', "Meeting; part 1.wav"),
+        ('name="file"; filename="a \\"b%22 100%25.wav"', 'a "b" 100%25.wav'),
+        ("name=file; filename=\"=?utf-8?B?w6k=?=\"; filename*=utf-8''%C3%A9.wav", "é.wav"),
+    ],
+)
+def test_an_upload_keeps_its_name(server, parameters, name):
+    body = f"--==a/b==\r\ncontent-disposition: form-data; {parameters}\r\n\r\nSome text.\r\n--==a/b==--"
+    reply = server.http.post(
+        TRANSCRIBE, content=body, headers={"Content-Type": "multipart/form-data; boundary===a/b=="}
+    )
+    assert reply.json()["error"]["message"].startswith(f"{name} is not audio")
+
+
+def test_a_form_is_the_same_however_it_is_cut(server):
+    chance = random.Random(1)
+    for _ in range(20):
+        text = "".join(chance.choices(["\r\n", "--", "\r\n--bound", "a", "\r"], k=30))
+        transcript = json.dumps({"segments": [{"start": 0, "end": 1, "text": "b"}]})
+        part = '--bounds\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n'.format
+        body = (part("title", f"<{text}>") + part("format", "html") + part("file", transcript) + "--bounds--").encode()
+        cuts = [0, *sorted(chance.sample(range(1, len(body)), 100)), len(body)]
+        headers = {"Content-Type": "multipart/form-data; boundary=bounds"}
+        whole, cut = (
+            server.http.post("/api/format", content=content, headers=headers).raise_for_status().text
+            for content in (body, (body[start:end] for start, end in pairwise(cuts)))
+        )
+        assert whole == cut and whole.count("bound") == 2 * text.count("bound")
+
+
+def test_what_is_not_http_gets_an_explanation(server):
+    requests = {
+        b"\x16\x03\x01 hello\r\n\r\n": b"HTTP/1.1 400",
+        b"GET /health HTTP/1.1\r\nCookie: " + bytes(40_000).replace(b"\0", b"a") + b"\r\n\r\n": b"HTTP/1.1 431",
+        b"GET /health HTTP/1.0\r\n\r\n": b"HTTP/1.0 200",
+    }
+    for request, start in requests.items():
+        with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+            connection.sendall(request)
+            assert connection.makefile("rb").read().startswith(start)
+
+
+def test_requests_may_follow_each_other_without_waiting(server):
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+        connection.sendall(b"HEAD /health HTTP/1.1\r\n\r\nGET /health HTTP/1.1\r\nConnection: close\r\n\r\n")
+        replies = connection.makefile("rb").read()
+    assert replies.count(b"200 OK") == 2 and replies.count(b'{"status":"ok"}') == 1
 
 
 def test_an_upload_goes_to_a_private_file_and_not_to_memory(server):
@@ -118,9 +191,26 @@ def test_only_the_page_and_health_need_no_key():
     with Server("--api-key", "secret") as server:
         for path in ("/", "/page/main.js", "/health"):
             assert server.http.get(path).status_code == 200
-        for path in ("/metrics", "/v1/models", "/api/status", "/api/status?api_key=secret", "/api/live"):
+        for path in (
+            "/metrics",
+            "/v1/models",
+            "/api/status",
+            "/api/status?api_key=secret",
+            "/api/live",
+            "/v1/realtime",
+            "/status",
+        ):
             assert server.http.get(path).status_code == 401
-        for path in (TRANSCRIBE, "/v1/audio/translations", "/inference", "/load", "/api/transcribe", "/api/format"):
+        for path in (
+            TRANSCRIBE,
+            "/v1/audio/translations",
+            "/inference",
+            "/load",
+            "/api/transcribe",
+            "/api/format",
+            "/asr",
+            "/detect-language",
+        ):
             assert server.post(path, WORD).status_code == 401
 
 
@@ -175,7 +265,7 @@ def test_sigterm_finishes_the_running_requests():
         ThreadPoolExecutor() as pool,
     ):
         running = pool.submit(server.post, TRANSCRIBE, LIST)
-        wait_until(lambda: server.metric("requests_running") == 2 or running.done())
+        wait_until(lambda: server.metric("requests_running") == 1 or running.done())
         server.process.send_signal(signal.SIGTERM)
         wait_until(lambda: server.http.get("/health").status_code == 503)
         assert code_of(server.post(TRANSCRIBE, WORD)) == (503, "shutting_down")
@@ -189,6 +279,8 @@ def test_sigterm_finishes_the_running_requests():
 def test_bad_settings_end_the_server_before_a_model_is_loaded(server):
     cases = {
         "Cannot listen on port": ["--port", str(server.port)],
+        "another --wyoming-port": ["--port", "0", "--wyoming-port", str(server.port)],
+        "timeout for clients": ["--client-timeout", "0"],
         "0 to 65535": ["--port", "70000"],
         "is not an origin": ["--allow-origin", "https://a.example/"],
         "no folder": ["--model-dir", "none"],

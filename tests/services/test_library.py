@@ -110,7 +110,12 @@ def test_deleting_removes_the_sound_the_text_and_the_search_entries(tmp_path):
         library.finished()
         library.correct(1, "morning", "Zoë's")
         assert [one["id"] for one in library.recordings(search="ZOE")] == [recording]
-        assert library.recordings(search="morning") == library.recordings(search="%") == []
+        assert (
+            library.recordings(search="morning")
+            == library.recordings(search="%")
+            == library.recordings(search="0:0")
+            == []
+        )
         library.post("/make-playable", recording=recording).raise_for_status()
 
         library.post("/delete", recording=recording).raise_for_status()

@@ -15,9 +15,9 @@ from harness import (
     SAMPLE,
     Server,
     ffmpeg,
+    has_the_sample,
     program_or_skip,
     raw_samples,
-    spoken_in,
     wait_until,
     words_of,
 )
@@ -32,12 +32,6 @@ def committed(events):
     return words_of("".join(word["word"] for event in events for word in event.get("committed", ())))
 
 
-def has_the_sample(words):
-    """Allows small differences: the timing of updates varies between runs, and tiny's spelling depends on it."""
-    spoken = spoken_in(SAMPLE)
-    return abs(len(words) - len(spoken)) <= 1 and len(set(spoken) - set(words)) <= 2 and words[-1] == spoken[-1]
-
-
 def test_a_pipe_gives_a_line_for_each_utterance():
     samples = raw_samples(SAMPLE)
     text = subprocess.run([*LIVE, "-"], input=samples + bytes(96_000) + samples, stdout=PIPE, check=True).stdout
@@ -48,10 +42,11 @@ def test_a_pipe_gives_a_line_for_each_utterance():
 def test_the_transcript_and_the_sound_are_saved_and_replace_nothing(tmp_path):
     samples = raw_samples(SAMPLE)
     (tmp_path / "a.srt").write_text("Older text.")
-    files = ["-o", "a.srt", "-o", "a.json", "--save-audio", "a.wav"]
+    files = ["-o", "a.srt", "-o", "a.json", "--save-audio", "a.wav", "--max-line-width", "20"]
     subprocess.run([*LIVE, *files, "-"], input=samples, stdout=PIPE, check=True, cwd=tmp_path)
     assert has_the_sample(words_of(json.loads((tmp_path / "a.json").read_text())["text"]))
     assert "children" in (tmp_path / "a.srt").read_text() and (tmp_path / "a.srt.bak").read_text() == "Older text."
+    assert all(len(line) <= 20 for line in (tmp_path / "a.srt").read_text().splitlines() if "-->" not in line)
     assert raw_samples(tmp_path / "a.wav") == samples
 
 

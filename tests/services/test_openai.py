@@ -171,7 +171,6 @@ def test_models_are_listed_and_can_be_chosen(models):
         ),
         (known_as("Ann", "https://localhost/ann.wav"), 400, "known_speaker_references", "data URL"),
         (known_as("Ann", data_url(b"Some text.")), 400, "known_speaker_references", "sample of Ann"),
-        ({"response_format": "srt", "stream": True}, 400, "stream", "json, text or diarized_json"),
         ({"timestamp_granularities": ["letter"]}, 400, "timestamp_granularities", "word, segment"),
         ({"prompt": "a" * 70_000}, 400, None, "65536 bytes"),
     ],

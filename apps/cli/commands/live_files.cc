@@ -12,7 +12,7 @@ namespace fluister::cli {
 namespace {
 
 constexpr double kSecondsBetweenSaves = 5;
-constexpr double kMaxLiveSegmentSeconds = 15;
+constexpr double kUsualLiveSegmentSeconds = 15;
 
 std::vector<std::filesystem::path> files_of(const LiveCommand& command) {
   std::vector<std::filesystem::path> paths = command.outputs;
@@ -23,6 +23,9 @@ std::vector<std::filesystem::path> files_of(const LiveCommand& command) {
 }  // namespace
 
 void LiveFiles::check(const LiveCommand& command) {
+  validate(command.subtitles);
+  if (!command.audio_output.empty() && lower_case(command.audio_output.extension().string()) != ".wav")
+    fail_usage("--save-audio writes a WAV file, so its name must end in .wav.");
   std::set<std::filesystem::path> seen;
   for (const std::filesystem::path& path : files_of(command)) {
     const std::filesystem::path whole = whole_path(path).lexically_normal();
@@ -58,8 +61,9 @@ void LiveFiles::add(const LiveUpdate& update) {
     segment.words.push_back(word);
     segment.text += word.text;
     segment.end = word.end;
-    is_in_segment_ =
-        segment.end - segment.start < kMaxLiveSegmentSeconds && !word.text.ends_with('.') && !word.text.ends_with('?');
+    // A short word with a full stop may be an abbreviation.
+    const bool may_end = word.text.ends_with('.') && word.text.size() > std::size(" Prof.");
+    is_in_segment_ = segment.end - segment.start < (may_end ? 1 : 2) * kUsualLiveSegmentSeconds;
     transcript_.text += word.text;
     transcript_.language = update.language;
     has_unsaved_words_ = true;
@@ -81,7 +85,7 @@ void LiveFiles::save_transcript() {
   for (const std::filesystem::path& path : command_.outputs) {
     try {
       transcript_.recording = path.stem().string();
-      write_transcript(transcript_, format_of(path), path);
+      write_transcript(transcript_, format_of(path), path, command_.subtitles);
     } catch (const Error& error) {
       if (!has_reported) console_.error(error.what());
       has_failed_ = true;

@@ -10,14 +10,16 @@ namespace fluister::cli {
 namespace {
 
 constexpr auto kNamesBySize =
-    std::to_array<std::string_view>({"tiny", "tiny.en", "base", "base.en", "small", "small.en", "distil-large-v3",
+    std::to_array<std::string_view>({"tiny", "tiny.en", "base", "base.en", "distil-small.en", "distil-medium.en",
+                                     "small", "small.en", "distil-large-v2", "distil-large-v3", "distil-large-v3.5",
                                      "parakeet", "medium", "medium.en", "turbo", "large-v1", "large-v2", "large-v3"});
 
 constexpr const char* kLegend = R"(
 Memory, CPU speed and word error rate (WER, lower is better) were measured with fluister on two
 cores; - means not measured. English is one audiobook chapter, so take it as a rough guide.
 CPU speed is relative to small. GPU speed is published by OpenAI for an A100, relative to large.
-For English only: tiny.en, base.en, small.en, medium.en, distil-large-v3. Older: large-v1, large-v2.
+For English only: tiny.en, base.en, small.en, medium.en, distil-small.en, distil-medium.en,
+distil-large-v2, distil-large-v3 and distil-large-v3.5. Older: large-v1, large-v2.
 large is another name for large-v3, and large-v3-turbo for turbo.
 For English and 24 other European languages, parakeet is the best choice on a CPU.
 Choose a model with -m NAME. It is downloaded on first use. turbo and parakeet cannot translate.

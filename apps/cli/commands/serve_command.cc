@@ -38,6 +38,7 @@ void run(const ServeCommand& command, Console& console) {
     const bool has_library = !addresses.library.empty();
     console.print(fmt::format("Listening on {}\n{}", address,
                               has_library ? fmt::format("Your library is at {}{}\n", here, addresses.library) : ""));
+    if (!addresses.wyoming.empty()) console.print(fmt::format("Wyoming is at {}\n", addresses.wyoming));
     if (command.opens_browser &&
         !open_in_browser(has_library ? write_redirect(settings.data_folder, here + addresses.library) : here))
       console.warn("No browser could be started. Open the address above yourself.");

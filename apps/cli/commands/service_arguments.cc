@@ -24,13 +24,14 @@ standard input instead: 16 kHz, mono, 16-bit, little-endian.
 constexpr Help kServeHelp = {
     .usage = R"(Usage: fluister serve [FLAGS]
 
-Serves a web page, OpenAI's audio API and whisper.cpp's API. After Ctrl-C or SIGTERM, the server
-finishes the requests that are running and then exits.
+Serves a web page, and the APIs of OpenAI, whisper.cpp, whisper-asr-webservice and Home Assistant.
+After Ctrl-C or SIGTERM, the server finishes the requests that are running and then exits.
 )",
     .examples = R"(  fluister serve --open
   fluister serve -m turbo --host 0.0.0.0 --api-key SECRET
+  fluister serve -m base --host 0.0.0.0 --wyoming-port 10300
 )",
-    .common_flags = "--model --language --open --host --port --api-key --device --threads --quiet"};
+    .common_flags = "--model --language --open --host --port --wyoming-port --api-key --device --threads --quiet"};
 
 void add_speech_flags(Parser& parser, const char* heading, TranscribeOptions& options) {
   parser.start_group(heading);
@@ -43,6 +44,8 @@ void add_access_flags(Parser& parser, server::Settings& settings) {
   parser.add("--host", "ADDRESS", "Address to listen on; 0.0.0.0 accepts other machines [127.0.0.1]", settings.host,
              some_text);
   parser.add("--port", "N", "Port to listen on; 0 picks a free port [8080]", settings.port, parse_integer);
+  parser.add("--wyoming-port", "N", "Also serve Home Assistant's Wyoming protocol, on this port [none]",
+             settings.wyoming_port, parse_integer);
   parser.add("--api-key", "KEY", "Key that clients must send [FLUISTER_API_KEY, or none]", settings.api_key, some_text);
   parser.add("--allow-origin", "ORIGIN",
              "Allow requests from this site or proxy, such as https://a.example, or * for all; may be repeated",
@@ -54,8 +57,10 @@ void add_access_flags(Parser& parser, server::Settings& settings) {
   parser.add("--max-upload", "SIZE", "Largest request to accept [2G]", settings.max_upload, parse_size);
   parser.add("--max-duration", "TIME", "Longest audio to accept, in seconds or as 1:30:00 [6:00:00]",
              settings.max_seconds, parse_time);
-  parser.add("--max-requests", "N", "Most concurrent requests; further ones get HTTP 429 [32]", settings.max_requests,
-             parse_integer);
+  parser.add("--max-requests", "N", "Most concurrent transcriptions; further ones get HTTP 429 [32]",
+             settings.max_requests, parse_integer);
+  parser.add("--client-timeout", "SECONDS", "How far a client may fall behind 500 bytes a second [20]",
+             settings.client_timeout, parse_number);
   parser.add("--tmp-dir", "DIR", "Folder that holds uploads while they are transcribed [the system's temporary folder]",
              settings.temporary_folder, some_text);
 }
@@ -75,12 +80,15 @@ Command parse_live(const Words& arguments, bool& quiet) {
                format_of(path);
                command.outputs.emplace_back(path);
              });
+  parser.add_switch("--paragraphs", "Write txt as a document, with a title and paragraphs",
+                    [&] { command.subtitles.paragraphs = true; });
   parser.add("--save-audio", "FILE", "Save the sound as a WAV file", command.audio_output, some_text);
   parser.add("--interval", "SECONDS", "Shortest time between two updates [0.5]", command.live.interval, parse_number);
   parser.add("--pause", "SECONDS", "Length of the silence that ends an utterance [0.7]", command.live.pause,
              parse_number);
   add_model_flags(parser, command.model, command.model_options);
   add_speech_flags(parser, "Decoding", command.options);
+  add_subtitle_flags(parser, command.subtitles);
   if (const auto text = parser.parse(arguments)) return PrintCommand{*text};
   const Words inputs = parser.operands();
   command.input.is_piped = inputs == Words{"-"};

@@ -42,7 +42,11 @@ bool Input::is_stream() const {
   return is_standard_input_ || std::filesystem::is_other(argument_, ignored);
 }
 
-void Input::check() const { open_audio(argument_, audio_options_); }
+void Input::check() const try { open_audio(argument_, audio_options_); } catch (const Error& error) {
+  if (error.kind() != ErrorKind::bad_audio || !argument_.ends_with(".json")) throw;
+  throw Error(error.kind(),
+              fmt::format("{} is not audio. A transcript is converted only if every input is a JSON file.", name()));
+}
 
 Transcript Input::read_transcript(const WarningHandler& on_warning) {
   const std::string json = read_text_file(argument_);

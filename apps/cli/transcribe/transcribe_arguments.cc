@@ -26,8 +26,6 @@ Other commands: live, serve, models, convert, devices, verify, bench.
                                       "--model --language --format --output-dir --task --prompt --word-timestamps "
                                       "--diarize --resume --device --quiet"};
 
-constexpr const char* kSubtitles = "Subtitles";
-
 void add_output_flags(Parser& parser, TranscribeCommand& command) {
   parser.start_group("Output files");
   parser.add("-f,--format", "LIST", "Save txt,docx,md,html,srt,vtt,lrc,tsv,csv,json,rttm [none; txt with -o]",
@@ -54,23 +52,6 @@ void add_output_flags(Parser& parser, TranscribeCommand& command) {
                     [&] { command.subtitles.paragraphs = true; });
   parser.add_switch("--word-timestamps", "Compute the time of each word; always on for srt, vtt and lrc",
                     [&] { command.options.word_timestamps = true; });
-}
-
-void add_subtitle_flags(Parser& parser, SubtitleOptions& options) {
-  parser.start_group(kSubtitles);
-  parser.add("--max-line-width", "N", "Most characters in a line [42]", options.max_line_width, parse_integer);
-  parser.add("--max-line-count", "N", "Most lines in a cue [2]", options.max_line_count, parse_integer);
-  parser.add("--max-words", "N", "Most words in a cue [no limit]", options.max_words, parse_integer);
-  parser.add("--max-cue-seconds", "X", "Longest duration of a cue [7]", options.max_seconds, parse_number);
-  parser.add("--min-cue-seconds", "X", "Shortest duration of a cue, where there is room [0.833]", options.min_seconds,
-             parse_number);
-  parser.add("--max-reading-speed", "X", "Most characters a second, where there is room; 0 for no limit [20]",
-             options.max_characters_per_second, parse_number);
-  parser.add("--min-cue-gap", "X", "Seconds between two cues [0.083]", options.min_gap, parse_number);
-  parser.add_switch("--no-phrase-breaks", "Break lines and cues without regard to phrases",
-                    [&] { options.breaks_between_phrases = false; });
-  parser.add_switch("--highlight-words", "Underline each word as it is spoken",
-                    [&] { options.highlight_words = true; });
 }
 
 void add_speaker_flags(Parser& parser, TranscribeCommand& command) {
@@ -273,7 +254,7 @@ void resolve_conversion(const Parser& parser, TranscribeCommand& command) {
   command.converts = std::ranges::any_of(command.inputs, is_json);
   if (!command.converts) return;
   if (!std::ranges::all_of(command.inputs, is_json) || !command.input_list.empty()) {
-    // The JSON files then get the error of any file that is not audio, and the others are still transcribed.
+    // The JSON files then each get an error, and the others are still transcribed.
     command.converts = false;
     return;
   }

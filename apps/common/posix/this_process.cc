@@ -1,12 +1,14 @@
 #include "this_process.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #if defined(__APPLE__)
 #include <mach-o/dyld.h>
 #endif
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <climits>
@@ -127,6 +129,14 @@ std::error_code try_writing_in(const std::filesystem::path& folder) {
 std::filesystem::path whole_path(const std::filesystem::path& path) {
   std::error_code ignored;
   return std::filesystem::absolute(path, ignored);
+}
+
+std::uint64_t raise_limit_on_open_files(std::uint64_t wanted) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised = {std::min<rlim_t>(wanted, limit.rlim_max), limit.rlim_max};
+  if (raised.rlim_cur > limit.rlim_cur && ::setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
+  return std::min<std::uint64_t>(limit.rlim_cur, wanted);
 }
 
 std::filesystem::path own_program() {

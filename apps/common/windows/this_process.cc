@@ -144,6 +144,13 @@ fs::path whole_path(const fs::path& path) {
   return path.native().starts_with(LR"(\\)") ? path : fs::absolute(path, ignored);
 }
 
+// Sockets have no such limit here. The C library's streams do, and it starts at 512.
+std::uint64_t raise_limit_on_open_files(std::uint64_t wanted) {
+  constexpr int kMaxStreams = 2048;
+  _setmaxstdio(kMaxStreams);
+  return std::min<std::uint64_t>(wanted, std::uint64_t{2} * _getmaxstdio());
+}
+
 fs::path own_program() {
   std::wstring name(kLongestPath, L'\0');
   name.resize(GetModuleFileNameW(nullptr, name.data(), kLongestPath));

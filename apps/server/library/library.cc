@@ -1,7 +1,6 @@
 #include "server/library/library.h"
 
 #include <cstring>
-#include <map>
 #include <set>
 
 #include "flag_values.h"
@@ -20,16 +19,6 @@ std::string required_field(const Form& form, const char* name) {
   const std::optional<std::string> value = form.find(name);
   if (!value) throw Refusal(400, "missing_field", fmt::format("The form has no field '{}'.", name), name);
   return *value;
-}
-
-// An uploaded file is never sent with a type that a browser would run.
-const char* media_type(const std::filesystem::path& path) {
-  static const std::map<std::string, const char*> types = {
-      {".mp3", "audio/mpeg"},  {".m4a", "audio/mp4"}, {".mp4", "video/mp4"},  {".mov", "video/quicktime"},
-      {".wav", "audio/wav"},   {".ogg", "audio/ogg"}, {".opus", "audio/ogg"}, {".flac", "audio/flac"},
-      {".webm", "video/webm"}, {".aac", "audio/aac"}};
-  const auto found = types.find(cli::lower_case(path.extension().string()));
-  return found == types.end() ? "application/octet-stream" : found->second;
 }
 
 // A name that is valid on every system, and that differs from those in `taken` by more than case.
@@ -95,9 +84,9 @@ void Library::add_routes(Routes& routes) {
 
 void Library::list(const Request& request, Response& response) {
   // Without a Path, the cookie is for the folder of this route, also behind a proxy that adds a prefix.
-  response.set_header("Set-Cookie",
+  response.add_header("Set-Cookie",
                       fmt::format("fluister-{}={}; HttpOnly; SameSite=Strict", request.local_port, cookie_secret_));
-  reply_json(response, {{"recordings", store_->list(request.get_param_value("search"))},
+  reply_json(response, {{"recordings", store_->list(request.parameter("search").value_or(""))},
                         {"running", jobs_.progress()},
                         {"sounds", fmt::format("{}{}/", kSoundRoute + 1, address_secret_)}});
 }
@@ -112,7 +101,7 @@ void Library::add(Job& job, Response& response) {
 }
 
 void Library::open_version(const Request& request, Response& response) {
-  Json version = store_->version(cli::parse_index(request.get_param_value("version")));
+  Json version = store_->version(cli::parse_index(request.parameter("version").value_or("")));
   if (version["transcript"].is_string()) version["transcript"] = Json::parse(version["transcript"].get<std::string>());
   reply_json(response, version);
 }
@@ -132,14 +121,14 @@ Transcript Library::transcript_of(Store::VersionId id) {
 }
 
 void Library::download(const Request& request, Response& response) {
-  const OutputFormat format = parse_output_format(request.get_param_value("format"));
-  const Transcript transcript = transcript_of(cli::parse_index(request.get_param_value("version")));
+  const OutputFormat format = parse_output_format(request.parameter("format").value_or(""));
+  const Transcript transcript = transcript_of(cli::parse_index(request.parameter("version").value_or("")));
   reply_transcript(response, format_transcript(transcript, format, {.paragraphs = true}), format);
 }
 
 // Every version is included, also as JSON, from which any other format can be made later.
 void Library::download_all(const Request& request, Response& response) {
-  const std::set formats = {parse_output_format(request.get_param_value("format")), OutputFormat::json};
+  const std::set formats = {parse_output_format(request.parameter("format").value_or("")), OutputFormat::json};
   std::vector<std::pair<std::string, std::string>> files;
   std::set<std::string> taken;
   for (const Json& recording : store_->list("")) {
@@ -182,15 +171,15 @@ void Library::make_playable(Job& job) {
 void Library::send_sound(const Request& request, Response& response) {
   const std::vector<std::string_view> parts =
       cli::split(std::string_view(request.path).substr(request.path.find(kSoundRoute) + std::strlen(kSoundRoute)), '/');
-  const std::string cookies = request.get_header_value("Cookie");
+  const std::string cookies = request.header("Cookie");
   const bool has_cookie = std::ranges::any_of(cli::split(cookies, ';'), [&](std::string_view cookie) {
     return is_same_secret(cookie.substr(cookie.find('=') + 1), cookie_secret_);
   });
   if (parts.size() != 3 || !is_same_secret(parts[0], address_secret_) || !has_cookie) throw missing_token();
   std::filesystem::path sound = store_->sound_of(std::string(parts[1]));
   if (parts[2] == "playable") sound.replace_filename(kPlayableName);
-  response.set_header("Accept-Ranges", "bytes");
-  response.set_file_content(sound.string(), media_type(sound));
+  response.file = sound;
+  response.type = media_type(sound, /*may_run=*/false);
 }
 
 }  // namespace fluister::server

@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <random>
 
 #include "failure.h"
 #include "flag_values.h"
@@ -66,11 +65,6 @@ std::string paragraph_with(const Json& version, const std::string& wanted) {
 }
 
 }  // namespace
-
-std::string random_id() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
 
 Store::Store(const std::filesystem::path& folder)
     : folder_(made_private(folder)), database_(create_private_file(folder / "library.sqlite")) {
@@ -184,9 +178,12 @@ void Store::add_job(const std::string& recording, const Json& settings) {
 void Store::store_text(VersionId id, const Transcript& transcript) {
   Transcript marked = transcript;
   mark_paragraphs(marked);
-  // The document without its title, which is searched by itself.
-  std::string text = format_transcript(marked, OutputFormat::txt, {.paragraphs = true});
-  text.erase(0, text.find('\n'));
+  // The paragraphs without their times, and without the title, which is searched by itself.
+  const std::string document = format_transcript(marked, OutputFormat::txt, {.paragraphs = true});
+  std::string text;
+  for (const std::string_view line : cli::split(std::string_view(document).substr(document.find('\n')), '\n')) {
+    if (!line.empty()) text += fmt::format("{}\n", line.substr(line.find(' ') + 1));
+  }
   database_.query("UPDATE versions SET seconds = ?, folded_text = ?, text = ?, transcript = ? WHERE id = ?",
                   {static_cast<std::int64_t>(marked.duration), folded(text), text,
                    format_transcript(marked, OutputFormat::json), id});

@@ -20,9 +20,6 @@
 // leave a folder that is not listed, which is kept, or an entry without sound, which the user can delete again.
 namespace fluister::server {
 
-// Returns 128 random bits as hexadecimal digits.
-std::string random_id();
-
 // Thread-safe. A function that is given an unknown id throws a Refusal with status 404.
 class Store {
  public:

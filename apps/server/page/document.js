@@ -1,12 +1,15 @@
 // A transcript as the editor sees it: a list of paragraphs, each with a speaker and segments. No function here changes its
 // arguments, so an older document can be kept for undoing, and shares all unchanged paragraphs with the newer one.
 
-import { DOUBTFUL_BELOW, retime } from "./transcript.js";
+import { retime } from "./retime.js";
+import { DOUBTFUL_BELOW } from "./transcript.js";
+
+const MAX_TURN_MARGIN = 0.5;
 
 export function documentOf({ segments, turns, ...rest }) {
   const paragraphs = [];
   for (const { speaker = "", paragraph, ...segment } of segments) {
-    if (paragraph || paragraphs.length === 0) paragraphs.push({ speaker, segments: [] });
+    if (paragraph || speaker !== paragraphs.at(-1)?.speaker) paragraphs.push({ speaker, segments: [] });
     paragraphs.at(-1).segments.push({ ...segment, words: segment.words?.length ? segment.words : retime([], segment.text, segment) });
   }
   return { rest, turns: turns ?? [], paragraphs };
@@ -54,7 +57,9 @@ export function withReplacement(paragraph, from, to, inserted) {
   const [whole, lead] = [wholeText(paragraph), leadOf(paragraph)];
   let length = 0;
   const ends = paragraph.segments.map(({ text }) => (length += text.length));
-  const first = ends.findIndex((end) => end >= from + lead);
+  // Text that is added between two segments belongs to the first, and so does removing the space between them.
+  const startsInWord = from < to && /\S/.test(whole[from + lead]);
+  const first = ends.findIndex((end) => end >= from + lead + (startsInWord ? 1 : 0));
   const last = Math.max(first, ends.findIndex((end) => end >= to + lead));
   const touched = paragraph.segments.slice(first, last + 1);
   const text = whole.slice(ends[first - 1] ?? 0, from + lead) + inserted + whole.slice(to + lead, ends[last]);
@@ -85,12 +90,27 @@ export function splitAt(paragraph, offset) {
   ];
 }
 
+// The index and the offset in `paragraphs` of a place in an older paragraph, found by the time of its word.
+export function samePlace(paragraph, offset, paragraphs) {
+  const unchanged = paragraphs.findIndex((one) => startOf(one) === startOf(paragraph) && textOf(one) === textOf(paragraph));
+  if (unchanged >= 0) return [unchanged, offset];
+  const word = wordsOf(paragraph).findLast(({ from }) => from <= offset) ?? { start: startOf(paragraph), from: 0 };
+  const index = Math.max(paragraphs.findLastIndex((one) => startOf(one) <= word.start), 0);
+  const now = wordsOf(paragraphs[index]).findLast(({ start }) => start <= word.start);
+  return [index, Math.min((now?.from ?? 0) + offset - word.from, textOf(paragraphs[index]).length)];
+}
+
 export const withParagraphs = (old, index, count, ...added) => ({ ...old, paragraphs: old.paragraphs.toSpliced(index, count, ...added) });
 
 export function withSpeaker(old, index, speaker) {
   const paragraph = old.paragraphs[index];
-  const isOwn = ({ start, end }) => startOf(paragraph) <= (start + end) / 2 && (start + end) / 2 <= paragraph.segments.at(-1).end;
-  const turns = old.turns.map((turn) => (turn.speaker === paragraph.speaker && isOwn(turn) ? { ...turn, speaker } : turn));
+  const [from, to] = [startOf(paragraph), paragraph.segments.at(-1).end];
+  // A turn that reaches well beyond the paragraph is cut where the paragraph starts or ends.
+  const turns = old.turns.flatMap((turn) => {
+    if (turn.speaker !== paragraph.speaker || speaker === turn.speaker || turn.end <= from || turn.start >= to) return [turn];
+    const own = { speaker, start: from - turn.start > MAX_TURN_MARGIN ? from : turn.start, end: turn.end - to > MAX_TURN_MARGIN ? to : turn.end };
+    return [{ ...turn, end: own.start }, own, { ...turn, start: own.end }].filter(({ start, end }) => start < end);
+  });
   return { ...withParagraphs(old, index, 1, { ...paragraph, speaker }), turns };
 }
 
@@ -99,8 +119,20 @@ export function withRenamedSpeaker(old, before, speaker) {
   return { ...old, paragraphs: old.paragraphs.map(rename), turns: old.turns.map(rename) };
 }
 
-// Combines two sets of changes to `base`. Returns null if both have changed the text, or the speaker, of one paragraph.
+// If `side` has renamed a speaker whom `other` still has, this renames that speaker in `base` and in `other` too.
+function withRenamingsOf(side, base, other) {
+  for (const name of speakersOf(base).filter((one) => !speakersOf(side).includes(one) && speakersOf(other).includes(one))) {
+    const starts = new Set(base.paragraphs.filter(({ speaker }) => speaker === name).map(startOf));
+    const names = speakersOf({ paragraphs: side.paragraphs.filter((paragraph) => starts.has(startOf(paragraph))) });
+    if (names.length === 1) [base, other] = [base, other].map((one) => withRenamedSpeaker(one, name, names[0]));
+  }
+  return [base, other];
+}
+
+// Combines two sets of changes to `base`. Returns null if both have changed the text of one paragraph, or who speaks when.
 export function merged(base, mine, theirs) {
+  [base, theirs] = withRenamingsOf(mine, base, theirs);
+  [base, mine] = withRenamingsOf(theirs, base, mine);
   const byStart = ({ paragraphs }) => Map.groupBy(paragraphs.filter((paragraph) => textOf(paragraph).trim()), startOf);
   const versions = [base, mine, theirs].map(byStart);
   // Returns whichever of the three has changed in what `describe` gives, or undefined if mine and theirs differ in it.
@@ -116,6 +148,6 @@ export function merged(base, mine, theirs) {
     if (!texts || !speakers || texts.length !== speakers.length) return null;
     paragraphs.push(...texts.map((paragraph, i) => (paragraph.speaker === speakers[i].speaker ? paragraph : { ...paragraph, speaker: speakers[i].speaker })));
   }
-  const turns = mine.turns.map((turn, i) => (turn.speaker === base.turns[i]?.speaker ? (theirs.turns[i] ?? turn) : turn));
-  return paragraphs.length > 0 ? { ...mine, paragraphs, turns } : null;
+  const turns = changed([base.turns, mine.turns, theirs.turns], (list) => list.map(({ start, speaker }) => [start, speaker]));
+  return paragraphs.length > 0 && turns ? { ...mine, paragraphs, turns } : null;
 }

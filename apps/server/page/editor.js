@@ -2,7 +2,7 @@
 // as text nodes, never as HTML.
 
 import { formatTranscript } from "./api.js";
-import { doubtfulWords, speakersOf, splitAt, startOf, textOf, transcriptOf, withParagraphs, withRenamedSpeaker, withSpeaker, withText, wordsOf } from "./document.js";
+import { doubtfulWords, samePlace, speakersOf, splitAt, startOf, textOf, transcriptOf, withParagraphs, withRenamedSpeaker, withSpeaker, withText, wordsOf } from "./document.js";
 import { Finder } from "./finder.js";
 import { Marks, cursorIn, rangeOf } from "./highlights.js";
 import { Player } from "./player.js";
@@ -115,9 +115,11 @@ export class Editor {
   #restart() {
     const hasFocus = find("paragraphs").contains(document.activeElement);
     const { index, offset } = this.#cursor;
+    const before = [...find("paragraphs").children][index];
+    const shown = [...this.#rows].find(([, row]) => row === before)?.[0];
     [this.#undo, this.#redo] = [[], []];
     this.#draw();
-    if (hasFocus && index < this.paragraphs.length) this.#putCursor(index, offset);
+    if (hasFocus && shown) this.#putCursor(...samePlace(shown, offset, this.paragraphs));
   }
 
   #remember() {
@@ -243,13 +245,14 @@ export class Editor {
   // A phone's keyboard sends no key events, so these are recognized by their effect.
   #beforeInput(event) {
     this.#noteCursor();
-    const joins = event.inputType === "deleteContentBackward" && this.#cursor.offset === 0 && getSelection().isCollapsed;
+    const { index } = this.#cursor;
     const action = {
       insertParagraph: () => this.#split(),
       insertLineBreak: () => this.#split(),
       historyUndo: find("undo").onclick,
       historyRedo: find("redo").onclick,
-      deleteContentBackward: joins && (() => this.#join()),
+      deleteContentBackward: this.#isAtEdge(-1) && (() => this.#join(index)),
+      deleteContentForward: this.#isAtEdge(1) && (() => this.#join(index + 1)),
     }[event.inputType];
     if (!action) return;
     event.preventDefault();
@@ -259,14 +262,35 @@ export class Editor {
   #split() {
     const { index, offset } = this.#cursor;
     const parts = this.paragraphs[index] && splitAt(this.paragraphs[index], offset);
-    if (!parts) return;
+    if (!parts) return this.#isAtEdge(1) && this.#addSpace(index);
     this.change(withParagraphs(this.document, index, 1, ...parts));
     this.#putCursor(index + 1, 0);
   }
 
-  #join() {
-    const { index } = this.#cursor;
-    if (index === 0) return;
+  // A paragraph needs words with times, so none starts after the last word. What is typed next must not stick to that word.
+  #addSpace(index) {
+    const text = `${textOf(this.paragraphs[index]).trimEnd()} `;
+    this.change(withParagraphs(this.document, index, 1, withText(this.paragraphs[index], text)));
+    this.#putCursor(index, text.length);
+  }
+
+  // Whether the cursor is at the start (-1) or at the end (1) of its paragraph.
+  #isAtEdge(side) {
+    const paragraph = this.paragraphs[this.#cursor.index];
+    return Boolean(paragraph) && getSelection().isCollapsed && this.#cursor.offset === (side < 0 ? 0 : textOf(paragraph).length);
+  }
+
+  // An arrow key at the edge of a paragraph goes on to the next. Returns that action, or else nothing.
+  #crossing(event, side) {
+    if (event.target.tagName !== "P" || event.shiftKey) return;
+    this.#noteCursor();
+    const index = this.#cursor.index + side;
+    if (this.#isAtEdge(side) && this.paragraphs[index]) return () => this.#putCursor(index, side < 0 ? textOf(this.paragraphs[index]).length : 0);
+  }
+
+  // Joins the paragraph at `index` to the one before it.
+  #join(index) {
+    if (index === 0 || index === this.paragraphs.length) return;
     const [first, second] = this.paragraphs.slice(index - 1, index + 1);
     const joined = { ...first, segments: [...first.segments, ...second.segments] };
     this.change(withParagraphs(withSpeaker(this.document, index, first.speaker), index - 1, 2, joined));
@@ -318,6 +342,8 @@ export class Editor {
       f3: () => this.player.changeSpeed(-1),
       f4: () => this.player.changeSpeed(1),
       f8: () => this.#goToNextDoubt(),
+      ...(event.key === "ArrowUp" && { arrowup: this.#crossing(event, -1) }),
+      ...(event.key === "ArrowDown" && { arrowdown: this.#crossing(event, 1) }),
     };
     const action = (event.ctrlKey || event.metaKey ? withControl : alone)[event.key?.toLowerCase()];
     if (!action) return;

@@ -1,6 +1,8 @@
 // Shows the text of one recording, and lets the user play from a word or correct it. The model's words are only ever
 // inserted as text nodes, never as HTML.
 
+import { retime } from "./retime.js";
+
 export const DOUBTFUL_BELOW = 0.5;
 export const SPEAKER_COLOURS = 8;
 export const REASONS = {
@@ -34,40 +36,6 @@ export function saveAs(blob, name) {
 export function warningOf({ start, end, reason }) {
   if (reason === "no_words") return `Speech from ${clock(start)} to ${clock(end)} may be missing from the text.`;
   if (reason === "lost_audio") return `The text is incomplete: the sound from ${clock(start)} to ${clock(end)} could not be read.`;
-}
-
-// Splits the corrected `text` into timed words. Words that are unchanged from `old` keep their times, and the new
-// words share the time between them.
-export function retime(old, text, segment) {
-  let [first, end] = [0, old.length];
-  const isBorder = (index) => !/[a-z]{2}/i.test(text.slice(Math.max(index - 1, 0), index + 1));
-  while (first < end && text.startsWith(old[first].word) && isBorder(old[first].word.length)) {
-    text = text.slice(old[first++].word.length);
-  }
-  while (first < end && text.endsWith(old[end - 1].word)) text = text.slice(0, -old[--end].word.length);
-  // Text that is inserted between two words takes its time from one of them.
-  if (first === end && text && first > 0) text = old[--first].word + text;
-  else if (first === end && text && end < old.length) text += old[end++].word;
-  const [start, stop] = first < end ? [old[first].start, old[end - 1].end] : [segment.start, segment.end];
-  const isUnchanged = ({ word }) =>
-    text.split(word).length === 2 && isBorder(text.indexOf(word)) && isBorder(text.indexOf(word) + word.length);
-  const anchor = old.findIndex((word, index) => index > first && index < end - 1 && isUnchanged(word));
-  if (anchor >= 0) {
-    const [before, after] = text.split(old[anchor].word);
-    return [
-      ...old.slice(0, first),
-      ...retime(old.slice(first, anchor), before, segment),
-      old[anchor],
-      ...retime(old.slice(anchor + 1, end), after, segment),
-      ...old.slice(end),
-    ];
-  }
-  const at = (index) => Math.round(100 * (start + ((stop - start) * index) / text.length)) / 100;
-  const changed = [...text.matchAll(/\s*\S+/g)].map(({ 0: word, index }) => {
-    const same = old.slice(first, end).find((before) => before.word === word);
-    return { word, start: at(index), end: at(index + word.length), probability: same?.probability ?? 1 };
-  });
-  return [...old.slice(0, first), ...changed, ...old.slice(end)];
 }
 
 export class TranscriptView {

@@ -1,5 +1,6 @@
 """Whisper speech-to-text, with faster-whisper's interface."""
 
+from fluister import tokenizer
 from fluister._core import version as __version__
 from fluister.audio import decode_audio
 from fluister.live import LiveTranscriber, LiveUpdate
@@ -18,4 +19,5 @@ __all__ = [
     "decode_audio",
     "download_model",
     "format_timestamp",
+    "tokenizer",
 ]

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from fluister import _core
 
+# wyoming-faster-whisper reads this private name of faster-whisper.
+_LANGUAGE_CODES = tuple(sorted(map(_core.language_code, range(_core.language_count))))
+
 
 class Tokenizer:
     """Converts between text and tokens. Pass a WhisperModel's `hf_tokenizer` as `tokenizer`."""

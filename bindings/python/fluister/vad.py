@@ -17,6 +17,8 @@ class VadOptions:
     max_speech_duration_s: float = math.inf
     min_silence_duration_ms: int = 2000
     speech_pad_ms: int = 400
+    min_silence_at_max_speech: int = 98
+    use_max_poss_sil_at_max_speech: bool = True
 
 
 def get_speech_timestamps(
@@ -33,6 +35,8 @@ def get_speech_timestamps(
         shortest_pause=given.min_silence_duration_ms / 1000,
         longest_speech=given.max_speech_duration_s,
         margin=given.speech_pad_ms / 1000,
+        shortest_splitting_pause=given.min_silence_at_max_speech / 1000,
+        splits_at_longest_pause=given.use_max_poss_sil_at_max_speech,
     )
     samples = samples_of(audio)
     return [

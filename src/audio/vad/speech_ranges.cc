@@ -17,8 +17,9 @@ struct Chunks {
 double seconds_of_chunks(std::ptrdiff_t chunks) { return static_cast<double>(chunks) * kSecondsOfChunk; }
 
 void validate(const SpeechOptions& options) {
-  for (const double value : {options.threshold, options.end_threshold.value_or(0), options.shortest_speech,
-                             options.shortest_pause, options.longest_speech, options.margin}) {
+  for (const double value :
+       {options.threshold, options.end_threshold.value_or(0), options.shortest_speech, options.shortest_pause,
+        options.longest_speech, options.margin, options.shortest_splitting_pause.value_or(0)}) {
     if (std::isnan(value) || value < 0) {
       fail(ErrorKind::invalid_argument, "A VAD option is {}; it must be 0 or more.", value);
     }
@@ -41,6 +42,20 @@ std::vector<Chunks> between_pauses(std::span<const float> probabilities, const S
   return runs;
 }
 
+// The pause at which to split speech of which only `probabilities` fit in one span. None if no pause is long enough.
+std::optional<Chunks> splitting_pause(std::span<const float> probabilities, SpeechOptions options) {
+  if (!options.shortest_splitting_pause) return std::nullopt;
+  options.shortest_pause = *options.shortest_splitting_pause + 1e-9;
+  options.shortest_speech = 0;
+  const std::vector<Chunks> runs = between_pauses(probabilities, options);
+  std::optional<Chunks> best;
+  for (std::size_t i = 1; i < runs.size(); ++i) {
+    const Chunks pause = {runs[i - 1].end, runs[i].begin};
+    if (!best || !options.splits_at_longest_pause || pause.end - pause.begin > best->end - best->begin) best = pause;
+  }
+  return best;
+}
+
 }  // namespace
 
 std::vector<TimeRange> find_speech(std::span<const float> probabilities, const SpeechOptions& options) {
@@ -50,13 +65,15 @@ std::vector<TimeRange> find_speech(std::span<const float> probabilities, const S
   std::vector<TimeRange> ranges;
   for (auto [begin, end] : between_pauses(probabilities, options)) {
     while (begin < end) {
-      std::ptrdiff_t cut = end;
+      Chunks cut = {end, end};
       if (end - begin > longest) {
-        const auto first = probabilities.begin() + begin;
-        cut = std::min_element(first + (longest + 1) / 2, first + longest + 1) - probabilities.begin();
+        const std::span fitting = probabilities.subspan(begin, longest + 1);
+        const auto lowest = std::min_element(fitting.begin() + (longest + 1) / 2, fitting.end()) - fitting.begin();
+        cut = splitting_pause(fitting, options).value_or(Chunks{lowest, lowest});
+        cut = {begin + cut.begin, begin + cut.end};
       }
-      ranges.push_back({seconds_of_chunks(begin), seconds_of_chunks(cut)});
-      begin = cut;
+      ranges.push_back({seconds_of_chunks(begin), seconds_of_chunks(cut.begin)});
+      begin = cut.end;
     }
   }
 

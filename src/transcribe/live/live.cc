@@ -13,6 +13,7 @@
 #include "base/guarded.h"
 #include "family/loaded_model.h"
 #include "fluister/languages.h"
+#include "fluister/pcm_decoder.h"
 #include "fluister/stages.h"
 #include "transcribe/live/live_window.h"
 #include "transcribe/live/pcm_format_check.h"
@@ -165,8 +166,7 @@ void LiveTranscriber::add_standard_input(const Cancellation* cancellation) {
   std::array<std::uint8_t, 1 << 14> bytes{};
   PcmFormatCheck check;
   while (const std::size_t count = input.read(bytes)) {
-    for (const std::string_view mark : {"RIFF", "RF64", "FORM", "OggS", "fLaC", "ID3\3", "ID3\4", "\x1a\x45\xdf\xa3"}) {
-      if (!input.beginning().starts_with(mark)) continue;
+    if (starts_as_audio_file(input.beginning())) {
       fail(ErrorKind::bad_audio,
            "Standard input has a header, but must be raw samples. Pipe it through: ffmpeg -i - -f s16le -ar 16000 -ac "
            "1 -");

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import fluister
 from fluister import BatchedInferencePipeline, WhisperModel, decode_audio, download_model, format_timestamp
 from fluister.tokenizer import Tokenizer
 from fluister.vad import get_speech_timestamps
@@ -92,6 +93,19 @@ def test_clips_and_vad_options_choose_the_parts(model, data):
     only_long = text_of(model.transcribe(audio, vad_filter=True, vad_parameters={"min_speech_duration_ms": 2000}))
     assert "morning train" in only_long
     assert "Yes" not in only_long
+
+
+def test_the_names_that_newer_clients_use(data):
+    audio = np.concatenate([decode_audio(data / "word.opus"), np.zeros(RATE), decode_audio(data / "sample.opus")])
+    first_ends = [
+        get_speech_timestamps(audio, max_speech_duration_s=9, speech_pad_ms=0, **options)[0]["end"] / RATE
+        for options in ({}, {"use_max_poss_sil_at_max_speech": False}, {"min_silence_at_max_speech": 5000})
+    ]
+    assert first_ends[0] < 1.5 < 4 < min(first_ends[1:])
+    assert fluister.tokenizer._LANGUAGE_CODES[:2] == ("af", "am") and len(fluister.tokenizer._LANGUAGE_CODES) == 100
+    assert {"distil-small.en", "distil-medium.en", "distil-large-v2", "distil-large-v3.5"} < set(
+        fluister.available_models()
+    )
 
 
 def test_a_clip_with_a_long_pause_is_one_segment(model, data):
