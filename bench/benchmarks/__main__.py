@@ -23,6 +23,7 @@ from benchmarks import (
     subtitles,
     tokenizer,
     trust,
+    voice_commands,
     word_times,
 )
 from benchmarks.errors import BenchmarkError
@@ -37,6 +38,7 @@ BENCHMARKS = {
     "strain": strain,
     "live": live,
     "serve": serve,
+    "wyoming": voice_commands,
     "chart": chart,
     "accuracy": accuracy,
     "trust": trust,

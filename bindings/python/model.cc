@@ -135,6 +135,14 @@ void add_model(nb::module_& module) {
       .def("transcribe", transcribe, WithoutGil())
       .def("detect_language", detect_language, WithoutGil())
       .def("tokenize", &Model::tokenize)
+      // As a `hf_tokenizer`, the model has the one call of the tokenizers package that wyoming-faster-whisper makes.
+      .def(
+          "encode",
+          [](const Model& model, std::string_view text, bool adds_special_tokens) {
+            if (adds_special_tokens) throw nb::value_error("hf_tokenizer.encode() needs add_special_tokens=False.");
+            return nb::module_::import_("types").attr("SimpleNamespace")("ids"_a = model.tokenize(text));
+          },
+          "text"_a, "add_special_tokens"_a = true)
       .def("detokenize", [](const Model& model, const std::vector<Token>& tokens) { return model.detokenize(tokens); })
       .def("token_bytes",
            [](const Model& model, Token token) {

@@ -95,7 +95,10 @@ def test_clips_and_vad_options_choose_the_parts(model, data):
     assert "Yes" not in only_long
 
 
-def test_the_names_that_newer_clients_use(data):
+def test_the_names_that_newer_clients_use(model, data, tmp_path):
+    assert model.hf_tokenizer.encode(" The morning", add_special_tokens=False).ids == [440, 2446]
+    with pytest.raises(OSError, match="tiny"):
+        WhisperModel("tiny", download_root=tmp_path, local_files_only=True)
     audio = np.concatenate([decode_audio(data / "word.opus"), np.zeros(RATE), decode_audio(data / "sample.opus")])
     first_ends = [
         get_speech_timestamps(audio, max_speech_duration_s=9, speech_pad_ms=0, **options)[0]["end"] / RATE
