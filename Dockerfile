@@ -5,8 +5,8 @@ COPY dist/fluister_*_${TARGETARCH}.deb /tmp/
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends /tmp/fluister_*.deb mesa-vulkan-drivers \
  && rm -rf /tmp/fluister_*.deb /var/lib/apt/lists/* \
- && install --directory --mode 1777 /cache
-ENV HF_HOME=/cache/huggingface FLUISTER_CACHE=/cache/fluister XDG_CACHE_HOME=/cache
-VOLUME /cache
+ && install --directory --mode 1777 /cache /data
+ENV HF_HOME=/cache/huggingface FLUISTER_CACHE=/cache/fluister XDG_CACHE_HOME=/cache XDG_DATA_HOME=/data
+VOLUME /cache /data
 WORKDIR /work
 ENTRYPOINT ["fluister"]

@@ -71,6 +71,10 @@ std::string read_standard_input();
 // Asks the system to allow `wanted` open files and sockets. Returns how many it allows, up to that number.
 std::uint64_t raise_limit_on_open_files(std::uint64_t wanted);
 
+// Makes the allocator return each large block to the system when it is freed. glibc otherwise keeps such blocks, in an
+// arena for each thread, so a server's memory would double over its first thousand requests.
+void return_freed_memory();
+
 // The path of this executable. On Linux it refers to the running program even if the file has been replaced.
 std::filesystem::path own_program();
 

@@ -10,6 +10,7 @@
 #include "server/network/network.h"
 #include "server/router.h"
 #include "server/wyoming/session.h"
+#include "this_process.h"
 
 namespace fluister::server {
 namespace {
@@ -117,6 +118,7 @@ void serve(const Settings& given, const std::function<NamedModel()>& load, const
   if (const char* key = std::getenv("FLUISTER_API_KEY"); key != nullptr && settings.api_key.empty())
     settings.api_key = key;
   check_settings(settings);
+  cli::return_freed_memory();
   UploadFolder uploads(settings.temporary_folder);
   Budget disk(settings.max_requests * settings.max_upload, kUncountedDiskBytes);
   Budget memory(settings.max_requests * kMaxMessageBytes, kUncountedMemoryBytes);

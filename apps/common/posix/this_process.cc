@@ -6,6 +6,8 @@
 
 #if defined(__APPLE__)
 #include <mach-o/dyld.h>
+#elif defined(__GLIBC__)
+#include <malloc.h>
 #endif
 
 #include <algorithm>
@@ -137,6 +139,12 @@ std::uint64_t raise_limit_on_open_files(std::uint64_t wanted) {
   const rlimit raised = {std::min<rlim_t>(wanted, limit.rlim_max), limit.rlim_max};
   if (raised.rlim_cur > limit.rlim_cur && ::setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
   return std::min<std::uint64_t>(limit.rlim_cur, wanted);
+}
+
+void return_freed_memory() {
+#if defined(__GLIBC__)
+  ::mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
 }
 
 std::filesystem::path own_program() {

@@ -151,6 +151,8 @@ std::uint64_t raise_limit_on_open_files(std::uint64_t wanted) {
   return std::min<std::uint64_t>(wanted, std::uint64_t{2} * _getmaxstdio());
 }
 
+void return_freed_memory() {}
+
 fs::path own_program() {
   std::wstring name(kLongestPath, L'\0');
   name.resize(GetModuleFileNameW(nullptr, name.data(), kLongestPath));
