@@ -27,7 +27,8 @@ target_sources(fluister_server PRIVATE
   multipart_parser.cc openai_routes.cc page_routes.cc raw_audio.cc replies.cc router.cc server.cc speaker_fields.cc
   spoken_language.cc transcript_reader.cc whisper_cpp_routes.cc
   library/database.cc library/job_runner.cc library/library.cc library/private_files.cc library/store.cc
-  realtime/realtime_route.cc realtime/session_settings.cc wyoming/events.cc wyoming/session.cc wyoming/utterance.cc)
+  realtime/realtime_route.cc realtime/session_settings.cc realtime/turn_detector.cc
+  wyoming/events.cc wyoming/session.cc wyoming/utterance.cc)
 target_link_libraries(fluister_server PRIVATE fluister_network PkgConfig::avutil PkgConfig::UTF8PROC SQLite::SQLite3)
 target_compile_definitions(fluister_server PRIVATE FLUISTER_VERSION="${PROJECT_VERSION}")
 foreach(target fluister_network fluister_server)

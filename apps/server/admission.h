@@ -52,6 +52,7 @@ class StreamSlot {
   void count_audio(double seconds);
   // Takes a slot in the same way, however little audio has arrived.
   void hold();
+  void release() { slot_.reset(); }
   bool is_held() const { return slot_ != nullptr; }
 
  private:

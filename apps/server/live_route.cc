@@ -20,13 +20,13 @@ void converse_live(Service& service, const Request& request, Peer& peer) {
                   {"decoder", model->model.decode_device().name}}));
 
   PcmDecoder decoder({});
-  while (!service.admission.is_closed()) {
+  while (!stream.must_end()) {
     const std::optional<Message> message = stream.receive();
     if (!message) continue;
     if (message->is_text && message->bytes == "end") break;
     if (message->is_text)
       throw Refusal(400, "invalid_message", "Send samples in binary messages, and then the text 'end'.");
-    stream.add(decoder.add(message->bytes));
+    for_each_piece(message->bytes, [&](std::string_view bytes) { stream.add(decoder.add(bytes)); });
   }
   stream.flush();
   peer.send(dump({{"type", "done"}}));

@@ -8,6 +8,9 @@ namespace fluister::server {
 // How long a conversation sleeps before it looks whether the server is shutting down.
 inline constexpr std::chrono::milliseconds kIdleWait{500};
 
+// Calls `take` with pieces of `bytes`, so that their samples need little memory at a time.
+void for_each_piece(std::string_view bytes, const std::function<void(std::string_view)>& take);
+
 // Live transcription of the audio that one client sends, on that client's thread. The transcriber exists only from the
 // first audio until flush().
 class LiveStream {
@@ -18,23 +21,25 @@ class LiveStream {
     LiveOptions live;
   };
 
-  // The times of an update count from the first audio after the last flush() or discard().
   LiveStream(Service& service, Peer& peer, std::function<void(const LiveUpdate&)> on_update)
       : service_(service), peer_(peer), on_update_(std::move(on_update)), slot_(service.admission, peer.departure()) {}
 
-  // Throws, and changes nothing, if the model cannot honour the setup. Otherwise it flushes first.
+  // Throws, and changes nothing, if the model cannot honour the setup. It applies from the next flush() on.
   void set_up(Setup setup);
-  const Setup& setup() const { return setup_; }
 
-  // Returns the client's next message, or none after a while. The model runs in here, once all waiting messages have
-  // been taken or much audio has piled up. So updates cover the newest audio, and a fast client is slowed down.
+  // Returns the client's next message, or none after a while. The model runs in here once all waiting messages have
+  // been taken, and in add() if much audio has piled up. So updates cover the newest audio, and a fast client is slowed
+  // down.
   std::optional<Message> receive();
+  // True once the server is shutting down, and receive() has returned what the client had sent by then.
+  bool must_end() const { return must_end_; }
   void add(std::span<const float> samples);
   // Commits all remaining words.
   void flush();
   void discard();
 
  private:
+  std::optional<Message> receive_the_rest();
   void run_updates();
 
   Service& service_;
@@ -44,6 +49,8 @@ class LiveStream {
   Setup setup_;
   std::optional<LiveTranscriber> transcriber_;
   double undecoded_seconds_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> last_call_;  // Set when the server is shutting down.
+  bool must_end_ = false;
 };
 
 }  // namespace fluister::server

@@ -96,8 +96,8 @@ std::string whole_text(const Transcript& transcript) {
 }
 
 Json languages_in(const Transcript& transcript) {
-  std::vector<std::string> codes;
-  for (const Segment& segment : transcript.segments) codes.push_back(segment.language);
+  std::vector<std::string> codes(transcript.segments.size());
+  std::ranges::transform(transcript.segments, codes.begin(), &Segment::language);
   return language_list(codes);
 }
 

@@ -50,7 +50,7 @@ Json parse_message(std::string_view text);
 Refusal invalid_message(const Json::exception& error);
 // The value of `key`, or `otherwise` if it is missing or null.
 template <typename Value>
-Value value_of(const Json& object, const char* key, Value otherwise) {
+Value value_of(const Json& object, const char* key, const Value& otherwise) {
   return object.contains(key) && !object[key].is_null() ? object[key].get<Value>() : otherwise;
 }
 

@@ -56,6 +56,10 @@ class RoutedExchange final : public Exchange {
     if (route_ == nullptr && reads && !request.is_websocket)
       public_file_ = find_public_file(settings_.public_folder, path);
     if (!public_file_.empty()) return;
+    if (route_ == nullptr && reads && !path.empty() && !find_public_file(settings_.public_folder, path + '/').empty()) {
+      response.add_header("Location", percent_encoded(path.substr(path.rfind('/') + 1)) + '/');
+      throw Refusal(301, "moved", "The address of a folder ends in a slash.");
+    }
     if (route_ == nullptr) throw unknown_route(path);
     if (request.method == "OPTIONS") return;
 

@@ -101,16 +101,29 @@ def main(options: Namespace) -> bool:
 
     def theirs(port: int) -> Command:
         flags = ("--stt-library", "faster-whisper", "--cpu-threads", threads, "--uri", f"tcp://127.0.0.1:{port}")
-        return [sys.executable, "-m", "wyoming_faster_whisper", "--model", converted, "--data-dir", options.work, *flags]
+        return [
+            sys.executable,
+            "-m",
+            "wyoming_faster_whisper",
+            "--model",
+            converted,
+            "--data-dir",
+            options.work,
+            *flags,
+        ]
 
     rows, passes = [], True
     with serving(ours, options.work) as our_port, serving(theirs, options.work) as their_port:
         for pause in (PAUSE_SECONDS, 0):
             commands = [command_of(clip, pause) for clip in clips]
             # The first round warms both servers up.
-            rounds = [[asyncio.run(speak(port, one)) for port in (our_port, their_port)] for one in commands[:1] + commands]
+            rounds = [
+                [asyncio.run(speak(port, one)) for port in (our_port, their_port)] for one in commands[:1] + commands
+            ]
             medians = []
-            for name, results in zip(("fluister", "wyoming-faster-whisper"), zip(*rounds[1:], strict=True), strict=True):
+            for name, results in zip(
+                ("fluister", "wyoming-faster-whisper"), zip(*rounds[1:], strict=True), strict=True
+            ):
                 waits, texts = zip(*results, strict=True)
                 medians.append(statistics.median(waits))
                 errors = float(word_error_rate(clips, texts))

@@ -75,7 +75,7 @@ class TranscriptReader {
   }
 
   template <typename Value>
-  static Value optional(const Json& json, const char* key, Value otherwise) {
+  static Value optional(const Json& json, const char* key, const Value& otherwise) {
     return json.contains(key) && !json[key].is_null() ? json[key].get<Value>() : otherwise;
   }
 

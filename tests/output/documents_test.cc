@@ -35,8 +35,8 @@ TEST(Documents, ParagraphsBreakAtSpeakersAndPauses) {
 
 TEST(Documents, ALongMonologueBreaksAtSentences) {
   Transcript talk;
-  for (double time = 0; time < 120; time += 4)
-    talk.segments.push_back({.start = time, .end = time + 4, .text = static_cast<int>(time) % 8 == 0 ? " So" : " on."});
+  for (int i = 0; i < 30; ++i)
+    talk.segments.push_back({.start = 4.0 * i, .end = 4.0 * (i + 1), .text = i % 2 == 0 ? " So" : " on."});
   mark_paragraphs(talk);
   std::vector<double> starts;
   for (const Segment& segment : talk.segments) {

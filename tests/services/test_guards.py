@@ -120,7 +120,8 @@ def test_what_is_not_http_gets_an_explanation(server):
 
 def test_requests_may_follow_each_other_without_waiting(server):
     with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
-        connection.sendall(b"HEAD /health HTTP/1.1\r\n\r\nGET /health HTTP/1.1\r\nConnection: close\r\n\r\n")
+        connection.sendall(b"HEAD /health HTTP/1.1\r\n\r\n\r\nGET /health HTTP/1.1\r\n\r\n")
+        connection.shutdown(socket.SHUT_WR)
         replies = connection.makefile("rb").read()
     assert replies.count(b"200 OK") == 2 and replies.count(b'{"status":"ok"}') == 1
 

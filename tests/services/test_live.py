@@ -257,8 +257,11 @@ def test_a_socket_needs_the_key_and_gets_its_last_words_at_sigterm():
             pass
         with socket_to(server, "api_key=a%26b") as socket:
             socket.recv()
-            socket.send(raw_samples(SAMPLE))
+            samples = raw_samples(SAMPLE)
+            socket.send(samples[:100_000])
             events = [json.loads(socket.recv())]
+            for start in range(100_000, len(samples), 3200):
+                socket.send(samples[start : start + 3200])
             server.process.send_signal(signal.SIGTERM)
             while events[-1]["type"] != "done":
                 events.append(json.loads(socket.recv()))

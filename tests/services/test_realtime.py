@@ -84,6 +84,28 @@ def test_a_pause_ends_a_turn(server, tmp_path, name, encoding, rate):
     assert has_the_sample(words_of(events["completed"].transcript))
 
 
+def test_audio_that_comes_at_once_keeps_its_turns_and_their_languages(server):
+    pause = bytes(2 * 48_000)
+    with session(server, turn_detection={"type": "server_vad", "silence_duration_ms": 1200}) as connection:
+        append(connection, b"".join(raw_samples(clip, 24_000) + pause for clip in (SAMPLE, WORD, WORD, DUTCH)))
+        connection.input_audio_buffer.clear()
+        items = [event for event in read_until(connection, "input_audio_buffer.cleared") if event.type == COMPLETED]
+    assert [item.languages[0].code for item in items] == ["en", "en", "en", "nl"]
+    assert has_the_sample(words_of(items[0].transcript))
+    assert words_of(items[1].transcript) == words_of(items[2].transcript) == ["yes"]
+
+
+def test_an_update_does_not_cut_the_speech(server):
+    samples = raw_samples(SAMPLE, 24_000)
+    with session(server, turn_detection={"type": "server_vad", "silence_duration_ms": 2000}) as connection:
+        append(connection, samples[:52_800])
+        changed = {"transcription": {"model": "whisper-1", "prompt": "A walk."}}
+        connection.session.update(session={"type": "transcription", "audio": {"input": changed}})
+        append(connection, samples[52_800:])
+        connection.input_audio_buffer.commit()
+        assert has_the_sample(words_of(read_until(connection, COMPLETED)[-1].transcript))
+
+
 def test_the_beta_interface_works(server):
     # The package's beta interface would choose wss by itself.
     client = client_of(server).with_options(websocket_base_url=f"ws://127.0.0.1:{server.port}/v1")

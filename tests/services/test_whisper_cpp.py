@@ -116,6 +116,9 @@ def test_routes_and_files_can_be_moved(models, tmp_path):
         reply = server.post("/a+b/v1/audio/transcriptions", DUTCH, response_format="verbose_json").json()
         assert reply["language"] == "dutch" and "language_probabilities" in reply
         assert server.http.get("/a+b/").text == "Mine"
+        (tmp_path / "a b").mkdir()
+        (tmp_path / "a b/index.html").write_text("Inner")
+        assert server.http.get("/a+b/a b", follow_redirects=True).text == "Inner"
         (tmp_path / "link.bin").symlink_to(models / "a.bin")
         for outside in ("link.bin", f"%2e%2e/%2e%2e/{models.relative_to(tmp_path.parents[1])}/a.bin"):
             assert server.http.get(f"/a+b/{outside}").status_code == 404

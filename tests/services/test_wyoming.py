@@ -86,6 +86,17 @@ def test_what_is_not_an_event_ends_the_connection(server, sent):
         assert json.loads(connection.makefile("rb").readlines()[0])["type"] == "error"
 
 
+def test_a_command_that_never_ends_does_not_hold_up_sigterm():
+    with (
+        Server("--wyoming-port", "0", "--client-timeout", "1000") as server,
+        socket.create_connection(("127.0.0.1", server.wyoming_port), PATIENCE) as connection,
+    ):
+        connection.sendall(b'{"type":"audio-start"}\n')
+        assert b"transcript-start" in connection.recv(1000)
+        server.process.send_signal(signal.SIGTERM)
+        assert b"shutting down" in connection.makefile("rb").read() and server.process.wait(PATIENCE) == 0
+
+
 def test_a_client_may_close_its_side_first_and_an_idle_one_does_not_hold_up_sigterm():
     with Server("--wyoming-port", "0", "--client-timeout", "1000") as server:
         address = ("127.0.0.1", server.wyoming_port)

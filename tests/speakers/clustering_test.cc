@@ -46,8 +46,8 @@ class Conversation {
   std::vector<std::string> speakers(const DiarizeOptions& options = {}) const {
     Transcript transcript;
     label_speakers(pieces_, options, transcript);
-    std::vector<std::string> names;
-    for (const SpeakerTurn& turn : transcript.turns) names.push_back(turn.speaker);
+    std::vector<std::string> names(transcript.turns.size());
+    std::ranges::transform(transcript.turns, names.begin(), &SpeakerTurn::speaker);
     return names;
   }
 

@@ -33,7 +33,7 @@ CREATE INDEX versions_of_recording ON versions (recording);
 PRAGMA user_version = 1;
 COMMIT;)";
 
-const std::filesystem::path& made_private(const std::filesystem::path& folder) {
+std::filesystem::path made_private(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   // A folder that already has other files is the user's own, so its permissions stay.
   std::error_code error;

@@ -26,7 +26,8 @@ class Budget {
     void grow(std::uint64_t bytes) {
       const std::uint64_t before = counted();
       size_ += bytes;
-      if (counted() > before && (budget_.used_ += counted() - before) > budget_.total_)
+      const std::uint64_t used = budget_.used_ += counted() - before;
+      if (counted() > before && used > budget_.total_)
         throw Refusal(429, "queue_full", "The server is receiving too much at once (--max-requests). Try again soon.");
     }
 

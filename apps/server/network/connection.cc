@@ -6,7 +6,8 @@
 namespace fluister::server {
 namespace {
 
-constexpr std::size_t kMaxReadSize = 1 << 16;
+// Also for a write, because Windows reports one only when all of it is done.
+constexpr std::size_t kMaxPieceSize = 1 << 16;
 
 SteadyClock::duration ticks(std::chrono::duration<double> seconds) {
   return std::chrono::duration_cast<SteadyClock::duration>(seconds);
@@ -41,8 +42,13 @@ void Connection::move_on(SteadyClock::time_point& time, std::size_t bytes) const
   time = std::min(time + ticks(earned), SteadyClock::now() + ticks(2 * loop_.options.client_timeout));
 }
 
-std::optional<SteadyClock::time_point> Connection::kept_up_until() {
-  return output_time_ || !(is_closing_ || waits_for_input()) ? output_time_ : input_time_;
+void Connection::count_input(std::size_t bytes) {
+  last_input_ = SteadyClock::now();
+  move_on(input_time_, bytes);
+}
+
+std::optional<SteadyClock::time_point> Connection::slow_since() {
+  return output_time_ || !(is_closing_ || waits_for_input()) ? output_time_ : std::min(input_time_, last_input_);
 }
 
 void Connection::check_pace() {
@@ -57,7 +63,7 @@ void Connection::read(std::function<void(std::string_view)> on_bytes) {
   socket_.async_read_some(asio::buffer(input_), [this, self = shared_from_this(), on_bytes = std::move(on_bytes)](
                                                     ErrorCode error, std::size_t count) {
     if (!is_open() || (error && error != asio::error::eof)) return close();
-    if (count == read_size_) read_size_ = std::min(4 * read_size_, kMaxReadSize);
+    if (count == read_size_) read_size_ = std::min(4 * read_size_, kMaxPieceSize);
     count_input(count);
     // `on_bytes` may start the next read, which reuses the buffer.
     on_bytes(input_.substr(0, count));
@@ -72,7 +78,7 @@ void Connection::write(std::string bytes, Done done) {
 
 void Connection::write_rest(std::size_t offset, Done done) {
   socket_.async_write_some(
-      asio::buffer(output_) + offset,
+      asio::buffer(asio::buffer(output_) + offset, kMaxPieceSize),
       [this, self = shared_from_this(), offset, done = std::move(done)](ErrorCode error, std::size_t count) {
         if (error) close();
         if (output_time_) move_on(*output_time_, count);

@@ -40,8 +40,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   virtual void close();
   // Closes the connection if its client has fallen behind the minimum rate.
   void check_pace();
-  // The time up to which the client has kept up. None unless the server is waiting for it.
-  std::optional<SteadyClock::time_point> kept_up_until();
+  // The time up to which the client has kept up, or that of its last bytes if that is earlier. None unless the server
+  // is waiting for it.
+  std::optional<SteadyClock::time_point> slow_since();
 
  protected:
   using Done = std::function<void()>;
@@ -64,7 +65,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void await(const std::function<void(Done)>& start);
 
   void set_busy(bool is_busy);
-  void count_input(std::size_t bytes) { move_on(input_time_, bytes); }
+  void count_input(std::size_t bytes);
   bool is_open() const { return !departure_.requested(); }
 
   Loop& loop_;
@@ -79,6 +80,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void write_rest(std::size_t offset, Done done);
   void discard(std::uint64_t most_bytes);
 
+  SteadyClock::time_point last_input_ = SteadyClock::now();
   std::string input_;
   std::size_t read_size_ = 1 << 10;  // It grows while reads fill it, so that an idle connection needs little memory.
   std::string output_;

@@ -35,6 +35,7 @@ class HttpConnection final : public Connection {
     input_time_ = SteadyClock::now();
     is_reading_ = true;
     is_last_ = false;
+    is_idle_ = true;
     parse();
   }
 
@@ -47,6 +48,9 @@ class HttpConnection final : public Connection {
   }
 
   void parse() try {
+    // Empty lines may come before a request. The time until its first byte does not count against it.
+    if (is_idle_) unparsed_.erase(0, unparsed_.find_first_not_of("\r\n"));
+    if (!unparsed_.empty() && std::exchange(is_idle_, false)) input_time_ = std::max(input_time_, SteadyClock::now());
     std::string_view rest = unparsed_;
     bool asks_to_continue = false;
     for (bool needs_more = false; !rest.empty() && !needs_more && !parser_->is_done();) {
@@ -127,10 +131,7 @@ class HttpConnection final : public Connection {
   void answer() {
     is_reading_ = false;
     std::string().swap(body_);
-    // A socket that is readable but has no bytes has been closed by the client.
-    socket_.async_wait(Socket::wait_read, [this, self = shared_from_this()](ErrorCode error) {
-      if (is_answering_ && error != asio::error::operation_aborted && socket_.available(error) == 0) close();
-    });
+    if (exchange().request.has_body) watch_for_departure();
     run_worker([this] { work(); },
                [this] {
                  is_answering_ = false;
@@ -142,6 +143,14 @@ class HttpConnection final : public Connection {
                  is_streamed_ ? end_reply() : send_reply();
                });
     is_answering_ = true;
+  }
+
+  // A socket that is readable but has no bytes has been closed by the client. A client that only closes its sending
+  // side looks the same, so a request without a body, which is quick, is not watched.
+  void watch_for_departure() {
+    socket_.async_wait(Socket::wait_read, [this, self = shared_from_this()](ErrorCode error) {
+      if (is_answering_ && error != asio::error::operation_aborted && socket_.available(error) == 0) close();
+    });
   }
 
   void work() {
@@ -212,6 +221,7 @@ class HttpConnection final : public Connection {
   Response response_;
   std::optional<FileReply> file_;
   bool is_reading_ = true;
+  bool is_idle_ = true;
   bool is_answering_ = false;
   bool is_streamed_ = false;
   bool is_last_ = false;

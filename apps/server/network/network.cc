@@ -42,7 +42,7 @@ struct Network::State {
     Connection* slowest = nullptr;
     SteadyClock::time_point earliest = SteadyClock::time_point::max();
     for (Connection* connection : loop.open) {
-      if (const auto time = connection->kept_up_until(); time && *time < earliest) {
+      if (const auto time = connection->slow_since(); time && *time < earliest) {
         earliest = *time;
         slowest = connection;
       }

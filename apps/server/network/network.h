@@ -18,7 +18,7 @@
 // A client that the server waits for must keep up a minimum rate. Its connection has a time up to which it has kept
 // up. That time starts at the present, and each byte moves it on by 1 / kMinBytesPerSecond, to at most twice the
 // timeout ahead. The connection is closed when that time lies more than the timeout in the past. When the server has
-// its maximum number of connections, a new one replaces the one whose time is earliest.
+// its maximum number of connections, a new one replaces the one that has been behind or silent for longest.
 namespace fluister::server {
 
 inline constexpr int kMinBytesPerSecond = 500;

@@ -2,18 +2,20 @@
 
 #include "server/live_stream.h"
 #include "server/realtime/session_settings.h"
+#include "server/realtime/turn_detector.h"
 #include "server/routes.h"
 
 namespace fluister::server {
 namespace {
 
 constexpr double kMinCommittedSeconds = 0.1;
+constexpr double kSecondsBeforeSpeech = 0.4;  // A turn is said to start this long before it is detected.
 
 // A transcription session of OpenAI's Realtime API.
 //
 // The API calls one turn of speech an item. An item ends when the client commits its audio, or, with turn detection, at
-// the pause that ends a live utterance. The words that live transcription commits are the item's deltas, so they are
-// sent while the speaker talks. Times are seconds since the session's first audio.
+// a pause. Each item is a live transcription of its own, whose committed words are the item's deltas. So they are sent
+// while the speaker talks. Times are seconds since the session's first audio.
 class RealtimeSession {
  public:
   RealtimeSession(Service& service, const Request& request, Peer& peer)
@@ -27,11 +29,11 @@ class RealtimeSession {
   }
 
   void run() {
-    while (!service_.admission.is_closed()) {
+    while (!stream_.must_end()) {
       if (const std::optional<Message> message = stream_.receive()) handle(*message);
     }
-    flush();
-    if (!item_.text.empty()) complete(now_);
+    stream_.flush();
+    if (!item_.text.empty()) complete();
   }
 
  private:
@@ -74,81 +76,96 @@ class RealtimeSession {
     }
     SessionSettings changed = settings_;
     changed.update(event.at("session"));
-    if (changed != settings_) apply(changed);
+    apply(changed);
     is_beta_ = is_beta_ || type != "session.update";
     send_session(type + 'd');
   }
 
-  // Changes nothing if the settings are not valid.
+  // Changes nothing if the settings are not valid. Speech that has begun keeps its model, language and prompt.
   void apply(SessionSettings settings) {
     const auto given = [](const std::string& text) { return text.empty() ? std::nullopt : std::optional(text); };
+    const bool keeps_format = decoder_ && settings.pcm_format() == settings_.pcm_format();
     auto decoder = std::make_unique<PcmDecoder>(settings.pcm_format());
     TranscribeOptions options = options_with(service_.settings, given(settings.language), given(settings.prompt));
     if (!settings.keywords.empty()) options.hotwords = settings.keywords;
     options.task = Task::transcribe;
     options.on_warning = service_.settings.on_warning;
-    stream_.set_up({service_.models.find(settings.model), options, {.pause = settings.silence_milliseconds / 1000}});
-    stream_start_ = now_;
-    settings.model = stream_.setup().model->name;
+    const SharedModel model = service_.models.find(settings.model);
+    stream_.set_up({model, options});
+    if (settings_.detects_turns && !item_.has_speech) stream_.flush();
+    settings.model = model->name;
     settings_ = std::move(settings);
-    decoder_ = std::move(decoder);
+    if (!keeps_format) decoder_ = std::move(decoder);
   }
 
   void append(const std::string& base64) {
     const std::optional<std::string> bytes = decode_base64(base64);
     if (!bytes) throw Refusal(400, "invalid_value", "The audio is not valid base64.", "audio");
-    add(decoder_->add(*bytes));
-    if (!settings_.detects_turns) expect_duration_within(service_.settings.max_seconds, now_ - item_.start);
+    for_each_piece(*bytes, [this](std::string_view piece) { add(decoder_->add(piece)); });
   }
 
-  void add(const std::vector<float>& samples) {
-    stream_.add(samples);
+  void add(std::span<const float> samples) {
+    if (!settings_.detects_turns) {
+      expect_duration_within(service_.settings.max_seconds,
+                             now_ - item_.start + static_cast<double>(samples.size()) / kSampleRate);
+      return pass_on(samples);
+    }
+    if (!turns_) turns_.emplace();
+    for (std::span<const float> rest = samples; !rest.empty(); samples = rest) {
+      const TurnDetector::Change change = turns_->advance(rest, settings_.silence_milliseconds / 1000);
+      pass_on(samples.first(samples.size() - rest.size()));
+      if (change == TurnDetector::Change::started) start_turn();
+      if (change == TurnDetector::Change::stopped) complete();
+    }
+  }
+
+  void pass_on(std::span<const float> samples) {
     now_ += static_cast<double>(samples.size()) / kSampleRate;
+    stream_.add(samples);
   }
 
-  void flush() {
-    stream_.flush();
-    stream_start_ = now_;
+  void start_turn() {
+    if (std::exchange(item_.has_speech, true)) return;
+    if (turns_) turns_->set_in_turn(true);
+    item_.start = std::max(item_.start, now_ - kSecondsBeforeSpeech);
+    send_speech_event("started", "audio_start_ms", item_.start);
   }
 
   void commit() {
-    add(decoder_->flush());
+    pass_on(decoder_->flush());
     if (now_ - item_.start < kMinCommittedSeconds - 1e-6) {
       throw Refusal(400, "input_audio_buffer_commit_empty",
                     "The buffer is too small: a commit needs at least 100 ms of audio that is not committed yet.");
     }
-    const std::string open_item = item_.id;
-    flush();
-    // With turn detection, the flush has ended the item if it had words.
-    if (item_.id == open_item) complete(now_);
-    item_.start = now_;
+    complete();
   }
 
   void clear() {
     decoder_ = std::make_unique<PcmDecoder>(settings_.pcm_format());
     stream_.discard();
-    stream_start_ = now_;
-    item_ = {.start = now_};
+    start_item();
     send({{"type", "input_audio_buffer.cleared"}});
   }
 
-  void take(const LiveUpdate& update) {
-    const std::vector<TimedText>& words = update.committed.empty() ? update.provisional : update.committed;
-    if (settings_.detects_turns && !words.empty() && !std::exchange(item_.has_speech, true))
-      send_speech_event("started", "audio_start_ms", stream_start_ + words.front().start);
-    std::string delta = join_words(update.committed);
-    if (item_.text.empty()) delta.erase(0, delta.find_first_not_of(' '));
-    if (!delta.empty()) {
-      item_.text += delta;
-      item_.language = update.language;
-      send_about_item("delta", {{"delta", delta}});
-    }
-    if (!settings_.detects_turns || !update.ends_utterance || !item_.has_speech) return;
-    send_speech_event("stopped", "audio_end_ms", stream_start_ + update.heard);
-    complete(stream_start_ + update.heard);
+  void start_item() {
+    item_ = {.start = now_};
+    if (turns_) turns_->set_in_turn(false);
   }
 
-  void complete(double end) {
+  void take(const LiveUpdate& update) {
+    std::string delta = join_words(update.committed);
+    if (item_.text.empty()) delta.erase(0, delta.find_first_not_of(' '));
+    if (delta.empty()) return;
+    // Words can be too short or too faint to have started a turn.
+    if (settings_.detects_turns) start_turn();
+    item_.text += delta;
+    item_.language = update.language;
+    send_about_item("delta", {{"delta", delta}});
+  }
+
+  void complete() {
+    stream_.flush();
+    if (item_.has_speech) send_speech_event("stopped", "audio_end_ms", now_);
     send({{"type", "input_audio_buffer.committed"}, {"item_id", item_.id}, {"previous_item_id", previous_item_}});
     const Json item = {
         {"id", item_.id},    {"object", "realtime.item"},
@@ -159,8 +176,9 @@ class RealtimeSession {
     send_about_item("completed",
                     {{"transcript", item_.text},
                      {"languages", language_list({item_.language})},
-                     {"usage", {{"type", "duration"}, {"seconds", std::round(100 * (end - item_.start)) / 100}}}});
-    previous_item_ = std::exchange(item_, {.start = end}).id;
+                     {"usage", {{"type", "duration"}, {"seconds", std::round(100 * (now_ - item_.start)) / 100}}}});
+    previous_item_ = item_.id;
+    start_item();
   }
 
   void send_speech_event(const char* what, const char* key, double seconds) {
@@ -197,7 +215,7 @@ class RealtimeSession {
   SessionSettings settings_;
   std::unique_ptr<PcmDecoder> decoder_;
   double now_ = 0;
-  double stream_start_ = 0;  // The time from which the stream's updates count.
+  std::optional<TurnDetector> turns_;  // Made at the first audio, so that an idle session needs little memory.
   Item item_;
   Json previous_item_;
 };

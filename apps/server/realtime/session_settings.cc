@@ -54,7 +54,6 @@ void SessionSettings::update(const Json& session) {
   }
   if (!input.contains("turn_detection")) return;
   detects_turns = !input["turn_detection"].is_null();
-  // These are the limits of LiveOptions::pause.
   silence_milliseconds =
       std::clamp(value_of(input["turn_detection"], "silence_duration_ms", silence_milliseconds), 200.0, 10'000.0);
 }

@@ -14,8 +14,6 @@ struct SessionSettings {
   Json describe(bool is_beta) const;
   PcmFormat pcm_format() const { return {encoding, rate}; }
 
-  bool operator==(const SessionSettings&) const = default;
-
   PcmFormat::Encoding encoding = PcmFormat::Encoding::signed16;
   int rate = 24'000;
   std::string model;

@@ -1,6 +1,7 @@
 #include "server/wyoming/session.h"
 
 #include "fluister/pcm_decoder.h"
+#include "progress.h"
 #include "server/live_stream.h"
 #include "server/wyoming/events.h"
 #include "server/wyoming/utterance.h"
@@ -10,6 +11,7 @@ namespace {
 
 constexpr const char* kRouteName = "wyoming";
 constexpr std::chrono::milliseconds kDraftPollInterval{20};
+constexpr std::chrono::seconds kTimeToFinishAtShutdown{5};
 
 Json artifact(const std::string& name) {
   return {{"name", name}, {"attribution", {{"name", "fluister"}, {"url", ""}}}, {"installed", true}};
@@ -52,7 +54,10 @@ class WyomingSession {
   void run() try {
     WyomingParser parser({[this](const std::string& type, const Json& data) { take_event(type, data); },
                           [this](std::string_view bytes) { take_payload(bytes); }});
-    while (utterance_ || !service_.admission.is_closed()) {
+    for (auto last_open = cli::Clock::now(); utterance_ || !service_.admission.is_closed();) {
+      if (!service_.admission.is_closed()) last_open = cli::Clock::now();
+      // Half a command could mean something else than the whole, so it gets an error instead of its text.
+      if (cli::Clock::now() - last_open > kTimeToFinishAtShutdown) service_.admission.expect_open();
       std::optional<Message> message = peer_.receive({});
       if (!message && utterance_) {
         if (const auto text = utterance_->work_ahead()) send("transcript-chunk", {{"text", *text}});
@@ -80,7 +85,8 @@ class WyomingSession {
 
   void take_payload(std::string_view bytes) {
     if (!is_in_audio_) return;
-    if ((audio_bytes_ += bytes.size()) > service_.settings.max_upload) throw too_large(service_.settings.max_upload);
+    audio_bytes_ += bytes.size();
+    if (audio_bytes_ > service_.settings.max_upload) throw too_large(service_.settings.max_upload);
     utterance_->add(decoder_->add(bytes));
   }
 
