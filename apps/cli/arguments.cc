@@ -22,7 +22,7 @@ Usage: fluister [COMMAND] [FLAGS] ...
   Command     What it does                             Example
   transcribe  Transcribes files (the default command)  fluister talk.mp3 -f srt
   live        Transcribes a microphone as you speak    fluister live -m base
-  serve       Serves a web page and OpenAI's API       fluister serve --open
+  serve       Serves an editor page and several APIs   fluister serve --open
   models      Compares, downloads and removes models   fluister models list
   convert     Converts a model for whisper.cpp         fluister convert tiny --to ggml:f16 -o t.bin
   devices     Lists the CPUs, GPUs and NPUs            fluister devices

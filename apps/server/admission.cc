@@ -14,9 +14,8 @@ constexpr double kMinAudioInPeriod = 0.5;
 constexpr std::chrono::seconds kMaxWaitForSlot(10);
 
 Refusal no_free_slot(int slots) {
-  return {
-      429, "queue_full",
-      fmt::format("The server already has {} requests, which is its limit (--max-requests). Try again soon.", slots)};
+  return {429, "queue_full",
+          fmt::format("The server is at its limit of requests, which is {} (--max-requests). Try again soon.", slots)};
 }
 
 }  // namespace

@@ -145,7 +145,15 @@ SpeakerModel Models::speaker_model() {
     hub.on_warning = settings_.on_warning;
     hub.cancellation = &cli::interruption();
     settings_.on_note("Loading the speaker models");
-    speakers_.emplace(resolve_speaker_models(settings_.speaker_model, hub), settings_.model_options.device.threads);
+    hub.offline = hub.offline || !settings_.downloads_speaker_models;
+    try {
+      speakers_.emplace(resolve_speaker_models(settings_.speaker_model, hub), settings_.model_options.device.threads);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::network || !hub.offline) throw;
+      throw Refusal(
+          400, "no_speaker_models",
+          "This server lacks the speaker models, and downloads nothing. Run 'fluister models pull speakers' there.");
+    }
   }
   return *speakers_;
 }

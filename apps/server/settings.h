@@ -32,6 +32,7 @@ struct Settings {
 
   std::filesystem::path model_folder;
   std::filesystem::path speaker_model;  // Empty: the published embedding model.
+  bool downloads_speaker_models = true;
   ModelOptions model_options;
   TranscribeOptions options;  // The defaults, which a request can override.
 

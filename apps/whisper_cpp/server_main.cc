@@ -62,6 +62,7 @@ int run_server(const Words& words) {
   settings.public_folder = own.public_folder;
   settings.temporary_folder = own.temporary_folder;
   settings.gives_language_probabilities = !own.no_language_probabilities;
+  settings.downloads_speaker_models = false;
   settings.on_note = say;
   settings.on_warning = warn;
 

@@ -80,8 +80,11 @@ void parse_speaker_count(std::string_view text, DiarizeOptions& options) {
 void validate(const DiarizeOptions& options) {
   if (options.min_speakers < 1 || options.max_speakers < options.min_speakers || options.max_speakers > kMaxSpeakers) {
     fail(ErrorKind::invalid_argument,
-         "The number of speakers is {} to {}; both must be from 1 to {}, the lower one first.", options.min_speakers,
-         options.max_speakers, kMaxSpeakers);
+         "The number of speakers is {}; it must be from 1 to {}, and a range must start at its lower end.",
+         options.min_speakers == options.max_speakers
+             ? std::to_string(options.min_speakers)
+             : fmt::format("{} to {}", options.min_speakers, options.max_speakers),
+         kMaxSpeakers);
   }
   for (const std::string& name : options.names) validate_name(name);
   for (const Voice& voice : options.voices) {

@@ -102,7 +102,9 @@ void add_device_setting(DeviceOptions& options, std::string_view text) {
 std::vector<double> rising_temperatures(double first, double increment) {
   expect_within("temperature", first, 0, kMaxTemperature);
   if (increment == 0) return {first};
-  expect_within("step of the temperature", increment, kMinTemperatureStep, HUGE_VAL);
+  if (std::isnan(increment) || increment < kMinTemperatureStep)
+    fail(ErrorKind::invalid_argument, "The step of the temperature is {}; it must be 0, or at least {}.", increment,
+         kMinTemperatureStep);
   std::vector<double> temperatures = {first};
   for (int step = 1; first + step * increment < 1 + 1e-6; ++step) {
     // Rounded, or JSON would show 3 x 0.2 as 0.6000000000000001.

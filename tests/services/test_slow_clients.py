@@ -88,6 +88,7 @@ def test_a_client_below_the_minimum_rate_is_closed():
     with Server("--wyoming-port", "0", "--client-timeout", "1") as server, ExitStack() as stack:
         connections = [stack.enter_context(open_slow_client(server, kind)) for kind in range(7)]
         stalled = stack.enter_context(open_slow_client(server, 2))
+        silent = stack.enter_context(open_slow_client(server, 3))
         trickling = connections[2:6]
 
         def trickle():
@@ -101,6 +102,7 @@ def test_a_client_below_the_minimum_rate_is_closed():
 
         wait_until(trickle)
         assert b"408" in (reply := read_to_end(stalled)) and b"500 bytes a second" in reply
+        assert b"silent or too slow" in read_to_end(silent)
         assert [read_to_end(connections[kind]) for kind in (0, 1, 6)] == [b""] * 3
         wait_until(lambda: not any(server.uploads.glob("*/*")))
 

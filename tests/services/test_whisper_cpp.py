@@ -129,6 +129,13 @@ def test_routes_and_files_can_be_moved(models, tmp_path):
         ]
 
 
+def test_no_request_starts_a_download(models, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    with stand_in(models) as server:
+        reply = server.post("/v1/audio/transcriptions", DUTCH, response_format="diarized_json")
+    assert reply.status_code == 400 and "models pull speakers" in reply.text and not any(tmp_path.rglob("*.*"))
+
+
 def test_a_missing_model_has_its_exit_code():
     ended = subprocess.run(
         [PROGRAMS / "whisper-server", "-m", "none.bin", "--port", "0"], capture_output=True, text=True

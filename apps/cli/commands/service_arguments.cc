@@ -54,7 +54,7 @@ void add_access_flags(Parser& parser, server::Settings& settings) {
              settings.model_folder, some_text);
 
   parser.start_group("Limits");
-  parser.add("--max-upload", "SIZE", "Largest request to accept [2G]", settings.max_upload, parse_size);
+  parser.add("--max-upload", "SIZE", "Largest file to accept [2G]", settings.max_upload, parse_size);
   parser.add("--max-duration", "TIME", "Longest audio to accept, in seconds or as 1:30:00 [6:00:00]",
              settings.max_seconds, parse_time);
   parser.add("--max-requests", "N", "Most concurrent transcriptions; further ones get HTTP 429 [32]",

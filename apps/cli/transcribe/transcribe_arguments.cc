@@ -14,9 +14,9 @@ namespace {
 
 constexpr Help kTranscribeHelp = {.usage = R"(Usage: fluister [transcribe] [FLAGS] FILE|FOLDER...
 
-Transcribes audio or video files with Whisper, and prints the text. Files are written only if you
+Transcribes audio or video files, and prints the text. Files are written only if you
 give -f or -o. The FILE - is standard input, and a FILE.json is a transcript to convert.
-Other commands: live, serve, models, convert, devices, verify, bench.
+Other commands: live, serve, models, convert, devices, report, verify, bench.
 )",
                                   .examples = R"(  fluister talk.mp3                          Print the transcript
   fluister talk.mp3 -f srt                   Also save subtitles as talk.srt

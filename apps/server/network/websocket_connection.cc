@@ -40,6 +40,14 @@ class WebSocketConnection final : public PeerConnection {
     return is_closing_ ? kCloseTimeout : message_.share ? Connection::input_timeout() : response_.max_silence;
   }
 
+  // The conversation ends, and the close frame says why.
+  void time_out() override {
+    if (is_closing_ || reason_.code != websocket::close_code::normal) return close();
+    reason_ = {websocket::close_code::policy_error, "The client was silent or too slow."};
+    input_time_ = SteadyClock::now();
+    end_input();
+  }
+
   // Within a message, only its own bytes count.
   void note_sign_of_life() {
     if (!is_closing_ && !message_.share) input_time_ = SteadyClock::now();
@@ -89,7 +97,7 @@ class WebSocketConnection final : public PeerConnection {
   boost::beast::flat_buffer piece_;
   Message message_;  // It has a share from its first piece on.
   std::string sent_;
-  websocket::close_code reason_ = websocket::close_code::normal;
+  websocket::close_reason reason_ = websocket::close_code::normal;
 };
 
 }  // namespace
