@@ -42,15 +42,16 @@ TEST_F(RealSpeakersCommand, ChannelsTakeNamesWithoutTheSpeakerModels) {
 }
 
 TEST_F(RealSpeakersCommand, MistakesAreNamed) {
-  for (const auto& [flags, cause] : {std::pair{"--speakers 0", "from 1 to 32"},
-                                     {"--speakers 3-2", "lower one first"},
-                                     {"--speakers two", "such as 2-4"},
-                                     {"--voice Ann", "NAME=FILE"},
-                                     {"--voice Ann=none.wav", "none.wav"},
-                                     {"--voice Ann=word.opus", "less than a second"},
-                                     {"--diarize --split-channels", "one track at a time"},
-                                     {"", "needs --diarize"},
-                                     {"--diarize --speaker-model word.opus", "word.opus is not a state dict"}}) {
+  for (const auto& [flags, cause] :
+       {std::pair{"--speakers 0", "is 0; it must be from 1 to 32"},
+        {"--speakers 3-2", "is 3 to 2; it must be from 1 to 32, and a range must start at its lower end"},
+        {"--speakers two", "such as 2-4"},
+        {"--voice Ann", "NAME=FILE"},
+        {"--voice Ann=none.wav", "none.wav"},
+        {"--voice Ann=word.opus", "less than a second"},
+        {"--diarize --split-channels", "one track at a time"},
+        {"", "needs --diarize"},
+        {"--diarize --speaker-model word.opus", "word.opus is not a state dict"}}) {
     const Outcome outcome = run(command + "talk.wav " + flags);
     EXPECT_NE(outcome.exit_code, 0) << flags;
     EXPECT_THAT(outcome.errors, testing::HasSubstr(cause));
