@@ -18,6 +18,8 @@ PROGRAMS = Path(os.environ["FLUISTER_PROGRAM_DIR"])
 DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
 IS_SANITIZED = "FLUISTER_TEST_SANITIZED" in os.environ  # A sanitizer uses memory of its own.
+IS_UNDER_WINE = "FLUISTER_TEST_WINE" in os.environ
+STOP_SIGNAL = signal.SIGINT if IS_UNDER_WINE else signal.SIGTERM  # Wine passes on only SIGINT, as Ctrl-C.
 TRANSCRIBE = "/v1/audio/transcriptions"
 PATIENCE = int(os.environ.get("FLUISTER_TEST_PATIENCE", "120"))  # The seconds after which a wait fails.
 
@@ -92,7 +94,7 @@ class Server:
 
     def __exit__(self, failure, *_):
         self.http.close()
-        self.process.send_signal(signal.SIGKILL if failure else signal.SIGTERM)
+        self.process.send_signal(signal.SIGKILL if failure else STOP_SIGNAL)
         with self._folder, self.process:
             assert self.process.wait(PATIENCE) == 0 or failure, self.log
             assert not any(self.uploads.iterdir()) or failure

@@ -6,7 +6,18 @@ import time
 from contextlib import ExitStack, suppress
 
 import pytest
-from harness import IS_SANITIZED, PATIENCE, TRANSCRIBE, WORD, Server, form_bytes, raw_samples, wait_until, words_of
+from harness import (
+    IS_SANITIZED,
+    IS_UNDER_WINE,
+    PATIENCE,
+    TRANSCRIBE,
+    WORD,
+    Server,
+    form_bytes,
+    raw_samples,
+    wait_until,
+    words_of,
+)
 from wyoming_client import command, talk
 
 CONTENT_TYPE, BODY = form_bytes(bytes(1_000_000))
@@ -71,7 +82,7 @@ def test_a_thousand_slow_clients_hold_no_slot():
             stack.enter_context(open_slow_client(server, number % 7))
         assert server.metric("requests_running") == 0
         expect_service(server)
-        assert server.memory() - before < 150_000_000 or IS_SANITIZED
+        assert server.memory() - before < 150_000_000 or IS_SANITIZED or IS_UNDER_WINE
 
 
 def test_at_the_limit_on_connections_the_slowest_makes_room():

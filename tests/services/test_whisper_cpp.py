@@ -2,7 +2,7 @@ import re
 import subprocess
 
 import pytest
-from harness import DUTCH, PROGRAMS, SAMPLE, WORD, Server, ffmpeg, spoken_in, words_of
+from harness import DUTCH, IS_UNDER_WINE, PROGRAMS, SAMPLE, WORD, Server, ffmpeg, spoken_in, words_of
 
 
 def stand_in(models, *flags):
@@ -119,9 +119,12 @@ def test_routes_and_files_can_be_moved(models, tmp_path):
         (tmp_path / "a b").mkdir()
         (tmp_path / "a b/index.html").write_text("Inner")
         assert server.http.get("/a+b/a b", follow_redirects=True).text == "Inner"
-        (tmp_path / "link.bin").symlink_to(models / "a.bin")
-        for outside in ("link.bin", f"%2e%2e/%2e%2e/{models.relative_to(tmp_path.parents[1])}/a.bin"):
-            assert server.http.get(f"/a+b/{outside}").status_code == 404
+        outside = f"%2e%2e/%2e%2e/{models.relative_to(tmp_path.parents[1])}/a.bin"
+        for path in (outside, outside.replace("/", "%5c")):
+            assert server.http.get(f"/a+b/{path}").status_code == 404
+        if not IS_UNDER_WINE:  # Wine shows a link as the file itself.
+            (tmp_path / "link.bin").symlink_to(models / "a.bin")
+            assert server.http.get("/a+b/link.bin").status_code == 404
         assert [server.http.get(path).status_code for path in ("/health", "/a+b/none", "/a+b/health")] == [
             404,
             404,

@@ -30,6 +30,7 @@ void Connection::close() {
   loop_.open.erase(this);
   departure_.request();
   ErrorCode ignored;
+  socket_.cancel(ignored);  // Under Wine, closing alone leaves a write pending.
   socket_.close(ignored);
 }
 
