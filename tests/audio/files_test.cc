@@ -51,7 +51,8 @@ TEST_F(AudioFiles, GiveTheSamplesOfTheFfmpegProgram) {
     std::memcpy(integers.data(), raw.data(), raw.size());
     std::vector<float> expected(integers.begin(), integers.end());
     for (float& sample : expected) sample *= kOneStep;
-    EXPECT_EQ(decode(name), expected) << name;
+    // The program may be another version of FFmpeg than the libraries, and lossy decoders round differently.
+    EXPECT_THAT(decode(name), Pointwise(FloatNear(name == "a.flac" ? 0 : kOneStep), expected)) << name;
   }
   EXPECT_THAT(warnings, IsEmpty());
 }

@@ -110,12 +110,12 @@ TEST_F(RandomParakeet, AResumedRunComputesNothingAgainUnlessItsOptionsChanged) {
 
 TEST_F(RandomParakeet, AGivenLanguageKeepsItsScriptAndNamesTheResult) {
   const Model model = load();
+  const auto has_latin = testing::Contains(testing::AllOf(testing::Ge('a'), testing::Le('z')));
   const Transcript russian = transcribe(model, "sample.opus", {.language = "ru"});
   EXPECT_EQ(russian.language, "ru");
-  EXPECT_THAT(russian.text,
-              testing::AllOf(HasSubstr("\xd0"), Not(testing::ContainsRegex("[a-z]")), Not(HasSubstr("και"))));
+  EXPECT_THAT(russian.text, testing::AllOf(HasSubstr("\xd0"), Not(has_latin), Not(HasSubstr("και"))));
   EXPECT_THAT(transcribe(model, "sample.opus", {.language = "pl"}).text,
-              testing::AllOf(testing::ContainsRegex("[a-z]"), Not(HasSubstr("\xd0"))));
+              testing::AllOf(has_latin, Not(HasSubstr("\xd0"))));
   EXPECT_EQ(transcribe(model, silence(3)).language, kUnknownLanguage);
 }
 
