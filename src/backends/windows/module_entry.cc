@@ -5,6 +5,7 @@
 // Modules are never unloaded, and save nothing in static destructors.
 #include <windows.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming): the C runtime names it.
 extern "C" BOOL WINAPI DllMainCRTStartup(HANDLE module, DWORD reason, LPVOID reserved);
 
 extern "C" BOOL WINAPI fluister_module_entry(HANDLE module, DWORD reason, LPVOID reserved) {
