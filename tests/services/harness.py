@@ -19,7 +19,6 @@ DATA = Path(__file__).parents[1] / "data"
 SAMPLE, WORD, LIST, DUTCH = (DATA / f"{name}.opus" for name in ("sample", "word", "list", "dutch"))
 IS_SANITIZED = "FLUISTER_TEST_SANITIZED" in os.environ  # A sanitizer uses memory of its own.
 IS_UNDER_WINE = "FLUISTER_TEST_WINE" in os.environ
-STOP_SIGNAL = signal.SIGINT if IS_UNDER_WINE else signal.SIGTERM  # Wine passes on only SIGINT, as Ctrl-C.
 TRANSCRIBE = "/v1/audio/transcriptions"
 PATIENCE = int(os.environ.get("FLUISTER_TEST_PATIENCE", "120"))  # The seconds after which a wait fails.
 
@@ -94,10 +93,17 @@ class Server:
 
     def __exit__(self, failure, *_):
         self.http.close()
-        self.process.send_signal(signal.SIGKILL if failure else STOP_SIGNAL)
+        if failure:
+            self.process.kill()
+        else:
+            self.ask_to_stop()
         with self._folder, self.process:
             assert self.process.wait(PATIENCE) == 0 or failure, self.log
             assert not any(self.uploads.iterdir()) or failure
+
+    def ask_to_stop(self):
+        # Wine passes on only SIGINT, as Ctrl-C.
+        self.process.send_signal(signal.SIGINT if IS_UNDER_WINE else signal.SIGTERM)
 
     def kill(self):
         """Ends the server as a power cut would. Use it instead of a `with` block."""

@@ -6,20 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import pytest
-from harness import (
-    LIST,
-    PATIENCE,
-    PROGRAMS,
-    SAMPLE,
-    STOP_SIGNAL,
-    TRANSCRIBE,
-    WORD,
-    Server,
-    ffmpeg,
-    form_bytes,
-    wait_until,
-    words_of,
-)
+from harness import LIST, PATIENCE, PROGRAMS, SAMPLE, TRANSCRIBE, WORD, Server, ffmpeg, form_bytes, wait_until, words_of
 
 
 @pytest.fixture(scope="module")
@@ -279,7 +266,7 @@ def test_sigterm_finishes_the_running_requests():
     ):
         running = pool.submit(server.post, TRANSCRIBE, LIST)
         wait_until(lambda: server.metric("requests_running") == 1 or running.done())
-        server.process.send_signal(STOP_SIGNAL)
+        server.ask_to_stop()
         wait_until(lambda: server.http.get("/health").status_code == 503)
         assert code_of(server.post(TRANSCRIBE, WORD)) == (503, "shutting_down")
         assert "castle" in running.result().json()["text"]

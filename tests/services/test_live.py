@@ -13,7 +13,6 @@ from harness import (
     PATIENCE,
     PROGRAMS,
     SAMPLE,
-    STOP_SIGNAL,
     Server,
     ffmpeg,
     has_the_sample,
@@ -263,7 +262,7 @@ def test_a_socket_needs_the_key_and_gets_its_last_words_at_sigterm():
             events = [json.loads(socket.recv())]
             for start in range(100_000, len(samples), 3200):
                 socket.send(samples[start : start + 3200])
-            server.process.send_signal(STOP_SIGNAL)
+            server.ask_to_stop()
             while events[-1]["type"] != "done":
                 events.append(json.loads(socket.recv()))
         assert has_the_sample(committed(events)) and server.process.wait(PATIENCE) == 0
@@ -272,7 +271,7 @@ def test_a_socket_needs_the_key_and_gets_its_last_words_at_sigterm():
 def test_a_socket_that_only_pings_does_not_hold_up_sigterm():
     with Server() as server, socket_to(server, ping_interval=0.2, ping_timeout=None) as socket:
         socket.recv()
-        server.process.send_signal(STOP_SIGNAL)
+        server.ask_to_stop()
         assert server.process.wait(PATIENCE) == 0
         while json.loads(socket.recv()) != {"type": "done"}:
             pass

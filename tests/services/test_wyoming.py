@@ -2,19 +2,7 @@ import json
 import socket
 
 import pytest
-from harness import (
-    DUTCH,
-    LIST,
-    PATIENCE,
-    SAMPLE,
-    STOP_SIGNAL,
-    TRANSCRIBE,
-    WORD,
-    Server,
-    raw_samples,
-    spoken_in,
-    words_of,
-)
+from harness import DUTCH, LIST, PATIENCE, SAMPLE, TRANSCRIBE, WORD, Server, raw_samples, spoken_in, words_of
 from wyoming.asr import Transcript, TranscriptChunk
 from wyoming.audio import AudioStop
 from wyoming.error import Error
@@ -104,7 +92,7 @@ def test_a_command_that_never_ends_does_not_hold_up_sigterm():
     ):
         connection.sendall(b'{"type":"audio-start"}\n')
         assert b"transcript-start" in connection.recv(1000)
-        server.process.send_signal(STOP_SIGNAL)
+        server.ask_to_stop()
         assert b"shutting down" in connection.makefile("rb").read() and server.process.wait(PATIENCE) == 0
 
 
@@ -116,5 +104,5 @@ def test_a_client_may_close_its_side_first_and_an_idle_one_does_not_hold_up_sigt
             hasty.sendall(b'{"type":"unknown","payload_length":2}\nab{"type":"describe"}\n')
             hasty.shutdown(socket.SHUT_WR)
             assert b'"asr"' in hasty.makefile("rb").read()
-            server.process.send_signal(STOP_SIGNAL)
+            server.ask_to_stop()
             assert server.process.wait(PATIENCE) == 0
